@@ -1,0 +1,52 @@
+/*
+ * Pipe-mode records in, a stream that stock perf reads out: a pipe, or a file with -o, compressed
+ * with -z.  Write the attrs first, then features and the rest.  A failed write exits 1.
+ */
+#ifndef PD_WRITER_H
+#define PD_WRITER_H
+
+#include "common/reader.h"
+
+struct pd_writer_state;
+
+struct pd_writer {
+	const unsigned char *run, *run_end; /* lent records that are not yet written */
+	struct pd_writer_state *state;
+};
+
+/* Exits 2 if the output is a terminal.  Call it before pd_reader_open(), which may block. */
+struct pd_writer *pd_writer_open(const struct pd_options *opt);
+
+void pd_write(struct pd_writer *out, const struct pd_record *rec);	   /* copies rec */
+void pd_write_records(struct pd_writer *out, const void *data, size_t size); /* whole ones */
+void pd_write_kernel_records(struct pd_writer *out, const void *data, size_t size); /* faster */
+void pd_write_round(struct pd_writer *out);				   /* FINISHED_ROUND */
+void pd_writer_flush(struct pd_writer *out);
+
+/* Set in->on_refill, so that out is flushed before in blocks, and pd_pass() may be used. */
+void pd_writer_follow(struct pd_writer *out, struct pd_reader *in);
+
+/* Write or copy what pd_pass() has borrowed; for a stage with an on_refill of its own. */
+void pd_writer_settle(struct pd_writer *out);
+
+void pd_pass_slowly(struct pd_writer *out, const struct pd_record *rec);
+
+/* As pd_write(), for the record just read: a run of these leaves in one write, uncopied. */
+static inline void pd_pass(struct pd_writer *out, const struct pd_record *rec)
+{
+	if (rec->data == out->run_end && rec->type < PD_RECORD_ATTR)
+		out->run_end += rec->size;
+	else
+		pd_pass_slowly(out, rec);
+}
+
+/* Finish the stream, put a file in place, and free out. */
+void pd_writer_close(struct pd_writer *out);
+
+/*
+ * Close both ends of a filter, and give its exit status.  Damaged input is never replaced by
+ * what could be saved of it.
+ */
+int pd_filter_close(struct pd_reader *in, struct pd_writer *out);
+
+#endif

@@ -1,0 +1,3 @@
+install_man(
+  'pd-stream.5',
+)

@@ -1,0 +1,17 @@
+project('pd', 'c', version: '1.0.0', meson_version: '>= 0.61',
+        default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-Wconversion', '-Wshadow',
+                      '-Wformat=2', '-Wvla', '-Wmissing-prototypes', '-Wstrict-prototypes',
+                      '-DPD_VERSION="@0@"'.format(meson.project_version()), language: 'c')
+
+libbsd = dependency('libbsd-overlay')
+libelf = dependency('libelf')
+libzstd = dependency('libzstd')
+libiberty = cc.find_library('iberty', has_headers: ['libiberty/demangle.h'],
+                            required: get_option('libiberty'))
+
+root = include_directories('.')
+subdir('common')
+subdir('man')
