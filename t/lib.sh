@@ -1,0 +1,84 @@
+# shellcheck shell=sh
+# Sourced by every test script, after it has set test_description.  The tests then run in an
+# empty folder that is also HOME, with the programs of $PD_BUILD (default: build/) on PATH.
+#
+# Prerequisites:
+#   PERF          stock perf runs
+#   SAMPLING      the kernel lets us sample our own processes
+#   SAMPLING_ALL  and also the kernel and all CPUs
+
+TESTS=$(cd "$(dirname "$0")" && pwd)
+FIXTURES=$TESTS/fixtures
+PD_BUILD=$(cd "${PD_BUILD:-$TESTS/../build}" && pwd) || {
+	echo "Bail out! nothing is built; use t/run"
+	exit 1
+}
+for stage in "$PD_BUILD"/pd*/; do
+	PATH=${stage%/}:$PATH
+done
+
+# A sanitizer's report must not pass for one of our own exit statuses.
+ASAN_OPTIONS=halt_on_error=1:exitcode=99${ASAN_OPTIONS:+:$ASAN_OPTIONS}
+UBSAN_OPTIONS=halt_on_error=1:exitcode=99:print_stacktrace=1${UBSAN_OPTIONS:+:$UBSAN_OPTIONS}
+PYTHON=$(python3 -c 'import sys; print(sys.executable)') # a shim may need the real HOME
+export TESTS FIXTURES PD_BUILD PATH ASAN_OPTIONS UBSAN_OPTIONS PYTHON
+export DEBUGINFOD_URLS='' PYTHONDONTWRITEBYTECODE=1 SHARNESS_TEST_DIRECTORY="$TESTS"
+unset PERF_BUILDID_DIR XDG_CACHE_HOME
+
+# shellcheck source=/dev/null
+. "${SHARNESS:-$(dpkg -L sharness | grep '/sharness\.sh$')}"
+
+if perf version >/dev/null 2>&1; then
+	test_set_prereq PERF
+fi
+for allowed in $("$PYTHON" -S "$TESTS/lib/may_sample.py"); do
+	test_set_prereq "$allowed"
+done
+
+# synthesize [ARG...]: run the Python on standard input, with lib/stream.py's names in scope.
+synthesize() {
+	{ echo 'from stream import *' && cat; } | PYTHONPATH=$TESTS/lib "$PYTHON" - "$@"
+}
+
+# functions NAME...: print C source for functions that are each over 16 bytes long.
+functions() {
+	echo 'static volatile int sink;'
+	printf 'int %s(void) { for (int i = 0; i < 9; i++) sink += i; return sink; }\n' "$@"
+}
+
+# program OUTPUT 'NAME...' [FLAG...]: link those functions, and main unless it is -shared.
+program() (
+	output=$1 names=$2
+	shift 2
+	case " $* " in
+	*' -shared '*) ;;
+	*) names="$names main" ;;
+	esac
+	# shellcheck disable=SC2086
+	functions $names | gcc -O0 -fPIC -pie -Wl,--build-id -o "$output" "$@" -x c -
+)
+
+# build_id FILE: print an ELF file's build-id.
+build_id() {
+	readelf -n "$1" | sed -n 's/.*Build ID: //p'
+}
+
+# columns NAME,... <TSV: print those columns, joined by " | ", without the header line.
+columns() {
+	awk -F '\t' -v columns="$1" '
+		NR == 1 {
+			for (i = 1; i <= NF; i++)
+				at[$i] = i
+			n = split(columns, want, ",")
+			for (i = 1; i <= n; i++)
+				if (!(want[i] in at)) {
+					print "no column " want[i] >"/dev/stderr"
+					exit 1
+				}
+			next
+		}
+		{
+			for (i = 1; i <= n; i++)
+				printf "%s%s", $at[want[i]], (i < n) ? " | " : "\n"
+		}'
+}
