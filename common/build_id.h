@@ -26,7 +26,7 @@ const char *pd_build_id_text(const struct pd_build_id *id, char text[PD_BUILD_ID
 int pd_open_regular(const char *path);
 
 /* Each gives an id of size 0 if it finds none. */
-struct pd_build_id pd_build_id_of_elf(int fd);		    /* of any class and byte order */
+struct pd_build_id pd_build_id_of_elf(int fd);		   /* of any class and byte order */
 struct pd_build_id pd_build_id_of_notes(const char *path); /* such as /sys/kernel/notes */
 
 /* This process's vDSO as a file that the caller closes, or -1. */

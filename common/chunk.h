@@ -16,6 +16,7 @@ struct pd_chunk {
 	uint64_t offset; /* of data[0] in the input */
 	bool derived;	 /* decompressed or made up, so that offset only says where it came from */
 	bool mapped;	 /* from a file, so that its pages can be given back and read again */
+	bool paged_out;
 	uint32_t references;
 	struct pd_chunk_pool *pool;
 };

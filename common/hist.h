@@ -36,7 +36,7 @@ enum pd_hist_flag {
 	PD_HIST_STACKS = 1 << 0,   /* rows have stacks, and all frames have dso and symbol */
 	PD_HIST_CHILDREN = 1 << 1, /* inclusive costs are wanted; they follow from the stacks */
 	PD_HIST_BRANCHES = 1 << 2, /* rows count branches, not samples */
-	PD_HIST_SAMPLES = 1 << 3,  /* a row per sample, in time order; more histograms continue it */
+	PD_HIST_SAMPLES = 1 << 3, /* a row per sample, in time order; more histograms continue it */
 	PD_HIST_INTERVAL = 1 << 4, /* one of a series, for the time from start to end */
 };
 
@@ -76,9 +76,9 @@ enum pd_mispredict { PD_MISPREDICT_UNKNOWN, PD_MISPREDICT_NO, PD_MISPREDICT_YES 
 struct pd_row {
 	uint64_t time;
 	uint32_t event;
-	uint32_t frame;	 /* where the sample hit, or where the branch went */
-	uint32_t source; /* the frame that the branch left */
-	uint32_t stack;	 /* a node; it includes the innermost frame */
+	uint32_t frame;			    /* where the sample hit, or where the branch went */
+	uint32_t source;		    /* the frame that the branch left */
+	uint32_t stack;			    /* a node; it includes the innermost frame */
 	uint32_t comm, host, parent, trace; /* strings */
 	int32_t pid, tgid, cpu;
 	uint16_t mode; /* PERF_RECORD_MISC_KERNEL and so on */
@@ -91,9 +91,9 @@ struct pd_total {
 };
 
 struct pd_hist_event {
-	uint32_t name;	 /* a string, which is its identity */
-	uint32_t group;	 /* its group's name, such as "{cycles,instructions}", or 0 */
-	uint32_t unit;	 /* of its period, such as "nanoseconds"; 0 for a plain count */
+	uint32_t name;		   /* a string, which is its identity */
+	uint32_t group;		   /* its group's name, such as "{cycles,instructions}", or 0 */
+	uint32_t unit;		   /* of its period, such as "nanoseconds"; 0 for a plain count */
 	struct pd_total all, kept; /* before and after the filters */
 };
 

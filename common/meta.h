@@ -45,6 +45,9 @@ void pd_meta_free(struct pd_meta *meta);
 struct pd_event *pd_meta_event_by_id(const struct pd_meta *meta, uint64_t id);
 struct pd_event *pd_meta_identify(const struct pd_meta *meta, const struct pd_record *rec);
 
+/* Where a kernel record has the id that tells its event; NULL if it has none. */
+const unsigned char *pd_meta_find_id(const struct pd_meta *meta, const struct pd_record *rec);
+
 /*
  * The event of a kernel record.  NULL if there are no events, or if it is a sample with an id
  * that none lists; other records fall back on the first event.
@@ -73,6 +76,9 @@ void pd_put_meta(struct pd_buffer *b, const struct pd_meta *meta);
 /* Append an event's declaration.  Ids that do not fit in the record follow it privately. */
 void pd_put_attr(struct pd_buffer *b, const void *attr, size_t attr_size, const void *ids,
 		 size_t nr_ids);
+
+/* Append the mark that says in which byte order opaque payloads are. */
+void pd_put_payload_order(struct pd_buffer *b, bool big_endian);
 
 /* Append the EVENT_UPDATE that names the event with this id. */
 void pd_put_event_name(struct pd_buffer *b, uint64_t id, const char *name);

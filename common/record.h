@@ -89,6 +89,7 @@ enum pd_update_kind {
 	PD_UPDATE_FEATURE = 0x70640001, /* a piece of a feature that no FEATURE record can hold */
 	PD_UPDATE_PAYLOAD_ORDER,	/* the byte order of opaque payloads */
 	PD_UPDATE_HISTOGRAM,		/* a piece of a histogram */
+	PD_UPDATE_IDS, /* more ids of the last event than its ATTR record can hold */
 };
 
 enum { PD_MISC_BUILD_ID_SIZE = 1 << 15 }; /* in a BUILD_ID record: its size field is valid */
@@ -115,6 +116,16 @@ static inline struct pd_cursor pd_body(const struct pd_record *rec)
 {
 	return (struct pd_cursor){ .pos = rec->data + PD_HEADER_SIZE,
 				   .end = rec->data + pd_load16(rec->data + 6) };
+}
+
+/* The number of bytes that rec says will follow its body.  Untrusted. */
+static inline uint64_t pd_payload_size(const struct pd_record *rec)
+{
+	struct pd_cursor c = pd_body(rec);
+
+	return rec->type == PD_RECORD_AUXTRACE	     ? pd_u64(&c)
+	       : rec->type == PD_RECORD_TRACING_DATA ? pd_u32(&c)
+						     : 0;
 }
 
 /* What follows the body: empty but for AUXTRACE and TRACING_DATA. */

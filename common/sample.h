@@ -65,6 +65,9 @@ bool pd_parse_sample(const struct pd_event *event, const struct pd_record *rec,
 bool pd_parse_trailer(const struct pd_event *event, const struct pd_record *rec,
 		      struct pd_sample *sample);
 
+/* The offset at which such a record's trailer ends: nearly always its size. */
+size_t pd_trailer_end(const struct pd_layout *layout, const struct pd_record *rec);
+
 bool pd_parse_counts(struct pd_cursor *c, uint64_t read_format, struct pd_counts *counts);
 
 /* Append the trailer that event's records have, from sample's pid, tid, time, id and cpu. */

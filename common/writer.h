@@ -17,10 +17,10 @@ struct pd_writer {
 /* Exits 2 if the output is a terminal.  Call it before pd_reader_open(), which may block. */
 struct pd_writer *pd_writer_open(const struct pd_options *opt);
 
-void pd_write(struct pd_writer *out, const struct pd_record *rec);	   /* copies rec */
-void pd_write_records(struct pd_writer *out, const void *data, size_t size); /* whole ones */
+void pd_write(struct pd_writer *out, const struct pd_record *rec);		    /* copies rec */
+void pd_write_records(struct pd_writer *out, const void *data, size_t size);	    /* whole ones */
 void pd_write_kernel_records(struct pd_writer *out, const void *data, size_t size); /* faster */
-void pd_write_round(struct pd_writer *out);				   /* FINISHED_ROUND */
+void pd_write_round(struct pd_writer *out); /* FINISHED_ROUND */
 void pd_writer_flush(struct pd_writer *out);
 
 /* Set in->on_refill, so that out is flushed before in blocks, and pd_pass() may be used. */

@@ -1,0 +1,59 @@
+#include "common/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/message.h"
+
+static void *checked(void *memory)
+{
+	if (!memory)
+		pd_fail("out of memory");
+	return memory;
+}
+
+void *pd_alloc(size_t count, size_t size)
+{
+	return checked(calloc(count ? count : 1, size));
+}
+
+void *pd_resize(void *items, size_t count, size_t size)
+{
+	return checked(reallocarray(items, count ? count : 1, size));
+}
+
+char *pd_strdup(const char *text)
+{
+	return checked(strdup(text));
+}
+
+char *pd_format(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	int length = vasprintf(&text, format, args);
+	va_end(args);
+	return checked(length < 0 ? NULL : text);
+}
+
+void pd_put_zeros(struct pd_buffer *b, size_t count)
+{
+	memset(pd_extend(b, count), 0, count);
+}
+
+void pd_put_cstr(struct pd_buffer *b, const char *text)
+{
+	size_t length = strlen(text);
+
+	pd_put(b, text, length);
+	pd_put_zeros(b, 8 - length % 8);
+}
+
+void pd_put_str(struct pd_buffer *b, const char *text)
+{
+	pd_put32(b, (uint32_t)(strlen(text) / 8 * 8 + 8));
+	pd_put_cstr(b, text);
+}
