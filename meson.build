@@ -14,4 +14,5 @@ libiberty = cc.find_library('iberty', has_headers: ['libiberty/demangle.h'],
 
 root = include_directories('.')
 subdir('common')
+subdir('pdhist')
 subdir('man')

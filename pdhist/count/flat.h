@@ -1,0 +1,32 @@
+/*
+ * The fast path, for samples of which only the fixed fields count.  They are added up in small
+ * tallies, a batch at a time so that the cache misses overlap, and folded into rows later.
+ */
+#ifndef PDHIST_FLAT_H
+#define PDHIST_FLAT_H
+
+#include "common/hist.h"
+#include "common/order.h"
+
+struct counter;
+
+struct tally {
+	uint64_t key; /* the context, the processor mode and the frame; 0 in an empty slot */
+	uint64_t samples, period;
+};
+
+/* Zero it to begin. */
+struct flat {
+	PD_ARRAY(struct pd_row) contexts; /* rows with only what follows from who ran where */
+	struct pd_index context_index;
+	struct tally *tallies;
+	unsigned bits;
+	size_t used;
+};
+
+/* The event's samples must have an address and a thread. */
+void flat_add(struct counter *c, const struct pd_span *span);
+void flat_fold(struct counter *c); /* turn the tallies into rows */
+void flat_free(struct flat *flat);
+
+#endif

@@ -1,0 +1,175 @@
+#include "pdhist/model/dsos.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
+static const char kernel_name[] = "[kernel.kallsyms]";
+
+static const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash && slash[1] ? slash + 1 : path;
+}
+
+/* Where the ".ko" is in "/lib/a-b.ko.xz"; NULL if path is not a module's. */
+static const char *module_suffix(const char *path)
+{
+	static const char *const endings[] = { ".ko", ".ko.gz", ".ko.xz", ".ko.zst" };
+	size_t length = strlen(path);
+
+	for (size_t n = 0; n < PD_COUNT(endings); n++)
+		if (length > strlen(endings[n]) &&
+		    strcmp(path + length - strlen(endings[n]), endings[n]) == 0)
+			return path + length - strlen(endings[n]);
+	return NULL;
+}
+
+static char *shown_name(const struct dso *dso)
+{
+	const char *base = base_name(dso->path), *suffix = module_suffix(base);
+
+	if (dso->kind == DSO_KERNEL)
+		return pd_strdup(kernel_name);
+	if (dso->kind == DSO_JIT)
+		return pd_format("[JIT] tid %d", dso->pid);
+	if (dso->kind == DSO_KSYMBOL)
+		return pd_strdup(dso->covered.dso ? dso->covered.dso->name : dso->path);
+	if (dso->kind != DSO_MODULE || !suffix)
+		return pd_strdup(base);
+
+	char *name = pd_format("[%.*s]", (int)(suffix - base), base);
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+static uint64_t hash_of(const struct dso *dso, const char *path)
+{
+	return pd_hash(pd_hash_bytes(path, strlen(path)),
+		       dso->base + dso->inode + pd_load64(dso->build_id.bytes));
+}
+
+/* One path can stand for several files in turn, or at once in different containers. */
+static struct dso *intern(struct dsos *dsos, const struct dso *wanted, const char *path)
+{
+	struct pd_probe probe = pd_index_probe(&dsos->index, hash_of(wanted, path));
+
+	for (uint32_t n; pd_index_next(&dsos->index, &probe, &n);) {
+		struct dso *dso = dsos->all.items[n];
+
+		if (dso->kind == wanted->kind && dso->base == wanted->base &&
+		    dso->inode == wanted->inode && dso->device == wanted->device &&
+		    pd_build_id_equal(&dso->build_id, &wanted->build_id) &&
+		    strcmp(dso->path, path) == 0)
+			return dso;
+	}
+
+	struct dso *dso = pd_alloc(1, sizeof(*dso));
+
+	*dso = *wanted;
+	dso->number = (uint32_t)dsos->all.count;
+	dso->path = pd_strdup(path);
+	dso->name = shown_name(dso);
+	pd_index_add(&dsos->index, &probe, dsos->all.count);
+	return *PD_PUSH(dsos->all) = dso;
+}
+
+struct dso *dsos_for_user(struct dsos *dsos, const struct pd_mmap *mmap)
+{
+	bool anonymous = pd_mmap_is_anonymous(mmap);
+	const char *path = mmap->filename;
+
+	if (anonymous && mmap->prot & PROT_EXEC) {
+		char *map_path = pd_format("/tmp/perf-%d.map", mmap->pid);
+		struct dso *dso =
+		    intern(dsos, &(struct dso){ .kind = DSO_JIT, .pid = mmap->pid }, map_path);
+
+		free(map_path);
+		return dso;
+	}
+	if (anonymous || (path[0] == '[' && strncmp(path, "[vdso", 5) != 0))
+		return intern(dsos, &(struct dso){ .kind = DSO_MEMORY }, path);
+
+	struct dso wanted = { .kind = DSO_FILE,
+			      .build_id = mmap->build_id,
+			      .device = makedev(mmap->maj, mmap->min),
+			      .inode = mmap->ino };
+	struct dso *dso = intern(dsos, &wanted, path);
+
+	dso->pid = mmap->pid;
+	return dso;
+}
+
+struct dso *dsos_for_kernel(struct dsos *dsos, const struct pd_mmap *mmap)
+{
+	bool kernel = strncmp(mmap->filename, kernel_name, sizeof(kernel_name) - 2) == 0;
+	struct dso wanted = { .kind = kernel ? DSO_KERNEL : DSO_MODULE,
+			      .base = kernel ? mmap->pgoff : mmap->start,
+			      .build_id = mmap->build_id };
+
+	return intern(dsos, &wanted, mmap->filename);
+}
+
+struct dso *dsos_for_ksymbol(struct dsos *dsos, const char *name, uint64_t address,
+			     const struct map *covered)
+{
+	return intern(
+	    dsos, &(struct dso){ .kind = DSO_KSYMBOL, .base = address, .covered = *covered }, name);
+}
+
+static struct listed_id *find_listed(struct dsos *dsos, const char *path, struct pd_probe *probe)
+{
+	*probe = pd_index_probe(&dsos->listed_index, pd_hash_bytes(path, strlen(path)));
+	for (uint32_t n; pd_index_next(&dsos->listed_index, probe, &n);)
+		if (strcmp(dsos->listed.items[n].path, path) == 0)
+			return &dsos->listed.items[n];
+	return NULL;
+}
+
+void dsos_list_id(struct dsos *dsos, uint16_t cpumode, const struct pd_listed_id *listed)
+{
+	/* The kernel may be listed under the path of a vmlinux. */
+	bool vmlinux = cpumode == PERF_RECORD_MISC_KERNEL && listed->path[0] != '[' &&
+		       !module_suffix(listed->path) && strstr(base_name(listed->path), "vmlinu");
+	const char *path = vmlinux ? kernel_name : listed->path;
+	struct pd_probe probe;
+
+	if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
+		return;
+
+	struct listed_id *entry = find_listed(dsos, path, &probe);
+
+	if (!entry) {
+		pd_index_add(&dsos->listed_index, &probe, dsos->listed.count);
+		entry = PD_PUSH(dsos->listed);
+		entry->path = pd_strdup(path);
+	}
+	entry->id = listed->build_id;
+}
+
+struct pd_build_id dsos_build_id(struct dsos *dsos, const struct dso *dso)
+{
+	struct pd_probe probe;
+	const struct listed_id *entry =
+	    find_listed(dsos, dso->kind == DSO_KERNEL ? kernel_name : dso->path, &probe);
+
+	return dso->build_id.size || !entry ? dso->build_id : entry->id;
+}
+
+void dsos_free(struct dsos *dsos)
+{
+	for (size_t n = 0; n < dsos->all.count; n++) {
+		free(dsos->all.items[n]->name);
+		free(dsos->all.items[n]->path);
+		free(dsos->all.items[n]);
+	}
+	for (size_t n = 0; n < dsos->listed.count; n++)
+		free(dsos->listed.items[n].path);
+	free(dsos->all.items);
+	free(dsos->listed.items);
+	pd_index_free(&dsos->index);
+	pd_index_free(&dsos->listed_index);
+}

@@ -1,0 +1,61 @@
+/* The objects that a recording maps, each once.  Nothing here reads a file. */
+#ifndef PDHIST_DSOS_H
+#define PDHIST_DSOS_H
+
+#include "common/index.h"
+#include "common/sideband.h"
+#include "pdhist/model/space.h"
+
+/* The kind also says what an offset in the dso is. */
+enum dso_kind {
+	DSO_FILE,    /* an offset in the file; the vDSO is one too */
+	DSO_MEMORY,  /* an address: memory that holds no code with names, such as [vvar] */
+	DSO_JIT,     /* an address: anonymous code of process pid */
+	DSO_KERNEL,  /* an address, as recorded */
+	DSO_MODULE,  /* an address, as recorded; the module begins at base */
+	DSO_KSYMBOL, /* an address: one function that the kernel generated, at base */
+};
+
+struct dso {
+	uint32_t number; /* its place among the dsos */
+	enum dso_kind kind;
+	char *name;		     /* as shown */
+	char *path;		     /* as mapped; of a KSYMBOL, the function's name */
+	struct pd_build_id build_id; /* from the mapping; see dsos_build_id() */
+	uint64_t device, inode;	     /* from the mapping, or 0 */
+	uint64_t base;		     /* of the kernel, the address of the symbol that ends path */
+	int32_t pid;		     /* the last process that mapped it */
+	struct map first_map;	     /* the first executable one */
+	struct map covered;	     /* of a KSYMBOL, the mapping that it hides */
+
+	struct binary *binary; /* the resolver's; NULL until it is needed */
+};
+
+struct listed_id {
+	char *path;
+	struct pd_build_id id;
+};
+
+/* Zero it to begin. */
+struct dsos {
+	PD_ARRAY(struct dso *) all;
+	struct pd_index index;
+	PD_ARRAY(struct listed_id) listed;
+	struct pd_index listed_index;
+};
+
+struct dso *dsos_for_user(struct dsos *dsos, const struct pd_mmap *mmap);
+struct dso *dsos_for_kernel(struct dsos *dsos, const struct pd_mmap *mmap);
+
+/* It is shown as the dso that it lies in, if there is one. */
+struct dso *dsos_for_ksymbol(struct dsos *dsos, const char *name, uint64_t address,
+			     const struct map *covered);
+
+void dsos_list_id(struct dsos *dsos, uint16_t cpumode, const struct pd_listed_id *listed);
+
+/* The id that its mapping gave, else the one last listed for its path, else one of size 0. */
+struct pd_build_id dsos_build_id(struct dsos *dsos, const struct dso *dso);
+
+void dsos_free(struct dsos *dsos);
+
+#endif

@@ -1,0 +1,126 @@
+#include "pdhist/model/machine.h"
+
+#include <sys/mman.h>
+
+void machine_init(struct machine *m)
+{
+	*m = (struct machine){ .kernel = space_new() };
+	threads_init(&m->threads);
+}
+
+void machine_free(struct machine *m)
+{
+	threads_free(&m->threads);
+	space_release(m->kernel);
+	dsos_free(&m->dsos);
+}
+
+static void insert(struct machine *m, struct space **space, const struct map *map)
+{
+	*space = space_insert(*space, map, ++m->versions);
+}
+
+/* Old recorders gave the kernel all of memory, so it goes underneath the modules. */
+static void map_kernel(struct machine *m, struct map *map)
+{
+	struct space *old = m->kernel;
+
+	if (map->start + map->size == 0)
+		map->size = UINT64_MAX - map->start;
+	m->kernel_dso = map->dso;
+	m->kernel = space_new();
+	insert(m, &m->kernel, map);
+	for (size_t n = 1; n < old->count; n++)
+		if (old->maps[n].dso->kind != DSO_KERNEL)
+			insert(m, &m->kernel, &old->maps[n]);
+	space_release(old);
+}
+
+static void apply_mmap(struct machine *m, const struct pd_mmap *mmap, unsigned cpumode)
+{
+	struct map map = { .start = mmap->start, .size = mmap->len };
+
+	if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
+		return;
+	if (cpumode == PERF_RECORD_MISC_KERNEL) {
+		map.dso = dsos_for_kernel(&m->dsos, mmap);
+		if (map.dso->kind == DSO_KERNEL)
+			map_kernel(m, &map);
+		else
+			insert(m, &m->kernel, &map);
+	} else {
+		map.dso = dsos_for_user(&m->dsos, mmap);
+		map.delta = map.dso->kind == DSO_FILE ? mmap->pgoff - mmap->start : 0;
+		insert(m, &threads_get(&m->threads, mmap->pid, mmap->tid)->process->space, &map);
+	}
+	if (!map.dso->first_map.dso && mmap->prot & PROT_EXEC)
+		map.dso->first_map = map;
+}
+
+static bool apply_ksymbol(struct machine *m, const struct pd_record *rec)
+{
+	struct pd_cursor c = pd_body(rec);
+	struct map map = { .start = pd_u64(&c) };
+
+	map.size = pd_u32(&c);
+	pd_u16(&c); /* its type */
+
+	bool gone = pd_u16(&c) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+	const char *name = pd_cstr(&c);
+	struct map there = *space_find(m->kernel, map.start);
+	bool generated = there.dso && there.dso->kind == DSO_KSYMBOL;
+
+	if (c.overrun)
+		return false;
+	if (!gone) {
+		map.dso = dsos_for_ksymbol(&m->dsos, name, map.start,
+					   generated ? &there.dso->covered : &there);
+		insert(m, &m->kernel, &map);
+	} else if (generated) {
+		there.dso = there.dso->covered.dso;
+		insert(m, &m->kernel, &there);
+	}
+	return true;
+}
+
+bool machine_apply(struct machine *m, const struct pd_record *rec)
+{
+	uint16_t cpumode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct pd_listed_id listed;
+	struct pd_mmap mmap;
+	struct pd_comm comm;
+	struct pd_task task;
+	bool ok = true;
+
+	switch (rec->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		ok = pd_parse_mmap(rec, &mmap);
+		if (ok)
+			apply_mmap(m, &mmap, cpumode);
+		break;
+	case PERF_RECORD_COMM:
+		ok = pd_parse_comm(rec, &comm);
+		if (ok)
+			threads_comm(&m->threads, &comm);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		ok = pd_parse_task(rec, &task);
+		if (ok && rec->type == PERF_RECORD_EXIT)
+			threads_exit(&m->threads, &task);
+		else if (ok) /* FORK_EXEC marks one that the recorder made up */
+			threads_fork(&m->threads, &task, !(rec->misc & PERF_RECORD_MISC_FORK_EXEC));
+		break;
+	case PERF_RECORD_KSYMBOL:
+		return apply_ksymbol(m, rec);
+	case PD_RECORD_BUILD_ID:
+		ok = pd_parse_listed_id(rec, &listed);
+		if (ok && listed.build_id.size)
+			dsos_list_id(&m->dsos, cpumode, &listed);
+		break;
+	default:
+		break;
+	}
+	return ok;
+}

@@ -1,0 +1,31 @@
+/* The recorded machine, as of the last record applied: its threads, and what they have mapped. */
+#ifndef PDHIST_MACHINE_H
+#define PDHIST_MACHINE_H
+
+#include "pdhist/model/dsos.h"
+#include "pdhist/model/threads.h"
+
+struct machine {
+	struct threads threads;
+	struct dsos dsos;
+	struct space *kernel;
+	struct dso *kernel_dso; /* NULL until it is mapped */
+	uint64_t versions;	/* counts the changes to all spaces */
+};
+
+void machine_init(struct machine *m);
+void machine_free(struct machine *m);
+
+/* Take in a record, if it says anything about the machine.  False if it is malformed. */
+bool machine_apply(struct machine *m, const struct pd_record *rec);
+
+/* Where an address of that processor mode is looked up. */
+static inline const struct space *machine_space(const struct machine *m,
+						const struct thread *thread, unsigned cpumode)
+{
+	return cpumode == PERF_RECORD_MISC_USER	    ? thread->process->space
+	       : cpumode == PERF_RECORD_MISC_KERNEL ? m->kernel
+						    : m->threads.empty;
+}
+
+#endif

@@ -1,0 +1,44 @@
+/* Threads, their names, and the processes that they share. */
+#ifndef PDHIST_THREADS_H
+#define PDHIST_THREADS_H
+
+#include <sys/queue.h>
+
+#include "common/sideband.h"
+#include "pdhist/model/space.h"
+
+struct process {
+	int32_t pid;
+	uint32_t threads;
+	struct space *space;
+};
+
+struct thread {
+	int32_t tid;
+	bool exited;
+	char *comm; /* NULL until a record names it */
+	struct process *process;
+	struct thread *next; /* in its bucket */
+	TAILQ_ENTRY(thread) graves;
+};
+
+/*
+ * Samples still follow a thread's EXIT, so it is forgotten only after thousands of others have
+ * exited too.  A thread is lent until the next call that takes a record.
+ */
+struct threads {
+	struct thread **buckets;
+	size_t nr_buckets, count, exited;
+	TAILQ_HEAD(, thread) graveyard;
+	struct space *empty;
+};
+
+void threads_init(struct threads *threads);
+void threads_free(struct threads *threads);
+
+struct thread *threads_get(struct threads *threads, int32_t pid, int32_t tid); /* makes one */
+void threads_comm(struct threads *threads, const struct pd_comm *comm);
+void threads_fork(struct threads *threads, const struct pd_task *task, bool copy_maps);
+void threads_exit(struct threads *threads, const struct pd_task *task);
+
+#endif

@@ -1,0 +1,18 @@
+/* The command line. */
+#ifndef PDHIST_OPTIONS_H
+#define PDHIST_OPTIONS_H
+
+#include "common/options.h"
+#include "pdhist/keys.h"
+#include "pdhist/symbol/resolver.h"
+
+struct options {
+	struct pd_options common;
+	struct keys keys; /* none unless --sort gave them */
+	struct symbol_options symbols;
+};
+
+/* Exits 2 on misuse. */
+void options_parse(struct options *opt, int argc, char *argv[]);
+
+#endif

@@ -1,0 +1,152 @@
+#include "pdhist/symbol/symtab.h"
+
+#include <stdlib.h>
+
+enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
+
+/* A radix sort: stable, and several times as fast as qsort(3) on a large binary's symbols. */
+static void sort(struct symtab *tab)
+{
+	struct symbol *from = tab->symbols.items;
+	size_t count = tab->symbols.count;
+	uint64_t varying = 0;
+	bool sorted = true;
+
+	for (size_t n = 1; n < count; n++) {
+		varying |= from[n].start ^ from[0].start;
+		sorted &= from[n - 1].start <= from[n].start;
+	}
+	if (sorted)
+		return;
+
+	struct symbol *to = pd_resize(NULL, count, sizeof(*to));
+
+	while (varying) {
+		int shift = __builtin_ctzll(varying);
+		size_t starts[RADIX + 1] = { 0 };
+		struct symbol *spare = from;
+
+		for (size_t n = 0; n < count; n++)
+			starts[(from[n].start >> shift) % RADIX + 1]++;
+		for (size_t n = 0; n < RADIX; n++)
+			starts[n + 1] += starts[n];
+		for (size_t n = 0; n < count; n++)
+			to[starts[(from[n].start >> shift) % RADIX]++] = from[n];
+		from = to;
+		to = spare;
+		varying &= ~((uint64_t)(RADIX - 1) << shift);
+	}
+	free(to);
+	tab->symbols.items = from;
+	tab->symbols.capacity = count;
+}
+
+/* Of aliases, prefer the one that a programmer would have called. */
+static bool is_better(const struct symbol *a, const struct symbol *b)
+{
+	if (a->sized != b->sized)
+		return a->sized;
+	if (a->rank != b->rank)
+		return a->rank > b->rank;
+
+	size_t marks_a = strspn(a->name, "_"), marks_b = strspn(b->name, "_");
+
+	if (marks_a != marks_b)
+		return marks_a < marks_b;
+	return strcspn(a->name, "@") > strcspn(b->name, "@");
+}
+
+static void drop_aliases(struct symtab *tab)
+{
+	struct symbol *s = tab->symbols.items;
+	size_t kept = 1;
+
+	for (size_t n = 1; n < tab->symbols.count; n++) {
+		if (s[n].start != s[kept - 1].start)
+			s[kept++] = s[n];
+		else if (is_better(&s[n], &s[kept - 1]))
+			s[kept - 1] = s[n];
+	}
+	tab->symbols.count = kept;
+}
+
+/* End sizeless symbols at the next, and drop those that are only labels within a function. */
+static void settle_ends(struct symtab *tab)
+{
+	struct symbol *s = tab->symbols.items;
+	uint32_t kept = 1;
+
+	for (size_t n = 1; n < tab->symbols.count; n++) {
+		uint32_t outer = kept;
+
+		if (!s[kept - 1].sized && s[kept - 1].end > s[n].start)
+			s[kept - 1].end = s[n].start;
+		while (outer && s[outer - 1].end <= s[n].start)
+			outer = s[outer - 1].outer;
+		s[n].outer = outer;
+		if (s[n].sized || !outer)
+			s[kept++] = s[n];
+	}
+	tab->symbols.count = kept;
+}
+
+static void fill_buckets(struct symtab *tab)
+{
+	const struct symbol *s = tab->symbols.items;
+	size_t count = tab->symbols.count;
+	uint64_t range = s[count - 1].start - s[0].start;
+	uint32_t n = 0;
+
+	while (range >> tab->shift > count)
+		tab->shift++;
+	tab->nr_buckets = (size_t)(range >> tab->shift) + 1;
+	tab->buckets = pd_resize(NULL, tab->nr_buckets + 1, sizeof(*tab->buckets));
+	for (size_t bucket = 0; bucket <= tab->nr_buckets; bucket++) {
+		while (n < count && (s[n].start - s[0].start) >> tab->shift < bucket)
+			n++;
+		tab->buckets[bucket] = n;
+	}
+}
+
+void symtab_finish(struct symtab *tab)
+{
+	if (!tab->symbols.count)
+		return;
+	sort(tab);
+	drop_aliases(tab);
+	settle_ends(tab);
+	fill_buckets(tab);
+}
+
+const struct symbol *symtab_find(const struct symtab *tab, uint64_t address)
+{
+	const struct symbol *s = tab->symbols.items;
+
+	if (!tab->buckets || address < s[0].start)
+		return NULL;
+
+	uint64_t bucket = (address - s[0].start) >> tab->shift;
+
+	bucket = bucket < tab->nr_buckets ? bucket : tab->nr_buckets - 1;
+
+	uint32_t low = tab->buckets[bucket], high = tab->buckets[bucket + 1];
+
+	while (low < high) { /* low ends as the number of symbols that start at or below it */
+		uint32_t middle = low + (high - low) / 2;
+
+		if (s[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (low && s[low - 1].end <= address)
+		low = s[low - 1].outer;
+	return low ? &s[low - 1] : NULL;
+}
+
+void symtab_free(struct symtab *tab)
+{
+	free(tab->symbols.items);
+	free(tab->buckets);
+	*tab = (struct symtab){ 0 };
+}

@@ -1,0 +1,42 @@
+/* Symbols by address.  Zero a table, add to it, finish it, and only then look things up. */
+#ifndef PDHIST_SYMTAB_H
+#define PDHIST_SYMTAB_H
+
+#include <stdbool.h>
+
+#include "common/memory.h"
+
+/* Of several names for one address, the highest wins. */
+enum symbol_rank { SYMBOL_WEAK, SYMBOL_LOCAL, SYMBOL_GLOBAL };
+
+struct symbol {
+	uint64_t start, end;
+	const char *name; /* lent by whoever added it; not yet demangled */
+	uint32_t outer;	  /* 1 + the number of the symbol that it lies within, or 0 */
+	uint8_t rank;
+	bool sized;
+};
+
+struct symtab {
+	PD_ARRAY(struct symbol) symbols;
+	uint32_t *buckets; /* for each stretch of addresses, how many symbols start before it */
+	size_t nr_buckets;
+	unsigned shift;
+};
+
+/* One of size 0 reaches to the next, but not past limit. */
+static inline void symtab_add(struct symtab *tab, const char *name, uint64_t start, uint64_t size,
+			      uint64_t limit, enum symbol_rank rank)
+{
+	*PD_PUSH(tab->symbols) = (struct symbol){ .start = start,
+						  .end = size ? start + size : limit,
+						  .name = name,
+						  .rank = (uint8_t)rank,
+						  .sized = size != 0 };
+}
+
+void symtab_finish(struct symtab *tab);
+const struct symbol *symtab_find(const struct symtab *tab, uint64_t address); /* or NULL */
+void symtab_free(struct symtab *tab);
+
+#endif
