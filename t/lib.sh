@@ -82,3 +82,11 @@ columns() {
 				printf "%s%s", $at[want[i]], (i < n) ? " | " : "\n"
 		}'
 }
+
+# rows NAME,... [ARG...]: print those columns of the rows that pdhist ARG... counts.
+rows() (
+	names=$1
+	shift
+	pdhist "$@" >rows.hist && pdprint --format tsv <rows.hist >rows.tsv &&
+		columns "$names" <rows.tsv
+)

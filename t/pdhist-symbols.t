@@ -1,0 +1,80 @@
+#!/bin/sh
+test_description='pdhist: ELF symbols, kallsyms and demangling'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# hit FILE SYMBOL...: write in.pipe, with a sample in each symbol, by falling period.
+hit() {
+	synthesize "$@" <<-\EOF
+		import sys
+		s = Stream()
+		image = s.load(1, sys.argv[1], build_id=True)
+		for n, name in enumerate(sys.argv[2:]):
+		    s.sample(1, 100 - n, image[name] + 4)
+		s.save()
+	EOF
+}
+
+for flags in -pie -no-pie -shared '-Wl,-Ttext-segment=0x7654000 -no-pie'; do
+	test_expect_success "functions are named when linked with $flags" '
+		program app "first second" $flags && hit app second first &&
+		rows symbol <in.pipe >actual && printf "%s\n" second first >expect &&
+		test_cmp expect actual
+	'
+done
+
+test_expect_success 'a stripped function is not charged to its neighbour' '
+	{ functions shown && functions hidden | sed -n "s/^int/__attribute__((used)) static &/p"; } |
+		gcc -shared -fPIC -Wl,--build-id -o lib.so -x c - &&
+	hit lib.so hidden shown && strip lib.so &&
+	rows symbol <in.pipe >actual && printf "%s\n" "[unknown]" shown >expect &&
+	test_cmp expect actual
+'
+
+test_expect_success 'a rebuilt binary gives no names, and one warning' '
+	program app "hot cold" && hit app hot cold && program app "innocent hot cold" &&
+	rows symbol <in.pipe >actual 2>err && echo "[unknown]" >expect && test_cmp expect actual &&
+	test "$(grep -c "app: .*build-id" err)" = 1
+'
+
+test_expect_success 'set up mangled names' '
+	cpp=_ZNK3geo5Shape4areaEv rust=_ZN4shop4cart5total17h0123456789abcdefE &&
+	v0=_RNvNtCs1234_4shop4cart3sum &&
+	program app "$cpp $rust $v0" && hit app $cpp $rust $v0 && rows symbol <in.pipe >actual 2>err
+'
+grep -q "built without" err || test_set_prereq DEMANGLER
+
+test_expect_success DEMANGLER 'C++ and Rust names lose their parameters and hashes' '
+	printf "%s\n" geo::Shape::area shop::cart::total shop::cart::sum >expect &&
+	test_cmp expect actual
+'
+
+test_expect_success '--no-demangle leaves them' '
+	rows symbol --no-demangle <in.pipe >actual && printf "%s\n" $cpp $rust $v0 >expect &&
+	test_cmp expect actual
+'
+
+test_expect_success 'kallsyms from another boot are relocated' '
+	synthesize <<-\EOF &&
+	names = ["T _text", "T schedule", "t copy_page", "T _etext"]
+	write_kallsyms("moved", {name: 0xFFFFFFFF81000000 + 0x1000 * n for n, name in enumerate(names)})
+	write_kallsyms("hidden", {name: 0 for name in names})
+	text = 0xFFFFFFFF9A000000
+	s = Stream()
+	s.kernel(text, 0x3000)
+	s.sample(1, 2, text + 0x1FFF)
+	s.sample(1, 1, text + 0x2000)
+	s.save()
+	EOF
+	rows symbol --kallsyms moved <in.pipe >actual &&
+	printf "%s\n" schedule copy_page >expect && test_cmp expect actual
+'
+
+test_expect_success 'hidden addresses, or another kernel, give no names and say why' '
+	echo "[unknown]" >expect &&
+	rows symbol --kallsyms hidden <in.pipe >actual 2>err && test_cmp expect actual &&
+	grep kptr_restrict err &&
+	rows symbol <in.pipe >actual 2>err && test_cmp expect actual && test -s err
+'
+
+test_done
