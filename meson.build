@@ -14,5 +14,6 @@ libiberty = cc.find_library('iberty', has_headers: ['libiberty/demangle.h'],
 
 root = include_directories('.')
 subdir('common')
+subdir('pdrecord')
 subdir('pdhist')
 subdir('man')

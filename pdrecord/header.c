@@ -1,0 +1,145 @@
+#include "pdrecord/header.h"
+
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "common/meta.h"
+#include "pdrecord/machine.h"
+
+/* Where each architecture names its processor in /proc/cpuinfo. */
+static const char *const description_keys[] = { "model name", "cpu", "cpu model", "uarch",
+						"Processor" };
+
+/* Fields that, joined by commas, identify a processor as perf does. */
+static const struct cpuid_source {
+	const char *path, *keys[5];
+} cpuid_sources[] = {
+	{ "/proc/cpuinfo", { "vendor_id", "cpu family", "model", "stepping" } }, /* x86 */
+	{ "/proc/sysinfo", { "Manufacturer", "Type" } },			 /* s390 */
+};
+
+static char *cpu_description(void)
+{
+	char *text = NULL;
+
+	for (size_t i = 0; !text && i < PD_COUNT(description_keys); i++)
+		text = machine_field("/proc/cpuinfo", description_keys[i]);
+	return text;
+}
+
+static char *join_fields(const struct cpuid_source *source)
+{
+	char *joined = machine_field(source->path, source->keys[0]);
+
+	for (const char *const *key = source->keys + 1; joined && *key; key++) {
+		char *before = joined, *value = machine_field(source->path, *key);
+
+		joined = value ? pd_format("%s,%s", before, value) : NULL;
+		free(before);
+		free(value);
+	}
+	return joined;
+}
+
+static char *cpu_id(void)
+{
+	char *id = machine_line("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1");
+
+	for (size_t i = 0; !id && i < PD_COUNT(cpuid_sources); i++)
+		id = join_fields(&cpuid_sources[i]);
+	return id;
+}
+
+/* Append payload as a feature, and free it. */
+static void put_feature(struct pd_buffer *b, uint32_t id, struct pd_buffer payload)
+{
+	if (payload.size)
+		pd_put_feature(b, id, payload.data, payload.size);
+	free(payload.data);
+}
+
+static struct pd_buffer text_payload(const char *text)
+{
+	struct pd_buffer payload = { 0 };
+
+	if (text)
+		pd_put_str(&payload, text);
+	return payload;
+}
+
+static struct pd_buffer cpus_payload(const struct id_set *online)
+{
+	struct pd_buffer payload = { 0 };
+	long present = sysconf(_SC_NPROCESSORS_CONF), last = online->items[online->count - 1];
+
+	pd_put32(&payload, (uint32_t)(present > last ? present : last + 1));
+	pd_put32(&payload, (uint32_t)online->count);
+	return payload;
+}
+
+static struct pd_buffer memory_payload(void)
+{
+	struct pd_buffer payload = { 0 };
+
+	pd_put64(&payload, (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() / 1024);
+	return payload;
+}
+
+static struct pd_buffer cmdline_payload(char *const argv[])
+{
+	struct pd_buffer payload = { 0 };
+	uint32_t count = 0;
+
+	while (argv[count])
+		count++;
+	pd_put32(&payload, count);
+	for (uint32_t i = 0; i < count; i++)
+		pd_put_str(&payload, argv[i]);
+	return payload;
+}
+
+static struct pd_buffer events_payload(const struct event_list *events)
+{
+	struct pd_buffer payload = { 0 };
+
+	pd_put32(&payload, (uint32_t)events->count);
+	pd_put32(&payload, ATTR_SIZE);
+	for (size_t i = 0; i < events->count; i++) {
+		const struct event *event = &events->items[i];
+		char *name = event_name(event);
+
+		pd_put(&payload, &event->attr, ATTR_SIZE);
+		pd_put32(&payload, (uint32_t)event->ids.count);
+		pd_put_str(&payload, name);
+		pd_put(&payload, event->ids.items, event->ids.count * sizeof(uint64_t));
+		free(name);
+	}
+	return payload;
+}
+
+void header_put(struct pd_buffer *b, const struct event_list *events, const struct target *target,
+		char *const argv[])
+{
+	char *description = cpu_description(), *id = cpu_id();
+	struct utsname host = { 0 };
+
+	for (size_t i = 0; i < events->count; i++) {
+		const struct event *event = &events->items[i];
+
+		pd_put_attr(b, &event->attr, ATTR_SIZE, event->ids.items, event->ids.count);
+	}
+	uname(&host);
+	put_feature(b, PD_FEATURE_HOSTNAME, text_payload(host.nodename));
+	put_feature(b, PD_FEATURE_OSRELEASE, text_payload(host.release));
+	put_feature(b, PD_FEATURE_VERSION, text_payload("pd " PD_VERSION));
+	put_feature(b, PD_FEATURE_ARCH, text_payload(host.machine));
+	put_feature(b, PD_FEATURE_NRCPUS, cpus_payload(&target->online));
+	put_feature(b, PD_FEATURE_CPUDESC, text_payload(description));
+	put_feature(b, PD_FEATURE_CPUID, text_payload(id));
+	put_feature(b, PD_FEATURE_TOTAL_MEM, memory_payload());
+	put_feature(b, PD_FEATURE_CMDLINE, cmdline_payload(argv));
+	put_feature(b, PD_FEATURE_EVENT_DESC, events_payload(events));
+	free(description);
+	free(id);
+}

@@ -1,0 +1,15 @@
+/* When the kernel says no: each of these names the cause and the cure, and exits 1. */
+#ifndef PDRECORD_REFUSAL_H
+#define PDRECORD_REFUSAL_H
+
+#include "pdrecord/event.h"
+
+/* What perf_event_open(2)'s errors mean. */
+bool refusal_is_permission(int error);
+bool refusal_is_unsupported(int error);
+
+_Noreturn void refusal_of_event(const struct event *event, const struct target *target, int tid,
+				int error);
+_Noreturn void refusal_of_rings(size_t count, size_t bytes, int error);
+
+#endif

@@ -1,0 +1,18 @@
+/* The reading end of a kernel ring buffer.  It makes no system calls, so any memory will do. */
+#ifndef PDRECORD_RING_H
+#define PDRECORD_RING_H
+
+#include <linux/perf_event.h>
+
+#include "common/memory.h"
+
+struct ring {
+	struct perf_event_mmap_page *control;
+	const unsigned char *data;
+	size_t size; /* of data; a power of two */
+};
+
+/* Append the records that are waiting, all whole, and give their room back to the kernel. */
+void ring_read(const struct ring *ring, struct pd_buffer *records);
+
+#endif

@@ -1,0 +1,10 @@
+/* Records for the tasks that exist already, since the kernel reports only changes. */
+#ifndef PDRECORD_TASKS_H
+#define PDRECORD_TASKS_H
+
+#include "pdrecord/event.h"
+
+/* Append the target's threads and code mappings.  Enable the events first, to miss nothing. */
+void tasks_put(struct pd_buffer *b, const struct target *target, const struct event *first);
+
+#endif
