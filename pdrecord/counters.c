@@ -86,8 +86,10 @@ static void open_event(struct counters *set, struct event *event, const struct e
 			do
 				error = open_counter(set, event, leader, cpu, tid);
 			while (error && !event->ids.count && fall_back(event, error, taken));
-			if (error && error != ESRCH) /* a thread may end at any time */
+			if (error && error != ESRCH) { /* a thread may end at any time */
+				counters_close(set);   /* exiting may need a descriptor */
 				refusal_of_event(event, target, tid, error);
+			}
 		}
 	}
 	if (!event->ids.count)

@@ -1,5 +1,6 @@
 #include "pdrecord/event.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -146,6 +147,7 @@ struct event_list event_list_of(const struct options *opt, const struct target *
 
 	for (size_t i = 0; i < opt->events.count; i++)
 		parse_events(&events, opt->events.items[i], &target->cpus);
+	assert(events.count > 0);
 
 	uint64_t frequency = opt->period ? 0 : choose_frequency(opt->frequency);
 	for (size_t i = 0; i < events.count; i++)
