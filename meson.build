@@ -15,5 +15,6 @@ libiberty = cc.find_library('iberty', has_headers: ['libiberty/demangle.h'],
 root = include_directories('.')
 subdir('common')
 subdir('pdrecord')
+subdir('pdauxdecode')
 subdir('pdhist')
 subdir('man')
