@@ -1,0 +1,100 @@
+/* pdprint: streams to something that people or scripts read. */
+#include <stdlib.h>
+
+#include "common/hist_wire.h"
+#include "pdprint/format/format.h"
+#include "pdprint/header.h"
+#include "pdprint/samples.h"
+#include "pdprint/stats.h"
+
+/* One recording on its way to the printer. */
+struct recording {
+	struct pd_reader *in;
+	struct printer *printer;
+	struct pd_hist_loader loader;
+	struct samples samples;
+	bool header_due, has_histogram;
+};
+
+static void flush_if_idle(void *printer, bool idle)
+{
+	if (idle)
+		printer_flush(printer);
+}
+
+/* As late as may be, since a pipe's features can come at any point. */
+static void print_header_once(struct recording *r)
+{
+	if (r->header_due)
+		header_print(&r->in->meta, r->printer);
+	r->header_due = false;
+}
+
+static void print_histogram(struct recording *r, struct pd_hist *h)
+{
+	struct view view;
+
+	print_header_once(r);
+	view_init(&view, h);
+	r->printer->opt->format->view(r->printer, &view);
+	view_free(&view);
+	pd_hist_free(h);
+	r->has_histogram = true;
+}
+
+static void report(struct recording *r, const struct pd_record *rec)
+{
+	struct pd_hist h;
+
+	if (rec->type == PERF_RECORD_SAMPLE && !r->printer->opt->header)
+		samples_print(&r->samples, r->printer, r->in, rec);
+	else if (rec->type == PD_RECORD_EVENT_UPDATE &&
+		 pd_hist_load(&r->loader, r->in, rec, pd_reader_offset(r->in, rec), &h) ==
+		     PD_HIST_READY)
+		print_histogram(r, &h);
+}
+
+static void print_recording(struct pd_reader *in, struct printer *p, struct stats *stats)
+{
+	const struct options *opt = p->opt;
+	struct recording r = { .in = in, .printer = p, .header_due = opt->header };
+	struct pd_hist cut;
+
+	for (struct pd_record rec; pd_read(in, &rec);) {
+		if (opt->stats && !in->made_up)
+			stats_add(stats, &rec);
+		if (opt->report)
+			report(&r, &rec);
+	}
+	if (pd_hist_load_end(&r.loader, in, &cut))
+		print_histogram(&r, &cut);
+	print_header_once(&r);
+	if (opt->report && !opt->header && !r.has_histogram && !r.samples.seen && !in->damaged)
+		pd_warn("%s: no samples and no histogram; --stats shows what it holds", in->name);
+	samples_finish(&r.samples, in);
+}
+
+int main(int argc, char *argv[])
+{
+	struct options opt = options_parse(argc, argv);
+	struct pd_reader *in = pd_reader_open(&opt.common);
+	struct stats stats = { 0 };
+
+	if (opt.common.output && pd_reader_reads(in, opt.common.output))
+		pd_misuse("-o %s: that is the input; choose another name for the text",
+			  opt.common.output);
+
+	struct printer printer = { .opt = &opt, .output = pd_output_open(opt.common.output, 0666) };
+	in->on_refill = flush_if_idle;
+	in->context = &printer;
+	do
+		print_recording(in, &printer, &stats);
+	while (pd_reader_next(in));
+	if (opt.stats)
+		stats_print(&stats, &printer);
+	printer_flush(&printer);
+	pd_output_commit(&printer.output);
+	free(printer.text.data);
+	free(printer.columns.data);
+	return pd_reader_close(in) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,93 @@
+#include "pdprint/names.h"
+
+#include <stdlib.h>
+
+#include "common/message.h"
+#include "pdprint/radix.h"
+
+/* Neighbours in the order whose first `depth` bytes are equal. */
+struct tie {
+	size_t start, end, depth;
+};
+
+static const char *text_of(const struct pd_hist *h, uint32_t string)
+{
+	const char *text = pd_hist_text(h, string);
+
+	return *text ? text : "[unknown]";
+}
+
+/* Up to 8 bytes as a number that sorts as they do.  Its last byte is 0 if the text has ended. */
+static uint64_t prefix_of(const char *text)
+{
+	uint64_t prefix = 0;
+
+	for (unsigned i = 0; i < 8 && text[i]; i++)
+		prefix |= (uint64_t)(unsigned char)text[i] << (56 - 8 * i);
+	return prefix;
+}
+
+/* Sort by 8 bytes at a time, going deeper only where there are ties. */
+static void sort_strings(const struct pd_hist *h, struct sortable *order, size_t count)
+{
+	struct sortable *scratch = pd_resize(NULL, count, sizeof(*scratch));
+	PD_ARRAY(struct tie) ties = { 0 };
+
+	*PD_PUSH(ties) = (struct tie){ .end = count };
+	while (ties.count) {
+		struct tie tie = ties.items[--ties.count];
+
+		for (size_t i = tie.start; i < tie.end; i++)
+			order[i].key = prefix_of(text_of(h, order[i].item) + tie.depth);
+		radix_sort(order + tie.start, scratch, tie.end - tie.start);
+		for (size_t start = tie.start, end; start < tie.end; start = end) {
+			end = start + 1;
+			while (end < tie.end && order[end].key == order[start].key)
+				end++;
+			if (end - start > 1 && order[start].key & 0xff)
+				*PD_PUSH(ties) = (struct tie){ start, end, tie.depth + 8 };
+		}
+	}
+	free(ties.items);
+	free(scratch);
+}
+
+void names_init(struct names *names, const struct pd_hist *h)
+{
+	size_t count = h->strings.count;
+	struct sortable *order = pd_alloc(count, sizeof(*order));
+	uint32_t ranks = 0;
+
+	*names = (struct names){ .rank = pd_alloc(count, sizeof(*names->rank)),
+				 .ranked = pd_alloc(count, sizeof(*names->ranked)) };
+	for (uint32_t i = 0; i < count; i++)
+		order[i].item = i;
+	sort_strings(h, order, count);
+	for (size_t i = 0; i < count; i++) {
+		const char *text = text_of(h, order[i].item);
+
+		if (!ranks || strcmp(text, names->ranked[ranks - 1].text) != 0)
+			names->ranked[ranks++].text = text;
+		names->rank[order[i].item] = ranks - 1;
+	}
+	free(order);
+}
+
+void names_free(struct names *names)
+{
+	free(names->rank);
+	free(names->ranked);
+	free(names->escaped.data);
+}
+
+void names_put(struct names *names, uint32_t rank, struct pd_buffer *out)
+{
+	struct name *name = &names->ranked[rank];
+
+	if (!name->size) {
+		name->start = names->escaped.size;
+		pd_put_escaped(&names->escaped, name->text);
+		name->size = names->escaped.size - name->start;
+	}
+	pd_put(out, names->escaped.data + name->start, name->size);
+}

@@ -1,0 +1,27 @@
+/*
+ * A histogram's strings as they are compared and shown.  Each has a rank: its place in byte
+ * order, which equal strings share.  No name at all is the same as "[unknown]".
+ */
+#ifndef PDPRINT_NAMES_H
+#define PDPRINT_NAMES_H
+
+#include "common/hist.h"
+
+struct name {
+	const char *text;   /* lent by the histogram */
+	size_t start, size; /* in `escaped`; size is 0 until it is first shown */
+};
+
+struct names {
+	uint32_t *rank;	     /* by string number */
+	struct name *ranked; /* by rank */
+	struct pd_buffer escaped;
+};
+
+void names_init(struct names *names, const struct pd_hist *h); /* borrows h */
+void names_free(struct names *names);
+
+/* Append the name of this rank, safe for a terminal.  Each is escaped only once. */
+void names_put(struct names *names, uint32_t rank, struct pd_buffer *out);
+
+#endif

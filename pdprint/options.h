@@ -1,0 +1,17 @@
+/* The command line. */
+#ifndef PDPRINT_OPTIONS_H
+#define PDPRINT_OPTIONS_H
+
+#include "common/options.h"
+
+struct options {
+	struct pd_options common;
+	const struct format *format;
+	bool header; /* show each recording's header */
+	bool report; /* show histograms */
+	bool stats;
+};
+
+struct options options_parse(int argc, char *argv[]); /* exits 2 on misuse */
+
+#endif

@@ -1,0 +1,26 @@
+/* A line for each sample of a recording, in the order of the stream. */
+#ifndef PDPRINT_SAMPLES_H
+#define PDPRINT_SAMPLES_H
+
+#include "common/reader.h"
+#include "pdprint/printer.h"
+
+struct counter {
+	uint64_t id, value;
+};
+
+/* For one recording.  Zero it to begin. */
+struct samples {
+	uint64_t seen, strays;
+	PD_ARRAY(char *) names; /* escaped, by event index; NULL until needed */
+	PD_ARRAY(struct counter) counters;
+	struct pd_index counter_index;
+};
+
+void samples_print(struct samples *s, struct printer *p, struct pd_reader *in,
+		   const struct pd_record *rec);
+
+/* Warn of samples that belonged to no event, and free s. */
+void samples_finish(struct samples *s, const struct pd_reader *in);
+
+#endif
