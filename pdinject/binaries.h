@@ -1,0 +1,41 @@
+/* The binaries that a recording names, by the path that a BUILD_ID record would give them. */
+#ifndef PDINJECT_BINARIES_H
+#define PDINJECT_BINARIES_H
+
+#include "common/index.h"
+#include "common/sideband.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+#define VDSO_NAME "[vdso]"
+
+enum binary_kind { BINARY_FILE, BINARY_VDSO, BINARY_KERNEL, BINARY_MODULE };
+
+struct binary {
+	char *path;
+	enum binary_kind kind;
+	bool settled;	   /* its id is in the stream, or never will be */
+	bool added;	   /* by us */
+	bool ambiguous;	   /* the path has stood for more than one file */
+	uint32_t mappings; /* while it was not settled */
+
+	/* What its mappings say of it; 0 where they do not. */
+	int32_t pid; /* of the latest */
+	uint64_t ino, ino_generation;
+	uint64_t time; /* of the earliest */
+	struct pd_build_id carried;
+};
+
+/* Zero it to begin.  Binaries never move. */
+struct binaries {
+	PD_ARRAY(struct binary *) all;
+	struct pd_index index;
+};
+
+/* The binary that a mapping or a BUILD_ID record names; a new one if need be. */
+struct binary *binaries_get(struct binaries *b, const char *name, bool in_kernel);
+void binaries_free(struct binaries *b);
+
+/* Learn from a mapping of it that was made at time. */
+void binary_mapped(struct binary *binary, const struct pd_mmap *mmap, uint64_t time);
+
+#endif

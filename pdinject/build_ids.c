@@ -1,0 +1,288 @@
+/*
+ * The invariant: every binary that is mapped over a page in `sampled` is settled.  So a sample on
+ * such a page, which is nearly every sample, needs nothing more.
+ */
+#include "pdinject/build_ids.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "common/order.h"
+#include "pdinject/backlog.h"
+#include "pdinject/local.h"
+#include "pdinject/pages.h"
+#include "pdinject/ranges.h"
+
+enum {
+	/* Past these, it is cheaper to give ids that may not be needed than to keep track. */
+	RANGES_MAX = 1 << 16,
+	MAPPINGS_MAX = 1 << 10,
+
+	WARNINGS_MAX = 5,
+};
+
+struct build_ids {
+	struct pd_reader *in;
+	struct pd_writer *out;
+	struct pages sampled;
+	struct backlog backlog;
+	struct ranges ranges;
+	struct binaries binaries;
+	struct local local;
+	struct pd_buffer scratch;
+	bool hits_hidden; /* in stack dumps or an AUX trace, so that any binary may be needed */
+	bool foreign;
+	size_t problems;
+};
+
+struct build_ids *build_ids_new(struct pd_reader *in, struct pd_writer *out)
+{
+	struct build_ids *b = pd_alloc(1, sizeof(*b));
+
+	b->in = in;
+	b->out = out;
+	pages_init(&b->sampled);
+	backlog_init(&b->backlog, in, out);
+	local_init(&b->local);
+	return b;
+}
+
+void build_ids_finish(struct build_ids *b)
+{
+	backlog_finish(&b->backlog);
+	if (b->problems > WARNINGS_MAX && pd_verbosity(0) <= 0)
+		pd_warn("no build-id for %zu more binaries; -v names them",
+			b->problems - WARNINGS_MAX);
+	pages_free(&b->sampled);
+	ranges_free(&b->ranges);
+	binaries_free(&b->binaries);
+	free(b->scratch.data);
+	free(b);
+}
+
+static bool is_foreign(struct build_ids *b)
+{
+	const char *difference = b->foreign ? NULL : local_difference(&b->local, &b->in->meta);
+
+	if (difference) {
+		pd_warn("%s: adding no build-ids, as its %s is not this machine's; "
+			"run pdinject -b where it was recorded",
+			b->in->name, difference);
+		b->foreign = true;
+	}
+	return b->foreign;
+}
+
+/* Write a binary's id, ahead of the backlog, if there is one to give. */
+static void settle(struct build_ids *b, struct binary *binary)
+{
+	if (!binary || binary->settled)
+		return;
+	binary->settled = true;
+	if (is_foreign(b))
+		return;
+
+	struct finding found = local_find(&b->local, &b->in->meta, binary);
+	if (found.id.size) {
+		bool in_kernel = binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE;
+		uint16_t mode = in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+		char text[PD_BUILD_ID_TEXT];
+
+		b->scratch.size = 0;
+
+		struct pd_record rec = pd_put_listed_id(&b->scratch, mode, binary->path, &found.id);
+		pd_write(b->out, &rec);
+		binary->added = true;
+		pd_note("%s %s", pd_build_id_text(&found.id, text), binary->path);
+	} else if (found.problem && ++b->problems <= WARNINGS_MAX) {
+		pd_warn("%s: no build-id added: %s", binary->path, found.problem);
+	} else {
+		pd_note("%s: no build-id added: %s", binary->path,
+			found.problem ? found.problem : "it has none");
+	}
+}
+
+static void settle_range(void *b, const struct range *range)
+{
+	settle(b, range->binary);
+}
+
+static void settle_all_ranges(struct build_ids *b)
+{
+	for (size_t i = 0; i < b->ranges.all.count; i++)
+		settle(b, b->ranges.all.items[i].binary);
+}
+
+static void hide_hits(struct build_ids *b)
+{
+	if (!b->hits_hidden)
+		settle_all_ranges(b);
+	b->hits_hidden = true;
+}
+
+/* True if the address is new, and no mapping explains it yet. */
+static inline bool hit(struct build_ids *b, uint64_t address)
+{
+	uint64_t page = address >> PAGE_BITS;
+
+	return pages_add(&b->sampled, page) && page &&
+	       !ranges_visit(&b->ranges, page, settle_range, b);
+}
+
+static bool hit_chain(struct build_ids *b, const struct pd_items *chain)
+{
+	bool unexplained = false;
+
+	for (uint64_t n = 0; n < chain->count; n++)
+		if (pd_word(chain, n) < (uint64_t)PERF_CONTEXT_MAX)
+			unexplained |= hit(b, pd_word(chain, n));
+	return unexplained;
+}
+
+static bool malformed(struct build_ids *b, const struct pd_record *rec)
+{
+	pd_reader_malformed(b->in, pd_reader_offset(b->in, rec), rec);
+	return false;
+}
+
+static bool see_stacks(struct build_ids *b, const struct pd_event *event,
+		       const struct pd_record *rec)
+{
+	struct pd_sample sample;
+
+	if (!pd_parse_sample(event, rec, &sample))
+		return malformed(b, rec);
+
+	bool unexplained = hit(b, sample.ip);
+	unexplained |= hit_chain(b, &sample.callchain);
+	for (uint64_t n = 0; n < sample.branches.count; n++) {
+		unexplained |= hit(b, pd_word(&sample.branches, 3 * n));
+		unexplained |= hit(b, pd_word(&sample.branches, 3 * n + 1));
+	}
+	if (sample.stack.count || sample.aux.count)
+		hide_hits(b);
+	return unexplained;
+}
+
+static bool see_sample(struct build_ids *b, const struct pd_record *rec)
+{
+	const uint64_t stacks = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK |
+				PERF_SAMPLE_STACK_USER | PERF_SAMPLE_AUX;
+	const struct pd_event *event = pd_event_of(&b->in->meta, rec);
+
+	if (!event)
+		return false;
+	if (event->attr.sample_type & stacks)
+		return see_stacks(b, event, rec);
+	if (rec->size < event->layout.fixed)
+		return malformed(b, rec);
+	return event->layout.ip && hit(b, pd_load64(rec->data + event->layout.ip));
+}
+
+static bool see_deferred_chain(struct build_ids *b, const struct pd_record *rec)
+{
+	struct pd_cursor c = pd_body(rec);
+	struct pd_items chain;
+
+	pd_u64(&c); /* the cookie */
+	chain.count = pd_u64(&c);
+	chain.data = pd_take(&c, chain.count, sizeof(uint64_t));
+	return c.overrun ? malformed(b, rec) : hit_chain(b, &chain);
+}
+
+/* The binary behind a mapping, if it still needs an id. */
+static struct binary *binary_of(struct build_ids *b, const struct pd_record *rec,
+				const struct pd_mmap *mmap, bool in_kernel)
+{
+	if (!in_kernel && pd_mmap_is_anonymous(mmap) && strcmp(mmap->filename, VDSO_NAME) != 0)
+		return NULL;
+
+	struct binary *binary = binaries_get(&b->binaries, mmap->filename, in_kernel);
+	binary_mapped(binary, mmap, pd_record_time(&b->in->meta, rec));
+	if (binary->kind == BINARY_KERNEL && mmap->build_id.size)
+		local_compare_kernel(&b->local, &mmap->build_id);
+	if (binary->added && binary->ambiguous) {
+		pd_warn("%s: the name now stands for another binary, but its build-id is the first "
+			"one's; "
+			"record with build-ids in the mappings",
+			binary->path);
+		binary->added = false;
+	}
+	return binary->settled || mmap->build_id.size ? NULL : binary;
+}
+
+static void see_mmap(struct build_ids *b, const struct pd_record *rec)
+{
+	unsigned mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	bool in_kernel = mode == PERF_RECORD_MISC_KERNEL;
+	struct pd_mmap mmap;
+
+	if (!pd_parse_mmap(rec, &mmap)) {
+		malformed(b, rec);
+		return;
+	}
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER ||
+	    (!in_kernel && (!(mmap.prot & PROT_EXEC) || !mmap.len)))
+		return;
+
+	uint64_t last = mmap.start + mmap.len - 1;
+	struct range range = { .first = mmap.start >> PAGE_BITS,
+			       .last = (last < mmap.start ? UINT64_MAX : last) >> PAGE_BITS,
+			       .binary = binary_of(b, rec, &mmap, in_kernel) };
+
+	/* A kernel whose addresses were hidden starts at 0, but explains no user's samples. */
+	if (in_kernel && !mmap.start) {
+		range.first = UINT64_C(1) << (63 - PAGE_BITS);
+		range.last = UINT64_MAX >> PAGE_BITS;
+		if (range.binary && range.binary->kind != BINARY_KERNEL)
+			return;
+	}
+	if (range.binary && (b->hits_hidden || ++range.binary->mappings > MAPPINGS_MAX ||
+			     pages_any(&b->sampled, range.first, range.last))) {
+		settle(b, range.binary);
+		range.binary = NULL;
+	}
+	if (b->ranges.all.count == RANGES_MAX) {
+		settle_all_ranges(b);
+		ranges_free(&b->ranges);
+	}
+	ranges_add(&b->ranges, &range);
+}
+
+static void see_listed_id(struct build_ids *b, const struct pd_record *rec)
+{
+	unsigned mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	const struct pd_build_id none = { 0 };
+	struct pd_listed_id listed;
+
+	if (!pd_parse_listed_id(rec, &listed)) {
+		malformed(b, rec);
+		return;
+	}
+	if ((mode != PERF_RECORD_MISC_KERNEL && mode != PERF_RECORD_MISC_USER) ||
+	    pd_build_id_equal(&listed.build_id, &none))
+		return;
+
+	struct binary *binary =
+	    binaries_get(&b->binaries, listed.path, mode == PERF_RECORD_MISC_KERNEL);
+	binary->settled = true;
+	if (binary->kind == BINARY_KERNEL)
+		local_compare_kernel(&b->local, &listed.build_id);
+}
+
+void build_ids_pass(struct build_ids *b, const struct pd_record *rec)
+{
+	bool unexplained = false;
+
+	if (rec->type == PERF_RECORD_SAMPLE)
+		unexplained = see_sample(b, rec);
+	else if (rec->type == PERF_RECORD_MMAP || rec->type == PERF_RECORD_MMAP2)
+		see_mmap(b, rec);
+	else if (rec->type == PD_RECORD_CALLCHAIN_DEFERRED)
+		unexplained = see_deferred_chain(b, rec);
+	else if (rec->type == PD_RECORD_BUILD_ID)
+		see_listed_id(b, rec);
+	else if (rec->type == PD_RECORD_AUXTRACE)
+		hide_hits(b);
+	backlog_pass(&b->backlog, rec, unexplained && !b->foreign);
+}

@@ -1,0 +1,33 @@
+/* This machine's binaries, and whether they are the ones that a recording means. */
+#ifndef PDINJECT_LOCAL_H
+#define PDINJECT_LOCAL_H
+
+#include <sys/utsname.h>
+
+#include "common/meta.h"
+#include "pdinject/binaries.h"
+
+struct local {
+	struct utsname names;
+	struct pd_build_id kernel;
+	bool other_kernel; /* the recording gave an id for its kernel, and it is not ours */
+};
+
+void local_init(struct local *local);
+
+/* Take note of an id that the recording gives its kernel. */
+void local_compare_kernel(struct local *local, const struct pd_build_id *recorded);
+
+/* What shows that the recording is another machine's, such as "host name"; NULL if nothing. */
+const char *local_difference(const struct local *local, const struct pd_meta *meta);
+
+struct finding {
+	struct pd_build_id id; /* of size 0 if there is none to give */
+	const char *problem;   /* why not, unless the binary simply has none */
+};
+
+/* The id of a binary of a local recording, unless it has changed since it was mapped. */
+struct finding local_find(const struct local *local, const struct pd_meta *meta,
+			  const struct binary *binary);
+
+#endif

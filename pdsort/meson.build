@@ -1,0 +1,1 @@
+executable('pdsort', files('main.c', 'sort.c'), dependencies: [common], install: true)

@@ -1,0 +1,85 @@
+#include "pdsort/sort.h"
+
+#include <inttypes.h>
+
+#include "common/order.h"
+
+enum { ROUND_BYTES = 256 << 10 };
+
+struct sorter {
+	struct pd_reader *in;
+	struct pd_writer *out;
+	size_t round_bytes; /* of kernel records since the last FINISHED_ROUND */
+	int rounds_due;	    /* before a reader has released all that was written */
+	uint64_t strays;
+};
+
+/* Sorted records overtake nothing, so a round may end anywhere among them. */
+static void end_round(struct sorter *s)
+{
+	pd_write_round(s->out);
+	s->round_bytes = 0;
+	s->rounds_due--;
+}
+
+static void report_unsorted(struct sorter *s, const struct pd_span *span)
+{
+	for (const unsigned char *at = span->first.data; at < span->end;) {
+		struct pd_record rec = pd_record_at(at);
+
+		if (pd_event_of(&s->in->meta, &rec))
+			pd_reader_malformed(s->in, pd_chunk_offset(span->chunk, at), &rec);
+		else
+			s->strays++;
+		at += rec.size;
+	}
+}
+
+static void write_span(struct sorter *s, const struct pd_span *span)
+{
+	size_t size = (size_t)(span->end - span->first.data);
+
+	if (span->first.type == PD_RECORD_FINISHED_ROUND) {
+		/* A reader lags by a round; what is final here should be final there too. */
+		while (s->rounds_due)
+			end_round(s);
+		return;
+	}
+	if (span->first.type >= PD_RECORD_ATTR) {
+		pd_write(s->out, &span->first);
+		return;
+	}
+	if (span->first.type == PERF_RECORD_SAMPLE && !span->event)
+		report_unsorted(s, span);
+	pd_write_kernel_records(s->out, span->first.data, size);
+	s->rounds_due = 2;
+	s->round_bytes += size;
+	if (s->round_bytes >= ROUND_BYTES)
+		end_round(s);
+}
+
+void sort_recording(struct pd_reader *in, struct pd_writer *out, size_t max_bytes)
+{
+	struct sorter s = { .in = in, .out = out };
+	struct pd_order *order = pd_order_new(in, PD_ORDER_ALL, max_bytes);
+	struct pd_span span;
+
+	for (enum pd_order_step step; (step = pd_order_next(order, &span)) != PD_ORDER_END;) {
+		if (step == PD_ORDER_FULL)
+			pd_order_page_out(order);
+		else
+			write_span(&s, &span);
+	}
+	while (s.rounds_due)
+		end_round(&s);
+
+	uint64_t late = pd_order_counts(order).late;
+	if (late)
+		pd_warn("%s: records that came too late for their round, and stay out of order: "
+			"%" PRIu64,
+			in->name, late);
+	if (s.strays)
+		pd_warn("%s: samples of undeclared events, passed on unsorted: %" PRIu64, in->name,
+			s.strays);
+	pd_order_free(order);
+}

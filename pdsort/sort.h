@@ -1,0 +1,13 @@
+/* One recording, from any order to time order. */
+#ifndef PDSORT_SORT_H
+#define PDSORT_SORT_H
+
+#include "common/writer.h"
+
+/*
+ * Copy in to out in time order, with rounds that let a later stage hold little.  What is held
+ * beyond max_bytes is paged out.  Damage is reported through in.
+ */
+void sort_recording(struct pd_reader *in, struct pd_writer *out, size_t max_bytes);
+
+#endif
