@@ -3,4 +3,7 @@ install_man(
   'pd.7',
   'pd-stream.5',
   'pdhist.1',
+  'pdinject.1',
+  'pdprint.1',
+  'pdsort.1',
 )

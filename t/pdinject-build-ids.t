@@ -1,0 +1,118 @@
+#!/bin/sh
+test_description='pdinject -b: which build-ids are added, and where'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+for name in hot cold gone; do
+	program $name "in_$name"
+done
+synthesize <<'PY'
+import time
+A, B = 0x100000, 0x200000
+def mapped(*fields, **options):
+    s = Stream(*fields)
+    s.mmap(1, A, 0x3000, 0, os.path.abspath("hot"), **options)
+    s.mmap(1, B, 0x3000, 0, os.path.abspath("cold"))
+    return s
+def save(name, s, *callers, **options):
+    s.sample(1, 1, A + 0x2fff, *callers, **options)
+    s.save(name)
+
+save("plain", mapped())
+save("chain", mapped("callchain"), B + 5)
+save("dump", mapped("stack"), user=pack("QQ8xQ", 0, 8, 8))
+save("carried", mapped(build_id=build_id_of("hot")))
+s = mapped()
+s.list_build_id(os.path.abspath("hot"), build_id_of("hot"))
+save("listed", s)
+for name, feature in ("host", 3), ("release", 4), ("arch", 6):
+    s = mapped()
+    s.features[feature] = counted("elsewhere")
+    save(name, s)
+for name, age in ("rewritten", 3600), ("untouched", 0):
+    s = mapped()
+    s.features[29] = pack("IIQQ", 1, 1, time.time_ns() - age * 10**9, 10**9)
+    save(name, s)
+for name, rounds in ("early", 1), ("late", 3):
+    s = Stream()
+    s.sample(1, 1, A)
+    for _ in range(rounds):
+        s.finish_round()
+    s.mmap(1, A, 0x1000, 0, os.path.abspath("hot"))
+    s.save(name)
+for name, path in ("replaced", "gone"), ("deleted", "hot (deleted)"):
+    s = Stream()
+    s.mmap(1, A, 0x3000, 0, os.path.abspath(path))
+    save(name, s)
+s = Stream()
+s.sample(1, 1, A)
+s.save("unexplained")
+PY
+mv gone gone.old && cp cold gone
+
+# outline <STREAM: print the samples and the names of the right build-ids, on one line.
+outline() {
+	PYTHONPATH=$TESTS/lib "$PYTHON" -c '
+from stream import *
+data, at, seen = open(0, "rb").read(), 16, []
+while at < len(data):
+    kind, _, size = struct.unpack_from("<IHH", data, at)
+    if kind == BUILD_ID:
+        path = data[at + 36:at + size].rstrip(b"\0").decode()
+        assert data[at + 12:at + 32] == build_id_of(path)
+        seen.append(os.path.basename(path))
+    elif kind == SAMPLE:
+        seen.append("sample")
+    at += size
+print(*seen)'
+}
+
+# gives NAME OUTLINE
+gives() {
+	pdinject -b <"$1.pipe" >out 2>err && outline <out >actual &&
+		echo "$2" >expect && test_cmp expect actual
+}
+
+if [ "$(uname -m)" != x86_64 ]; then
+	skip_all='the generated streams say that they come from x86_64'
+	test_done
+fi
+
+test_expect_success 'only a binary that is hit is listed, before its sample' '
+	gives plain "hot sample" && test_must_be_empty err
+'
+test_expect_success PERF 'perf finds the id in a file' '
+	pdinject -b -i plain.data -o out.data && perf buildid-list -i out.data >actual &&
+	grep "$(build_id hot) .*/hot" actual
+'
+test_expect_success 'without -b nothing is added' '
+	pdinject <plain.pipe >out && cmp plain.pipe out
+'
+test_expect_success 'call chains hit binaries' 'gives chain "hot cold sample"'
+test_expect_success 'a stack dump may need any binary' 'gives dump "hot cold sample"'
+test_expect_success 'an id that the stream has is not repeated' '
+	gives carried sample && gives listed "hot sample" && cmp listed.pipe out
+'
+test_expect_success 'a sample waits for a mapping in the next round' 'gives early "hot sample"'
+test_expect_success 'a mapping that comes later still gets its id' 'gives late "sample hot"'
+test_expect_success 'a recording from another machine gets no ids' '
+	gives host sample && grep "host name" err &&
+	gives release sample && grep release err &&
+	gives arch sample && grep architecture err
+'
+test_expect_success 'a file that has changed gets no id' '
+	gives replaced sample && grep "gone: .*changed" err &&
+	gives deleted sample && grep "has been deleted" err &&
+	gives rewritten sample && grep "hot: .*changed" err &&
+	gives untouched "hot sample"
+'
+test_expect_success 'a waiting sample is released while the input is silent' '
+	mkfifo back && size=$(wc -c <unexplained.pipe) &&
+	{ cat unexplained.pipe && timeout 20 head -c "$size" back >out; true; } | pdinject -b >back &&
+	cmp unexplained.pipe out
+'
+test_expect_success 'a cut stream keeps what was waiting' '
+	head -c -4 early.pipe >cut && test_expect_code 1 pdinject -b <cut >out 2>err &&
+	grep "byte [0-9]" err && outline <out >actual && grep -x sample actual
+'
+test_done

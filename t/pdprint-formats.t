@@ -1,0 +1,95 @@
+#!/bin/sh
+test_description='pdprint: tables, tsv, samples, counts and headers'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+synthesize <<'PY'
+import random
+s = Stream(events=("cycles", "instructions"))
+s.features[3] = counted("far\033away")
+for pid, name, path, period in (1, "b", "/x/lib.so", 25), (2, "a", "/y/lib.so", 25), (3, "t\tab", "", 50):
+    s.comm(pid, name)
+    if path:
+        s.mmap(pid, 0x1000, 0x1000, 0, path)
+    s.sample(pid, period, 0x1010)
+s.sample(1, 7, 0x1010, event=1)
+s.save()
+
+s = Stream("group", events=("cycles", "instructions"))
+s.sample(1, 1, 0x10, counts=(5, 9))
+s.sample(1, 1, 0x10, counts=(8, 9))
+s.save("group")
+
+random.seed(1)
+s, sums = Stream(), {}
+for pid in range(1, 2000):
+    name = "sameprefix"[:random.randrange(11)] + "".join(random.choices("ab", k=random.randint(1, 5)))
+    period = random.choice((1, 1, 1, 300, 2**40))
+    sums[name] = sums.get(name, 0) + period
+    s.comm(pid, name)
+    s.sample(pid, period, 0x10)
+s.save("many")
+order = sorted(sums, key=lambda name: (-sums[name], name))
+Path("many.expect").write_text("".join(f"{sums[name]} | {name}\n" for name in order))
+PY
+
+test_expect_success 'tsv has plain rows by period, ties by key, with names escaped' '
+	pdhist -q --sort comm,dso,pid <in.pipe >hist && pdprint --format tsv <hist >actual &&
+	tr " " "\t" >expect <<-\EOF &&
+	event overhead samples period comm dso pid
+	cycles 50.00 1 50 t\tab [unknown] 3
+	cycles 25.00 1 25 a lib.so 2
+	cycles 25.00 1 25 b lib.so 1
+	instructions 100.00 1 7 b lib.so 1
+	EOF
+	test_cmp expect actual
+'
+test_expect_success 'two objects with one name are one row' '
+	rows event,period,dso -q --sort dso <in.pipe >actual &&
+	grep -x "cycles | 50 | lib.so" actual
+'
+test_expect_success 'many rows with long ties are in order' '
+	rows period,comm -q --sort comm <many.pipe >actual && test_cmp many.expect actual
+'
+test_expect_success 'there is an aligned table for each event' '
+	pdprint <hist >actual &&
+	grep -x "# Samples: 3 of event .cycles." actual &&
+	grep -x "# Overhead  Command  Shared Object  Pid" actual &&
+	grep -x "    25.00%  a        lib.so           2" actual &&
+	grep -x "   100.00%  b        lib.so           1" actual
+'
+test_expect_success 'several histograms share one tsv header' '
+	cat hist hist | pdprint --format tsv >actual &&
+	test "$(grep -c ^event actual)" = 1 && test "$(wc -l <actual)" = 9
+'
+test_expect_success 'a recording gives a line per sample' '
+	pdprint --format tsv -i in.data >tsv && columns event,time,period,pid,addr <tsv >actual &&
+	test "$(wc -l <actual)" = 4 && grep -x "cycles | 1.000003000 | 25 | 1 | 0x1010" actual &&
+	pdprint <in.pipe >actual && grep "1/1 .* 7  instructions: \[.\] 0x1010" actual
+'
+test_expect_success 'a group sample gives a line per counter that rose' '
+	pdprint --format tsv <group.pipe >tsv && columns event,period <tsv >actual &&
+	printf "%s\n" "cycles | 5" "instructions | 9" "cycles | 3" >expect && test_cmp expect actual
+'
+test_expect_success '--stats counts the records that a file has' '
+	pdprint --stats --format tsv -i in.data >actual &&
+	printf "%s\t%s\n" type count COMM 3 SAMPLE 4 MMAP2 2 >expect && test_cmp expect actual &&
+	pdprint --stats -i in.data >actual && grep "TOTAL events: *9 " actual
+'
+test_expect_success '--header stands above the table, and --header-only alone' '
+	pdprint --header <hist >actual && grep -Fx "# hostname : far\\x1baway" actual &&
+	grep "^# event : name = instructions" actual && grep Overhead actual &&
+	pdprint --header-only <hist >actual && grep x86_64 actual && ! grep Overhead actual
+'
+test_expect_success '-o names the text, but never the input' '
+	pdprint <hist >expect && pdprint -i hist -o actual && test_cmp expect actual &&
+	test_expect_code 2 pdprint -i hist -o hist
+'
+test_expect_success 'samples before a cut are printed' '
+	head -c -4 in.pipe >cut && test_expect_code 1 pdprint --format tsv <cut >actual 2>err &&
+	grep "byte [0-9]" err && test "$(wc -l <actual)" = 4
+'
+test_expect_success 'an unknown format lists the known ones' '
+	test_expect_code 2 pdprint --format xml <hist 2>err && grep "table, tsv" err
+'
+test_done
