@@ -227,6 +227,8 @@ static void unpack(struct pd_reader *in, const struct pd_record *rec)
 	const void *data = pd_take(&c, size, 1);
 
 	s->packed_offset = pd_reader_offset(in, rec);
+	/* With its header counted, no record that we pack is past the limit on expansion. */
+	s->inner.packed_total += PD_HEADER_SIZE;
 	if (c.overrun)
 		s->inner.error = "this compressed record is shorter than it claims";
 	else

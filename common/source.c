@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zstd_errors.h>
 
 #include "common/io.h"
 #include "common/message.h"
@@ -191,7 +192,10 @@ static bool expand_more(struct pd_source *s)
 		s->packed_total += s->packed.pos - before;
 		s->more_inside = out.pos == out.size && hint != 0;
 		s->in_frame = hint != 0;
-		if (ZSTD_isError(hint))
+		if (ZSTD_getErrorCode(hint) == ZSTD_error_frameParameter_windowTooLarge)
+			s->error =
+			    "the zstd data needs a window of over 128 MB, which is the limit";
+		else if (ZSTD_isError(hint))
 			s->error = "the zstd data is damaged";
 		else if (s->offset > EXPANSION_FREE + s->packed_total * EXPANSION_MAX)
 			s->error = "the zstd data expands more than 4096 times, which is the limit";
