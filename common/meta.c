@@ -60,14 +60,16 @@ static void share_branch_counters(struct pd_meta *meta)
 {
 	struct pd_cursor c = pd_feature(meta, PD_FEATURE_GROUP_DESC);
 
-	for (uint32_t groups = pd_u32(&c); groups && !c.overrun; groups--) {
+	for (uint64_t groups = pd_u32(&c), done = 0; groups && !c.overrun; groups--) {
 		pd_str(&c);
 
 		uint64_t first = pd_u32(&c), end = first + pd_u32(&c);
 		bool any = false;
 
-		if (end > meta->events.count)
+		/* Groups come in order and never overlap, which also bounds this work. */
+		if (first < done || end == first || end > meta->events.count)
 			return;
+		done = end;
 		for (uint64_t n = first; n < end; n++)
 			any |= meta->events.items[n]->branch_counters;
 		for (uint64_t n = first; n < end; n++)
@@ -83,8 +85,10 @@ static const char *absorb_attr(struct pd_meta *meta, struct pd_cursor c)
 
 	const void *attr = pd_take(&c, size, 1);
 
-	if (!attr || size < PERF_ATTR_SIZE_VER0 || size > PD_ATTR_MAX)
+	if (!attr || size < PERF_ATTR_SIZE_VER0)
 		return "an event's attributes have an impossible size";
+	if (size > PD_ATTR_MAX)
+		return "an event's attributes take more than 4096 bytes, which is the limit";
 	if (meta->events.count == PD_EVENTS_MAX)
 		return "more than 16384 events, which is the limit";
 
