@@ -37,8 +37,12 @@ bool sampler_init(struct sampler *s, const struct pd_meta *meta, const struct pd
 	/* Without IDENTIFIER all events must share one layout, so the source's own has to do. */
 	if (meta->events.items[0]->attr.sample_type & PERF_SAMPLE_IDENTIFIER)
 		announce(s, meta, source, out);
+	else if (s->attr.sample_type & ~(uint64_t)FIXED_FIELDS)
+		return false;
+	else /* no sample has this id, but it tells a second run that the work is done */
+		pd_put_pieces(out, PD_UPDATE_IDS, 0, &(uint64_t){ DECODED_ID }, 8);
 	s->layout = pd_layout_of(&s->attr);
-	return !(s->attr.sample_type & ~(uint64_t)FIXED_FIELDS);
+	return true;
 }
 
 static uint16_t mode_of(const struct basic_entry *e)
