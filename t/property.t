@@ -1,0 +1,89 @@
+#!/bin/sh
+test_description='seeded properties: how a recording is stored or delivered never changes it'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# PD_SEED=N tries other cases.
+cat >cases.py <<-\EOF
+	from forms import *
+	import fcntl, os, termios, time
+	first = int(os.environ.get("PD_SEED", 0))
+
+	def cases(count):
+	    """A seed, a generator, and a choice of sample fields."""
+	    for seed in range(first, first + count):
+	        print("seed", seed)
+	        chance = random.Random(seed)
+	        yield seed, chance, BASIC | chance.getrandbits(24)
+
+	def report(data):
+	    return run("pdprint --format tsv", run("pdhist -s comm,pid,cpu,dso", data))
+
+	def dribble(command, data, chance):
+	    """Let the command read data in pieces: each is taken before the next is written."""
+	    with open("dribbled", "w+b") as output:
+	        child = subprocess.Popen(command.split(), stdin=subprocess.PIPE, stdout=output, bufsize=0)
+	        while data:
+	            size = chance.choice((1, 3, 7, 8, 9, 50, 400))
+	            child.stdin.write(data[:size])
+	            data = data[size:]
+	            while any(fcntl.ioctl(child.stdin, termios.FIONREAD, bytes(4))):
+	                assert child.poll() is None
+	                time.sleep(0.0001)
+	        child.stdin.close()
+	        assert child.wait() == 0
+	    return Path("dribbled").read_bytes()
+EOF
+
+test_expect_success 'byte order, compression and framing never change a report' '
+	synthesize <<-\EOF
+	from cases import *
+	for seed, chance, fields in cases(8):
+	    expected = report(Varied("little", seed, fields).as_pipe())
+	    assert expected.count(b"\n") > 10
+	    for order in "little", "big":
+	        for name, data in chance.sample(list(forms(order, seed, fields).items()), 3):
+	            assert report(data) == expected, (order, name)
+	EOF
+'
+
+test_expect_success 'nor does any route through the filters' '
+	synthesize <<-\EOF
+	from cases import *
+	for seed, chance, fields in cases(12):
+	    data = Varied(chance.choice(("little", "big")), seed, fields).as_file()
+	    expected = report(data)
+	    for stage in chance.choices(("pdauxdecode", "pdinject", "pdsort"), k=3):
+	        flags = chance.choice(("", "-z", "-o step", "-z -o step"))
+	        data = run(f"{stage} {flags}", data) or Path("step").read_bytes()
+	    assert report(data) == expected
+	EOF
+'
+
+test_expect_success 'nor does the way that the bytes are split across reads' '
+	synthesize <<-\EOF
+	from cases import *
+	for seed, chance, fields in cases(2):
+	    expected = report(Varied("little", seed, fields).as_pipe())
+	    for name, data in forms(("little", "big")[seed % 2], seed, fields).items():
+	        stage = chance.choice(("pdinject", "pdsort", "pdhist -s comm,pid,cpu,dso"))
+	        output = dribble(stage, data, chance)
+	        actual = run("pdprint --format tsv", output) if "pdhist" in stage else report(output)
+	        assert actual == expected, (name, stage)
+	EOF
+'
+
+test_expect_success 'pdsort gives an ordered permutation, with ties in input order' '
+	synthesize <<-\EOF
+	from cases import *
+	for seed, chance, _ in cases(20):
+	    s = Varied(NATIVE, seed, rounds=chance.randint(1, 12), samples=chance.choice((0, 5, 150)))
+	    if seed % 2:  # no rounds, and no order at all
+	        s.records = kernel_records(s.records)
+	        chance.shuffle(s.records)
+	    output = run("pdsort " + chance.choice(("", "-m 4M")), s.as_pipe())
+	    assert kernel_records(records_of(output)) == sorted(kernel_records(s.records), key=time_of)
+	EOF
+'
+
+test_done
