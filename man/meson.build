@@ -1,5 +1,6 @@
 install_man(
   'pdrecord.1',
+  'pdauxdecode.1',
   'pd.7',
   'pd-stream.5',
   'pdhist.1',
