@@ -21,3 +21,6 @@ subdir('pdinject')
 subdir('pdsort')
 subdir('pdprint')
 subdir('man')
+if get_option('fuzzers')
+  subdir('t/fuzz')
+endif

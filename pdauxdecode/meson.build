@@ -1,3 +1,3 @@
-sources = files('block.c', 'decoder.c', 'dump.c', 'logs.c', 'main.c', 'queues.c', 'samples.c',
-                'tids.c')
-executable('pdauxdecode', sources, dependencies: common, install: true)
+decoding = files('block.c', 'decoder.c', 'dump.c', 'queues.c', 'samples.c', 'tids.c')
+pdauxdecode = executable('pdauxdecode', decoding, 'logs.c', 'main.c', dependencies: common,
+                         install: true)

@@ -1,0 +1,49 @@
+"""Write the seeds of the target that is named, into the working folder: the fixtures, and what
+the function of that name yields."""
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import forms
+from stream import byte_order
+
+
+def stream() -> Iterator[bytes]:
+    for order in "little", "big":
+        for fields in forms.BASIC, forms.EVERY_FIELD:
+            yield from forms.forms(order, 0, fields).values()
+        s = forms.Varied(order, rounds=1)
+        s.add_aux(bytes(64))
+        s.list_build_id("/example/first", bytes(range(20)))
+        s.lost(3)
+        yield from (s.as_pipe() + s.as_file(), s.as_file(killed=True))
+
+
+def histogram() -> Iterator[bytes]:
+    """One of each item, in the order of pd-stream(5); every number fits in a byte."""
+    head, strings = [1, 0, 5, 9, 0, 3, 0, 3, 4], [2, *b"main\0cycles\0"]
+    objects, frames, nodes = [1, 1, 1, 0, 0], [1, 1, 1, 64, 4, 1, 7, 0], [2, 1, 1, 1, 1]
+    events, threads, rows = [1, 2, 0, 0, 1, 9, 1, 9], [1, 0, 1, 1, 9], [1, 63, 1, 9, 1, 1, 2, 2]
+    yield bytes(head + strings + objects + frames + nodes + events + threads + rows)
+
+
+def cpumsf() -> Iterator[bytes]:
+    from cpumsf import Sampling, block, entry
+
+    byte_order("big")
+    for machine, sizes in (3906, None), (2097, (0, 0)):
+        s = Sampling(machine=machine, counters=True)
+        s.comm(1, "job", tid=2)
+        s.counter_sets([1, 2], [3])
+        s.truncated()
+        for cpu in 0, 1:
+            s.blocks(cpu, block(2 * 10**9, [entry(64, 2), entry(8, level=0x80)], 64, sizes=sizes))
+            s.finish_round()
+        yield from (s.as_pipe(), s.as_file())
+
+
+for fixture in (Path(__file__).parent.parent / "fixtures").glob("*.pipe"):
+    shutil.copyfile(fixture, fixture.name)
+for number, seed in enumerate(globals().get(sys.argv[1], tuple)()):
+    Path(f"made{number}").write_bytes(seed)
