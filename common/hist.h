@@ -38,6 +38,7 @@ enum pd_hist_flag {
 	PD_HIST_BRANCHES = 1 << 2, /* rows count branches, not samples */
 	PD_HIST_SAMPLES = 1 << 3, /* a row per sample, in time order; more histograms continue it */
 	PD_HIST_INTERVAL = 1 << 4, /* one of a series, for the time from start to end */
+	PD_HIST_HOSTS = 1 << 5,	   /* merged from several hosts, so the header names only one */
 };
 
 enum pd_object_kind { PD_OBJECT_USER, PD_OBJECT_KERNEL, PD_OBJECT_JIT };

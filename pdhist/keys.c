@@ -8,14 +8,15 @@
 static const struct key_info {
 	enum pd_key key;
 	const char *alias;
+	unsigned details;
 	uint64_t needs; /* in sample_type */
 	const char *otherwise;
 } table[] = {
 	{ .key = PD_KEY_COMM },
 	{ .key = PD_KEY_PID, .alias = "tid" },
 	{ .key = PD_KEY_TGID },
-	{ .key = PD_KEY_DSO },
-	{ .key = PD_KEY_SYMBOL, .alias = "sym" },
+	{ .key = PD_KEY_DSO, .details = DETAIL_DSO },
+	{ .key = PD_KEY_SYMBOL, .alias = "sym", .details = DETAIL_DSO | DETAIL_SYMBOL },
 	{ .key = PD_KEY_CPU,
 	  .needs = PERF_SAMPLE_CPU,
 	  .otherwise = "the samples carry no CPU number; record again with --sample-cpu or -a" },
@@ -26,6 +27,32 @@ void keys_add(struct keys *keys, enum pd_key key)
 	if (!(keys->mask & 1U << key))
 		keys->list[keys->count++] = key;
 	keys->mask |= 1U << key;
+}
+
+void keys_give(const struct keys *keys, struct pd_hist *hist)
+{
+	hist->nr_keys = keys->count;
+	memcpy(hist->keys, keys->list, sizeof(hist->keys));
+}
+
+unsigned keys_details(uint32_t mask, uint32_t flags)
+{
+	unsigned details = flags & PD_HIST_STACKS ? DETAIL_DSO | DETAIL_SYMBOL : 0;
+
+	for (size_t n = 0; n < PD_COUNT(table); n++)
+		if (mask & 1U << table[n].key)
+			details |= table[n].details;
+	return details;
+}
+
+uint32_t keys_from_details(unsigned details, uint32_t flags)
+{
+	uint32_t mask = 0;
+
+	for (size_t n = 0; n < PD_COUNT(table); n++)
+		if (table[n].details && !(table[n].details & ~details))
+			mask |= 1U << table[n].key;
+	return mask & ~(flags & PD_HIST_BRANCHES ? KEYS_FROM : KEYS_BRANCH);
 }
 
 static enum pd_key key_named(const char *name)

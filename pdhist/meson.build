@@ -1,5 +1,5 @@
 sources = files(
-  'keys.c', 'main.c', 'options.c', 'recording.c',
+  'keys.c', 'main.c', 'merge.c', 'options.c', 'recording.c', 'report.c',
   'count/counter.c', 'count/flat.c', 'count/namer.c',
   'model/dsos.c', 'model/machine.c', 'model/space.c', 'model/threads.c',
   'symbol/binary.c', 'symbol/elf_symbols.c', 'symbol/kallsyms.c', 'symbol/kernel.c',

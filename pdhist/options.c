@@ -1,5 +1,7 @@
 #include "pdhist/options.h"
 
+#include <stdlib.h>
+
 enum { OPTION_KALLSYMS = PD_OPTION_FIRST, OPTION_NO_DEMANGLE };
 
 static const char usage[] =
@@ -8,7 +10,7 @@ static const char usage[] =
     "  -s, --sort KEYS      what tells rows apart (default: comm,dso,symbol)\n"
     "      --kallsyms FILE  the recorded kernel's symbols\n"
     "      --no-demangle    leave C++ and Rust names as they are\n"
-    "  -i, --input FILE     read this, not standard input\n"
+    "  -i, --input FILE     read this, not standard input; repeat it to merge several\n"
     "  -o, --output FILE    write a perf.data file, not a stream\n"
     "  -z[LEVEL]            compress the output with zstd\n";
 
@@ -29,6 +31,9 @@ void options_parse(struct options *opt, int argc, char *argv[])
 	*opt = (struct options){ 0 };
 	for (int c; (c = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
 		switch (c) {
+		case 'i':
+			*PD_PUSH(opt->inputs) = optarg;
+			break;
 		case 's':
 			opt->keys = keys_parse(optarg);
 			break;
@@ -43,4 +48,11 @@ void options_parse(struct options *opt, int argc, char *argv[])
 		}
 	}
 	pd_no_operands(argc, argv);
+	if (!opt->inputs.count)
+		*PD_PUSH(opt->inputs) = NULL;
+}
+
+void options_free(struct options *opt)
+{
+	free(opt->inputs.items);
 }

@@ -8,11 +8,13 @@
 
 struct options {
 	struct pd_options common;
-	struct keys keys; /* none unless --sort gave them */
+	PD_ARRAY(const char *) inputs; /* at least one; NULL is the default input */
+	struct keys keys;	       /* none unless --sort gave them */
 	struct symbol_options symbols;
 };
 
 /* Exits 2 on misuse. */
 void options_parse(struct options *opt, int argc, char *argv[]);
+void options_free(struct options *opt);
 
 #endif

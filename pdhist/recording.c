@@ -10,16 +10,18 @@ enum { HELD_MAX = 32 << 20 }; /* bytes of records in memory; more are paged out 
 
 struct recording {
 	struct pd_reader *in;
-	const struct options *opt;
+	struct report *report;
 	struct machine machine;
 	struct counter *counter; /* from the first sample on */
+	struct pd_hist_loader loader;
+	bool held_histograms, has_cpumsf, has_other_aux;
 	uint64_t lost_records, lost_samples, strays;
 };
 
 static struct counter *counter_of(struct recording *r)
 {
 	if (!r->counter)
-		r->counter = counter_new(r->in, &r->machine, r->opt);
+		r->counter = counter_new(r->in, &r->machine, r->report->opt);
 	return r->counter;
 }
 
@@ -36,9 +38,23 @@ static bool add_lost(struct recording *r, const struct pd_record *rec)
 	return !c.overrun;
 }
 
+static void take_update(struct recording *r, const struct pd_record *rec)
+{
+	struct pd_hist hist;
+	enum pd_hist_step step =
+	    pd_hist_load(&r->loader, r->in, rec, pd_reader_offset(r->in, rec), &hist);
+
+	r->held_histograms |= step != PD_HIST_OTHER;
+	if (step == PD_HIST_READY)
+		report_add(r->report, r->in, &hist, false);
+}
+
 /* False if the record is malformed. */
 static bool take_record(struct recording *r, const struct pd_record *rec)
 {
+	enum { AUX_KIND_CPUMSF = 5 };
+	struct pd_cursor body = pd_body(rec);
+
 	switch (rec->type) {
 	case PERF_RECORD_SAMPLE: /* the order queue found no event that it fits */
 		r->strays += !pd_event_of(&r->in->meta, rec);
@@ -46,6 +62,12 @@ static bool take_record(struct recording *r, const struct pd_record *rec)
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
 		return add_lost(r, rec);
+	case PD_RECORD_EVENT_UPDATE:
+		take_update(r, rec);
+		return true;
+	case PD_RECORD_AUXTRACE_INFO:
+		*(pd_u32(&body) == AUX_KIND_CPUMSF ? &r->has_cpumsf : &r->has_other_aux) = true;
+		return true;
 	default:
 		return machine_apply(&r->machine, rec);
 	}
@@ -92,11 +114,44 @@ static void report_gaps(const struct recording *r, uint64_t late)
 			name, late);
 }
 
-void recording_count(struct pd_reader *in, const struct options *opt, struct pd_writer *out)
+/* pdauxdecode's samples belong to an event with the hardware's own config. */
+static void report_undecoded(const struct recording *r, const struct pd_hist *hist)
 {
-	struct recording r = { .in = in, .opt = opt };
+	enum { CONFIG_CPUMSF = 0xbd000 };
+	bool decoded = false;
+
+	for (size_t n = 0; n < hist->events.count; n++)
+		decoded |= hist->events.items[n].all.samples &&
+			   r->in->meta.events.items[n]->attr.config == CONFIG_CPUMSF;
+	if (r->has_cpumsf && !decoded)
+		pd_warn("%s: its s390 CPU-MSF data is not decoded; add pdauxdecode before pdhist",
+			r->in->name);
+	if (r->has_other_aux)
+		pd_warn(
+		    "%s: its hardware trace (AUX data) is not counted; perf inject --itrace can "
+		    "turn it into samples",
+		    r->in->name);
+}
+
+static void finish(struct recording *r)
+{
+	struct pd_hist hist;
+
+	if (pd_hist_load_end(&r->loader, r->in, &hist))
+		report_add(r->report, r->in, &hist, false);
+	if (!r->counter && (r->held_histograms || !r->in->meta.events.count))
+		return;
+	hist = counter_finish(counter_of(r));
+	hist.lost = total_lost(r);
+	report_undecoded(r, &hist);
+	counter_free(r->counter);
+	report_add(r->report, r->in, &hist, true);
+}
+
+void recording_read(struct pd_reader *in, struct report *report)
+{
+	struct recording r = { .in = in, .report = report };
 	struct pd_order *order = pd_order_new(in, PD_ORDER_SIDEBAND, HELD_MAX);
-	struct pd_buffer header = { 0 };
 	struct pd_span span;
 
 	machine_init(&r.machine);
@@ -108,14 +163,6 @@ void recording_count(struct pd_reader *in, const struct options *opt, struct pd_
 	}
 	report_gaps(&r, pd_order_counts(order).late);
 	pd_order_free(order);
-
-	struct pd_hist *hist = counter_finish(counter_of(&r));
-
-	hist->lost = total_lost(&r);
-	pd_put_meta(&header, &in->meta);
-	pd_write_records(out, header.data, header.size);
-	pd_hist_write(out, hist);
-	free(header.data);
-	counter_free(r.counter);
+	finish(&r);
 	machine_free(&r.machine);
 }

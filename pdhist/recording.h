@@ -2,9 +2,9 @@
 #ifndef PDHIST_RECORDING_H
 #define PDHIST_RECORDING_H
 
-#include "common/writer.h"
-#include "pdhist/options.h"
+#include "pdhist/report.h"
 
-void recording_count(struct pd_reader *in, const struct options *opt, struct pd_writer *out);
+/* Read to the recording's end, and add its samples, or the histograms that it holds, to report. */
+void recording_read(struct pd_reader *in, struct report *report);
 
 #endif

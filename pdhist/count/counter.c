@@ -16,11 +16,8 @@ struct counter *counter_new(struct pd_reader *in, struct machine *machine,
 	c->keys = opt->keys.count ? opt->keys : keys_parse("comm,dso,symbol");
 	keys_check(&c->keys, &in->meta);
 	pd_hist_init(&c->hist);
-	c->hist.nr_keys = c->keys.count;
-	memcpy(c->hist.keys, c->keys.list, sizeof(c->hist.keys));
-	namer_init(&c->namer, &c->hist,
-		   (c->keys.mask & KEY(DSO) ? DETAIL_DSO : 0) |
-		       (c->keys.mask & KEY(SYMBOL) ? DETAIL_DSO | DETAIL_SYMBOL : 0));
+	keys_give(&c->keys, &c->hist);
+	namer_init(&c->namer, &c->hist, keys_details(c->keys.mask, c->hist.flags));
 	resolver_init(&c->namer.resolver, &opt->symbols, &in->meta, machine);
 	return c;
 }
@@ -171,9 +168,13 @@ static void name_events(struct counter *c)
 	}
 }
 
-struct pd_hist *counter_finish(struct counter *c)
+struct pd_hist counter_finish(struct counter *c)
 {
 	flat_fold(c);
 	name_events(c);
-	return &c->hist;
+
+	struct pd_hist hist = c->hist;
+
+	c->hist = (struct pd_hist){ 0 };
+	return hist;
 }

@@ -28,7 +28,7 @@ struct counter {
 struct counter *counter_new(struct pd_reader *in, struct machine *machine,
 			    const struct options *opt);
 void counter_add(struct counter *c, const struct pd_span *span); /* of samples */
-struct pd_hist *counter_finish(struct counter *c);		 /* lent */
+struct pd_hist counter_finish(struct counter *c);		 /* the caller takes it over */
 void counter_free(struct counter *c);
 
 /* The part of a row that follows from who ran where. */

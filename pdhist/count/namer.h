@@ -2,7 +2,7 @@
 #ifndef PDHIST_NAMER_H
 #define PDHIST_NAMER_H
 
-#include "common/hist.h"
+#include "pdhist/keys.h"
 #include "pdhist/symbol/resolver.h"
 
 struct place {
@@ -15,11 +15,6 @@ struct place_slot {
 	uint64_t offset;
 	uint32_t dso; /* its place_tag(), which is never the 0 of an empty slot */
 	uint32_t frame;
-};
-
-enum detail {
-	DETAIL_DSO = 1 << 0,
-	DETAIL_SYMBOL = 1 << 1,
 };
 
 struct namer {

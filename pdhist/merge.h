@@ -1,0 +1,14 @@
+/* Add one histogram to another by name, under the keys of the second. */
+#ifndef PDHIST_MERGE_H
+#define PDHIST_MERGE_H
+
+#include "pdhist/options.h"
+
+/* The keys whose values follow from a histogram's rows, as KEY() bits. */
+uint32_t merge_known_keys(const struct pd_hist *from);
+
+/* host is the name that from's header gives, for rows that have none. */
+void merge(struct pd_hist *to, const struct pd_hist *from, const char *host,
+	   const struct options *opt);
+
+#endif
