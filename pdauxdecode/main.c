@@ -1,4 +1,5 @@
 /* pdauxdecode: turn s390 CPU-MSF data into samples. */
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -114,18 +115,34 @@ static void inspect(struct inspector *i, struct pd_reader *in, const struct pd_r
 	}
 }
 
+static void flush_if_idle(void *text, bool idle)
+{
+	if (idle)
+		fflush(text);
+}
+
 static int dump(const struct options *opt, struct inspector *inspector)
 {
 	struct pd_reader *in = pd_reader_open(&opt->common);
+
+	if (opt->common.output && pd_reader_reads(in, opt->common.output))
+		pd_misuse("-o %s: that is the input; choose another name for the text",
+			  opt->common.output);
+
 	struct pd_output output = pd_output_open(opt->common.output, 0666);
 
 	inspector->text = fdopen(dup(output.fd), "w");
 	if (!inspector->text)
 		pd_fail_errno("%s", output.name);
+	in->on_refill = flush_if_idle;
+	in->context = inspector->text;
 	for (struct pd_record rec; !ferror(inspector->text) && pd_read(in, &rec);)
 		inspect(inspector, in, &rec);
-	if (ferror(inspector->text) | fclose(inspector->text))
+	if (ferror(inspector->text) | fclose(inspector->text)) {
+		if (errno == EPIPE)
+			exit(EXIT_FAILURE);
 		pd_fail_errno("cannot write to %s", output.name);
+	}
 	pd_output_commit(&output);
 	return pd_reader_close(in) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

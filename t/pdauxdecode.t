@@ -259,6 +259,24 @@ test_expect_success '-D prints every entry and counter set' '
 	test_cmp expect actual
 '
 
+test_expect_success '-D follows a live stream, is silent on a closed pipe, and spares its input' '
+	synthesize <<-\EOF &&
+	import select
+	from subprocess import PIPE
+	data = Path("in.pipe").read_bytes()
+	stage = subprocess.Popen(["pdauxdecode", "-D"], stdin=PIPE, stdout=PIPE, stderr=PIPE,
+	                         bufsize=0, restore_signals=False)
+	stage.stdin.write(data)
+	assert select.select([stage.stdout], [], [], 30)[0]
+	assert stage.stdout.read(1 << 20).startswith(b"block at")
+	stage.stdout.close()
+	stage.stdin.write(data[data.index(struct.pack(">IHH", 71, 0, 48)):])
+	stage.stdin.close()
+	assert stage.wait() == 1 and not stage.stderr.read()
+	EOF
+	cp in.data x && test_expect_code 2 pdauxdecode -D -i x -o x && cmp in.data x
+'
+
 test_expect_success 'the logs hold each CPU'\''s raw data, anew for each run' '
 	mkdir logs && pdauxdecode -q --dump-dir logs -i in.pipe >out &&
 	pdauxdecode -q --dump-dir logs -i in.data >out &&
