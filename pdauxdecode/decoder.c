@@ -15,6 +15,7 @@ enum { HELD_MAX = 16 << 20, SAMPLES_BUFFERED = 64 << 10 };
 struct payload {
 	struct aux_data data;
 	struct pd_chunk *chunk;
+	size_t cost; /* the memory that it is the first to keep in use */
 	uint64_t round;
 	STAILQ_ENTRY(payload) link;
 };
@@ -29,6 +30,7 @@ struct decoder {
 	struct sampler sampler;
 	struct queues queues;
 	STAILQ_HEAD(, payload) held;
+	const struct payload *newest; /* of those, if there are any */
 	size_t held_bytes;
 	uint64_t round;
 	struct pd_buffer records;
@@ -111,7 +113,7 @@ static void decode_held(struct decoder *d, uint64_t round)
 	     (p = STAILQ_FIRST(&d->held)) && (p->round < round || d->held_bytes > HELD_MAX);) {
 		STAILQ_REMOVE_HEAD(&d->held, link);
 		decode(d, &p->data);
-		d->held_bytes -= pd_left(&p->data.blocks) + BLOCK_SIZE;
+		d->held_bytes -= p->cost;
 		pd_chunk_release(p->chunk);
 		free(p);
 	}
@@ -129,12 +131,16 @@ static void hold(struct decoder *d, const struct pd_record *rec)
 				 QUEUES_MAX);
 	} else {
 		struct payload *p = pd_alloc(1, sizeof(*p));
+		struct pd_chunk *chunk = d->in->chunk;
+		bool shared = !STAILQ_EMPTY(&d->held) && d->newest->chunk == chunk;
 
 		*p = (struct payload){ .data = data,
-				       .chunk = pd_chunk_hold(d->in->chunk),
+				       .chunk = pd_chunk_hold(chunk),
+				       .cost = sizeof(*p) + (shared ? 0 : chunk->capacity),
 				       .round = d->round };
 		STAILQ_INSERT_TAIL(&d->held, p, link);
-		d->held_bytes += pd_left(&data.blocks) + BLOCK_SIZE;
+		d->newest = p;
+		d->held_bytes += p->cost;
 	}
 }
 

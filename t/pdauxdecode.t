@@ -185,6 +185,19 @@ test_expect_success 'a silent CPU holds the rounds back only for a while' '
 	test "$(count FINISHED_ROUND out)" -gt 10 && test "$(count FINISHED_ROUND out)" -lt 30
 '
 
+test_expect_success 'with no rounds, a few blocks do not keep all the input around them in memory' '
+	synthesize <<-\EOF
+	from decoded import *
+	s = Sampling()
+	for n in range(60):
+	    s.blocks(0, block(SECOND + n, [entry(1)]))
+	    s.records += [record(200, 0, bytes(60000))] * 9
+	assert len(decode(s)[0]) == 60
+	kinds = [kind_of(rec) for rec in records_of(Path("out").read_bytes())]
+	assert kinds[:kinds.index(SAMPLE)].count(AUXTRACE) < 40
+	EOF
+'
+
 test_expect_success 'running it twice adds nothing, through a pipe or a file' '
 	synthesize <<-\EOF &&
 	from decoded import *
