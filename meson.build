@@ -11,6 +11,9 @@ libelf = dependency('libelf')
 libzstd = dependency('libzstd')
 libiberty = cc.find_library('iberty', has_headers: ['libiberty/demangle.h'],
                             required: get_option('libiberty'))
+libdw = dependency('libdw', required: get_option('libdw'))
+liblzma = dependency('liblzma', required: get_option('liblzma'))
+libdebuginfod = dependency('libdebuginfod', required: get_option('libdebuginfod'))
 
 root = include_directories('.')
 subdir('common')

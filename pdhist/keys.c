@@ -17,6 +17,8 @@ static const struct key_info {
 	{ .key = PD_KEY_TGID },
 	{ .key = PD_KEY_DSO, .details = DETAIL_DSO },
 	{ .key = PD_KEY_SYMBOL, .alias = "sym", .details = DETAIL_DSO | DETAIL_SYMBOL },
+	{ .key = PD_KEY_SRCLINE, .details = DETAIL_DSO | DETAIL_FILE | DETAIL_LINE },
+	{ .key = PD_KEY_SRCFILE, .details = DETAIL_DSO | DETAIL_FILE },
 	{ .key = PD_KEY_CPU,
 	  .needs = PERF_SAMPLE_CPU,
 	  .otherwise = "the samples carry no CPU number; record again with --sample-cpu or -a" },

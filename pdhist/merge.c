@@ -82,6 +82,21 @@ static uint32_t node_of(struct merger *m, uint32_t n)
 	return m->nodes[n];
 }
 
+/* Its innermost max_stack frames, among which inlined ones do not count. */
+static uint32_t cut_stack(struct merger *m, uint32_t n)
+{
+	const struct pd_node *nodes = m->from->nodes.items;
+	uint32_t node = 0;
+
+	for (size_t depth = 0; n && depth < m->opt->max_stack; n = nodes[n].caller) {
+		*PD_PUSH(m->path) = nodes[n].frame;
+		depth += !(m->from->frames.items[nodes[n].frame].flags & PD_FRAME_INLINED);
+	}
+	while (m->path.count)
+		node = pd_hist_node(m->to, node, frame_of(m, m->path.items[--m->path.count]));
+	return node;
+}
+
 /* Two events of one input that have the same name stay two: the nth matches the nth. */
 static void match_events(struct merger *m)
 {
@@ -119,7 +134,9 @@ static void add_row(struct merger *m, const struct pd_row *old, uint32_t host)
 
 	row.frame = frame_of(m, old->frame);
 	row.source = m->keys & KEYS_FROM ? frame_of(m, old->source) : 0;
-	row.stack = m->stacks ? node_of(m, old->stack) : 0;
+	if (m->stacks)
+		row.stack = m->opt->max_stack < STACK_DEPTH_MAX ? cut_stack(m, old->stack)
+								: node_of(m, old->stack);
 	row.comm = m->keys & KEY(COMM) ? string_of(m, old->comm) : 0;
 	row.trace = m->keys & KEY(TRACE) ? string_of(m, old->trace) : 0;
 	row.parent = m->keys & KEY(PARENT) ? string_of(m, old->parent) : 0;
@@ -139,7 +156,11 @@ static void add_totals(struct merger *m)
 	struct pd_hist *to = m->to;
 	const struct pd_hist *from = m->from;
 
-	to->flags |= m->stacks ? from->flags & (PD_HIST_STACKS | PD_HIST_CHILDREN) : 0;
+	if (m->stacks)
+		to->flags |= PD_HIST_STACKS;
+	if (m->stacks && (m->opt->children == CHOICE_AUTO ? from->flags & PD_HIST_CHILDREN
+							  : m->opt->children == CHOICE_YES))
+		to->flags |= PD_HIST_CHILDREN;
 	to->flags |= from->flags & PD_HIST_HOSTS;
 	to->lost += from->lost;
 	if (from->start && (!to->start || from->start < to->start))
@@ -157,9 +178,10 @@ static void add_totals(struct merger *m)
 void merge(struct pd_hist *to, const struct pd_hist *from, const char *host,
 	   const struct options *opt)
 {
-	struct merger m = {
-		.to = to, .from = from, .opt = opt, .stacks = from->flags & PD_HIST_STACKS
-	};
+	struct merger m = { .to = to,
+			    .from = from,
+			    .opt = opt,
+			    .stacks = from->flags & PD_HIST_STACKS && opt->stacks != CHOICE_NO };
 
 	for (size_t n = 0; n < to->nr_keys; n++)
 		m.keys |= 1U << to->keys[n];

@@ -6,11 +6,18 @@
 #include "pdhist/keys.h"
 #include "pdhist/symbol/resolver.h"
 
+enum { STACK_DEPTH_MAX = 16384 }; /* more than a sample can hold */
+
+enum choice { CHOICE_AUTO, CHOICE_NO, CHOICE_YES };
+
 struct options {
 	struct pd_options common;
 	PD_ARRAY(const char *) inputs; /* at least one; NULL is the default input */
 	struct keys keys;	       /* none unless --sort gave them */
 	struct symbol_options symbols;
+	enum choice stacks, children;
+	bool inlines;
+	size_t max_stack;
 };
 
 /* Exits 2 on misuse. */

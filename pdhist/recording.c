@@ -62,6 +62,9 @@ static bool take_record(struct recording *r, const struct pd_record *rec)
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
 		return add_lost(r, rec);
+	case PD_RECORD_CALLCHAIN_DEFERRED:
+		return !r->counter || deferred_complete(&r->counter->deferred,
+							pd_event_of(&r->in->meta, rec), rec);
 	case PD_RECORD_EVENT_UPDATE:
 		take_update(r, rec);
 		return true;
@@ -136,16 +139,17 @@ static void report_undecoded(const struct recording *r, const struct pd_hist *hi
 static void finish(struct recording *r)
 {
 	struct pd_hist hist;
+	bool indexed;
 
 	if (pd_hist_load_end(&r->loader, r->in, &hist))
 		report_add(r->report, r->in, &hist, false);
 	if (!r->counter && (r->held_histograms || !r->in->meta.events.count))
 		return;
-	hist = counter_finish(counter_of(r));
+	hist = counter_finish(counter_of(r), &indexed);
 	hist.lost = total_lost(r);
 	report_undecoded(r, &hist);
 	counter_free(r->counter);
-	report_add(r->report, r->in, &hist, true);
+	report_add(r->report, r->in, &hist, indexed);
 }
 
 void recording_read(struct pd_reader *in, struct report *report)

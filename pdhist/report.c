@@ -33,6 +33,9 @@ static bool fits(const struct report *report, const char *name, const struct pd_
 
 	if ((hist->flags ^ report->total.flags) & PD_HIST_BRANCHES)
 		pd_error("%s: left out, since branches and samples cannot be added together", name);
+	else if (!(hist->flags & PD_HIST_STACKS) &&
+		 (report->opt->stacks == CHOICE_YES || report->opt->children == CHOICE_YES))
+		pd_error("%s: left out, since this histogram has no stacks; record with -g", name);
 	else if (missing)
 		pd_error(
 		    "%s: left out, since this histogram was made without the key %s; count the "

@@ -90,3 +90,33 @@ rows() (
 	pdhist "$@" >rows.hist && pdprint --format tsv <rows.hist >rows.tsv &&
 		columns "$names" <rows.tsv
 )
+
+# hit FILE SYMBOL...: write in.pipe, with a sample in each symbol, by falling period.
+hit() {
+	synthesize "$@" <<-\EOF
+		import sys
+		s = Stream()
+		image = s.load(1, sys.argv[1], build_id=True)
+		for n, name in enumerate(sys.argv[2:]):
+		    s.sample(1, 100 - n, image[name] + 4)
+		s.save()
+	EOF
+}
+
+# lines_are FILE LINE...: the file holds exactly those lines.
+lines_are() (
+	file=$1
+	shift
+	printf '%s\n' "$@" >"$file.expected" && test_cmp "$file.expected" "$file"
+)
+
+# built_with LIBRARY: whether that optional library, such as libdw, is in the build.
+built_with() {
+	grep -q -e "-l${1#lib}\\b" -e "/$1\\.\\(so\\|a\\)" -e "symbol/${1#lib}\\.c" "$PD_BUILD/build.ninja"
+}
+
+# folded [ARG...]: print the stacks that pdhist ARG... counts, sorted.
+folded() {
+	pdhist "$@" >folded.hist && pdprint --format folded <folded.hist >folded.out &&
+		LC_ALL=C sort folded.out
+}

@@ -3,18 +3,6 @@ test_description='pdhist: ELF symbols, kallsyms and demangling'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# hit FILE SYMBOL...: write in.pipe, with a sample in each symbol, by falling period.
-hit() {
-	synthesize "$@" <<-\EOF
-		import sys
-		s = Stream()
-		image = s.load(1, sys.argv[1], build_id=True)
-		for n, name in enumerate(sys.argv[2:]):
-		    s.sample(1, 100 - n, image[name] + 4)
-		s.save()
-	EOF
-}
-
 for flags in -pie -no-pie -shared '-Wl,-Ttext-segment=0x7654000 -no-pie'; do
 	test_expect_success "functions are named when linked with $flags" '
 		program app "first second" $flags && hit app second first &&
@@ -42,7 +30,7 @@ test_expect_success 'set up mangled names' '
 	v0=_RNvNtCs1234_4shop4cart3sum &&
 	program app "$cpp $rust $v0" && hit app $cpp $rust $v0 && rows symbol <in.pipe >actual 2>err
 '
-grep -q "built without" err || test_set_prereq DEMANGLER
+built_with libiberty && test_set_prereq DEMANGLER
 
 test_expect_success DEMANGLER 'C++ and Rust names lose their parameters and hashes' '
 	printf "%s\n" geo::Shape::area shop::cart::total shop::cart::sum >expect &&

@@ -5,6 +5,23 @@
 
 #include "common/event_name.h"
 
+static void add_sample(void *counter, const struct pd_event *event, const struct pd_sample *s,
+		       uint16_t misc);
+
+static uint32_t flags_for(const struct pd_meta *meta, const struct options *opt)
+{
+	bool recorded = false;
+
+	for (size_t n = 0; n < meta->events.count; n++)
+		recorded |= stacks_recorded(meta->events.items[n]);
+	if (!recorded && (opt->stacks == CHOICE_YES || opt->children == CHOICE_YES))
+		pd_fail("%s: the samples carry no call chains; record again with -g or "
+			"--call-graph dwarf",
+			opt->stacks == CHOICE_YES ? "-g" : "--children");
+	return ((recorded || opt->inlines) && opt->stacks != CHOICE_NO ? PD_HIST_STACKS : 0) |
+	       (opt->children == CHOICE_YES ? PD_HIST_CHILDREN : 0);
+}
+
 struct counter *counter_new(struct pd_reader *in, struct machine *machine,
 			    const struct options *opt)
 {
@@ -17,14 +34,20 @@ struct counter *counter_new(struct pd_reader *in, struct machine *machine,
 	keys_check(&c->keys, &in->meta);
 	pd_hist_init(&c->hist);
 	keys_give(&c->keys, &c->hist);
-	namer_init(&c->namer, &c->hist, keys_details(c->keys.mask, c->hist.flags));
+	c->hist.flags = flags_for(&in->meta, opt);
+	namer_init(&c->namer, &c->hist, keys_details(c->keys.mask, c->hist.flags), opt->inlines);
 	resolver_init(&c->namer.resolver, &opt->symbols, &in->meta, machine);
+	c->namer.resolver.wants_code =
+	    opt->inlines || c->namer.details & (DETAIL_ADDR | DETAIL_FILE);
+	stacks_init(&c->stacks, &c->namer, opt->max_stack);
+	c->deferred = (struct deferred){ .count = add_sample, .context = c };
 	return c;
 }
 
 void counter_free(struct counter *c)
 {
 	flat_free(&c->flat);
+	stacks_finish(&c->stacks);
 	namer_free(&c->namer);
 	pd_hist_free(&c->hist);
 	pd_index_free(&c->reading_index);
@@ -114,9 +137,11 @@ static void add_counts(struct counter *c, const struct pd_event *leader, const s
 	}
 }
 
-static void add_sample(struct counter *c, const struct pd_event *event, const struct pd_sample *s,
-		       uint16_t cpumode)
+static void add_sample(void *counter, const struct pd_event *event, const struct pd_sample *s,
+		       uint16_t misc)
 {
+	struct counter *c = counter;
+	uint16_t cpumode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const struct thread *thread = threads_get(&c->machine->threads, s->pid, s->tid);
 	const struct space *space = machine_space(c->machine, thread, cpumode);
 	struct pd_row row = counter_row_of(c, thread, s->pid, s->cpu);
@@ -124,6 +149,8 @@ static void add_sample(struct counter *c, const struct pd_event *event, const st
 	row.event = event->index;
 	row.mode = cpumode;
 	row.frame = namer_frame(&c->namer, namer_place(&c->namer, space, s->ip));
+	if (c->hist.flags & PD_HIST_STACKS)
+		row.stack = stacks_node(&c->stacks, event, s, thread, cpumode);
 	row.samples = 1;
 	row.period = s->period;
 	counter_note_times(c, s->time, s->time);
@@ -138,7 +165,7 @@ void counter_add(struct counter *c, const struct pd_span *span)
 	const struct pd_event *event = span->event;
 	struct pd_sample sample;
 
-	if (!(event->attr.sample_type & PERF_SAMPLE_READ) && event->layout.ip &&
+	if (!c->hist.flags && !(event->attr.sample_type & PERF_SAMPLE_READ) && event->layout.ip &&
 	    event->layout.tid) {
 		flat_add(c, span);
 		return;
@@ -146,10 +173,10 @@ void counter_add(struct counter *c, const struct pd_span *span)
 	for (const unsigned char *p = span->first.data; p < span->end; p += pd_load16(p + 6)) {
 		struct pd_record rec = pd_record_at(p);
 
-		if (pd_parse_sample(event, &rec, &sample))
-			add_sample(c, event, &sample, rec.misc & PERF_RECORD_MISC_CPUMODE_MASK);
-		else
+		if (!pd_parse_sample(event, &rec, &sample))
 			pd_reader_malformed(c->in, pd_chunk_offset(span->chunk, p), &rec);
+		else if (!deferred_hold(&c->deferred, event, &rec, &sample))
+			add_sample(c, event, &sample, rec.misc);
 	}
 }
 
@@ -168,9 +195,11 @@ static void name_events(struct counter *c)
 	}
 }
 
-struct pd_hist counter_finish(struct counter *c)
+struct pd_hist counter_finish(struct counter *c, bool *indexed)
 {
+	deferred_finish(&c->deferred);
 	flat_fold(c);
+	*indexed = !namer_finish(&c->namer);
 	name_events(c);
 
 	struct pd_hist hist = c->hist;

@@ -3,8 +3,9 @@
 #define PDHIST_COUNTER_H
 
 #include "common/order.h"
+#include "pdhist/count/deferred.h"
 #include "pdhist/count/flat.h"
-#include "pdhist/count/namer.h"
+#include "pdhist/count/stacks.h"
 #include "pdhist/options.h"
 
 /* The last value of one counter, for samples that carry running totals. */
@@ -20,6 +21,8 @@ struct counter {
 	struct pd_hist hist; /* its events are numbered as the recording's are */
 	struct namer namer;
 	struct flat flat;
+	struct stacks stacks;
+	struct deferred deferred;
 	PD_ARRAY(struct reading) readings;
 	struct pd_index reading_index;
 };
@@ -28,7 +31,8 @@ struct counter {
 struct counter *counter_new(struct pd_reader *in, struct machine *machine,
 			    const struct options *opt);
 void counter_add(struct counter *c, const struct pd_span *span); /* of samples */
-struct pd_hist counter_finish(struct counter *c);		 /* the caller takes it over */
+/* The caller takes it over.  *indexed says whether it can be added to. */
+struct pd_hist counter_finish(struct counter *c, bool *indexed);
 void counter_free(struct counter *c);
 
 /* The part of a row that follows from who ran where. */

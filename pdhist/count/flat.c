@@ -160,7 +160,7 @@ static const unsigned char *locate(struct counter *c, struct runner *runner,
 static void count_batch(struct counter *c, struct batch *batch)
 {
 	for (size_t n = 0; n < batch->count; n++) {
-		batch->keys[n] |= namer_frame(&c->namer, batch->places[n]);
+		batch->keys[n] |= namer_look_up(&c->namer, batch->places[n]);
 		__builtin_prefetch(&c->flat.tallies[home_of(&c->flat, batch->keys[n])]);
 	}
 	for (size_t n = 0; n < batch->count; n++) {

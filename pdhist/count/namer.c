@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "pdhist/symbol/demangle.h"
+#include "pdhist/symbol/dwarf.h"
 
 enum { SLOT_BITS_MIN = 10, SLOT_BITS_MAX = 19 };
 
@@ -14,24 +15,38 @@ static void new_slots(struct namer *namer, unsigned bits)
 	namer->misses = 0;
 }
 
-void namer_init(struct namer *namer, struct pd_hist *hist, unsigned details)
+void namer_init(struct namer *namer, struct pd_hist *hist, unsigned details, bool inlines)
 {
 	*namer = (struct namer){ .hist = hist,
 				 .details = details,
+				 .inlines = inlines,
 				 .offset_mask = details & ~(unsigned)DETAIL_DSO ? UINT64_MAX : 0 };
 	new_slots(namer, SLOT_BITS_MIN);
 }
 
 void namer_free(struct namer *namer)
 {
-	const struct dsos *dsos = &namer->resolver.machine->dsos;
-
-	for (size_t n = 0; n < dsos->all.count; n++)
-		if (dsos->all.items[n]->binary)
-			free(dsos->all.items[n]->binary->frames);
 	resolver_free(&namer->resolver);
 	free(namer->objects.items);
+	free(namer->chains.items);
+	free(namer->unnamed.items);
 	free(namer->slots);
+}
+
+void namer_forget(struct namer *namer)
+{
+	const struct dsos *dsos = &namer->resolver.machine->dsos;
+
+	for (size_t n = 0; n < namer->objects.count; n++) {
+		struct binary *b = dsos->all.items[n]->binary;
+
+		if (b) {
+			free(b->frames);
+			b->frames = NULL;
+		}
+	}
+	namer->objects.count = namer->chains.count = namer->unnamed.count = 0;
+	new_slots(namer, SLOT_BITS_MIN);
 }
 
 static uint32_t object_of(struct namer *namer, const struct dso *dso)
@@ -44,9 +59,14 @@ static uint32_t object_of(struct namer *namer, const struct dso *dso)
 	struct pd_build_id id = dso->binary ? dso->binary->build_id
 					    : dsos_build_id(&namer->resolver.machine->dsos, dso);
 	struct pd_object object = { .name = pd_hist_string(namer->hist, dso->name) };
+	const char *path = dso->kind == DSO_KERNEL ? dso->name : dso->path;
 	char text[PD_BUILD_ID_TEXT];
 
-	object.path = pd_hist_string(namer->hist, dso->kind == DSO_KERNEL ? dso->name : dso->path);
+	/* Addresses are for disassembling, which needs the file that was really found. */
+	if (namer->details & DETAIL_ADDR && dso->binary && dso->binary->code.path &&
+	    strncmp(dso->binary->code.path, "/proc/", 6) != 0)
+		path = dso->binary->code.path;
+	object.path = pd_hist_string(namer->hist, path);
 	object.build_id = pd_hist_string(namer->hist, pd_build_id_text(&id, text));
 	object.kind = dso->kind >= DSO_KERNEL ? PD_OBJECT_KERNEL
 		      : dso->kind == DSO_JIT || strncmp(dso->name, "jitted-", 7) == 0
@@ -72,16 +92,21 @@ static uint32_t symbol_string(struct namer *namer, const struct dso *dso, const 
 	return string;
 }
 
-static uint32_t name_place(struct namer *namer, struct place place)
+static void set_symbol(struct namer *namer, const struct dso *dso, const struct symbol *symbol,
+		       uint64_t address, struct pd_frame *frame)
 {
-	if (!place.dso || !namer->details)
-		return 0;
-	if (!(namer->details & DETAIL_SYMBOL))
-		return pd_hist_frame(namer->hist,
-				     &(struct pd_frame){ .object = object_of(namer, place.dso) });
+	bool exact = namer->details & DETAIL_ADDR;
 
-	struct binary *b = resolver_binary(&namer->resolver, place.dso);
-	const struct symbol *symbol = symtab_find(&b->symtab, binary_address(b, place.offset));
+	frame->symbol =
+	    symbol && namer->details & DETAIL_SYMBOL ? symbol_string(namer, dso, symbol->name) : 0;
+	frame->addr = exact ? address : 0;
+	frame->symbol_offset = exact && symbol ? (uint32_t)(address - symbol->start) : 0;
+}
+
+/* The frame of a whole function, with no address or line. */
+static uint32_t function_frame(struct namer *namer, struct dso *dso, const struct symbol *symbol)
+{
+	struct binary *b = dso->binary;
 
 	if (!b->frames) /* one for each symbol, and a last for what has none */
 		b->frames = pd_alloc(b->symtab.symbols.count + 1, sizeof(*b->frames));
@@ -90,22 +115,126 @@ static uint32_t name_place(struct namer *namer, struct place place)
 					    : b->symtab.symbols.count];
 
 	if (!*known) {
-		struct pd_frame frame = { .object = object_of(namer, place.dso) };
+		struct pd_frame frame = { .object = object_of(namer, dso) };
 
-		frame.symbol = symbol ? symbol_string(namer, place.dso, symbol->name) : 0;
+		if (symbol && namer->details & DETAIL_SYMBOL)
+			frame.symbol = symbol_string(namer, dso, symbol->name);
 		*known = pd_hist_frame(namer->hist, &frame);
 	}
 	return *known;
 }
 
+/* Until namer_finish(), its address stands in for its name. */
+static uint32_t jit_frame(struct namer *namer, struct place place)
+{
+	size_t known = namer->hist->frames.count;
+	uint32_t frame =
+	    pd_hist_frame(namer->hist, &(struct pd_frame){ .object = object_of(namer, place.dso),
+							   .addr = place.offset });
+
+	if (frame == known)
+		*PD_PUSH(namer->unnamed) = (struct jit_frame){ place.dso, frame };
+	return frame;
+}
+
+bool namer_finish(struct namer *namer)
+{
+	const struct dsos *dsos = &namer->resolver.machine->dsos;
+
+	for (size_t n = 0; namer->unnamed.count && n < namer->objects.count; n++)
+		if (namer->objects.items[n] && dsos->all.items[n]->kind == DSO_JIT)
+			resolver_read_perf_map(&namer->resolver, dsos->all.items[n]);
+	for (size_t n = 0; n < namer->unnamed.count; n++) {
+		const struct dso *dso = namer->unnamed.items[n].dso;
+		struct pd_frame *frame = &namer->hist->frames.items[namer->unnamed.items[n].frame];
+
+		set_symbol(namer, dso, symtab_find(&dso->binary->symtab, frame->addr), frame->addr,
+			   frame);
+	}
+	return namer->unnamed.count > 0;
+}
+
+static uint32_t frame_at(struct namer *namer, struct pd_frame frame,
+			 const struct source_frame *source)
+{
+	frame.file = source->file && namer->details & DETAIL_FILE
+			 ? pd_hist_string(namer->hist, source->file)
+			 : 0;
+	frame.line = namer->details & DETAIL_LINE ? source->line : 0;
+	return pd_hist_frame(namer->hist, &frame);
+}
+
+/* Give frame its line, and with `inlines` add the place's chain. */
+static uint32_t add_source(struct namer *namer, struct dso *dso, uint64_t address,
+			   struct pd_frame frame)
+{
+	struct source_frame sources[INLINE_DEPTH_MAX];
+	size_t count = dwarf_source(&namer->resolver, dso, address, sources);
+	uint32_t own = count ? frame_at(namer, frame, &sources[count - 1])
+			     : pd_hist_frame(namer->hist, &frame);
+
+	if (!namer->inlines || count < 2)
+		return own;
+	*PD_PUSH(namer->chains) = own;
+	*PD_PUSH(namer->chains) = (uint32_t)count;
+	for (size_t n = 0; n < count; n++) {
+		if (n) {
+			frame.symbol = sources[n].function
+					   ? symbol_string(namer, dso, sources[n].function)
+					   : 0;
+			frame.symbol_offset = 0;
+			frame.flags = PD_FRAME_INLINED;
+		}
+		*PD_PUSH(namer->chains) = frame_at(namer, frame, &sources[n]);
+	}
+	return own;
+}
+
+static uint32_t name_place(struct namer *namer, struct place place)
+{
+	if (!place.dso || !namer->details)
+		return pd_hist_frame(
+		    namer->hist,
+		    &(struct pd_frame){ .addr = namer->details & DETAIL_ADDR ? place.offset : 0 });
+	if (namer->details == DETAIL_DSO)
+		return pd_hist_frame(namer->hist,
+				     &(struct pd_frame){ .object = object_of(namer, place.dso) });
+
+	struct binary *b = resolver_binary(&namer->resolver, place.dso);
+
+	if (place.dso->kind == DSO_JIT)
+		return jit_frame(namer, place);
+
+	uint64_t address = binary_address(b, place.offset);
+	const struct symbol *symbol = symtab_find(&b->symtab, address);
+	uint32_t function = function_frame(namer, place.dso, symbol);
+
+	if (!namer->inlines && !(namer->details & (DETAIL_ADDR | DETAIL_FILE)))
+		return function;
+
+	struct pd_frame frame = namer->hist->frames.items[function];
+
+	if (namer->details & DETAIL_ADDR) {
+		frame.addr = address;
+		frame.symbol_offset = symbol ? (uint32_t)(address - symbol->start) : 0;
+	}
+	if (namer->inlines || namer->details & DETAIL_FILE)
+		return add_source(namer, place.dso, address, frame);
+	return pd_hist_frame(namer->hist, &frame);
+}
+
 uint32_t namer_miss(struct namer *namer, struct place place)
 {
-	uint32_t frame = name_place(namer, place);
+	uint32_t chain = (uint32_t)namer->chains.count, name = name_place(namer, place);
 	unsigned bits = 64 - namer->shift;
 
+	if (namer->inlines && namer->chains.count == chain) /* nothing is inlined there */
+		for (int n = 0; n < 3; n++)
+			*PD_PUSH(namer->chains) = n == 1 ? 1 : name;
+	name = namer->inlines ? chain : name;
 	if (++namer->misses > (size_t)1 << bits && bits < SLOT_BITS_MAX)
 		new_slots(namer, bits + 3);
 	*namer_slot(namer, place) =
-	    (struct place_slot){ .offset = place.offset, .dso = place_tag(place), .frame = frame };
-	return frame;
+	    (struct place_slot){ .offset = place.offset, .dso = place_tag(place), .name = name };
+	return name;
 }

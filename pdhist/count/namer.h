@@ -1,4 +1,4 @@
-/* From an address in a mapping to a frame of the histogram.  Each distinct one is named once. */
+/* From an address in a mapping to frames of the histogram.  Each distinct one is named once. */
 #ifndef PDHIST_NAMER_H
 #define PDHIST_NAMER_H
 
@@ -13,7 +13,12 @@ struct place {
 /* The cache forgets rather than grow past a bound: a miss only costs naming a place again. */
 struct place_slot {
 	uint64_t offset;
-	uint32_t dso; /* its place_tag(), which is never the 0 of an empty slot */
+	uint32_t dso;  /* its place_tag(), which is never the 0 of an empty slot */
+	uint32_t name; /* a frame; with `inlines`, where its frames are in `chains` */
+};
+
+struct jit_frame {
+	struct dso *dso;
 	uint32_t frame;
 };
 
@@ -21,17 +26,29 @@ struct namer {
 	struct pd_hist *hist;
 	struct resolver resolver;
 	unsigned details;
+	bool inlines;
 	uint64_t offset_mask; /* 0 if the dso alone decides the frame */
 
 	struct place_slot *slots;
 	unsigned shift; /* leaves a slot's number of a hash */
 	size_t misses;
 	PD_ARRAY(uint32_t) objects; /* by the dso's number */
+	PD_ARRAY(uint32_t)
+	chains; /* a place's own frame, a count, and that many from the outermost */
+	PD_ARRAY(struct jit_frame) unnamed;
 };
 
 /* The caller sets up namer->resolver. */
-void namer_init(struct namer *namer, struct pd_hist *hist, unsigned details);
+void namer_init(struct namer *namer, struct pd_hist *hist, unsigned details, bool inlines);
 void namer_free(struct namer *namer);
+
+/*
+ * Name the generated code, as late as may be, since its runtime may still be listing it.  True if
+ * that changed frames, so that the histogram's indexes no longer hold.
+ */
+bool namer_finish(struct namer *namer);
+
+void namer_forget(struct namer *namer); /* all that it has put in the histogram */
 
 static inline struct place namer_place(const struct namer *namer, const struct space *space,
 				       uint64_t address)
@@ -56,13 +73,33 @@ static inline struct place_slot *namer_slot(const struct namer *namer, struct pl
 
 uint32_t namer_miss(struct namer *namer, struct place place);
 
-static inline uint32_t namer_frame(struct namer *namer, struct place place)
+static inline uint32_t namer_look_up(struct namer *namer, struct place place)
 {
 	const struct place_slot *slot = namer_slot(namer, place);
 
 	if (slot->offset == place.offset && slot->dso == place_tag(place))
-		return slot->frame;
+		return slot->name;
 	return namer_miss(namer, place);
+}
+
+/* The frame of a sample that hit place: its real function, at its innermost line. */
+static inline uint32_t namer_frame(struct namer *namer, struct place place)
+{
+	uint32_t name = namer_look_up(namer, place);
+
+	return namer->inlines ? namer->chains.items[name] : name;
+}
+
+/* The stack that has place, and what is inlined there, on top of callers. */
+static inline uint32_t namer_push(struct namer *namer, uint32_t callers, struct place place)
+{
+	uint32_t name = namer_look_up(namer, place);
+
+	if (!namer->inlines)
+		return pd_hist_node(namer->hist, callers, name);
+	for (uint32_t n = 0; n < namer->chains.items[name + 1]; n++)
+		callers = pd_hist_node(namer->hist, callers, namer->chains.items[name + 2 + n]);
+	return callers;
 }
 
 #endif

@@ -2,33 +2,44 @@
 #ifndef PDHIST_BINARY_H
 #define PDHIST_BINARY_H
 
-#include <gelf.h>
-
-#include "common/build_id.h"
+#include "pdhist/symbol/elf_file.h"
 #include "pdhist/symbol/symtab.h"
+#include "pdhist/text_file.h"
 
 struct segment {
 	uint64_t offset, size, address;
 };
 
 struct binary {
-	struct pd_build_id build_id;	   /* the recorded one, or else that of the file in use */
-	Elf *code;			   /* the file that was mapped, or NULL */
-	Elf *debug;			   /* its separate debug file, or NULL */
+	struct pd_build_id build_id; /* the recorded one, or else that of the file in use */
+	struct elf_file code;	     /* the file that was mapped */
+	struct elf_file debug;	     /* its separate debug file */
+	struct elf_file mini;	     /* its MiniDebugInfo */
+	bool debug_sought;
 	PD_ARRAY(struct segment) segments; /* those with code come first */
 	uint64_t bias; /* added to an offset that no segment holds, it gives the address */
 	struct symtab symtab;
+	PD_ARRAY(char *) names; /* of symbols, where no file lends them */
 
-	/* What later steps derive from it.  Each owner frees its own, before binary_free(). */
-	uint32_t *frames; /* the namer's */
+	int map_fd; /* of a perf map, or -1: kept, since its process may be gone when it is read */
+	struct text_file map_text;
+
+	struct dwarf_info *dwarf; /* NULL until lines or unwinding need it */
+	uint32_t *frames;	  /* the namer's, by symbol; freed with the rest */
 };
 
-/* Take the ELF file at fd, which may be closed afterwards, as the code. */
-bool binary_open_code(struct binary *b, int fd);
+struct binary *binary_new(void);
+void binary_free(struct binary *b); /* NULL is allowed */
+
+void binary_add_segments(struct binary *b); /* from its code */
 
 /* From an offset in the dso to an address as its symbols count them. */
-uint64_t binary_address(const struct binary *b, uint64_t offset);
-
-void binary_free(struct binary *b); /* NULL is allowed */
+static inline uint64_t binary_address(const struct binary *b, uint64_t offset)
+{
+	for (size_t n = 0; n < b->segments.count; n++)
+		if (offset - b->segments.items[n].offset < b->segments.items[n].size)
+			return offset - b->segments.items[n].offset + b->segments.items[n].address;
+	return offset + b->bias;
+}
 
 #endif

@@ -1,53 +1,143 @@
 #include "pdhist/symbol/elf_symbols.h"
 
-static bool names_code(const GElf_Sym *sym)
+#include <stdlib.h>
+
+/* Where a section's code is; of size 0 if it holds none. */
+struct extent {
+	uint64_t start, size;
+	uint64_t base; /* what its symbols' values count from */
+};
+
+struct sections {
+	struct extent *extents;
+	size_t count;
+	size_t descriptors; /* the number of ppc64's .opd, or 0 */
+};
+
+/* The kernel puts a module's code sections end to end, leaving out those that only start it. */
+static struct sections survey(const struct elf_file *file)
 {
-	int type = GELF_ST_TYPE(sym->st_info);
+	struct sections s = { 0 };
+	size_t names = 0;
+	uint64_t next = 0;
+	GElf_Shdr shdr;
 
-	return sym->st_name && sym->st_shndx != SHN_UNDEF && sym->st_shndx < SHN_LORESERVE &&
-	       (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE ||
-		type == STT_OBJECT);
-}
+	elf_getshdrnum(file->elf, &s.count);
+	elf_getshdrstrndx(file->elf, &names);
+	s.count = s.count < SHN_LORESERVE ? s.count : SHN_LORESERVE;
+	s.extents = pd_alloc(s.count, sizeof(*s.extents));
+	for (size_t n = 1; n < s.count && gelf_getshdr(elf_getscn(file->elf, n), &shdr); n++) {
+		const char *name = elf_strptr(file->elf, names, shdr.sh_name);
 
-static enum symbol_rank rank_of(const GElf_Sym *sym)
-{
-	int binding = GELF_ST_BIND(sym->st_info);
-
-	return binding == STB_WEAK    ? SYMBOL_WEAK
-	       : binding == STB_LOCAL ? SYMBOL_LOCAL
-				      : SYMBOL_GLOBAL;
-}
-
-static void add_table(struct symtab *tab, Elf *elf, Elf_Scn *scn, size_t names)
-{
-	Elf_Data *data = elf_getdata(scn, NULL);
-	GElf_Shdr home = { 0 };
-	size_t home_index = SHN_UNDEF;
-	GElf_Sym sym;
-
-	for (int n = 0; data && gelf_getsym(data, n, &sym); n++) {
-		if (!names_code(&sym))
+		if (name && file->header.e_machine == EM_PPC64 && strcmp(name, ".opd") == 0)
+			s.descriptors = n;
+		if (!(shdr.sh_flags & SHF_EXECINSTR))
 			continue;
-		if (sym.st_shndx != home_index &&
-		    !gelf_getshdr(elf_getscn(elf, sym.st_shndx), &home))
-			continue;
-		home_index = sym.st_shndx;
-
-		const char *name =
-		    home.sh_flags & SHF_EXECINSTR ? elf_strptr(elf, names, sym.st_name) : NULL;
-
-		if (name && *name && sym.st_value - home.sh_addr < home.sh_size)
-			symtab_add(tab, name, sym.st_value, sym.st_size,
-				   home.sh_addr + home.sh_size, rank_of(&sym));
+		if (file->header.e_type != ET_REL) {
+			s.extents[n] =
+			    (struct extent){ .start = shdr.sh_addr, .size = shdr.sh_size };
+		} else if (name && strncmp(name, ".init", 5) != 0) {
+			next += shdr.sh_addralign ? -next % shdr.sh_addralign : 0;
+			s.extents[n] =
+			    (struct extent){ .start = next, .size = shdr.sh_size, .base = next };
+			next += shdr.sh_size;
+		}
 	}
+	return s;
 }
 
-void elf_symbols_add(struct symtab *tab, Elf *elf)
+/* On big-endian ppc64, a function's symbol is that of a descriptor that points to the code. */
+static uint64_t described_entry(const struct elf_file *file, const GElf_Sym *sym)
+{
+	Elf_Scn *scn = elf_getscn(file->elf, sym->st_shndx);
+	Elf_Data *data = elf_section_data(scn);
+	GElf_Shdr shdr;
+
+	if (!data || !gelf_getshdr(scn, &shdr) || data->d_size < 8 ||
+	    sym->st_value - shdr.sh_addr > data->d_size - 8)
+		return 0;
+	return elf_file_load(file, (unsigned char *)data->d_buf + (sym->st_value - shdr.sh_addr),
+			     8);
+}
+
+/* ARM's and RISC-V's mapping symbols, such as $t, and the assembler's own labels. */
+static bool is_marker(const char *name)
+{
+	return (name[0] == '$' && name[1] && strchr("adtx", name[1]) &&
+		(!name[2] || name[2] == '.' || name[1] == 'x')) ||
+	       (name[0] == '.' && name[1] == 'L');
+}
+
+static void add_symbol(struct symtab *tab, const struct elf_file *file, const struct sections *s,
+		       const GElf_Sym *sym, const char *name)
+{
+	int type = GELF_ST_TYPE(sym->st_info), binding = GELF_ST_BIND(sym->st_info);
+	enum symbol_rank rank = binding == STB_WEAK    ? SYMBOL_WEAK
+				: binding == STB_LOCAL ? SYMBOL_LOCAL
+						       : SYMBOL_GLOBAL;
+	const struct extent *home = &s->extents[sym->st_shndx];
+	uint64_t address = home->base + sym->st_value;
+
+	if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE && type != STT_OBJECT)
+		return;
+	if (file->header.e_machine == EM_ARM && type != STT_NOTYPE)
+		address &= ~UINT64_C(1); /* the low bit only says Thumb */
+	if (sym->st_shndx == s->descriptors && (address = described_entry(file, sym)))
+		symtab_add(tab, name, address, sym->st_size, address + 1, rank);
+	else if (address - home->start < home->size && (sym->st_size || !is_marker(name)))
+		symtab_add(tab, name, address, sym->st_size, home->start + home->size, rank);
+}
+
+/* A symbol table, and its strings up to their last NUL. */
+struct table {
+	Elf_Scn *scn;
+	Elf_Data *symbols;
+	const char *names;
+	size_t names_size;
+};
+
+static bool next_table(const struct elf_file *file, struct table *t)
 {
 	GElf_Shdr shdr;
 
-	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));)
-		if (gelf_getshdr(scn, &shdr) &&
-		    (shdr.sh_type == SHT_SYMTAB || shdr.sh_type == SHT_DYNSYM))
-			add_table(tab, elf, scn, shdr.sh_link);
+	while (file->elf && (t->scn = elf_nextscn(file->elf, t->scn))) {
+		if (!gelf_getshdr(t->scn, &shdr) ||
+		    (shdr.sh_type != SHT_SYMTAB && shdr.sh_type != SHT_DYNSYM))
+			continue;
+
+		Elf_Data *names = elf_section_data(elf_getscn(file->elf, shdr.sh_link));
+		const char *last = names ? memrchr(names->d_buf, 0, names->d_size) : NULL;
+
+		t->symbols = elf_section_data(t->scn);
+		if (last && t->symbols) {
+			t->names = names->d_buf;
+			t->names_size = (size_t)(last - t->names);
+			return true;
+		}
+	}
+	return false;
+}
+
+void elf_symbols_add(struct symtab *tab, const struct elf_file *file)
+{
+	struct sections s = file->elf ? survey(file) : (struct sections){ 0 };
+	GElf_Sym sym;
+
+	for (struct table t = { 0 }; next_table(file, &t);)
+		for (int n = 0; gelf_getsym(t.symbols, n, &sym); n++)
+			if (sym.st_name && sym.st_name < t.names_size && sym.st_shndx &&
+			    sym.st_shndx < s.count)
+				add_symbol(tab, file, &s, &sym, t.names + sym.st_name);
+	free(s.extents);
+}
+
+uint64_t elf_symbol_value(const struct elf_file *file, const char *name)
+{
+	GElf_Sym sym;
+
+	for (struct table t = { 0 }; next_table(file, &t);)
+		for (int n = 0; gelf_getsym(t.symbols, n, &sym); n++)
+			if (sym.st_name < t.names_size && strcmp(t.names + sym.st_name, name) == 0)
+				return sym.st_value;
+	return 0;
 }

@@ -2,11 +2,18 @@
 #ifndef PDHIST_ELF_SYMBOLS_H
 #define PDHIST_ELF_SYMBOLS_H
 
-#include <gelf.h>
+#include "pdhist/symbol/binary.h"
 
-#include "pdhist/symbol/symtab.h"
+/*
+ * From .symtab and .dynsym.  The names are lent by file.  A kernel module's symbols count from
+ * the start of its code as the kernel lays it out.
+ */
+void elf_symbols_add(struct symtab *tab, const struct elf_file *file);
 
-/* From .symtab and .dynsym.  The names are lent by elf. */
-void elf_symbols_add(struct symtab *tab, Elf *elf);
+/* The value of any kind of symbol, or 0. */
+uint64_t elf_symbol_value(const struct elf_file *file, const char *name);
+
+/* Name each PLT stub of b's code after the slot that it jumps through.  Add the others first. */
+void elf_symbols_add_stubs(struct binary *b);
 
 #endif

@@ -1,18 +1,29 @@
-/* A listing of the kernel's symbols, as /proc/kallsyms gives it. */
+/* A listing of the kernel's symbols, as /proc/kallsyms or System.map gives it. */
 #ifndef PDHIST_KALLSYMS_H
 #define PDHIST_KALLSYMS_H
 
 #include "pdhist/symbol/symtab.h"
+#include "pdhist/text_file.h"
+
+struct module_symbol {
+	const char *module; /* with its brackets */
+	const char *name;
+	uint64_t address;
+	enum symbol_rank rank;
+};
 
 /* Zero it to begin. */
 struct kallsyms {
-	struct pd_buffer text; /* lends the names */
-	uint64_t reference;    /* the address of the symbol that was asked for, or 0 */
-	bool hidden;	       /* it lists symbols, but every address is 0 */
+	struct text_file file; /* lends the names */
+	struct symtab kernel;  /* not finished */
+	PD_ARRAY(struct module_symbol) modules;
+	uint64_t reference; /* the address of the symbol that was asked for, or 0 */
+	size_t lines, bad_lines;
+	bool hidden; /* it lists symbols, but every address is 0 */
 };
 
-/* Add the kernel's own code symbols to tab.  False, with errno, if the file cannot be read. */
-bool kallsyms_load(struct kallsyms *k, const char *path, const char *reference, struct symtab *tab);
+/* Take the code symbols from k->file. */
+void kallsyms_parse(struct kallsyms *k, const char *reference);
 void kallsyms_free(struct kallsyms *k);
 
 #endif

@@ -1,54 +1,248 @@
 #include "pdhist/symbol/kernel.h"
 
+#include <stdlib.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "common/message.h"
+#include "pdhist/symbol/debuginfod.h"
+#include "pdhist/symbol/elf_symbols.h"
+#include "pdhist/symbol/locate.h"
 
 enum evidence { DIFFERS, UNKNOWN, SAME };
 
-static enum evidence compare_with_running(const struct resolver *r, const struct binary *b)
+static const char other_kernel[] =
+    "the running kernel is not the recorded one, so it gives no names; "
+    "give that one's with --kallsyms or -k";
+
+static struct pd_build_id recorded_id(struct resolver *r)
+{
+	const struct dso *kernel = r->machine->kernel_dso;
+
+	return dsos_build_id(&r->machine->dsos,
+			     kernel ? kernel : &(struct dso){ .kind = DSO_KERNEL });
+}
+
+static enum evidence compare_with_running(struct resolver *r)
 {
 	const char *release = pd_feature_text(r->meta, PD_FEATURE_OSRELEASE);
-	struct pd_build_id running = pd_build_id_of_notes("/sys/kernel/notes");
+	struct pd_build_id recorded = recorded_id(r),
+			   running = pd_build_id_of_notes("/sys/kernel/notes");
 	struct utsname here;
 
-	if (b->build_id.size && running.size)
-		return pd_build_id_equal(&running, &b->build_id) ? SAME : DIFFERS;
+	if (recorded.size && running.size)
+		return pd_build_id_equal(&running, &recorded) ? SAME : DIFFERS;
 	if (*release && uname(&here) == 0)
 		return strcmp(release, here.release) == 0 && !resolver_is_elsewhere(r) ? SAME
 										       : DIFFERS;
 	return UNKNOWN;
 }
 
-static void warn_of_other_kernel(void)
+bool kernel_is_running(struct resolver *r)
 {
-	pd_warn("the running kernel is not the recorded one, so it gives no names; "
-		"give that one's symbols with --kallsyms");
+	return compare_with_running(r) == SAME;
+}
+
+/* The kernel's mapping is named after the symbol whose address it records. */
+static const char *reference_of(const struct dso *kernel)
+{
+	const char *bracket = kernel ? strchr(kernel->path, ']') : NULL;
+
+	return bracket && bracket[1] ? bracket + 1 : "_text";
+}
+
+static bool read_listing(struct resolver *r, const char *path, bool trusted_path)
+{
+	int fd = trusted_path ? -1 : pd_open_regular(path);
+	bool ok;
+
+	kallsyms_free(&r->kallsyms);
+	ok = trusted_path ? text_file_load(&r->kallsyms.file, path)
+			  : fd >= 0 && text_file_read(&r->kallsyms.file, fd);
+	if (fd >= 0)
+		close(fd);
+	if (ok)
+		kallsyms_parse(&r->kallsyms, reference_of(r->machine->kernel_dso));
+	return ok;
+}
+
+static void read_given_listing(struct resolver *r, const char *path)
+{
+	if (!read_listing(r, path, true))
+		pd_fail_errno("--kallsyms %s", path);
+	if (r->kallsyms.hidden)
+		pd_warn(
+		    "%s: every address is 0, so the kernel has no names; copy it as root, or with "
+		    "kernel.kptr_restrict set to 0",
+		    path);
+	else if (r->kallsyms.bad_lines || !r->kallsyms.lines)
+		pd_warn("%s: %zu of its %zu lines are not 'ADDRESS TYPE NAME', and were skipped",
+			path, r->kallsyms.bad_lines, r->kallsyms.lines + r->kallsyms.bad_lines);
+}
+
+static void seek_listing(struct resolver *r)
+{
+	const struct dso *kernel = r->machine->kernel_dso;
+	struct pd_build_id id = recorded_id(r);
+	struct kallsyms *k = &r->kallsyms;
+
+	if (r->kallsyms_sought)
+		return;
+	r->kallsyms_sought = true;
+	if (r->opt->kallsyms) {
+		read_given_listing(r, r->opt->kallsyms);
+		return;
+	}
+
+	enum evidence evidence = compare_with_running(r);
+	bool live = evidence != DIFFERS && read_listing(r, "/proc/kallsyms", true);
+	bool hidden = k->hidden;
+
+	/* With nothing else to go by, only the same boot vouches for it. */
+	if (live && !hidden && (evidence == SAME || (kernel && kernel->base == k->reference)))
+		return;
+
+	char *cached = locate_by_id("", r->opt->cache, &id, "/kallsyms");
+
+	if (!id.size || !read_listing(r, cached, false) || k->hidden) {
+		kallsyms_free(k);
+		r->kallsyms_problem =
+		    hidden ? "/proc/kallsyms hides its addresses, so the kernel has no names; "
+			     "run as root, or set kernel.kptr_restrict to 0 and "
+			     "kernel.perf_event_paranoid to 1"
+		    : evidence == SAME
+			? "/proc/kallsyms cannot be read, so the kernel has no names; "
+			  "use --kallsyms or -k"
+			: other_kernel;
+	}
+	free(cached);
+}
+
+static void report_problem(struct resolver *r)
+{
+	if (r->kallsyms_problem)
+		pd_warn("%s", r->kallsyms_problem);
+	r->kallsyms_problem = NULL;
+}
+
+static bool find_vmlinux(struct resolver *r, struct binary *b)
+{
+	static const char *const places[][2] = {
+		{ "/usr/lib/debug/boot/vmlinux-", "" },
+		{ "/usr/lib/debug/lib/modules/", "/vmlinux" },
+		{ "/boot/vmlinux-", "" },
+		{ "/lib/modules/", "/build/vmlinux" },
+	};
+	const char *release = pd_feature_text(r->meta, PD_FEATURE_OSRELEASE), *root = r->opt->symfs;
+	const struct pd_build_id *id = &b->build_id;
+
+	for (size_t n = 0; id->size && n < PD_COUNT(places); n++)
+		if (locate_try(&b->code,
+			       pd_format("%s%s%s%s", root, places[n][0], release, places[n][1]),
+			       id))
+			return true;
+	return id->size &&
+	       (locate_try(&b->code, locate_by_id(root, "/usr/lib/debug", id, ".debug"), id) ||
+		locate_try(&b->code, locate_by_id("", r->opt->cache, id, "/elf"), id) ||
+		locate_try(&b->code, server_fetch(&r->servers, id, true), id));
+}
+
+static bool open_given_vmlinux(struct binary *b, const char *path)
+{
+	char text[PD_BUILD_ID_TEXT];
+
+	if (locate_try(&b->code, pd_strdup(path), &b->build_id))
+		return true;
+	if (!locate_try(&b->code, pd_strdup(path), &(struct pd_build_id){ 0 }))
+		pd_fail("-k %s: not an ELF file; a compressed vmlinuz will not do", path);
+	elf_file_close(&b->code);
+	pd_warn(
+	    "%s: its build-id is not the recorded %s, so the kernel has no names; give the vmlinux "
+	    "of that build",
+	    path, pd_build_id_text(&b->build_id, text));
+	return false;
+}
+
+/* The kernel moves at every boot.  A recorded address of 0 was hidden, and says nothing. */
+static uint64_t bias_for(const struct dso *kernel, uint64_t reference)
+{
+	return kernel && kernel->base && reference ? reference - kernel->base : 0;
+}
+
+static void use_vmlinux(const struct dso *dso, struct binary *b)
+{
+	elf_symbols_add(&b->symtab, &b->code);
+	b->bias = bias_for(dso, elf_symbol_value(&b->code, reference_of(dso)));
+	b->debug_sought = true;
 }
 
 void kernel_load(struct resolver *r, const struct dso *dso, struct binary *b)
 {
-	const char *path = r->opt->kallsyms ? r->opt->kallsyms : "/proc/kallsyms";
-	const char *bracket = strchr(dso->path, ']');
-	enum evidence evidence = r->opt->kallsyms ? SAME : compare_with_running(r, b);
 	struct kallsyms *k = &r->kallsyms;
 
-	if (evidence == DIFFERS || k->text.data) {
-		warn_of_other_kernel();
+	if (r->opt->vmlinux) {
+		if (open_given_vmlinux(b, r->opt->vmlinux))
+			use_vmlinux(dso, b);
 		return;
 	}
-	if (!kallsyms_load(k, path, bracket && bracket[1] ? bracket + 1 : "_text", &b->symtab)) {
-		if (r->opt->kallsyms)
-			pd_fail_errno("--kallsyms %s", path);
-		pd_warn("%s cannot be read, so the kernel has no names; use --kallsyms", path);
-	} else if (k->hidden) {
-		pd_warn("%s: every address is 0, so the kernel has no names; read it as root, or "
-			"set kernel.kptr_restrict to 0",
-			path);
-	} else if (evidence == UNKNOWN && dso->base != k->reference) {
-		symtab_free(&b->symtab); /* only the same boot would vouch for it */
-		warn_of_other_kernel();
-	} else if (dso->base && k->reference) { /* the kernel moves at every boot */
-		b->bias = k->reference - dso->base;
+	seek_listing(r);
+	if (!r->opt->kallsyms && (r->wants_code || !k->kernel.symbols.count) &&
+	    find_vmlinux(r, b)) {
+		use_vmlinux(dso, b);
+		return;
 	}
+	report_problem(r);
+	b->symtab = k->kernel;
+	k->kernel = (struct symtab){ 0 };
+	b->bias = bias_for(dso, k->reference);
+}
+
+static bool load_module_file(struct resolver *r, const struct dso *dso, struct binary *b)
+{
+	const struct pd_build_id *id = &b->build_id;
+	const char *root = r->opt->symfs;
+
+	if (dso->path[0] != '/' && !id->size)
+		return false;
+	if (!locate_try(&b->code, pd_format("%s%s", root, dso->path), id) &&
+	    !(id->size &&
+	      (locate_try(&b->code, locate_by_id("", r->opt->cache, id, "/elf"), id) ||
+	       locate_try(&b->code, locate_by_id(root, "/usr/lib/debug", id, ".debug"), id))))
+		return false;
+	elf_symbols_add(&b->symtab, &b->code);
+	b->bias = -dso->base;
+	return b->symtab.symbols.count > 0;
+}
+
+/* A listing from another boot, or from after the module was loaded anew, has it elsewhere. */
+static bool load_listed_module(struct resolver *r, const struct dso *dso, struct binary *b)
+{
+	const struct kallsyms *k = &r->kallsyms;
+	uint64_t size = dso->first_map.size;
+
+	seek_listing(r);
+	for (size_t n = 0; n < k->modules.count; n++) {
+		const struct module_symbol *s = &k->modules.items[n];
+
+		if (s->address - dso->base < size && strcmp(s->module, dso->name) == 0)
+			symtab_add(&b->symtab, s->name, s->address, 0, dso->base + size, s->rank);
+	}
+	if (bias_for(r->machine->kernel_dso, k->reference))
+		symtab_free(&b->symtab);
+	return b->symtab.symbols.count > 0;
+}
+
+void kernel_load_module(struct resolver *r, const struct dso *dso, struct binary *b)
+{
+	/* Unasked, a module's file is believed only with its build-id. */
+	if ((r->opt->modules && load_module_file(r, dso, b)) || load_listed_module(r, dso, b) ||
+	    (!r->opt->modules && b->build_id.size && load_module_file(r, dso, b)))
+		return;
+	if (r->opt->modules)
+		pd_warn(
+		    "%s: no file of the recorded build is there, so it gives no names; use --symfs",
+		    dso->path);
+	else
+		pd_note("%s: not in the kernel's listing at that address; try -m", dso->name);
+	report_problem(r);
 }

@@ -1,14 +1,17 @@
 #include "pdhist/symbol/resolver.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "common/message.h"
+#include "pdhist/symbol/debuginfod.h"
 #include "pdhist/symbol/elf_symbols.h"
 #include "pdhist/symbol/kernel.h"
+#include "pdhist/symbol/locate.h"
+#include "pdhist/symbol/perf_map.h"
+#include "pdhist/symbol/unpack.h"
 
 void resolver_init(struct resolver *r, const struct symbol_options *opt, const struct pd_meta *meta,
 		   struct machine *machine)
@@ -21,6 +24,7 @@ void resolver_free(struct resolver *r)
 	for (size_t n = 0; n < r->machine->dsos.all.count; n++)
 		binary_free(r->machine->dsos.all.items[n]->binary);
 	kallsyms_free(&r->kallsyms);
+	server_close(r->servers);
 }
 
 bool resolver_is_elsewhere(const struct resolver *r)
@@ -31,77 +35,127 @@ bool resolver_is_elsewhere(const struct resolver *r)
 	return *host && uname(&here) == 0 && strcmp(host, here.nodename) != 0;
 }
 
-/* With no build-id to go by.  Inode numbers compare only within one device. */
-static bool may_be_the_same(struct resolver *r, const struct dso *dso, int fd)
+static void open_mini_debug_info(struct binary *b)
 {
-	struct stat st;
+	Elf_Data *data = elf_section_data(elf_file_section(&b->code, ".gnu_debugdata", NULL));
+	int fd = data ? unpack(data->d_buf, data->d_size) : -1;
 
-	if (fstat(fd, &st) != 0 || (dso->inode && dso->inode == st.st_ino))
-		return true;
-	if (resolver_is_elsewhere(r)) {
-		if (!r->warned_elsewhere)
-			pd_warn(
-			    "%s: recorded on %s with no build-id, so this machine's files give no "
-			    "names; add pdinject -b there",
-			    dso->path, pd_feature_text(r->meta, PD_FEATURE_HOSTNAME));
-		r->warned_elsewhere = true;
-		return false;
-	}
-	if (!dso->inode || dso->device != st.st_dev)
-		return true;
-	pd_warn("%s: replaced since it was recorded, so it gives no names; record again",
-		dso->path);
-	return false;
+	if (fd < 0)
+		return;
+	elf_file_open(&b->mini, fd, b->code.path);
+	close(fd);
 }
 
-static bool is_the_recorded_file(struct resolver *r, const struct dso *dso, struct binary *b,
-				 int fd)
+/*
+ * A debug file's offsets are useless, but with the code gone they can be made up for: a mapping
+ * as long as the only code segment must be that segment.
+ */
+static bool infer_segment(struct binary *b, const struct map *map)
 {
-	struct pd_build_id found = pd_build_id_of_elf(fd);
-	char texts[2][PD_BUILD_ID_TEXT];
+	GElf_Phdr phdr, code = { 0 };
+	int count = 0;
 
-	if (!b->build_id.size) {
-		bool same = may_be_the_same(r, dso, fd);
-
-		b->build_id = same ? found : b->build_id;
-		return same;
-	}
-	if (pd_build_id_equal(&found, &b->build_id))
+	for (int n = 0; gelf_getphdr(b->debug.elf, n, &phdr); n++)
+		if (phdr.p_type == PT_LOAD && phdr.p_flags & PF_X && !count++)
+			code = phdr;
+	for (uint64_t page = 4096; count == 1 && page <= 65536; page *= 4) {
+		if ((code.p_vaddr % page + code.p_memsz + page - 1) / page * page != map->size)
+			continue;
+		*PD_PUSH(b->segments) = (struct segment){ map->start + map->delta, map->size,
+							  code.p_vaddr / page * page };
 		return true;
-	pd_warn("%s: its build-id is %s, not the recorded %s, so it gives no names; restore that "
-		"build, or record again",
-		dso->path, found.size ? pd_build_id_text(&found, texts[0]) : "missing",
-		pd_build_id_text(&b->build_id, texts[1]));
+	}
 	return false;
 }
 
 static void load_file(struct resolver *r, const struct dso *dso, struct binary *b)
 {
-	int fd = dso->path[0] == '/' ? pd_open_regular(dso->path) : -1;
+	char *problem = locate_code(r, dso, b);
 
-	if (fd < 0) {
-		pd_note("%s: no names: %s", dso->path, strerror(errno));
-		return;
-	}
-	if (is_the_recorded_file(r, dso, b, fd) && binary_open_code(b, fd))
-		elf_symbols_add(&b->symtab, b->code);
-	close(fd);
+	if (b->code.elf)
+		binary_add_segments(b);
+	if (!elf_file_section(&b->code, ".symtab", NULL))
+		locate_debug_file(r, dso, b);
+	if (!b->code.elf && b->debug.elf && !infer_segment(b, &dso->first_map))
+		elf_file_close(&b->debug);
+	if (!b->debug.elf)
+		open_mini_debug_info(b);
+	elf_symbols_add(&b->symtab, &b->debug);
+	elf_symbols_add(&b->symtab, &b->mini);
+	elf_symbols_add(&b->symtab, &b->code);
+	if (b->code.elf && !b->symtab.symbols.count && b->code.header.e_shoff &&
+	    !elf_nextscn(b->code.elf, NULL))
+		pd_warn("%s: damaged: its sections cannot be read, so it gives no names",
+			b->code.path);
+	else if (b->code.elf)
+		elf_symbols_add_stubs(b);
+	else if (!b->debug.elf && problem)
+		pd_warn("%s", problem);
+	if (b->code.elf || b->debug.elf)
+		pd_note("%s: %zu symbols from %s", dso->path, b->symtab.symbols.count,
+			b->debug.elf ? b->debug.path : b->code.path);
+	free(problem);
 }
 
-struct binary *resolver_binary(struct resolver *r, struct dso *dso)
+void resolver_load(struct resolver *r, struct dso *dso)
 {
-	if (dso->binary)
-		return dso->binary;
-
-	struct binary *b = dso->binary = pd_alloc(1, sizeof(*b));
+	struct binary *b = dso->binary = binary_new();
 
 	b->build_id = dsos_build_id(&r->machine->dsos, dso);
 	if (dso->kind == DSO_FILE)
 		load_file(r, dso, b);
+	else if (dso->kind == DSO_JIT)
+		b->map_fd = locate_perf_map(r, dso);
 	else if (dso->kind == DSO_KERNEL)
 		kernel_load(r, dso, b);
+	else if (dso->kind == DSO_MODULE)
+		kernel_load_module(r, dso, b);
 	else if (dso->kind == DSO_KSYMBOL)
 		symtab_add(&b->symtab, dso->path, dso->base, 0, UINT64_MAX, SYMBOL_GLOBAL);
 	symtab_finish(&b->symtab);
-	return b;
+}
+
+void resolver_read_perf_map(struct resolver *r, struct dso *dso)
+{
+	struct binary *b = resolver_binary(r, dso);
+	struct stat st;
+
+	if (b->map_fd < 0) /* some runtimes write it only as they exit */
+		b->map_fd = locate_perf_map(r, dso);
+	if (b->map_fd < 0 || fstat(b->map_fd, &st) != 0 ||
+	    st.st_size == lseek(b->map_fd, 0, SEEK_CUR))
+		return;
+
+	bool first = !b->map_text.text.data;
+
+	symtab_free(&b->symtab);
+	lseek(b->map_fd, 0, SEEK_SET);
+	text_file_read(&b->map_text, b->map_fd);
+
+	size_t bad = perf_map_parse(&b->map_text, &b->symtab);
+
+	symtab_finish(&b->symtab);
+	if (bad && first)
+		pd_warn("%s: skipped %zu lines that are not 'START SIZE NAME'", dso->path, bad);
+}
+
+static bool has_dwarf(const struct elf_file *file)
+{
+	static const char *const sections[] = { ".debug_info", ".debug_frame", ".zdebug_info" };
+
+	for (size_t n = 0; n < PD_COUNT(sections); n++)
+		if (elf_file_section(file, sections[n], NULL))
+			return true;
+	return false;
+}
+
+const struct elf_file *resolver_dwarf_file(struct resolver *r, struct dso *dso)
+{
+	struct binary *b = resolver_binary(r, dso);
+
+	if (b->code.header.e_type == ET_REL) /* a module's addresses would need relocating */
+		return NULL;
+	if (b->code.elf && !elf_file_section(&b->code, ".debug_info", NULL))
+		locate_debug_file(r, dso, b);
+	return has_dwarf(&b->debug) ? &b->debug : has_dwarf(&b->code) ? &b->code : NULL;
 }

@@ -11,16 +11,23 @@
 #include "pdhist/symbol/kallsyms.h"
 
 struct symbol_options {
-	const char *kallsyms;
-	bool no_demangle;
+	const char *kallsyms, *vmlinux;
+	const char *symfs; /* "" for none */
+	char *cache;	   /* perf's build-id cache */
+	bool modules, no_demangle;
 };
 
 struct resolver {
 	const struct symbol_options *opt;
 	const struct pd_meta *meta;
 	struct machine *machine;
-	struct kallsyms kallsyms; /* loaded with the kernel's binary */
+	bool wants_code; /* a vmlinux is worth looking for, not only the kernel's names */
+	struct server_link *servers;
 	bool warned_elsewhere;
+
+	struct kallsyms kallsyms; /* shared by the kernel and its modules */
+	bool kallsyms_sought;
+	const char *kallsyms_problem; /* not yet reported */
 };
 
 void resolver_init(struct resolver *r, const struct symbol_options *opt, const struct pd_meta *meta,
@@ -29,8 +36,22 @@ void resolver_init(struct resolver *r, const struct symbol_options *opt, const s
 /* Frees the binaries of all the machine's dsos, too. */
 void resolver_free(struct resolver *r);
 
+void resolver_load(struct resolver *r, struct dso *dso);
+
 /* Loaded when first asked for, and kept in the dso.  It is empty if nothing usable was found. */
-struct binary *resolver_binary(struct resolver *r, struct dso *dso);
+static inline struct binary *resolver_binary(struct resolver *r, struct dso *dso)
+{
+	if (!dso->binary)
+		resolver_load(r, dso);
+	return dso->binary;
+}
+
+/* A JIT dso has no symbols until this reads its perf map, which its runtime keeps adding to. */
+void resolver_read_perf_map(struct resolver *r, struct dso *dso);
+
+/* The file with dso's DWARF sections, which is sought when first asked for; NULL if there is none.
+ */
+const struct elf_file *resolver_dwarf_file(struct resolver *r, struct dso *dso);
 
 /* Whether the recording says that it was made on another machine. */
 bool resolver_is_elsewhere(const struct resolver *r);

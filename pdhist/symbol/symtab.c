@@ -41,8 +41,7 @@ static void sort(struct symtab *tab)
 	tab->symbols.capacity = count;
 }
 
-/* Of aliases, prefer the one that a programmer would have called. */
-static bool is_better(const struct symbol *a, const struct symbol *b)
+bool symbol_is_better(const struct symbol *a, const struct symbol *b)
 {
 	if (a->sized != b->sized)
 		return a->sized;
@@ -64,7 +63,7 @@ static void drop_aliases(struct symtab *tab)
 	for (size_t n = 1; n < tab->symbols.count; n++) {
 		if (s[n].start != s[kept - 1].start)
 			s[kept++] = s[n];
-		else if (is_better(&s[n], &s[kept - 1]))
+		else if (symbol_is_better(&s[n], &s[kept - 1]))
 			s[kept - 1] = s[n];
 	}
 	tab->symbols.count = kept;

@@ -35,6 +35,9 @@ static inline void symtab_add(struct symtab *tab, const char *name, uint64_t sta
 						  .sized = size != 0 };
 }
 
+/* Of two names for one address, whether a is the one that a programmer would have called. */
+bool symbol_is_better(const struct symbol *a, const struct symbol *b);
+
 void symtab_finish(struct symtab *tab);
 const struct symbol *symtab_find(const struct symtab *tab, uint64_t address); /* or NULL */
 void symtab_free(struct symtab *tab);

@@ -1,0 +1,44 @@
+/* From a sample's call chain, LBR stack or stack dump to a node of the histogram. */
+#ifndef PDHIST_STACKS_H
+#define PDHIST_STACKS_H
+
+#include "pdhist/count/namer.h"
+#include "pdhist/unwind/unwinder.h"
+
+/*
+ * Callers that have been seen before are recognised by a fingerprint of 128 bits, rather than
+ * kept and compared.  Like the namer's, this cache forgets rather than grow past a bound.
+ */
+struct callers_slot {
+	uint64_t print[2];
+	uint32_t node;
+};
+
+struct stack_frame {
+	const struct space *space;
+	uint64_t address;
+};
+
+struct stacks {
+	struct namer *namer;
+	struct unwinder unwinder;
+	size_t max_depth;
+	struct pd_buffer words; /* a chain that had to be put together */
+	PD_ARRAY(struct stack_frame) frames;
+	struct callers_slot *slots;
+	unsigned bits;
+	size_t misses;
+};
+
+/* Whether the event's samples have any kind of stack. */
+bool stacks_recorded(const struct pd_event *event);
+
+void stacks_init(struct stacks *k, struct namer *namer, size_t max_depth);
+void stacks_forget(struct stacks *k); /* all nodes and dsos */
+void stacks_finish(struct stacks *k);
+
+/* A sample with no chain gives a stack of its own address. */
+uint32_t stacks_node(struct stacks *k, const struct pd_event *event, const struct pd_sample *sample,
+		     const struct thread *thread, unsigned cpumode);
+
+#endif

@@ -1,0 +1,13 @@
+/* Files by build-id from the servers in DEBUGINFOD_URLS.  Nothing is loaded unless that is set. */
+#ifndef PDHIST_DEBUGINFOD_H
+#define PDHIST_DEBUGINFOD_H
+
+#include "common/build_id.h"
+
+struct server_link;
+
+/* The path of the fetched file, for the caller to free; or NULL.  *link starts as NULL. */
+char *server_fetch(struct server_link **link, const struct pd_build_id *id, bool debug_file);
+void server_close(struct server_link *link);
+
+#endif

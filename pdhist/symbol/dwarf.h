@@ -1,0 +1,30 @@
+/* What a binary's DWARF says about an address: its source, and how to leave its frame. */
+#ifndef PDHIST_DWARF_H
+#define PDHIST_DWARF_H
+
+#include "pdhist/symbol/resolver.h"
+#include "pdhist/unwind/rule.h"
+
+enum { INLINE_DEPTH_MAX = 128 };
+
+/* Its strings are lent by the binary, and may be NULL. */
+struct source_frame {
+	const char *function; /* inlined here; NULL for the outermost, which its symbol names */
+	const char *file;
+	uint32_t line;
+};
+
+/*
+ * The frames at address, outermost first, each with the line that it has reached.  Returns their
+ * number, which is 0 if nothing is known.
+ */
+size_t dwarf_source(struct resolver *r, struct dso *dso, uint64_t address,
+		    struct source_frame frames[INLINE_DEPTH_MAX]);
+
+/* From .eh_frame or .debug_frame, for registers below nr_registers.  False if neither covers it. */
+bool dwarf_rule(struct resolver *r, struct dso *dso, uint64_t address, unsigned nr_registers,
+		struct rules *rules, struct rule *rule);
+
+void dwarf_info_free(struct dwarf_info *info); /* NULL is allowed */
+
+#endif

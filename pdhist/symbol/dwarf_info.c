@@ -1,0 +1,38 @@
+#include "pdhist/symbol/dwarf_info.h"
+
+#include <stdlib.h>
+
+struct dwarf_info *dwarf_info_of(struct resolver *r, struct dso *dso)
+{
+	struct binary *b = resolver_binary(r, dso);
+
+	if (!b->dwarf) {
+		b->dwarf = pd_alloc(1, sizeof(*b->dwarf));
+		b->dwarf->eh_frame = b->code.elf ? dwarf_getcfi_elf(b->code.elf) : NULL;
+	}
+	return b->dwarf;
+}
+
+Dwarf *dwarf_info_sections(struct resolver *r, struct dso *dso)
+{
+	struct dwarf_info *info = dwarf_info_of(r, dso);
+	const struct elf_file *file = info->dwarf_sought ? NULL : resolver_dwarf_file(r, dso);
+
+	info->dwarf_sought = true;
+	if (file)
+		info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	return info->dwarf;
+}
+
+void dwarf_info_free(struct dwarf_info *info)
+{
+	if (!info)
+		return;
+	dwarf_cfi_end(info->eh_frame);
+	dwarf_end(info->dwarf);
+	free(info->units.items);
+	free(info->functions.items);
+	free(info->unit_ranges.items);
+	free(info->function_ranges.items);
+	free(info);
+}

@@ -1,0 +1,182 @@
+/*
+ * libdw's own lookups need .debug_aranges, which clang and rustc leave out, and walk a whole unit
+ * for each address.  So units, and then each unit's functions, are indexed when first hit.
+ */
+#include <stdlib.h>
+
+#include "pdhist/symbol/dwarf_info.h"
+
+enum { NESTING_MAX = 256 };
+
+/* The next of die's ranges that the linker kept: it points the others at 0. */
+static bool next_range(Dwarf_Die *die, ptrdiff_t *at, Dwarf_Addr *base, struct range *range)
+{
+	while ((*at = dwarf_ranges(die, *at, base, &range->start, &range->end)) > 0)
+		if (range->start > 1 && range->start < range->end)
+			return true;
+	return false;
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+	const struct range *x = a, *y = b;
+
+	return x->start != y->start ? PD_COMPARE(x->start, y->start) : PD_COMPARE(y->item, x->item);
+}
+
+static const struct range *find_range(const struct range *ranges, size_t count, uint64_t address)
+{
+	size_t low = 0;
+
+	for (size_t high = count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (ranges[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && address < ranges[low - 1].end ? &ranges[low - 1] : NULL;
+}
+
+static void list_units(struct dwarf_info *info)
+{
+	struct unit unit = { 0 };
+	Dwarf_Addr base;
+	uint8_t type;
+
+	info->units_listed = true;
+	for (Dwarf_CU *cu = NULL;
+	     dwarf_get_units(info->dwarf, cu, &cu, NULL, &type, &unit.die, &unit.functions) == 0;) {
+		struct range range = { .item = info->units.count };
+
+		if (type != DW_UT_skeleton || !unit.functions.addr)
+			unit.functions = unit.die;
+		for (ptrdiff_t at = 0; next_range(&unit.die, &at, &base, &range);)
+			*PD_PUSH(info->unit_ranges) = range;
+		*PD_PUSH(info->units) = unit;
+	}
+	if (info->unit_ranges.count)
+		qsort(info->unit_ranges.items, info->unit_ranges.count, sizeof(struct range),
+		      compare_ranges);
+}
+
+/* Functions stand in namespaces, types and other functions. */
+static void index_functions(struct dwarf_info *info, Dwarf_Die *parent, int depth)
+{
+	Dwarf_Addr base;
+	Dwarf_Die die;
+
+	for (int last = depth > NESTING_MAX || dwarf_child(parent, &die); !last;
+	     last = dwarf_siblingof(&die, &die)) {
+		struct range range = { .item = info->functions.count };
+		int tag = dwarf_tag(&die);
+
+		for (ptrdiff_t at = 0;
+		     tag == DW_TAG_subprogram && next_range(&die, &at, &base, &range);) {
+			if (range.item == info->functions.count)
+				*PD_PUSH(info->functions) = die;
+			*PD_PUSH(info->function_ranges) = range;
+		}
+		if (tag != DW_TAG_inlined_subroutine)
+			index_functions(info, &die, depth + 1);
+	}
+}
+
+static Dwarf_Die *function_at(struct dwarf_info *info, struct unit *unit, uint64_t address)
+{
+	if (!unit->indexed) {
+		unit->indexed = true;
+		unit->first = info->function_ranges.count;
+		index_functions(info, &unit->functions, 0);
+		unit->count = info->function_ranges.count - unit->first;
+		if (unit->count)
+			qsort(info->function_ranges.items + unit->first, unit->count,
+			      sizeof(struct range), compare_ranges);
+	}
+
+	const struct range *range =
+	    unit->count
+		? find_range(info->function_ranges.items + unit->first, unit->count, address)
+		: NULL;
+
+	return range ? &info->functions.items[range->item] : NULL;
+}
+
+/* Step from scope to the block or inlined call within it that holds address. */
+static bool descend(Dwarf_Die *scope, uint64_t address)
+{
+	Dwarf_Die die;
+
+	for (int last = dwarf_child(scope, &die); !last; last = dwarf_siblingof(&die, &die)) {
+		int tag = dwarf_tag(&die);
+
+		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+		    dwarf_haspc(&die, address) > 0) {
+			*scope = die;
+			return true;
+		}
+	}
+	return false;
+}
+
+static const char *function_name(Dwarf_Die *die)
+{
+	static const unsigned names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
+	Dwarf_Attribute attribute;
+	const char *name = NULL;
+
+	for (size_t n = 0; !name && n < PD_COUNT(names); n++)
+		name = dwarf_formstring(dwarf_attr_integrate(die, names[n], &attribute));
+	return name;
+}
+
+static void note_call_site(struct unit *unit, Dwarf_Die *call, struct source_frame *caller)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word number;
+
+	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &number) == 0)
+		caller->line = (uint32_t)number;
+	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &number) == 0 &&
+	    dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
+		caller->file = dwarf_filesrc(files, number, NULL, NULL);
+}
+
+size_t dwarf_source(struct resolver *r, struct dso *dso, uint64_t address,
+		    struct source_frame frames[INLINE_DEPTH_MAX])
+{
+	struct dwarf_info *info = dwarf_info_of(r, dso);
+
+	if (dwarf_info_sections(r, dso) && !info->units_listed)
+		list_units(info);
+
+	const struct range *range =
+	    find_range(info->unit_ranges.items, info->unit_ranges.count, address);
+
+	if (!range)
+		return 0;
+
+	struct unit *unit = &info->units.items[range->item];
+	Dwarf_Die *function = function_at(info, unit, address),
+		  scope = function ? *function : (Dwarf_Die){ 0 };
+	size_t last = 0;
+	int line = 0;
+
+	frames[0] = (struct source_frame){ 0 };
+	while (function && last + 1 < INLINE_DEPTH_MAX && descend(&scope, address)) {
+		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+			continue;
+		note_call_site(unit, &scope, &frames[last]);
+		frames[++last] = (struct source_frame){ .function = function_name(&scope) };
+	}
+
+	Dwarf_Line *entry = dwarf_getsrc_die(&unit->die, address);
+
+	if (entry && dwarf_lineno(entry, &line) == 0) {
+		frames[last].file = dwarf_linesrc(entry, NULL, NULL);
+		frames[last].line = (uint32_t)line;
+	}
+	return last + 1;
+}

@@ -1,0 +1,34 @@
+#include "pdhist/symbol/dwarf.h"
+
+#include "common/message.h"
+
+size_t dwarf_source(struct resolver *r, struct dso *dso, uint64_t address,
+		    struct source_frame frames[INLINE_DEPTH_MAX])
+{
+	static bool warned;
+
+	(void)r, (void)dso, (void)address, (void)frames;
+	if (!warned)
+		pd_warn(
+		    "there are no source lines or inlined frames: pd was built without libdw-dev");
+	warned = true;
+	return 0;
+}
+
+bool dwarf_rule(struct resolver *r, struct dso *dso, uint64_t address, unsigned nr_registers,
+		struct rules *rules, struct rule *rule)
+{
+	static bool warned;
+
+	(void)r, (void)dso, (void)address, (void)nr_registers, (void)rules, (void)rule;
+	if (!warned)
+		pd_warn("stack dumps are unwound by frame pointers alone: pd was built without "
+			"libdw-dev");
+	warned = true;
+	return false;
+}
+
+void dwarf_info_free(struct dwarf_info *info)
+{
+	(void)info;
+}

@@ -1,0 +1,12 @@
+/* /tmp/perf-PID.map, in which a runtime lists the code that it generates. */
+#ifndef PDHIST_PERF_MAP_H
+#define PDHIST_PERF_MAP_H
+
+#include "pdhist/symbol/symtab.h"
+#include "pdhist/text_file.h"
+
+/* The names are lent by file.  Where lines overlap, the later wins.  Returns the bad lines' number.
+ */
+size_t perf_map_parse(struct text_file *file, struct symtab *tab);
+
+#endif

@@ -1,0 +1,22 @@
+/* The machines whose stacks can be unwound, on any host. */
+#ifndef PDHIST_ARCH_H
+#define PDHIST_ARCH_H
+
+#include "common/meta.h"
+#include "pdhist/unwind/state.h"
+
+struct arch {
+	uint8_t word_size, nr_registers;
+	uint8_t sp;			/* by DWARF number */
+	uint8_t sampled_pc;		/* by the kernel's number, as are: */
+	uint8_t sampled[REGISTERS_MAX]; /* the registers, in DWARF's order */
+	uint8_t cfa_bias;		/* the CFA less the caller's stack pointer */
+	uint64_t pc_mask;		/* leaves out what is no part of an address */
+	bool (*follow_frame_pointer)(struct state *s); /* for code that has no rules */
+	bool (*leave_signal_frame)(struct state *s);   /* likewise, in the vDSO; may be NULL */
+};
+
+/* By the recording's `uname -m`, or this host's, and a sample's ABI.  NULL if unsupported. */
+const struct arch *arch_find(const struct pd_meta *meta, uint64_t abi);
+
+#endif

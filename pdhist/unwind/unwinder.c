@@ -1,0 +1,192 @@
+#include "pdhist/unwind/unwinder.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/message.h"
+#include "pdhist/symbol/dwarf.h"
+
+enum { RULES_MAX = 1 << 19, DUMP_MAX = 65528 };
+
+void unwinder_forget(struct unwinder *u)
+{
+	u->placed.count = u->rules.recoveries.count = u->rules.operations.count = 0;
+	pd_index_free(&u->index);
+}
+
+static const struct rule *rule_at(struct unwinder *u, struct dso *dso, uint64_t offset)
+{
+	struct pd_probe probe =
+	    pd_index_probe(&u->index, pd_hash(offset, (uint64_t)dso->number << 40));
+
+	for (uint32_t n; pd_index_next(&u->index, &probe, &n);)
+		if (u->placed.items[n].offset == offset && u->placed.items[n].dso == dso)
+			return &u->placed.items[n].rule;
+	pd_index_add(&u->index, &probe, u->placed.count);
+
+	struct placed_rule *placed = PD_PUSH(u->placed);
+
+	*placed = (struct placed_rule){ .dso = dso, .offset = offset };
+	placed->rule.known =
+	    dso->kind == DSO_FILE &&
+	    dwarf_rule(u->resolver, dso, binary_address(resolver_binary(u->resolver, dso), offset),
+		       u->arch->nr_registers, &u->rules, &placed->rule);
+	return &placed->rule;
+}
+
+static inline bool recover(const struct unwinder *u, struct state *s, const struct recovery *how,
+			   uint64_t cfa, uint64_t *value)
+{
+	if (how->kind == RECOVER_AT_OFFSET)
+		return state_read(s, cfa + (uint64_t)how->offset, value);
+	if (how->kind == RECOVER_FROM_REGISTER) {
+		bool ok = state_get(s, how->count, value);
+
+		*value += (uint64_t)how->offset;
+		return ok;
+	}
+	return state_evaluate(s, u->rules.operations.items + how->offset, how->count, cfa, value) &&
+	       (how->kind == RECOVER_EXPRESSION || state_read(s, *value, value));
+}
+
+static bool apply(const struct unwinder *u, struct state *s, const struct rule *rule)
+{
+	const struct recovery *all = u->rules.recoveries.items;
+	uint64_t cfa, values[REGISTERS_MAX];
+	uint32_t found = 0;
+
+	if (rule->outermost || !recover(u, s, &rule->cfa, 0, &cfa))
+		return false;
+	/* All are worked out from the old registers before any is replaced. */
+	for (unsigned n = 0; n < rule->count; n++) {
+		const struct recovery *how = &all[rule->first + n];
+
+		values[n] = 0;
+		if (how->target != u->arch->sp || rule->signal_frame)
+			found |= (uint32_t)recover(u, s, how, cfa, &values[n]) << n;
+	}
+	state_set(s, u->arch->sp, cfa - u->arch->cfa_bias);
+	for (unsigned n = 0; n < rule->count; n++) {
+		const struct recovery *how = &all[rule->first + n];
+		/* An epilogue's rules still list what it has popped, below the dump. */
+		bool popped =
+		    how->kind == RECOVER_AT_OFFSET && cfa + (uint64_t)how->offset < s->dump_start;
+
+		if (found >> n & 1)
+			state_set(s, how->target, values[n]);
+		else if (how->target != u->arch->sp && !popped)
+			s->valid &= ~(1U << how->target);
+	}
+	return state_get(s, rule->link, &s->pc);
+}
+
+/* Move s to the caller's frame.  *exact says whether pc was interrupted, not to be returned to. */
+static bool step(struct unwinder *u, struct state *s, const struct space *space, bool *exact)
+{
+	const struct arch *arch = u->arch;
+	uint64_t pc = s->pc, sp = s->registers[arch->sp], address = pc - !*exact;
+	const struct map *map = space_find(space, address);
+	const struct rule *rule = map->dso ? rule_at(u, map->dso, address + map->delta) : NULL;
+	bool returned_to_vdso = !*exact && map->dso && map->dso->path[0] == '[';
+	bool ok;
+
+	s->cut = false;
+	if (returned_to_vdso && arch->leave_signal_frame && arch->leave_signal_frame(s)) {
+		ok = *exact = true;
+	} else if (rule && rule->known &&
+		   (rule->cfa.kind != RECOVER_FROM_REGISTER ||
+		    state_get(s, rule->cfa.count, &address))) {
+		*exact = rule->signal_frame;
+		ok = apply(u, s, rule);
+	} else {
+		*exact = false;
+		ok = arch->follow_frame_pointer(s) && space_find(space, s->pc & arch->pc_mask)->dso;
+	}
+	s->pc &= arch->pc_mask;
+	/* A handler may run on another stack; otherwise each step must make progress. */
+	return ok && s->pc &&
+	       (*exact || s->registers[arch->sp] > sp ||
+		(s->registers[arch->sp] == sp && s->pc != pc));
+}
+
+static bool sampled_register(const struct pd_sample *sample, uint64_t mask, unsigned number,
+			     uint64_t *value)
+{
+	if (!(mask >> number & 1))
+		return false;
+	*value = pd_word(&sample->user_regs.values,
+			 (uint64_t)__builtin_popcountll(mask & ((UINT64_C(1) << number) - 1)));
+	return true;
+}
+
+static bool begin(struct unwinder *u, const struct pd_event *event, const struct pd_sample *sample,
+		  struct state *s)
+{
+	uint64_t mask = event->attr.sample_regs_user, value;
+
+	if (u->abi != sample->user_regs.abi) {
+		u->abi = sample->user_regs.abi;
+		u->arch = arch_find(u->resolver->meta, u->abi);
+	}
+	if (!u->arch) {
+		u->unsupported++;
+		return false;
+	}
+	*s = (struct state){ .dump = sample->stack,
+			     .word_size = u->arch->word_size,
+			     .foreign = u->resolver->meta->foreign_payloads };
+	for (unsigned n = 0; n < u->arch->nr_registers; n++)
+		if (sampled_register(sample, mask, u->arch->sampled[n], &value))
+			state_set(s, n, s->word_size == 4 ? (uint32_t)value : value);
+	return state_get(s, u->arch->sp, &s->dump_start) &&
+	       sampled_register(sample, mask, u->arch->sampled_pc, &s->pc);
+}
+
+void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struct pd_sample *sample,
+		   const struct space *space, size_t max, struct pd_buffer *words)
+{
+	struct state s;
+	bool exact = true;
+
+	if (u->placed.count > RULES_MAX)
+		unwinder_forget(u);
+	if (!sample->user_regs.abi || !begin(u, event, sample, &s))
+		return;
+	u->samples++;
+	u->dump_size = event->attr.sample_stack_user;
+	for (size_t depth = 1;; depth++) {
+		if (exact) /* the first address of a context is taken as it is */
+			pd_put64(words, (uint64_t)PERF_CONTEXT_USER);
+		pd_put64(words, s.pc);
+		if (depth >= max)
+			return;
+		if (!step(u, &s, space, &exact) || s.pc >= (uint64_t)PERF_CONTEXT_MAX)
+			break;
+	}
+	u->cut += s.cut && sample->stack.count;
+}
+
+void unwinder_finish(struct unwinder *u)
+{
+	uint64_t larger = 4 * u->dump_size < DUMP_MAX ? 4 * u->dump_size : DUMP_MAX;
+	double share = u->samples ? 100.0 * (double)u->cut / (double)u->samples : 0;
+
+	if (u->cut && u->dump_size < DUMP_MAX)
+		pd_warn("%.1f%% of the stacks (%" PRIu64 " of %" PRIu64
+			") are cut short by the dump's size; "
+			"try --call-graph dwarf,%" PRIu64,
+			share, u->cut, u->samples, larger);
+	else if (u->cut)
+		pd_warn("%.1f%% of the stacks (%" PRIu64 " of %" PRIu64
+			") are cut short even by dwarf,%d; "
+			"try --call-graph fp",
+			share, u->cut, u->samples, DUMP_MAX);
+	if (u->unsupported)
+		pd_warn("%" PRIu64
+			" stack dumps were not unwound: pd knows x86-64, i386, arm64 and s390x",
+			u->unsupported);
+	unwinder_forget(u);
+	free(u->placed.items);
+	free(u->rules.recoveries.items);
+	free(u->rules.operations.items);
+}

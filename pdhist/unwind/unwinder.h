@@ -1,0 +1,33 @@
+/* From a sample's registers and stack dump to a call chain, as the kernel would give it. */
+#ifndef PDHIST_UNWINDER_H
+#define PDHIST_UNWINDER_H
+
+#include "pdhist/symbol/resolver.h"
+#include "pdhist/unwind/arch.h"
+
+struct placed_rule {
+	const struct dso *dso;
+	uint64_t offset;
+	struct rule rule;
+};
+
+struct unwinder { /* set resolver, and zero the rest */
+	struct resolver *resolver;
+	const struct arch *arch;
+	uint64_t abi; /* that arch is for */
+	struct rules rules;
+	PD_ARRAY(struct placed_rule) placed;
+	struct pd_index index;
+	uint64_t samples, cut, unsupported;
+	uint64_t dump_size;
+};
+
+/* Append PERF_CONTEXT_USER and at most max addresses to words. */
+void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struct pd_sample *sample,
+		   const struct space *space, size_t max, struct pd_buffer *words);
+
+void unwinder_forget(struct unwinder *u); /* all rules, so that their dsos may go */
+void unwinder_finish(
+    struct unwinder *u); /* warns of stacks that were cut short, and frees u's parts */
+
+#endif

@@ -1,0 +1,171 @@
+#!/bin/sh
+test_description='pdhist: finding binaries and debug files, and surviving bad ones'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+built_with liblzma && test_set_prereq LZMA
+built_with libdebuginfod && test_set_prereq DEBUGINFOD
+
+named() {
+	rows symbol "$@" <in.pipe >actual 2>err && lines_are actual hot cold
+}
+
+unnamed() {
+	rows symbol "$@" <in.pipe >actual 2>err && lines_are actual '[unknown]'
+}
+
+test_expect_success 'a stripped binary gives no names by itself' '
+	program full "hot cold" -g && objcopy --only-keep-debug full symbols &&
+	id=$(build_id full) && by_id=.build-id/$(echo $id | sed "s|..|&/|") &&
+	cp full app && hit app hot cold && strip app && unnamed && test_must_be_empty err
+'
+
+test_expect_success 'a debug link is followed, but not to another build' '
+	cp symbols app.debug && objcopy --add-gnu-debuglink=app.debug app && named &&
+	mkdir .debug && mv app.debug .debug && named &&
+	program .debug/app.debug "innocent hot cold" && unnamed && rm -r .debug
+'
+
+test_expect_success 'compressed debug sections are read' '
+	objcopy --compress-debug-sections symbols app.debug && named && rm app.debug
+'
+
+test_expect_success '--symfs holds the binary and /usr/lib/debug' '
+	install -D app "root$PWD/app" && install -D symbols root/usr/lib/debug/$by_id.debug &&
+	rm app && named --symfs root
+'
+
+test_expect_success 'a debug file alone is enough' '
+	rm "root$PWD/app" && named --symfs root
+'
+
+test_expect_success 'perf'\''s cache is used, at home or at --buildid-dir' '
+	install -D full .debug/$by_id/elf && named &&
+	mv .debug cache && unnamed && named --buildid-dir cache
+'
+
+test_expect_success DEBUGINFOD 'debuginfod supplies both files' '
+	install -D symbols www/buildid/$id/debuginfo && strip -o www/buildid/$id/executable full &&
+	mkfifo port && { "$PYTHON" -c "
+import functools, http.server as h, signal
+signal.alarm(60)
+s = h.HTTPServer((\"127.0.0.1\", 0), functools.partial(h.SimpleHTTPRequestHandler, directory=\"www\"))
+print(s.server_port, flush=True)
+s.serve_forever()" >port 2>server.log & } && server=$! && test_when_finished "kill $server" &&
+	read -r number <port &&
+	(export DEBUGINFOD_URLS=http://127.0.0.1:$number no_proxy=127.0.0.1 && named) &&
+	grep "GET /buildid/$id/executable" server.log && unnamed
+'
+
+test_expect_success LZMA 'MiniDebugInfo is read' '
+	xz <symbols >mini.xz && objcopy --strip-all --add-section .gnu_debugdata=mini.xz full app && named
+'
+
+test_expect_success 'a FIFO, a device, text or a cut binary costs one warning' '
+	for make in "mkfifo app" "ln -s /dev/zero app" "cp in.pipe app" "dd if=full of=app bs=1500 count=1"; do
+		rm -f app && $make && unnamed && test "$(wc -l <err)" = 1 && grep "app: " err || return 1
+	done
+'
+
+test_expect_success 'no damage to a binary is fatal' '
+	"$PYTHON" -c "
+import random
+rng, whole = random.Random(1), open(\"full\", \"rb\").read()
+for n in range(40):
+    copy = bytearray(whole)
+    for _ in range(60):
+        copy[rng.choice((rng.randrange(1000, len(copy)), -rng.randrange(1, 2400)))] = rng.choice((0, 255, rng.randrange(256)))
+    open(f\"damaged{n}\", \"wb\").write(copy)" &&
+	for file in damaged*; do
+		cp $file app && pdhist --inline --sort symbol,srcline <in.pipe >out 2>err || return 1
+	done
+'
+
+test_expect_success 'a live process lends the file that its path no longer names' '
+	echo "#include <unistd.h>
+	int hot(void) { return write(1, \"\\n\", 1); } int main(void) { hot(); return sleep(60); }" |
+		gcc -Wl,--build-id -o sleeper -x c - && mkfifo started &&
+	{ ./sleeper >started & } && pid=$! && test_when_finished "kill $pid" && read -r line <started &&
+	synthesize $pid <<-\EOF &&
+	import sys
+	s = Stream()
+	image = s.load(int(sys.argv[1]), "sleeper", name="/in/a/container (deleted)", build_id=True)
+	s.sample(int(sys.argv[1]), 1, image["hot"])
+	s.save()
+	EOF
+	rm sleeper && rows symbol <in.pipe >actual && lines_are actual hot
+'
+
+test_expect_success 'another host'\''s files need a build-id, or --symfs' '
+	cp full app && synthesize <<-\EOF &&
+	s = Stream()
+	s.features[3] = counted("some-other-host")
+	image = s.load(1, "app")
+	s.records = [r[:48] + bytes(8) + r[56:] for r in s.records]  # no inode
+	s.sample(1, 2, image["hot"])
+	s.sample(1, 1, image["cold"])
+	s.save()
+	EOF
+	unnamed && grep some-other-host err && named --symfs /
+'
+
+test_expect_success 'PLT stubs are named' '
+	echo "int getpid(void), rand(void); int main(void) { return getpid() + rand(); }" >stubs.c &&
+	gcc -Wl,--build-id -o app stubs.c && hit app rand@plt getpid@plt &&
+	rows symbol <in.pipe >actual && lines_are actual rand@plt getpid@plt
+'
+
+test_expect_success 'the vDSO is named' '
+	synthesize <<-\EOF &&
+	span = next(l.split()[0] for l in open("/proc/self/maps") if "[vdso]" in l)
+	start, end = (int(word, 16) for word in span.split("-"))
+	with open("/proc/self/mem", "rb", buffering=0) as memory:
+	    memory.seek(start)
+	    Path("vdso").write_bytes(memory.read(end - start))
+	address = re.search(r"(\w+) T \w*clock_getres", output_of("nm", "-D", "vdso"))[1]
+	s = Stream()
+	s.mmap(1, LIB_BASE, end - start, 0, "[vdso]", build_id=build_id_of("vdso"))
+	s.sample(1, 1, LIB_BASE + int(address, 16))
+	s.save()
+	EOF
+	rows dso,symbol <in.pipe >actual && grep "^\[vdso\] | .*clock_getres" actual
+'
+
+test_expect_success 'ARM'\''s mapping symbols and Thumb bit are no part of a name' '
+	synthesize <<-\EOF &&
+	names = b"\0thumb\0$t\0$d\0plain\0"
+	symbols = bytes(16) + b"".join(pack("IIIBBH", *fields, 0, 1) for fields in (
+	    (1, 0x1001, 16, 0x12), (7, 0x1000, 0, 0), (13, 0x1010, 0, 0x12), (10, 0x1018, 0, 0)))
+	body = bytes(44) + symbols + names
+	sections = bytes(40) + b"".join(pack("10I", 0, *fields) for fields in (
+	    (1, 6, 0x1000, 0, 64, 0, 0, 4, 0), (2, 0, 0, 128, len(symbols), 3, 1, 4, 16),
+	    (3, 0, 0, 128 + len(symbols), len(names), 0, 0, 1, 0)))
+	Path("arm").write_bytes(b"\x7fELF\1\1\1" + bytes(9) + pack("HHIIIIIHHHHHH", 2, 40, 1, 0, 52, 256, 0, 52, 32, 1, 40, 4, 3)
+	                        + (pack("8I", 1, 0, 0x1000, 0, 64, 64, 5, 4) + body).ljust(204, b"\0") + sections)
+	s = Stream()
+	s.mmap(1, 0x1000, 64, 0, os.path.abspath("arm"))
+	s.sample(1, 2, 0x1000)
+	s.sample(1, 1, 0x101C)
+	s.save()
+	EOF
+	rows symbol <in.pipe >actual && lines_are actual thumb plain
+'
+
+test_expect_success 'a perf map reads the same however it was saved; later lines win' '
+	synthesize <<-\EOF &&
+	s = Stream()
+	s.mmap(77, 0x7000, 0x1000, 0, "//anon", prot=7)
+	for period, address in (3, 0x7010), (2, 0x7090), (1, 0x7030):
+	    s.sample(77, period, address)
+	s.save()
+	EOF
+	mkdir -p jit/tmp && map=jit/tmp/perf-77.map &&
+	for text in "7000 100 old\n7000 20 JS:*new a.js\n7020 20 mid\n" \
+		"\357\273\2770x7000 0x100 old\r\n\r\n7000 20 JS:*new a.js \r\n7020\t20 mid"; do
+		printf "$text" >$map && rows dso,symbol --symfs jit <in.pipe >actual 2>err &&
+		lines_are actual "[JIT] tid 77 | JS:*new a.js" "[JIT] tid 77 | old" "[JIT] tid 77 | mid" &&
+		test_must_be_empty err || return 1
+	done
+'
+
+test_done
