@@ -57,7 +57,7 @@ test_expect_success 'pdhist names them' '
 	grep "^rbd000 | sh | libc.so.6$" actual && ! grep pdauxdecode err
 '
 
-test_expect_failure 'pdhist asks for pdauxdecode if it was left out' '
+test_expect_success 'pdhist asks for pdauxdecode if it was left out' '
 	{ pdhist -i "$FIXTURES/s390.pipe" >out 2>err || :; } && grep pdauxdecode err
 '
 
