@@ -168,14 +168,14 @@ static void describe_event(const struct pd_meta *meta, const struct pd_event *ev
 static void print_fact(struct printer *p, const char *name, struct pd_buffer *value)
 {
 	put_char(value, '\0');
-	p->opt->format->fact(p, name, (const char *)value->data);
+	p->opt->format->listings->fact(p, name, (const char *)value->data);
 }
 
 void header_print(const struct pd_meta *meta, struct printer *p)
 {
 	struct pd_buffer value = { 0 };
 
-	p->opt->format->begin(p, LISTING_HEADER);
+	p->opt->format->listings->begin(p, LISTING_HEADER);
 	for (size_t i = 0; i < PD_COUNT(facts); i++) {
 		struct pd_cursor c = pd_feature(meta, facts[i].feature);
 

@@ -1,6 +1,5 @@
 #include "pdprint/keys.h"
 
-#include "common/record.h"
 #include "pdprint/text.h"
 
 /* A signed number as an unsigned one that sorts the same. */
@@ -170,24 +169,26 @@ static char level_from_of(const struct subject *s)
 }
 
 static const struct key keys[] = {
-	[PD_KEY_COMM] = { "Command", false, comm_of, show_name, NULL },
-	[PD_KEY_PID] = { "Pid", true, pid_of, show_number, NULL },
-	[PD_KEY_TGID] = { "Tgid", true, tgid_of, show_number, NULL },
-	[PD_KEY_DSO] = { "Shared Object", false, dso_of, show_name, NULL },
-	[PD_KEY_SYMBOL] = { "Symbol", false, symbol_of, show_name, level_of },
-	[PD_KEY_PARENT] = { "Parent symbol", false, parent_of, show_name, NULL },
-	[PD_KEY_CPU] = { "CPU", true, cpu_of, show_number, NULL },
-	[PD_KEY_ADDR] = { "Address", true, addr_of, show_address, NULL },
-	[PD_KEY_SRCLINE] = { "Source:Line", false, srcline_of, show_line, NULL },
-	[PD_KEY_SRCFILE] = { "Source File", false, srcfile_of, show_name, NULL },
-	[PD_KEY_TRACE] = { "Trace output", false, trace_of, show_name, NULL },
-	[PD_KEY_DSO_FROM] = { "Source Shared Object", false, dso_from_of, show_name, NULL },
-	[PD_KEY_DSO_TO] = { "Target Shared Object", false, dso_of, show_name, NULL },
-	[PD_KEY_SYMBOL_FROM] = { "Source Symbol", false, symbol_from_of, show_name, level_from_of },
-	[PD_KEY_SYMBOL_TO] = { "Target Symbol", false, symbol_of, show_name, level_of },
-	[PD_KEY_MISPREDICT] = { "Branch Mispredicted", false, mispredict_of, show_verdict, NULL },
-	[PD_KEY_HOST] = { "Host", false, host_of, show_name, NULL },
-	[PD_KEY_TIME] = { "Time", true, time_of, show_time, NULL },
+	[PD_KEY_COMM] = { "Command", KEY_TEXT, comm_of, show_name, NULL },
+	[PD_KEY_PID] = { "Pid", KEY_NUMBER, pid_of, show_number, NULL },
+	[PD_KEY_TGID] = { "Tgid", KEY_NUMBER, tgid_of, show_number, NULL },
+	[PD_KEY_DSO] = { "Shared Object", KEY_TEXT, dso_of, show_name, NULL },
+	[PD_KEY_SYMBOL] = { "Symbol", KEY_TEXT, symbol_of, show_name, level_of },
+	[PD_KEY_PARENT] = { "Parent symbol", KEY_TEXT, parent_of, show_name, NULL },
+	[PD_KEY_CPU] = { "CPU", KEY_NUMBER, cpu_of, show_number, NULL },
+	[PD_KEY_ADDR] = { "Address", KEY_ADDRESS, addr_of, show_address, NULL },
+	[PD_KEY_SRCLINE] = { "Source:Line", KEY_TEXT, srcline_of, show_line, NULL },
+	[PD_KEY_SRCFILE] = { "Source File", KEY_TEXT, srcfile_of, show_name, NULL },
+	[PD_KEY_TRACE] = { "Trace output", KEY_TEXT, trace_of, show_name, NULL },
+	[PD_KEY_DSO_FROM] = { "Source Shared Object", KEY_TEXT, dso_from_of, show_name, NULL },
+	[PD_KEY_DSO_TO] = { "Target Shared Object", KEY_TEXT, dso_of, show_name, NULL },
+	[PD_KEY_SYMBOL_FROM] = { "Source Symbol", KEY_TEXT, symbol_from_of, show_name,
+				 level_from_of },
+	[PD_KEY_SYMBOL_TO] = { "Target Symbol", KEY_TEXT, symbol_of, show_name, level_of },
+	[PD_KEY_MISPREDICT] = { "Branch Mispredicted", KEY_TEXT, mispredict_of, show_verdict,
+				NULL },
+	[PD_KEY_HOST] = { "Host", KEY_TEXT, host_of, show_name, NULL },
+	[PD_KEY_TIME] = { "Time", KEY_NUMBER, time_of, show_time, NULL },
 };
 _Static_assert(PD_COUNT(keys) == PD_KEYS, "every key needs a row");
 

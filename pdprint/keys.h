@@ -2,6 +2,7 @@
 #ifndef PDPRINT_KEYS_H
 #define PDPRINT_KEYS_H
 
+#include "common/record.h"
 #include "pdprint/names.h"
 
 /* A row with its frames looked up.  Any frame of its stack may be put in the place of its own. */
@@ -14,7 +15,7 @@ struct subject {
 
 struct key {
 	const char *heading; /* as perf report has it */
-	bool numeric;
+	enum { KEY_TEXT, KEY_NUMBER, KEY_ADDRESS } kind;
 
 	/* Values are equal when their texts are, and sort as they should be listed. */
 	uint64_t (*value)(const struct subject *s);

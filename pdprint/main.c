@@ -32,12 +32,8 @@ static void print_header_once(struct recording *r)
 
 static void print_histogram(struct recording *r, struct pd_hist *h)
 {
-	struct view view;
-
 	print_header_once(r);
-	view_init(&view, h);
-	r->printer->opt->format->view(r->printer, &view);
-	view_free(&view);
+	r->printer->opt->format->histogram(r->printer, h);
 	pd_hist_free(h);
 	r->has_histogram = true;
 }
@@ -84,7 +80,9 @@ int main(int argc, char *argv[])
 		pd_misuse("-o %s: that is the input; choose another name for the text",
 			  opt.common.output);
 
-	struct printer printer = { .opt = &opt, .output = pd_output_open(opt.common.output, 0666) };
+	struct printer printer;
+
+	printer_open(&printer, &opt);
 	in->on_refill = flush_if_idle;
 	in->context = &printer;
 	do
@@ -92,9 +90,6 @@ int main(int argc, char *argv[])
 	while (pd_reader_next(in));
 	if (opt.stats)
 		stats_print(&stats, &printer);
-	printer_flush(&printer);
-	pd_output_commit(&printer.output);
-	free(printer.text.data);
-	free(printer.columns.data);
+	printer_close(&printer);
 	return pd_reader_close(in) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,4 +1,5 @@
-sources = files('format/formats.c', 'format/table.c', 'format/tsv.c', 'header.c', 'keys.c',
-                'main.c', 'names.c', 'options.c', 'radix.c', 'samples.c', 'stats.c', 'text.c',
-                'view.c')
+sources = files('format/fields.c', 'format/folded.c', 'format/formats.c', 'format/json.c',
+                'format/separated.c', 'format/table.c', 'header.c', 'keys.c', 'main.c', 'names.c',
+                'options.c', 'printer.c', 'radix.c', 'samples.c', 'stacks.c', 'stats.c', 'text.c',
+                'threads.c', 'tree.c', 'view.c')
 executable('pdprint', sources, dependencies: [common], install: true)

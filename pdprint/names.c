@@ -52,13 +52,14 @@ static void sort_strings(const struct pd_hist *h, struct sortable *order, size_t
 	free(scratch);
 }
 
-void names_init(struct names *names, const struct pd_hist *h)
+void names_init(struct names *names, const struct pd_hist *h, escape_fn *escape)
 {
 	size_t count = h->strings.count;
 	struct sortable *order = pd_alloc(count, sizeof(*order));
 	uint32_t ranks = 0;
 
-	*names = (struct names){ .rank = pd_alloc(count, sizeof(*names->rank)),
+	*names = (struct names){ .escape = escape,
+				 .rank = pd_alloc(count, sizeof(*names->rank)),
 				 .ranked = pd_alloc(count, sizeof(*names->ranked)) };
 	for (uint32_t i = 0; i < count; i++)
 		order[i].item = i;
@@ -86,7 +87,7 @@ void names_put(struct names *names, uint32_t rank, struct pd_buffer *out)
 
 	if (!name->size) {
 		name->start = names->escaped.size;
-		pd_put_escaped(&names->escaped, name->text);
+		names->escape(&names->escaped, name->text);
 		name->size = names->escaped.size - name->start;
 	}
 	pd_put(out, names->escaped.data + name->start, name->size);

@@ -7,6 +7,8 @@
 
 #include "common/hist.h"
 
+typedef void escape_fn(struct pd_buffer *out, const char *text);
+
 struct name {
 	const char *text;   /* lent by the histogram */
 	size_t start, size; /* in `escaped`; size is 0 until it is first shown */
@@ -15,13 +17,14 @@ struct name {
 struct names {
 	uint32_t *rank;	     /* by string number */
 	struct name *ranked; /* by rank */
+	escape_fn *escape;
 	struct pd_buffer escaped;
 };
 
-void names_init(struct names *names, const struct pd_hist *h); /* borrows h */
+void names_init(struct names *names, const struct pd_hist *h, escape_fn *escape); /* borrows h */
 void names_free(struct names *names);
 
-/* Append the name of this rank, safe for a terminal.  Each is escaped only once. */
+/* Append the name of this rank, escaped.  Each is escaped only once. */
 void names_put(struct names *names, uint32_t rank, struct pd_buffer *out);
 
 #endif

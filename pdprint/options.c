@@ -16,7 +16,7 @@ static const char usage[] =
     "\n"
     "  -i, --input FILE     read FILE, not standard input\n"
     "  -o, --output FILE    write the text to FILE, not standard output\n"
-    "      --format FORMAT  table (the default) or tsv\n"
+    "      --format FORMAT  table (the default), tsv, csv, json or folded\n"
     "      --stdio          the same as --format table\n"
     "      --header         say where and how the recording was made, above any table\n"
     "      --header-only    the same, and nothing else\n"
@@ -62,6 +62,9 @@ struct options options_parse(int argc, char *argv[])
 		}
 	}
 	pd_no_operands(argc, argv);
+	if ((opt.header || opt.stats) && !opt.format->listings)
+		pd_misuse("--format %s holds only histograms, not --header or --stats",
+			  opt.format->name);
 	if (opt.header && opt.format->one_table) {
 		if (opt.stats)
 			pd_misuse("--format %s holds one table; give --header or --stats, not both",

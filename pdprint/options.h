@@ -3,6 +3,7 @@
 #define PDPRINT_OPTIONS_H
 
 #include "common/options.h"
+#include "pdprint/view.h"
 
 struct options {
 	struct pd_options common;
@@ -10,6 +11,8 @@ struct options {
 	bool header; /* show each recording's header */
 	bool report; /* show histograms */
 	bool stats;
+	bool threads; /* show each thread's counts */
+	struct view_options view;
 };
 
 struct options options_parse(int argc, char *argv[]); /* exits 2 on misuse */

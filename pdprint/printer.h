@@ -4,6 +4,7 @@
 
 #include "common/io.h"
 #include "pdprint/options.h"
+#include "pdprint/stacks.h"
 #include "pdprint/text.h"
 
 enum { PRINTER_BLOCK = 1 << 16 };
@@ -13,14 +14,15 @@ struct printer {
 	struct pd_output output;
 	struct pd_buffer text;
 	struct pd_buffer columns; /* the line of column names that is in force, if any */
+	struct event_choice choice;
 };
 
-static inline void printer_flush(struct printer *p)
-{
-	if (p->text.size)
-		pd_write_all(p->output.fd, p->text.data, p->text.size, p->output.name);
-	p->text.size = 0;
-}
+void printer_open(struct printer *p, const struct options *opt); /* borrows opt */
+void printer_flush(struct printer *p);
+void printer_close(struct printer *p);
+
+/* The text from start on names columns: take it back, and say false, if they are in force. */
+bool printer_new_columns(struct printer *p, size_t start);
 
 static inline void printer_end_line(struct printer *p)
 {

@@ -7,7 +7,7 @@
 #include "pdprint/format/format.h"
 
 static const char *name_of(struct samples *s, const struct pd_meta *meta,
-			   const struct pd_event *event)
+			   const struct pd_event *event, escape_fn *escape)
 {
 	while (s->names.count <= event->index)
 		*PD_PUSH(s->names) = NULL;
@@ -15,7 +15,7 @@ static const char *name_of(struct samples *s, const struct pd_meta *meta,
 		struct pd_buffer escaped = { 0 };
 		char *name = pd_event_name(meta, event);
 
-		pd_put_escaped(&escaped, name);
+		escape(&escaped, name);
 		put_char(&escaped, '\0');
 		free(name);
 		s->names.items[event->index] = (char *)escaped.data;
@@ -59,8 +59,9 @@ static void print_counters(struct samples *s, struct printer *p, const struct pd
 		}
 		fields->period = rise_of(s, id, pd_load64(item));
 		if (fields->period)
-			p->opt->format->sample(
-			    p, &(struct raw_sample){ name_of(s, meta, event), mode, fields });
+			p->opt->format->listings->sample(
+			    p, &(struct raw_sample){
+				   name_of(s, meta, event, p->opt->format->escape), mode, fields });
 	}
 }
 
@@ -71,8 +72,12 @@ void samples_print(struct samples *s, struct printer *p, struct pd_reader *in,
 	const struct pd_event *event = pd_event_of(meta, rec);
 	struct pd_sample fields;
 
+	if (!p->opt->format->listings)
+		pd_fail("%s: --format %s needs a histogram, and this is a recording; put pdhist "
+			"before pdprint",
+			in->name, p->opt->format->name);
 	if (!s->seen++)
-		p->opt->format->begin(p, LISTING_SAMPLES);
+		p->opt->format->listings->begin(p, LISTING_SAMPLES);
 	if (!event)
 		s->strays++;
 	else if (!pd_parse_sample(event, rec, &fields))
@@ -80,8 +85,9 @@ void samples_print(struct samples *s, struct printer *p, struct pd_reader *in,
 	else if (fields.counts.id)
 		print_counters(s, p, meta, &fields, rec->misc);
 	else
-		p->opt->format->sample(
-		    p, &(struct raw_sample){ name_of(s, meta, event), rec->misc, &fields });
+		p->opt->format->listings->sample(
+		    p, &(struct raw_sample){ name_of(s, meta, event, p->opt->format->escape),
+					     rec->misc, &fields });
 }
 
 void samples_finish(struct samples *s, const struct pd_reader *in)

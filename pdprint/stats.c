@@ -11,9 +11,9 @@ void stats_print(const struct stats *stats, struct printer *p)
 
 	for (uint32_t type = 0; type <= STATS_TYPES; type++)
 		total += stats->counts[type];
-	format->begin(p, LISTING_STATS);
+	format->listings->begin(p, LISTING_STATS);
 	if (total && !format->one_table) /* a script would add it to the rest */
-		format->count(p, "TOTAL", total, total);
+		format->listings->count(p, "TOTAL", total, total);
 	for (uint32_t type = 0; type <= STATS_TYPES; type++) {
 		const char *name = type < STATS_TYPES ? pd_record_name(type) : "UNKNOWN";
 		char number[16];
@@ -21,6 +21,6 @@ void stats_print(const struct stats *stats, struct printer *p)
 		if (!stats->counts[type])
 			continue;
 		snprintf(number, sizeof(number), "TYPE_%u", type);
-		format->count(p, name ? name : number, stats->counts[type], total);
+		format->listings->count(p, name ? name : number, stats->counts[type], total);
 	}
 }

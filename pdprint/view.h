@@ -1,6 +1,7 @@
 /*
  * A histogram as it is listed: rows whose event and key values are equal make one line.  Lines
- * come by event, then by falling period, then by key.
+ * come by event, then by time if that is the first key, then by falling period (with children
+ * first, if they are wanted), then by key.  Under PD_HIST_SAMPLES each row is a line, in its place.
  */
 #ifndef PDPRINT_VIEW_H
 #define PDPRINT_VIEW_H
@@ -8,25 +9,53 @@
 #include "pdprint/keys.h"
 #include "pdprint/radix.h"
 
+struct view_options {
+	double percent_limit; /* lines below it are not listed */
+	bool absolute;	      /* shares are of all samples, not of those that passed the filters */
+	bool group;	      /* only the lines of each group's leader are listed */
+	bool modes;	      /* fill in view.modes */
+};
+
 struct line {
 	struct pd_total self;
+	uint64_t children;
 	uint32_t event;
 	uint32_t row, frame; /* the first that made it */
+	uint32_t visit;	     /* 1 + the last row that added to children */
+};
+
+/* A line's period in each cpumode. */
+struct modes {
+	uint64_t period[PERF_RECORD_MISC_GUEST_USER + 1];
+};
+
+struct view_event {
+	uint32_t leader; /* itself, unless options.group is set */
+	uint32_t next;	 /* the member after it, or 0 */
 };
 
 struct view {
 	const struct pd_hist *hist;
+	struct view_options options;
 	struct names names;
+	bool children, per_sample;
 	uint32_t nr_keys;
 	const struct key *keys[PD_KEYS];
+	struct view_event *events;
 
-	PD_ARRAY(struct line) lines; /* as they were met; view_line() has their order */
-	struct pd_buffer values;     /* nr_keys words for each line */
+	PD_ARRAY(struct line) lines;  /* as they were met; view_line() has their order */
+	PD_ARRAY(struct modes) modes; /* likewise */
+	size_t count;		      /* of those that are listed */
+
+	struct pd_buffer values; /* nr_keys words for each line */
 	struct sortable *order;
 	struct pd_index index;
+	uint32_t *recent; /* by frame: 1 + the line that it last gave */
 };
 
-void view_init(struct view *view, const struct pd_hist *h); /* borrows h */
+/* Borrows h.  Names will be written through escape. */
+void view_init(struct view *view, const struct pd_hist *h, const struct view_options *options,
+	       escape_fn *escape);
 void view_free(struct view *view);
 
 static inline const struct line *view_line(const struct view *view, size_t place)
@@ -34,15 +63,42 @@ static inline const struct line *view_line(const struct view *view, size_t place
 	return &view->lines.items[view->order[place].item];
 }
 
+static inline uint32_t view_number(const struct view *view, const struct line *line)
+{
+	return (uint32_t)(line - view->lines.items);
+}
+
 /* The place after the last line of event, whose lines (if it has any) begin at start. */
 size_t view_event_end(const struct view *view, uint32_t event, size_t start);
 
-/* The period that a line's overhead is a share of. */
-uint64_t view_whole(const struct view *view, const struct line *line);
+/* Another event's line with the same key values, or NULL. */
+const struct line *view_twin(struct view *view, const struct line *line, uint32_t event);
+
+/* The number of the line that a row gives with frame, one of its stack, in the place of its own. */
+uint32_t view_line_of(struct view *view, uint32_t row, uint32_t frame);
+
+/* What an event's shares are shares of. */
+const struct pd_total *view_total(const struct view *view, uint32_t event);
+
+static inline uint64_t view_whole(const struct view *view, uint32_t event)
+{
+	return view_total(view, event)->period;
+}
+
+/* The period that a line is ranked by. */
+static inline uint64_t view_weight(const struct view *view, const struct line *line)
+{
+	return view->children ? line->children : line->self.period;
+}
+
+static inline bool reaches_percent(uint64_t part, uint64_t whole, double percent)
+{
+	return 100 * (double)part >= percent * (double)whole;
+}
 
 struct subject view_subject(const struct view *view, uint32_t row, uint32_t frame);
 
-/* These append text that is safe for a terminal. */
+/* These append escaped text. */
 void view_put_event(struct view *view, uint32_t event, struct pd_buffer *out);
 void view_put_key(struct view *view, const struct line *line, uint32_t column,
 		  struct pd_buffer *out);

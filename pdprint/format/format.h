@@ -16,20 +16,31 @@ struct raw_sample {
 	const struct pd_sample *fields;
 };
 
-struct format {
-	const char *name;
-	bool one_table; /* so that a header cannot stand above a report */
-
-	void (*view)(struct printer *p, struct view *view);
-
-	/* The other listings: begin, then any number of their items. */
+/* Each listing is begun, and then has any number of its items. */
+struct listings {
 	void (*begin)(struct printer *p, enum listing listing);
 	void (*sample)(struct printer *p, const struct raw_sample *sample);
 	void (*count)(struct printer *p, const char *type, uint64_t count, uint64_t total);
 	void (*fact)(struct printer *p, const char *name, const char *value); /* not yet escaped */
 };
 
-extern const struct format table_format, tsv_format;
+/* The kinds of option that mean something to a format. */
+enum { TAKES_ROWS = 1 << 0, TAKES_LAYOUT = 1 << 1 };
+
+struct format {
+	const char *name;
+	bool one_table; /* so that a header cannot stand above a report */
+	unsigned takes;
+	escape_fn *escape;
+	void (*histogram)(struct printer *p, const struct pd_hist *h);
+	const struct listings *listings; /* NULL if it holds only histograms */
+	const struct dialect *dialect;	 /* for fields.c */
+};
+
+extern const struct format table_format, tsv_format, csv_format, json_format, folded_format;
+
+escape_fn folded_escape; /* as pd_put_escaped(), and a semicolon becomes a colon */
+escape_fn json_escape;	 /* for the inside of a string; what is not UTF-8 becomes U+FFFD */
 
 const struct format *format_named(const char *name); /* exits 2 if there is none */
 

@@ -51,7 +51,7 @@ static void measure(struct table *t)
 /* Fit the cell that began at start to its column.  No line ends in blanks. */
 static void align(const struct table *t, uint32_t column, size_t start)
 {
-	if (t->view->keys[column]->numeric)
+	if (t->view->keys[column]->kind != KEY_TEXT)
 		align_right(&t->printer->text, start, t->widths[column], ' ');
 	else if (column + 1 < t->view->nr_keys)
 		align_left(&t->printer->text, start, t->widths[column]);
@@ -93,7 +93,7 @@ static void put_line(const struct table *t, const struct line *line)
 	struct pd_buffer *b = &t->printer->text;
 	size_t start = b->size;
 
-	put_percent(b, line->self.period, view_whole(t->view, line));
+	put_percent(b, line->self.period, view_whole(t->view, line->event));
 	put_char(b, '%');
 	align_right(b, start, strlen("# Overhead"), ' ');
 	for (uint32_t column = 0; column < t->view->nr_keys; column++) {
@@ -110,9 +110,9 @@ static void table_view(struct printer *p, struct view *view)
 	struct table t = { .printer = p, .view = view };
 
 	put_format(&p->text, "# Total Lost Samples: %" PRIu64 "\n#\n", view->hist->lost);
-	if (!view->lines.count)
+	if (!view->count)
 		put_text(&p->text, "# No samples\n\n");
-	for (; t.start < view->lines.count; t.start = t.end) {
+	for (; t.start < view->count; t.start = t.end) {
 		uint32_t event = view_line(view, t.start)->event;
 
 		t.end = view_event_end(view, event, t.start);
@@ -123,6 +123,15 @@ static void table_view(struct printer *p, struct view *view)
 			put_line(&t, view_line(view, place));
 		printer_end_line(p);
 	}
+}
+
+static void table_histogram(struct printer *p, const struct pd_hist *h)
+{
+	struct view view;
+
+	view_init(&view, h, &p->opt->view, pd_put_escaped);
+	table_view(p, &view);
+	view_free(&view);
 }
 
 static void table_begin(struct printer *p, enum listing listing)
@@ -188,9 +197,8 @@ static void table_fact(struct printer *p, const char *name, const char *value)
 
 const struct format table_format = {
 	.name = "table",
-	.view = table_view,
-	.begin = table_begin,
-	.sample = table_sample,
-	.count = table_count,
-	.fact = table_fact,
+	.takes = TAKES_ROWS | TAKES_LAYOUT,
+	.escape = pd_put_escaped,
+	.histogram = table_histogram,
+	.listings = &(const struct listings){ table_begin, table_sample, table_count, table_fact },
 };

@@ -1,0 +1,214 @@
+#include "pdprint/format/fields.h"
+
+#include <stdlib.h>
+
+#include "pdprint/threads.h"
+
+enum { FIELDS_MAX = PD_KEYS + 8 };
+
+/* A row that is being written. */
+struct cursor {
+	struct printer *printer;
+	const struct dialect *dialect;
+	const char *const *names; /* up to a NULL */
+	size_t at, start;	  /* the next field's number, and where the current one began */
+};
+
+static struct cursor row_begin(struct printer *p, const char *const *names)
+{
+	return (struct cursor){ .printer = p, .dialect = p->opt->format->dialect, .names = names };
+}
+
+/* Begin the next field, whose value the caller appends to the result. */
+static inline struct pd_buffer *field(struct cursor *c)
+{
+	struct pd_buffer *b = &c->printer->text;
+
+	if (c->at)
+		put_char(b, c->dialect->separator);
+	if (c->dialect->objects) {
+		put_text(b, c->at ? "\"" : "{\"");
+		put_text(b, c->names[c->at]);
+		put_text(b, "\":");
+	}
+	c->at++;
+	c->start = b->size;
+	return b;
+}
+
+/* The current field is text, not a number. */
+static inline void quote(const struct cursor *c)
+{
+	if (c->dialect->quote)
+		c->dialect->quote(&c->printer->text, c->start);
+}
+
+static void field_text(struct cursor *c, const char *text)
+{
+	c->printer->opt->format->escape(field(c), text);
+	quote(c);
+}
+
+static void field_absent(struct cursor *c)
+{
+	if (c->dialect->objects)
+		c->at++;
+	else
+		field(c);
+}
+
+static void row_end(const struct cursor *c)
+{
+	if (c->dialect->objects)
+		put_char(&c->printer->text, '}');
+	printer_end_line(c->printer);
+}
+
+/* Write a header line, unless these columns are already in force. */
+static void name_columns(struct printer *p, const char *const *names)
+{
+	struct cursor c = row_begin(p, names);
+	size_t start = p->text.size;
+	bool first = !p->columns.size;
+
+	if (c.dialect->objects)
+		return;
+	for (; *names; names++)
+		put_text(field(&c), *names);
+	if (!printer_new_columns(p, start))
+		return;
+	if (!first)
+		pd_warn(
+		    "the input's parts have different columns, so a second header line follows; "
+		    "merge them with pdhist first");
+	printer_end_line(p);
+}
+
+static bool lists_stacks(const struct pd_hist *h)
+{
+	return h->flags & PD_HIST_SAMPLES && h->flags & PD_HIST_STACKS;
+}
+
+static void put_line(struct cursor c, struct view *view, const struct line *line)
+{
+	uint64_t whole = view_whole(view, line->event);
+
+	view_put_event(view, line->event, field(&c));
+	quote(&c);
+	if (view->per_sample) /* the whole is not known until the listing ends */
+		field_absent(&c);
+	else
+		put_percent(field(&c), line->self.period, whole);
+	put_unsigned(field(&c), line->self.samples);
+	put_unsigned(field(&c), line->self.period);
+	if (view->children) {
+		put_percent(field(&c), line->children, whole);
+		put_unsigned(field(&c), line->children);
+	}
+	for (uint32_t column = 0; column < view->nr_keys; column++) {
+		view_put_key(view, line, column, field(&c));
+		if (view->keys[column]->kind != KEY_NUMBER)
+			quote(&c);
+	}
+	if (lists_stacks(view->hist))
+		c.dialect->stack(field(&c), view, &view->hist->rows.items[line->row]);
+	row_end(&c);
+}
+
+static void put_lines(struct printer *p, const struct pd_hist *h)
+{
+	const char *names[FIELDS_MAX] = { "event", "overhead", "samples", "period" };
+	size_t count = 4;
+	struct view view;
+
+	view_init(&view, h, &p->opt->view, p->opt->format->escape);
+	if (view.children) {
+		names[count++] = "children_overhead";
+		names[count++] = "children_period";
+	}
+	for (uint32_t column = 0; column < h->nr_keys; column++)
+		names[count++] = pd_key_name(h->keys[column]);
+	if (lists_stacks(h))
+		names[count] = "stack";
+	name_columns(p, names);
+	for (size_t place = 0; place < view.count; place++)
+		put_line(row_begin(p, names), &view, view_line(&view, place));
+	view_free(&view);
+}
+
+static void put_thread_counts(struct printer *p, const struct pd_hist *h)
+{
+	static const char *const names[] = { "event", "count", "pid", "tgid", NULL };
+	size_t count;
+	struct pd_thread_count *sums = threads_sum(h, &count);
+
+	name_columns(p, names);
+	for (size_t n = 0; n < count; n++) {
+		struct cursor c = row_begin(p, names);
+
+		field_text(&c, pd_hist_text(h, h->events.items[sums[n].event].name));
+		put_unsigned(field(&c), sums[n].value);
+		put_signed(field(&c), sums[n].pid);
+		put_signed(field(&c), sums[n].tgid);
+		row_end(&c);
+	}
+	free(sums);
+}
+
+void fields_histogram(struct printer *p, const struct pd_hist *h)
+{
+	if (p->opt->threads)
+		put_thread_counts(p, h);
+	else
+		put_lines(p, h);
+}
+
+static const char *const listed[][8] = {
+	[LISTING_SAMPLES] = { "event", "time", "period", "pid", "tgid", "cpu", "addr" },
+	[LISTING_STATS] = { "type", "count" },
+	[LISTING_HEADER] = { "name", "value" },
+};
+
+static void fields_begin(struct printer *p, enum listing listing)
+{
+	name_columns(p, listed[listing]);
+}
+
+static void fields_sample(struct printer *p, const struct raw_sample *sample)
+{
+	const struct pd_sample *s = sample->fields;
+	struct cursor c = row_begin(p, listed[LISTING_SAMPLES]);
+
+	put_text(field(&c), sample->event);
+	quote(&c);
+	put_seconds(field(&c), s->time);
+	put_unsigned(field(&c), s->period);
+	put_signed(field(&c), s->tid);
+	put_signed(field(&c), s->pid);
+	put_signed(field(&c), s->cpu);
+	put_text(field(&c), "0x");
+	put_hex(&p->text, s->ip);
+	quote(&c);
+	row_end(&c);
+}
+
+static void fields_count(struct printer *p, const char *type, uint64_t count, uint64_t total)
+{
+	struct cursor c = row_begin(p, listed[LISTING_STATS]);
+
+	(void)total;
+	field_text(&c, type);
+	put_unsigned(field(&c), count);
+	row_end(&c);
+}
+
+static void fields_fact(struct printer *p, const char *name, const char *value)
+{
+	struct cursor c = row_begin(p, listed[LISTING_HEADER]);
+
+	field_text(&c, name);
+	field_text(&c, value);
+	row_end(&c);
+}
+
+const struct listings fields_listings = { fields_begin, fields_sample, fields_count, fields_fact };

@@ -1,0 +1,21 @@
+/* What tsv, csv and json share: rows of named fields.  A dialect says how they are spelled. */
+#ifndef PDPRINT_FIELDS_H
+#define PDPRINT_FIELDS_H
+
+#include "pdprint/format/format.h"
+
+struct dialect {
+	char separator;
+	bool objects; /* each row names its own fields, so there is no header line */
+
+	/* Make a field of the escaped text from start to the buffer's end.  May be NULL. */
+	void (*quote)(struct pd_buffer *b, size_t start);
+
+	/* Append a sample's stack as a field. */
+	void (*stack)(struct pd_buffer *b, struct view *view, const struct pd_row *row);
+};
+
+void fields_histogram(struct printer *p, const struct pd_hist *h);
+extern const struct listings fields_listings;
+
+#endif

@@ -1,0 +1,105 @@
+/* One JSON object to a line. */
+#include "pdprint/format/fields.h"
+
+enum { REPLACEMENT = 0xfffd };
+
+static uint32_t decode(const char *text, size_t length)
+{
+	const unsigned char *p = (const unsigned char *)text;
+	uint32_t code = length == 1 ? *p : *p & (0x7fU >> length);
+
+	for (size_t n = 1; n < length; n++)
+		code = code << 6 | (p[n] & 0x3fU);
+	return code;
+}
+
+/* Controls, and what breaks or reorders lines: JSON is read on terminals too. */
+static bool is_unsafe(uint32_t code)
+{
+	return code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
+}
+
+void json_escape(struct pd_buffer *out, const char *text)
+{
+	while (*text) {
+		size_t length = pd_utf8_length(text);
+		uint32_t code = length ? decode(text, length) : REPLACEMENT;
+
+		if (code == '"' || code == '\\')
+			put_char(out, '\\');
+		if (!length || is_unsafe(code))
+			put_format(out, "\\u%04x", code);
+		else
+			pd_put(out, text, length);
+		text += length ? length : 1;
+	}
+}
+
+static void json_quote(struct pd_buffer *b, size_t start)
+{
+	size_t size = b->size - start;
+
+	pd_extend(b, 2);
+	memmove(b->data + start + 1, b->data + start, size);
+	b->data[start] = b->data[b->size - 1] = '"';
+}
+
+static void put_string(struct pd_buffer *b, const char *lead, struct view *view, uint32_t string)
+{
+	put_text(b, lead);
+	put_char(b, '"');
+	names_put(&view->names, view->names.rank[string], b);
+	put_char(b, '"');
+}
+
+static void put_frame(struct pd_buffer *b, struct view *view, uint32_t number)
+{
+	const struct pd_frame *frame = &view->hist->frames.items[number];
+
+	put_string(b, "{\"symbol\":", view, frame->symbol);
+	put_string(b, ",\"dso\":", view, view->hist->objects.items[frame->object].name);
+	if (frame->addr) {
+		put_text(b, ",\"addr\":\"0x");
+		put_hex(b, frame->addr);
+		put_char(b, '"');
+	}
+	if (frame->addr && frame->symbol) {
+		put_text(b, ",\"offset\":");
+		put_unsigned(b, frame->symbol_offset);
+	}
+	if (frame->file) {
+		put_string(b, ",\"file\":", view, frame->file);
+		put_text(b, ",\"line\":");
+		put_unsigned(b, frame->line);
+	}
+	put_text(b, frame->flags & PD_FRAME_INLINED ? ",\"inlined\":true}" : "}");
+}
+
+/* Innermost first, as perf's scripts get a call chain. */
+static void json_stack(struct pd_buffer *b, struct view *view, const struct pd_row *row)
+{
+	const struct pd_node *nodes = view->hist->nodes.items;
+
+	put_char(b, '[');
+	if (!row->stack)
+		put_frame(b, view, row->frame);
+	for (uint32_t n = row->stack; n; n = nodes[n].caller) {
+		put_frame(b, view, nodes[n].frame);
+		if (nodes[n].caller)
+			put_char(b, ',');
+	}
+	put_char(b, ']');
+}
+
+const struct format json_format = {
+	.name = "json",
+	.one_table = true,
+	.takes = TAKES_ROWS,
+	.escape = json_escape,
+	.histogram = fields_histogram,
+	.listings = &fields_listings,
+	.dialect =
+	    &(const struct dialect){
+		.separator = ',', .objects = true, .quote = json_quote, .stack = json_stack },
+};

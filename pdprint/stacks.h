@@ -1,0 +1,45 @@
+/* One event's stacks, by name alone: what folded stacks and flame graphs are made of. */
+#ifndef PDPRINT_STACKS_H
+#define PDPRINT_STACKS_H
+
+#include "pdprint/names.h"
+#include "pdprint/tree.h"
+
+/* Which event is shown.  It holds from one histogram to the next.  Zero it to begin. */
+struct event_choice {
+	char
+	    *name; /* with no core type: "cycles" for "cpu_atom/cycles/"; NULL until there is one */
+	PD_ARRAY(char *) left_out;
+};
+
+/*
+ * Say for each of h's events whether it is the chosen one, in an array that the caller frees.
+ * The first with samples is chosen, and each of the others is named once in a warning.
+ */
+bool *event_choose(struct event_choice *choice, const struct pd_hist *h);
+void event_choice_free(struct event_choice *choice);
+
+struct stack {
+	uint32_t node; /* its innermost frame */
+	struct pd_total total;
+};
+
+struct stacks {
+	/*
+	 * Outermost frames first, below a level of commands if comm is a key.  A node's name is a
+	 * rank, and siblings are in that order.  Its item is 1 + its place in `ends`, or 0.
+	 */
+	struct tree tree;
+	bool has_comm;
+
+	/* Each distinct stack, in the tree's order; under PD_HIST_SAMPLES, each row in its own. */
+	PD_ARRAY(struct stack) ends;
+	struct pd_total total;
+};
+
+/* From the rows of the events that are marked in chosen. */
+void stacks_init(struct stacks *s, const struct pd_hist *h, const struct names *names,
+		 const bool *chosen);
+void stacks_free(struct stacks *s);
+
+#endif
