@@ -8,13 +8,14 @@ struct options {
 	size_t max_bytes;
 };
 
-static const char usage[] = "usage: pdsort [-m SIZE] [-z[LEVEL]] [-i FILE] [-o FILE]\n"
-			    "Put a recording's records in time order.\n"
-			    "\n"
-			    "  -i, --input FILE     read FILE, not standard input\n"
-			    "  -o, --output FILE    write a perf.data file, not a stream\n"
-			    "  -m, --memory SIZE    page records out beyond SIZE (default 256M)\n"
-			    "  -z[LEVEL]            compress the output with zstd\n";
+static const char usage[] =
+    "usage: pdsort [-m SIZE] [-z[LEVEL]] [-i FILE] [-o FILE]\n"
+    "Put a recording's records in time order.\n"
+    "\n"
+    "  -i, --input FILE     read FILE, not standard input\n"
+    "  -o, --output FILE    write a perf.data file, not a stream\n"
+    "  -m, --memory SIZE    sort through a file in TMPDIR beyond SIZE (default 256M)\n"
+    "  -z[LEVEL]            compress the output with zstd\n";
 
 static const struct option long_options[] = {
 	PD_LONG_OPTIONS,

@@ -1,1 +1,1 @@
-executable('pdsort', files('main.c', 'sort.c'), dependencies: [common], install: true)
+executable('pdsort', files('main.c', 'sort.c', 'spill.c'), dependencies: [common], install: true)

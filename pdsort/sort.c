@@ -3,12 +3,14 @@
 #include <inttypes.h>
 
 #include "common/order.h"
+#include "pdsort/spill.h"
 
 enum { ROUND_BYTES = 256 << 10 };
 
 struct sorter {
 	struct pd_reader *in;
 	struct pd_writer *out;
+	struct spill *spill;
 	size_t round_bytes; /* of kernel records since the last FINISHED_ROUND */
 	int rounds_due;	    /* before a reader has released all that was written */
 	uint64_t strays;
@@ -35,10 +37,35 @@ static void report_unsorted(struct sorter *s, const struct pd_span *span)
 	}
 }
 
+static void write_sorted(struct sorter *s, const unsigned char *records, size_t size)
+{
+	pd_write_kernel_records(s->out, records, size);
+	s->rounds_due = 2;
+	s->round_bytes += size;
+	if (s->round_bytes >= ROUND_BYTES)
+		end_round(s);
+}
+
+static void write_spilled(struct sorter *s, uint64_t limit)
+{
+	for (struct pd_record rec; spill_take(s->spill, limit, &rec);)
+		write_sorted(s, rec.data, rec.size);
+}
+
+/* What was spilled came before all that is still held, so it wins ties. */
+static void merge_span(struct sorter *s, const struct pd_span *span)
+{
+	for (const unsigned char *at = span->first.data; at < span->end;) {
+		struct pd_record rec = pd_record_at(at);
+
+		write_spilled(s, pd_record_time(&s->in->meta, &rec));
+		write_sorted(s, rec.data, rec.size);
+		at += rec.size;
+	}
+}
+
 static void write_span(struct sorter *s, const struct pd_span *span)
 {
-	size_t size = (size_t)(span->end - span->first.data);
-
 	if (span->first.type == PD_RECORD_FINISHED_ROUND) {
 		/* A reader lags by a round; what is final here should be final there too. */
 		while (s->rounds_due)
@@ -51,25 +78,38 @@ static void write_span(struct sorter *s, const struct pd_span *span)
 	}
 	if (span->first.type == PERF_RECORD_SAMPLE && !span->event)
 		report_unsorted(s, span);
-	pd_write_kernel_records(s->out, span->first.data, size);
-	s->rounds_due = 2;
-	s->round_bytes += size;
-	if (s->round_bytes >= ROUND_BYTES)
-		end_round(s);
+	if (spill_is_empty(s->spill))
+		write_sorted(s, span->first.data, (size_t)(span->end - span->first.data));
+	else
+		merge_span(s, span);
+}
+
+static void spill_held(struct sorter *s, struct pd_order *order)
+{
+	for (struct pd_span span; pd_order_drain(order, &span);) {
+		for (const unsigned char *at = span.first.data; at < span.end;) {
+			struct pd_record rec = pd_record_at(at);
+
+			spill_add(s->spill, &rec, pd_record_time(&s->in->meta, &rec));
+			at += rec.size;
+		}
+	}
+	spill_end_run(s->spill);
 }
 
 void sort_recording(struct pd_reader *in, struct pd_writer *out, size_t max_bytes)
 {
-	struct sorter s = { .in = in, .out = out };
+	struct sorter s = { .in = in, .out = out, .spill = spill_new() };
 	struct pd_order *order = pd_order_new(in, PD_ORDER_ALL, max_bytes);
 	struct pd_span span;
 
 	for (enum pd_order_step step; (step = pd_order_next(order, &span)) != PD_ORDER_END;) {
 		if (step == PD_ORDER_FULL)
-			pd_order_page_out(order);
+			spill_held(&s, order);
 		else
 			write_span(&s, &span);
 	}
+	write_spilled(&s, UINT64_MAX);
 	while (s.rounds_due)
 		end_round(&s);
 
@@ -81,5 +121,6 @@ void sort_recording(struct pd_reader *in, struct pd_writer *out, size_t max_byte
 	if (s.strays)
 		pd_warn("%s: samples of undeclared events, passed on unsorted: %" PRIu64, in->name,
 			s.strays);
+	spill_free(s.spill);
 	pd_order_free(order);
 }

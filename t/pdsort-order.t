@@ -22,6 +22,9 @@ def save(name, *rounds):
 random.seed(1)
 save("rounds", *([n * 50 + random.randrange(100) for _ in range(200)] for n in range(20)))
 save("large", [*range(1, 50000), *range(1, 50000)])
+save("mixed", *([n * 40000 + 1 + random.randrange(70000) for _ in range(size)]
+                for n, size in enumerate((100, 90000, 10, 70000, 100, 100))))
+save("mixed-late", [10], [20], [30], [1, *range(90000, 30, -1)])
 save("late", [10], [20], [30], [1])
 save("small", [2, 1, 3])
 PY
@@ -48,6 +51,30 @@ test_expect_success 'a stream with no rounds is sorted beyond -m, and gains roun
 	cat large.pipe | pdsort -m 4M >out && periods out >actual && test_cmp large.expect actual &&
 	pdprint --stats --format tsv <out >stats &&
 	test "$(sed -n "s/^FINISHED_ROUND.//p" stats)" -gt 10
+'
+test_expect_success 'rounds that exceed -m are merged with those that do not' '
+	mkdir tmp && TMPDIR=tmp pdsort -m 4M <mixed.pipe >out 2>err && test_must_be_empty err &&
+	periods out >actual && test_cmp mixed.expect actual && rmdir tmp
+'
+test_expect_success 'a late record is kept and counted when it is spilled' '
+	pdsort -m 4M <mixed-late.pipe >out 2>err && grep "too late.*: 1$" err &&
+	periods out >actual && test "$(sort -u actual | wc -l)" = 89974
+'
+test_expect_success 'more runs than are merged at once stay in order, on few descriptors' '
+	synthesize <<-\EOF | (ulimit -n 12 && pdsort -m 4M) | pdprint --format tsv >listing &&
+	import sys
+	s = Stream()
+	s.sample(1, 0, 0x1000)
+	head = s.records.pop()[8:32]
+	sys.stdout.buffer.write(s.as_pipe())
+	for n in range(2400):
+	    sys.stdout.buffer.write(record(SAMPLE, USER, head + pack("QQQ64000x", 1 + n % 7, 0, n)))
+	EOF
+	columns period <listing >actual &&
+	for n in 0 1 2 3 4 5 6; do seq $n 7 2399; done >expect && test_cmp expect actual
+'
+test_expect_success 'a TMPDIR that cannot be written is named' '
+	test_expect_code 1 env TMPDIR=missing pdsort -m 4M <large.pipe >out 2>err && grep TMPDIR err
 '
 test_expect_success 'a late record is kept, with a warning' '
 	pdsort <late.pipe >out 2>err && grep "too late.*: 1" err &&
