@@ -5,7 +5,10 @@
 #include "common/meta.h"
 #include "pdprint/printer.h"
 
-/* Prints what meta has, under perf's names.  A feature that does not parse costs a warning. */
-void header_print(const struct pd_meta *meta, struct printer *p);
+/* Append a BUILD_ID record's id and path to a list of texts, each ended by a NUL. */
+void header_note_build_id(struct pd_buffer *list, const struct pd_record *rec);
+
+/* Prints what meta and that list have.  A feature that does not parse costs a warning. */
+void header_print(const struct pd_meta *meta, const struct pd_buffer *build_ids, struct printer *p);
 
 #endif

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/hist_wire.h"
+#include "pdprint/dump/dump.h"
 #include "pdprint/format/format.h"
 #include "pdprint/header.h"
 #include "pdprint/samples.h"
@@ -13,6 +14,7 @@ struct recording {
 	struct printer *printer;
 	struct pd_hist_loader loader;
 	struct samples samples;
+	struct pd_buffer build_ids; /* for the header */
 	bool header_due, has_histogram;
 };
 
@@ -26,7 +28,7 @@ static void flush_if_idle(void *printer, bool idle)
 static void print_header_once(struct recording *r)
 {
 	if (r->header_due)
-		header_print(&r->in->meta, r->printer);
+		header_print(&r->in->meta, &r->build_ids, r->printer);
 	r->header_due = false;
 }
 
@@ -59,6 +61,10 @@ static void print_recording(struct pd_reader *in, struct printer *p, struct stat
 	for (struct pd_record rec; pd_read(in, &rec);) {
 		if (opt->stats && !in->made_up)
 			stats_add(stats, &rec);
+		if (opt->dump)
+			dump_record(p, in, &rec);
+		if (opt->show_info && rec.type == PD_RECORD_BUILD_ID)
+			header_note_build_id(&r.build_ids, &rec);
 		if (opt->report)
 			report(&r, &rec);
 	}
@@ -68,6 +74,7 @@ static void print_recording(struct pd_reader *in, struct printer *p, struct stat
 	if (opt->report && !opt->header && !r.has_histogram && !r.samples.seen && !in->damaged)
 		pd_warn("%s: no samples and no histogram; --stats shows what it holds", in->name);
 	samples_finish(&r.samples, in);
+	free(r.build_ids.data);
 }
 
 int main(int argc, char *argv[])

@@ -20,11 +20,15 @@ static const char usage[] =
     "      --stdio          the same as --format table\n"
     "      --header         say where and how the recording was made, above any table\n"
     "      --header-only    the same, and nothing else\n"
-    "      --stats          count the records of each type\n";
+    "      --stats          count the records of each type\n"
+    "  -I, --show-info      the whole header\n"
+    "  -D, --dump-raw-trace show every record, then count them\n";
 
 static const struct option long_options[] = {
 	PD_LONG_OPTIONS,
 	PD_LONG_INPUT,
+	{ "dump-raw-trace", no_argument, NULL, 'D' },
+	{ "show-info", no_argument, NULL, 'I' },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
 	{ "header", no_argument, NULL, OPTION_HEADER },
 	{ "header-only", no_argument, NULL, OPTION_HEADER_ONLY },
@@ -37,7 +41,7 @@ struct options options_parse(int argc, char *argv[])
 {
 	struct options opt = { .format = &table_format, .report = true };
 
-	for (int c; (c = getopt_long(argc, argv, PD_SHORT_OPTIONS PD_SHORT_INPUT, long_options,
+	for (int c; (c = getopt_long(argc, argv, PD_SHORT_OPTIONS PD_SHORT_INPUT "DI", long_options,
 				     NULL)) != -1;) {
 		switch (c) {
 		case OPTION_FORMAT:
@@ -51,6 +55,13 @@ struct options options_parse(int argc, char *argv[])
 			break;
 		case OPTION_HEADER_ONLY:
 			opt.header = true;
+			opt.report = false;
+			break;
+		case 'I':
+			opt.header = opt.show_info = true;
+			break;
+		case 'D':
+			opt.dump = opt.stats = true;
 			opt.report = false;
 			break;
 		case OPTION_STATS:

@@ -8,8 +8,10 @@
 struct options {
 	struct pd_options common;
 	const struct format *format;
-	bool header; /* show each recording's header */
-	bool report; /* show histograms */
+	bool header;	/* show each recording's header */
+	bool report;	/* show histograms */
+	bool show_info; /* all of it */
+	bool dump;	/* show each record */
 	bool stats;
 	bool threads; /* show each thread's counts */
 	struct view_options view;
