@@ -14,6 +14,8 @@ libiberty = cc.find_library('iberty', has_headers: ['libiberty/demangle.h'],
 libdw = dependency('libdw', required: get_option('libdw'))
 liblzma = dependency('liblzma', required: get_option('liblzma'))
 libdebuginfod = dependency('libdebuginfod', required: get_option('libdebuginfod'))
+libtraceevent = dependency('libtraceevent', required: get_option('libtraceevent'),
+                           include_type: 'system')
 
 root = include_directories('.')
 subdir('common')

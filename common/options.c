@@ -97,3 +97,22 @@ uint64_t pd_parse_size(const char *flag, const char *text, uint64_t min)
 			  flag, text, min);
 	return value;
 }
+
+uint64_t pd_parse_duration(const char *flag, const char *text, uint64_t unit)
+{
+	static const struct {
+		const char *suffix;
+		double nanoseconds;
+	} units[] = { { "ns", 1 },  { "us", 1e3 }, { "ms", 1e6 },
+		      { "s", 1e9 }, { "m", 60e9 }, { "h", 3600e9 } };
+	char *end;
+	double value = strtod(text, &end), scale = *end ? 0 : (double)unit;
+
+	for (size_t n = 0; n < PD_COUNT(units); n++)
+		if (strcmp(end, units[n].suffix) == 0)
+			scale = units[n].nanoseconds;
+	value = value * scale + 0.5;
+	if (text + strspn(text, "0123456789.") != end || !(value >= 1 && value < 0x1p63))
+		pd_misuse("%s %s: expected a time such as 2s or 100ms", flag, text);
+	return (uint64_t)value;
+}

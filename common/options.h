@@ -43,4 +43,7 @@ void pd_no_operands(int argc, char *argv[]);
 uint64_t pd_parse_number(const char *flag, const char *text, uint64_t min, uint64_t max);
 uint64_t pd_parse_size(const char *flag, const char *text, uint64_t min); /* 64K, 256M, 1G */
 
+/* Such as 2s, 1.5m or 100ms, in nanoseconds; a bare number counts in units of `unit` of those. */
+uint64_t pd_parse_duration(const char *flag, const char *text, uint64_t unit);
+
 #endif

@@ -17,11 +17,20 @@ static const struct key_info {
 	{ .key = PD_KEY_TGID },
 	{ .key = PD_KEY_DSO, .details = DETAIL_DSO },
 	{ .key = PD_KEY_SYMBOL, .alias = "sym", .details = DETAIL_DSO | DETAIL_SYMBOL },
-	{ .key = PD_KEY_SRCLINE, .details = DETAIL_DSO | DETAIL_FILE | DETAIL_LINE },
-	{ .key = PD_KEY_SRCFILE, .details = DETAIL_DSO | DETAIL_FILE },
+	{ .key = PD_KEY_PARENT },
 	{ .key = PD_KEY_CPU,
 	  .needs = PERF_SAMPLE_CPU,
 	  .otherwise = "the samples carry no CPU number; record again with --sample-cpu or -a" },
+	{ .key = PD_KEY_ADDR, .details = DETAIL_DSO | DETAIL_ADDR },
+	{ .key = PD_KEY_SRCLINE, .details = DETAIL_DSO | DETAIL_FILE | DETAIL_LINE },
+	{ .key = PD_KEY_SRCFILE, .details = DETAIL_DSO | DETAIL_FILE },
+	{ .key = PD_KEY_TRACE },
+	{ .key = PD_KEY_DSO_FROM, .details = DETAIL_DSO },
+	{ .key = PD_KEY_DSO_TO, .details = DETAIL_DSO },
+	{ .key = PD_KEY_SYMBOL_FROM, .alias = "sym_from", .details = DETAIL_DSO | DETAIL_SYMBOL },
+	{ .key = PD_KEY_SYMBOL_TO, .alias = "sym_to", .details = DETAIL_DSO | DETAIL_SYMBOL },
+	{ .key = PD_KEY_MISPREDICT },
+	{ .key = PD_KEY_HOST },
 };
 
 void keys_add(struct keys *keys, enum pd_key key)
@@ -65,6 +74,8 @@ static enum pd_key key_named(const char *name)
 		if (strcasecmp(name, pd_key_name(table[n].key)) == 0 ||
 		    (table[n].alias && strcasecmp(name, table[n].alias) == 0))
 			return table[n].key;
+	if (strcmp(name, pd_key_name(PD_KEY_TIME)) == 0)
+		pd_misuse("--sort time: that column comes with --interval or --samples");
 	for (size_t n = 0; n < PD_COUNT(table); n++) {
 		pd_put(&valid, " ", 1);
 		pd_put(&valid, pd_key_name(table[n].key), strlen(pd_key_name(table[n].key)));
@@ -85,13 +96,9 @@ struct keys keys_parse(const char *text)
 	return keys;
 }
 
-void keys_check(const struct keys *keys, const struct pd_meta *meta)
+void keys_check(uint32_t mask, uint64_t sample_type)
 {
-	uint64_t fields = 0;
-
-	for (size_t n = 0; n < meta->events.count; n++)
-		fields |= meta->events.items[n]->attr.sample_type;
 	for (size_t n = 0; n < PD_COUNT(table); n++)
-		if (keys->mask & 1U << table[n].key && table[n].needs & ~fields)
-			pd_fail("--sort %s: %s", pd_key_name(table[n].key), table[n].otherwise);
+		if (mask & 1U << table[n].key && table[n].needs & ~sample_type)
+			pd_fail("%s: %s", pd_key_name(table[n].key), table[n].otherwise);
 }

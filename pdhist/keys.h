@@ -6,7 +6,6 @@
 #include "common/meta.h"
 
 #define KEY(name) (1U << PD_KEY_##name)
-
 #define KEYS_FROM (KEY(DSO_FROM) | KEY(SYMBOL_FROM))
 #define KEYS_BRANCH (KEYS_FROM | KEY(DSO_TO) | KEY(SYMBOL_TO) | KEY(MISPREDICT))
 
@@ -34,7 +33,7 @@ void keys_give(const struct keys *keys, struct pd_hist *hist);
 unsigned keys_details(uint32_t mask, uint32_t flags);
 uint32_t keys_from_details(unsigned details, uint32_t flags);
 
-/* Exit 1, saying what to record, if no event's samples have what one of the keys needs. */
-void keys_check(const struct keys *keys, const struct pd_meta *meta);
+/* Exit 1, saying what to record, if samples with these fields lack what one of the keys needs. */
+void keys_check(uint32_t mask, uint64_t sample_type);
 
 #endif

@@ -1,7 +1,57 @@
 /* pdhist: count samples in named rows, and merge histograms. */
 #include <stdlib.h>
 
+#include "common/io.h"
+#include "pdhist/maps.h"
 #include "pdhist/recording.h"
+
+static struct pd_reader *open_input(struct options *opt, size_t n)
+{
+	opt->common.input = opt->inputs.items[n];
+	return pd_reader_open(&opt->common);
+}
+
+static bool count(struct options *opt)
+{
+	struct report report = { .opt = opt, .out = pd_writer_open(&opt->common) };
+	struct pd_reader *in = NULL;
+	bool whole = true;
+
+	for (size_t n = 0; n < opt->inputs.count; n++) {
+		if (in)
+			whole &= pd_reader_close(in);
+		in = open_input(opt, n);
+		do
+			recording_read(in, &report);
+		while (pd_reader_next(in));
+	}
+	whole &= report_finish(&report);
+	return pd_filter_close(in, report.out) == EXIT_SUCCESS && whole;
+}
+
+static bool list_maps(struct options *opt)
+{
+	struct pd_output output = pd_output_open(opt->common.output, 0666);
+	struct pd_buffer text = { 0 };
+	bool whole = true;
+
+	for (size_t n = 0; n < opt->inputs.count; n++) {
+		struct pd_reader *in = open_input(opt, n);
+
+		if (output.path && pd_reader_reads(in, output.path))
+			pd_misuse("-o %s: that is the input; choose another name for the text",
+				  output.name);
+		do
+			maps_list(in, opt, &text);
+		while (pd_reader_next(in));
+		whole &= pd_reader_close(in);
+	}
+	filter_report(&opt->filter);
+	pd_write_all(output.fd, text.data, text.size, output.name);
+	pd_output_commit(&output);
+	free(text.data);
+	return whole;
+}
 
 int main(int argc, char *argv[])
 {
@@ -9,21 +59,8 @@ int main(int argc, char *argv[])
 
 	options_parse(&opt, argc, argv);
 
-	struct report report = { .opt = &opt, .out = pd_writer_open(&opt.common) };
-	struct pd_reader *in = NULL;
-	bool whole = true;
+	bool whole = opt.maps ? list_maps(&opt) : count(&opt);
 
-	for (size_t n = 0; n < opt.inputs.count; n++) {
-		if (in)
-			whole &= pd_reader_close(in);
-		opt.common.input = opt.inputs.items[n];
-		in = pd_reader_open(&opt.common);
-		do
-			recording_read(in, &report);
-		while (pd_reader_next(in));
-	}
-	whole &= report_finish(&report);
 	options_free(&opt);
-	return pd_filter_close(in, report.out) == EXIT_SUCCESS && whole ? EXIT_SUCCESS
-									: EXIT_FAILURE;
+	return whole ? EXIT_SUCCESS : EXIT_FAILURE;
 }

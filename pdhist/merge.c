@@ -2,15 +2,24 @@
 
 #include <stdlib.h>
 
+#include "common/message.h"
+
+enum { NO_EVENT = UINT16_MAX };
+
+enum verdict { JUDGED = 1 << 0, PASSES = 1 << 1, IS_PARENT = 1 << 2 };
+
 /* Each table gives, for a number in from, the one in to; 0 until it is first needed. */
 struct merger {
 	struct pd_hist *to;
 	const struct pd_hist *from;
-	const struct options *opt;
+	struct options *opt;
 	uint32_t keys;
 	unsigned details;
-	bool stacks;
+	bool stacks, children, new_parents;
+	uint32_t host;
 	uint32_t *strings, *objects, *frames, *nodes, *events;
+	uint8_t *frame_verdicts; /* enum verdict bits */
+	uint32_t *parents;	 /* by node: 1 + the string, in from, of its innermost parent */
 	PD_ARRAY(uint32_t) path;
 };
 
@@ -20,6 +29,7 @@ uint32_t merge_known_keys(const struct pd_hist *from)
 
 	for (size_t n = 0; n < from->nr_keys; n++)
 		known |= 1U << from->keys[n];
+	known |= from->flags & PD_HIST_STACKS ? KEY(PARENT) : 0;
 	return known | keys_from_details(keys_details(known, from->flags), from->flags);
 }
 
@@ -44,13 +54,34 @@ static uint32_t object_of(struct merger *m, uint32_t n)
 	return m->objects[n];
 }
 
+static bool judge(struct merger *m, uint32_t n, enum verdict question)
+{
+	const struct pd_frame *frame = &m->from->frames.items[n];
+	struct filter *filter = &m->opt->filter;
+
+	if (!m->frame_verdicts[n]) {
+		bool passes = !(frame->flags & PD_FRAME_FILTERED) &&
+			      filter_passes_frame(filter, m->from, frame);
+		bool parent =
+		    m->new_parents && frame->symbol &&
+		    regexec(&filter->parent, pd_hist_text(m->from, frame->symbol), 0, NULL, 0) == 0;
+
+		m->frame_verdicts[n] =
+		    (uint8_t)(JUDGED | (passes ? PASSES : 0) | (parent ? IS_PARENT : 0));
+	}
+	return m->frame_verdicts[n] & question;
+}
+
 static uint32_t frame_of(struct merger *m, uint32_t n)
 {
 	if (m->frames[n])
 		return m->frames[n];
 
 	const struct pd_frame *old = &m->from->frames.items[n];
-	struct pd_frame frame = { .flags = m->stacks ? old->flags : 0 };
+	struct pd_frame frame = { .flags = m->stacks ? old->flags & PD_FRAME_INLINED : 0 };
+
+	if (m->children && !judge(m, n, PASSES))
+		frame.flags |= PD_FRAME_FILTERED;
 
 	if (m->details & DETAIL_DSO)
 		frame.object = object_of(m, old->object);
@@ -104,11 +135,18 @@ static void match_events(struct merger *m)
 
 	for (size_t n = 0; n < m->from->events.count; n++) {
 		const struct pd_hist_event *old = &m->from->events.items[n];
+		m->events[n] = NO_EVENT;
+		if (!filter_passes_event(&m->opt->filter, pd_hist_text(m->from, old->name)))
+			continue;
+
 		uint32_t name = string_of(m, old->name), at = 0;
 
 		while (at < m->to->events.count &&
 		       (taken[at] || m->to->events.items[at].name != name))
 			at++;
+		if (at == PD_EVENTS_MAX)
+			pd_fail("the inputs have more than %d different events, which is the limit",
+				PD_EVENTS_MAX);
 		if (at == m->to->events.count)
 			*PD_PUSH(m->to->events) = (struct pd_hist_event){ .name = name };
 		taken[at] = true;
@@ -124,13 +162,39 @@ static void match_events(struct merger *m)
 	free(taken);
 }
 
-static void add_row(struct merger *m, const struct pd_row *old, uint32_t host)
+/* The innermost function on the stack that -p matches, as a string of from; or 0. */
+static uint32_t parent_of(struct merger *m, uint32_t stack)
+{
+	const struct pd_node *nodes = m->from->nodes.items;
+	uint32_t at = stack;
+
+	while (at && !m->parents[at] && !judge(m, nodes[at].frame, IS_PARENT))
+		at = nodes[at].caller;
+
+	uint32_t parent = !at		   ? 0
+			  : m->parents[at] ? m->parents[at] - 1
+					   : m->from->frames.items[nodes[at].frame].symbol;
+
+	for (; stack != at; stack = nodes[stack].caller)
+		m->parents[stack] = parent + 1;
+	return parent;
+}
+
+static bool has_passing_caller(struct merger *m, uint32_t stack)
+{
+	const struct pd_node *nodes = m->from->nodes.items;
+
+	while (stack && !judge(m, nodes[stack].frame, PASSES))
+		stack = nodes[stack].caller;
+	return stack != 0;
+}
+
+static struct pd_row translate(struct merger *m, const struct pd_row *old)
 {
 	struct pd_row row = { .event = m->events[old->event],
 			      .mode = old->mode,
 			      .samples = old->samples,
 			      .period = old->period };
-	struct pd_total *kept = &m->to->events.items[row.event].kept;
 
 	row.frame = frame_of(m, old->frame);
 	row.source = m->keys & KEYS_FROM ? frame_of(m, old->source) : 0;
@@ -139,16 +203,52 @@ static void add_row(struct merger *m, const struct pd_row *old, uint32_t host)
 								: node_of(m, old->stack);
 	row.comm = m->keys & KEY(COMM) ? string_of(m, old->comm) : 0;
 	row.trace = m->keys & KEY(TRACE) ? string_of(m, old->trace) : 0;
-	row.parent = m->keys & KEY(PARENT) ? string_of(m, old->parent) : 0;
-	row.host = !(m->keys & KEY(HOST)) ? 0 : old->host ? string_of(m, old->host) : host;
+	row.host = !(m->keys & KEY(HOST)) ? 0 : old->host ? string_of(m, old->host) : m->host;
 	row.pid = m->keys & KEY(PID) ? old->pid : 0;
 	row.tgid = m->keys & KEY(TGID) ? old->tgid : 0;
 	row.cpu = m->keys & KEY(CPU) ? old->cpu : 0;
 	row.time = m->keys & KEY(TIME) ? old->time : 0;
 	row.mispredict = m->keys & KEY(MISPREDICT) ? old->mispredict : 0;
-	kept->samples += row.samples;
-	kept->period += row.period;
-	pd_hist_row(m->to, &row);
+	return row;
+}
+
+static void add_row(struct merger *m, const struct pd_row *old)
+{
+	static const char other[] = "[other]";
+	struct filter *filter = &m->opt->filter;
+
+	if (m->events[old->event] == NO_EVENT)
+		return;
+
+	struct pd_hist_event *event = &m->to->events.items[m->events[old->event]];
+
+	if (!filter_counts_row(filter, m->from, old)) {
+		event->all.samples -= old->samples;
+		event->all.period -= old->period;
+		return;
+	}
+
+	uint32_t parent = m->new_parents ? parent_of(m, old->stack) : old->parent;
+	bool passes =
+	    judge(m, old->frame, PASSES) || (old->source && judge(m, old->source, PASSES));
+
+	/* With --children, a row that fails still adds to its callers that pass. */
+	if (!filter_passes_thread(filter, m->from, old) ||
+	    (!passes && !(m->children && has_passing_caller(m, old->stack))) ||
+	    (filter->exclude_other &&
+	     (!parent || strcmp(pd_hist_text(m->from, parent), other) == 0)))
+		return;
+
+	struct pd_row row = translate(m, old);
+
+	if (m->keys & KEY(PARENT))
+		row.parent = parent ? string_of(m, parent) : pd_hist_string(m->to, other);
+	event->kept.samples += passes ? row.samples : 0;
+	event->kept.period += passes ? row.period : 0;
+	if (m->to->flags & PD_HIST_SAMPLES)
+		*PD_PUSH(m->to->rows) = row;
+	else
+		pd_hist_row(m->to, &row);
 }
 
 static void add_totals(struct merger *m)
@@ -156,53 +256,62 @@ static void add_totals(struct merger *m)
 	struct pd_hist *to = m->to;
 	const struct pd_hist *from = m->from;
 
-	if (m->stacks)
-		to->flags |= PD_HIST_STACKS;
-	if (m->stacks && (m->opt->children == CHOICE_AUTO ? from->flags & PD_HIST_CHILDREN
-							  : m->opt->children == CHOICE_YES))
-		to->flags |= PD_HIST_CHILDREN;
-	to->flags |= from->flags & PD_HIST_HOSTS;
+	to->flags |= (m->stacks ? PD_HIST_STACKS : 0) | (m->children ? PD_HIST_CHILDREN : 0) |
+		     (from->flags & PD_HIST_HOSTS);
 	to->lost += from->lost;
 	if (from->start && (!to->start || from->start < to->start))
 		to->start = from->start;
 	if (from->end > to->end)
 		to->end = from->end;
 	for (size_t n = 0; n < from->thread_counts.count; n++) {
-		struct pd_thread_count *count = PD_PUSH(to->thread_counts);
+		struct pd_thread_count count = from->thread_counts.items[n];
 
-		*count = from->thread_counts.items[n];
-		count->event = m->events[count->event];
+		count.event = m->events[count.event];
+		if (count.event != NO_EVENT)
+			*PD_PUSH(to->thread_counts) = count;
 	}
 }
 
-void merge(struct pd_hist *to, const struct pd_hist *from, const char *host,
-	   const struct options *opt)
+static void decide(struct merger *m, const char *host)
 {
-	struct merger m = { .to = to,
-			    .from = from,
-			    .opt = opt,
-			    .stacks = from->flags & PD_HIST_STACKS && opt->stacks != CHOICE_NO };
+	const struct options *opt = m->opt;
+	uint32_t flags = m->from->flags;
 
-	for (size_t n = 0; n < to->nr_keys; n++)
-		m.keys |= 1U << to->keys[n];
-	m.details = keys_details(m.keys, m.stacks ? PD_HIST_STACKS : 0);
+	for (size_t n = 0; n < m->to->nr_keys; n++)
+		m->keys |= 1U << m->to->keys[n];
+	m->stacks = flags & PD_HIST_STACKS && opt->stacks != CHOICE_NO;
+	m->children = m->stacks && (opt->children == CHOICE_AUTO ? flags & PD_HIST_CHILDREN
+								 : opt->children == CHOICE_YES);
+	m->new_parents = flags & PD_HIST_STACKS &&
+			 (m->keys | filter_keys(&opt->filter)) & KEY(PARENT) &&
+			 (opt->filter.parent_text || !pd_hist_has_key(m->from, PD_KEY_PARENT));
+	m->details = keys_details(m->keys, m->stacks ? PD_HIST_STACKS : 0);
+	if (m->keys & KEY(HOST) && !pd_hist_has_key(m->from, PD_KEY_HOST))
+		m->host = pd_hist_string(m->to, host);
+}
+
+void merge(struct pd_hist *to, const struct pd_hist *from, const char *host, struct options *opt)
+{
+	struct merger m = { .to = to, .from = from, .opt = opt };
+
+	decide(&m, host);
 	m.strings = pd_alloc(from->strings.count, sizeof(uint32_t));
 	m.objects = pd_alloc(from->objects.count, sizeof(uint32_t));
 	m.frames = pd_alloc(from->frames.count, sizeof(uint32_t));
+	m.frame_verdicts = pd_alloc(from->frames.count, sizeof(uint8_t));
 	m.nodes = pd_alloc(from->nodes.count, sizeof(uint32_t));
+	m.parents = pd_alloc(m.new_parents ? from->nodes.count : 0, sizeof(uint32_t));
 	m.events = pd_alloc(from->events.count, sizeof(uint32_t));
 	match_events(&m);
 	add_totals(&m);
-
-	bool lacks_hosts = m.keys & KEY(HOST) && !pd_hist_has_key(from, PD_KEY_HOST);
-	uint32_t host_string = lacks_hosts ? pd_hist_string(to, host) : 0;
-
 	for (size_t n = 0; n < from->rows.count; n++)
-		add_row(&m, &from->rows.items[n], host_string);
+		add_row(&m, &from->rows.items[n]);
 	free(m.strings);
 	free(m.objects);
 	free(m.frames);
+	free(m.frame_verdicts);
 	free(m.nodes);
+	free(m.parents);
 	free(m.events);
 	free(m.path.items);
 }

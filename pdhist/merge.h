@@ -1,4 +1,4 @@
-/* Add one histogram to another by name, under the keys of the second. */
+/* Add one histogram to another by name: through the filters, and under the keys of the second. */
 #ifndef PDHIST_MERGE_H
 #define PDHIST_MERGE_H
 
@@ -8,7 +8,6 @@
 uint32_t merge_known_keys(const struct pd_hist *from);
 
 /* host is the name that from's header gives, for rows that have none. */
-void merge(struct pd_hist *to, const struct pd_hist *from, const char *host,
-	   const struct options *opt);
+void merge(struct pd_hist *to, const struct pd_hist *from, const char *host, struct options *opt);
 
 #endif

@@ -1,19 +1,23 @@
 sources = files(
-  'keys.c', 'main.c', 'merge.c', 'options.c', 'recording.c', 'report.c', 'text_file.c',
-  'count/counter.c', 'count/deferred.c', 'count/flat.c', 'count/namer.c', 'count/stacks.c',
+  'keys.c', 'main.c', 'maps.c', 'merge.c', 'options.c', 'plan.c', 'recording.c', 'report.c',
+  'text_file.c',
+  'count/counter.c', 'count/deferred.c', 'count/events.c', 'count/flat.c', 'count/namer.c',
+  'count/stacks.c',
+  'filter/filter.c', 'filter/names.c', 'filter/ranges.c',
   'model/dsos.c', 'model/machine.c', 'model/space.c', 'model/threads.c',
   'symbol/binary.c', 'symbol/elf_file.c', 'symbol/elf_stubs.c', 'symbol/elf_symbols.c',
   'symbol/kallsyms.c', 'symbol/kernel.c', 'symbol/locate.c', 'symbol/perf_map.c',
   'symbol/resolver.c', 'symbol/symtab.c', 'symbol/unpack.c',
   'unwind/arch.c', 'unwind/expression.c', 'unwind/unwinder.c',
   libiberty.found() ? 'symbol/demangle_iberty.c' : 'symbol/demangle_none.c',
+  libtraceevent.found() ? 'count/trace_tep.c' : 'count/trace_none.c',
   liblzma.found() ? 'symbol/unpack_lzma.c' : 'symbol/unpack_none.c',
   libdebuginfod.found() ? 'symbol/debuginfod.c' : 'symbol/debuginfod_none.c',
   libdw.found() ? ['symbol/dwarf_cfi.c', 'symbol/dwarf_info.c', 'symbol/dwarf_lines.c']
                 : 'symbol/dwarf_none.c',
 )
 pdhist_libraries = [
-  common, libelf, libzstd, libiberty, liblzma, libdw,
+  common, libelf, libzstd, libiberty, liblzma, libdw, libtraceevent,
   libdebuginfod.partial_dependency(compile_args: true, includes: true), # loaded on demand
   cc.find_library('dl', required: false),
 ]

@@ -17,23 +17,45 @@ enum {
 	OPTION_INLINE,
 	OPTION_NO_INLINE,
 	OPTION_MAX_STACK,
+	OPTION_NO_BRANCHES,
+	OPTION_SYMBOL_FILTER,
+	OPTION_PID,
+	OPTION_TID,
+	OPTION_TIME,
+	OPTION_INTERVAL,
+	OPTION_SAMPLES,
+	OPTION_MAPS,
 };
 
 static const char usage[] =
-    "usage: pdhist [-s KEYS] [-i FILE] [-o FILE] [OPTION...]\n"
-    "Count a recording's samples in named rows, for pdprint to show.\n\n"
-    "  -s, --sort KEYS      what tells rows apart (default: comm,dso,symbol)\n"
-    "  -g, --call-graph     insist on stacks (they are kept whenever recorded)\n"
-    "      --no-stacks      drop them\n"
+    "usage: pdhist [-s KEYS] [-i FILE]... [-o FILE] [OPTION...]\n"
+    "Count a recording's samples in named rows, or merge histograms, for pdprint to show.\n\n"
+    "  -s, --sort KEYS      what tells rows apart (default: comm,dso,symbol); also pid, tgid,\n"
+    "                       parent, cpu, addr, srcline, srcfile, trace, host, dso_from, dso_to,\n"
+    "                       symbol_from, symbol_to and mispredict\n"
+    "  -b, --branch-stack   count branches; --no-branch-stack counts samples\n"
+    "      --interval TIME  write a histogram for each TIME, such as 1s\n"
+    "      --samples        write a named row for each sample\n"
+    "      --maps           list the address spaces as text\n"
+    "Stacks:\n"
+    "  -g, --call-graph     insist on stacks; --no-stacks drops them\n"
     "      --children       add to each row what its callees cost\n"
     "      --max-stack N    keep the N innermost frames\n"
     "      --inline         add inlined functions to the stacks\n"
-    "  -k, --vmlinux FILE   the recorded kernel\n"
+    "  -p, --parent REGEX   add the key parent: the innermost function that matches\n"
+    "  -x, --exclude-other  keep only the samples that have a parent\n"
+    "Filters (a LIST is a,b or file://PATH):\n"
+    "  -c, --comms LIST     -d, --dsos LIST     -S, --symbols LIST     -e, --event LIST\n"
+    "  -C, --cpu 0,2-5      --pid PIDS          --tid TIDS             --time START,STOP\n"
+    "      --symbol-filter TEXT    keep the symbols that contain TEXT\n"
+    "  -U, --hide-unresolved       drop the samples that have no symbol\n"
+    "Names:\n"
+    "  -k, --vmlinux FILE   the recorded kernel; or --kallsyms FILE, its symbols\n"
     "  -m, --modules        read the modules' symbols from their files\n"
     "      --symfs DIR      look for files under DIR\n"
-    "      --buildid-dir DIR  perf's cache of binaries (default: ~/.debug)\n"
-    "      --kallsyms FILE  the recorded kernel's symbols\n"
+    "      --buildid-dir DIR       perf's cache of binaries (default: ~/.debug)\n"
     "      --no-demangle    leave C++ and Rust names as they are\n"
+    "Every stage:\n"
     "  -i, --input FILE     read this, not standard input; repeat it to merge several\n"
     "  -o, --output FILE    write a perf.data file, not a stream\n"
     "  -z[LEVEL]            compress the output with zstd\n";
@@ -49,13 +71,30 @@ static const struct option long_options[] = {
 	{ "modules", no_argument, NULL, 'm' },
 	{ "symfs", required_argument, NULL, OPTION_SYMFS },
 	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR },
-	{ "call-graph", no_argument, NULL, 'g' },
+	{ "call-graph", optional_argument, NULL, 'g' },
 	{ "no-stacks", no_argument, NULL, OPTION_NO_STACKS },
 	{ "children", no_argument, NULL, OPTION_CHILDREN },
 	{ "no-children", no_argument, NULL, OPTION_NO_CHILDREN },
 	{ "inline", no_argument, NULL, OPTION_INLINE },
 	{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
 	{ "max-stack", required_argument, NULL, OPTION_MAX_STACK },
+	{ "parent", required_argument, NULL, 'p' },
+	{ "exclude-other", no_argument, NULL, 'x' },
+	{ "branch-stack", no_argument, NULL, 'b' },
+	{ "no-branch-stack", no_argument, NULL, OPTION_NO_BRANCHES },
+	{ "comms", required_argument, NULL, 'c' },
+	{ "dsos", required_argument, NULL, 'd' },
+	{ "symbols", required_argument, NULL, 'S' },
+	{ "symbol-filter", required_argument, NULL, OPTION_SYMBOL_FILTER },
+	{ "cpu", required_argument, NULL, 'C' },
+	{ "pid", required_argument, NULL, OPTION_PID },
+	{ "tid", required_argument, NULL, OPTION_TID },
+	{ "time", required_argument, NULL, OPTION_TIME },
+	{ "event", required_argument, NULL, 'e' },
+	{ "hide-unresolved", no_argument, NULL, 'U' },
+	{ "interval", required_argument, NULL, OPTION_INTERVAL },
+	{ "samples", no_argument, NULL, OPTION_SAMPLES },
+	{ "maps", no_argument, NULL, OPTION_MAPS },
 	{ 0 },
 };
 
@@ -99,8 +138,109 @@ static bool take_symbol_option(struct symbol_options *opt, int option)
 	return true;
 }
 
+static _Noreturn void refuse_graph_style(const char *style)
+{
+	pd_misuse("-g %s: how call graphs look is for pdprint: pdhist | pdprint -g %s", style,
+		  style);
+}
+
+static void refuse_if_pdprints(const char *word)
+{
+	static const char *const theirs[] = {
+		"annotate",
+		"asm-raw",
+		"column-widths",
+		"diff",
+		"disassembler-style",
+		"dump-raw-trace",
+		"fail-above",
+		"field-separator",
+		"format",
+		"group",
+		"header",
+		"header-only",
+		"inverted",
+		"no-group",
+		"objdump",
+		"percent-limit",
+		"percentage",
+		"pretty",
+		"show-info",
+		"show-nr-samples",
+		"show-total-period",
+		"showcpuutilization",
+		"source",
+		"stats",
+		"stdio",
+		"threads",
+		"tui",
+	};
+	size_t length = strcspn(word, "=");
+
+	if (optopt > 0 && optopt <= UINT8_MAX && strchr("ntwDGIMT", optopt))
+		pd_misuse(
+		    "-%c is pdprint's option: pdhist decides what is counted, pdprint how it looks",
+		    optopt);
+	for (size_t n = 0; !optopt && n < PD_COUNT(theirs); n++)
+		if (length == strlen(theirs[n]) + 2 &&
+		    strncmp(word + 2, theirs[n], length - 2) == 0)
+			pd_misuse("--%s is pdprint's option: pdhist decides what is counted, "
+				  "pdprint how it looks",
+				  theirs[n]);
+}
+
+static bool take_filter(struct filter *f, int option)
+{
+	if (option == 'c')
+		name_filter_add(&f->comms, "-c", optarg);
+	else if (option == 'd')
+		name_filter_add(&f->dsos, "-d", optarg);
+	else if (option == 'S')
+		name_filter_add(&f->symbols, "-S", optarg);
+	else if (option == OPTION_SYMBOL_FILTER)
+		name_filter_add(&f->symbol_parts, "--symbol-filter", optarg);
+	else if (option == 'e')
+		name_filter_add(&f->events, "-e", optarg);
+	else if (option == 'C')
+		range_filter_add(&f->cpus, "-C", optarg);
+	else if (option == OPTION_PID)
+		range_filter_add(&f->tgids, "--pid", optarg);
+	else if (option == OPTION_TID)
+		range_filter_add(&f->pids, "--tid", optarg);
+	else if (option == OPTION_TIME)
+		range_filter_add_times(&f->times, optarg);
+	else if (option == 'U')
+		f->hide_unresolved = true;
+	else if (option == 'p')
+		f->parent_text = optarg;
+	else if (option == 'x')
+		f->exclude_other = true;
+	else
+		return false;
+	return true;
+}
+
+static bool take_mode(struct options *opt, int option)
+{
+	if (option == 'b' || option == OPTION_NO_BRANCHES) {
+		opt->branches = option == 'b' ? CHOICE_YES : CHOICE_NO;
+	} else if (option == OPTION_INTERVAL) {
+		opt->series |= PD_HIST_INTERVAL;
+		opt->interval = pd_parse_duration("--interval", optarg, 1000000000);
+	} else if (option == OPTION_SAMPLES) {
+		opt->series |= PD_HIST_SAMPLES;
+	} else if (option == OPTION_MAPS) {
+		opt->maps = true;
+	} else {
+		return false;
+	}
+	return true;
+}
+
 static bool take_stack_option(struct options *opt, int option)
 {
+	if (option == 'g' && optarg)
+		refuse_graph_style(optarg);
 	if (option == 'g' || option == OPTION_NO_STACKS)
 		opt->stacks = option == 'g' ? CHOICE_YES : CHOICE_NO;
 	else if (option == OPTION_CHILDREN || option == OPTION_NO_CHILDREN)
@@ -121,6 +261,17 @@ static void complete(struct options *opt)
 	if (opt->stacks == CHOICE_NO && (opt->children == CHOICE_YES || opt->inlines))
 		pd_misuse("%s needs the stacks that --no-stacks drops",
 			  opt->inlines ? "--inline" : "--children");
+	if (opt->series == (PD_HIST_INTERVAL | PD_HIST_SAMPLES))
+		pd_misuse("--interval and --samples cannot be combined");
+	if (opt->series == PD_HIST_SAMPLES && opt->children == CHOICE_YES)
+		pd_misuse("--children adds samples up, which --samples does not");
+	if (opt->branches == CHOICE_NO && opt->keys.mask & KEYS_BRANCH)
+		pd_misuse("--no-branch-stack: one of the keys counts branches");
+	if (opt->maps && (opt->keys.count || opt->series || opt->common.level ||
+			  filter_keys(&opt->filter) & ~(KEY(COMM) | KEY(TGID))))
+		pd_misuse("--maps prints text and counts nothing; of the filters it takes only -c "
+			  "and --pid");
+	filter_prepare(&opt->filter);
 	if (!opt->symbols.cache)
 		opt->symbols.cache =
 		    cache ? pd_strdup(cache) : pd_format("%s/.debug", home ? home : ".");
@@ -130,23 +281,30 @@ static void complete(struct options *opt)
 
 void options_parse(struct options *opt, int argc, char *argv[])
 {
-	static const char letters[] = PD_SHORT_OPTIONS PD_SHORT_INPUT PD_SHORT_COMPRESS "gk:ms:";
+	static const char letters[] =
+	    PD_SHORT_OPTIONS PD_SHORT_INPUT PD_SHORT_COMPRESS "bc:C:d:e:g::k:mp:s:S:Ux";
 
 	*opt = (struct options){ .symbols.symfs = "", .max_stack = STACK_DEPTH_MAX };
 	for (int c; (c = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
+		if (c == '?')
+			refuse_if_pdprints(argv[optind - 1]);
 		if (c == 'i')
 			*PD_PUSH(opt->inputs) = optarg;
 		else if (c == 's')
 			opt->keys = keys_parse(optarg);
-		else if (!take_symbol_option(&opt->symbols, c) && !take_stack_option(opt, c))
+		else if (!take_symbol_option(&opt->symbols, c) && !take_stack_option(opt, c) &&
+			 !take_filter(&opt->filter, c) && !take_mode(opt, c))
 			pd_option(&opt->common, c, argv, usage);
 	}
+	if (optind < argc && opt->stacks == CHOICE_YES && access(argv[optind], F_OK) != 0)
+		refuse_graph_style(argv[optind]);
 	pd_no_operands(argc, argv);
 	complete(opt);
 }
 
 void options_free(struct options *opt)
 {
+	filter_free(&opt->filter);
 	free(opt->inputs.items);
 	free(opt->symbols.cache);
 }

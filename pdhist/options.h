@@ -3,6 +3,7 @@
 #define PDHIST_OPTIONS_H
 
 #include "common/options.h"
+#include "pdhist/filter/filter.h"
 #include "pdhist/keys.h"
 #include "pdhist/symbol/resolver.h"
 
@@ -14,10 +15,13 @@ struct options {
 	struct pd_options common;
 	PD_ARRAY(const char *) inputs; /* at least one; NULL is the default input */
 	struct keys keys;	       /* none unless --sort gave them */
+	struct filter filter;
 	struct symbol_options symbols;
-	enum choice stacks, children;
-	bool inlines;
+	enum choice stacks, children, branches;
+	bool inlines, maps;
 	size_t max_stack;
+	uint32_t series;   /* PD_HIST_SAMPLES, PD_HIST_INTERVAL or 0 */
+	uint64_t interval; /* in nanoseconds */
 };
 
 /* Exits 2 on misuse. */

@@ -6,23 +6,80 @@
 #include "common/hist_wire.h"
 #include "pdhist/count/counter.h"
 
-enum { HELD_MAX = 32 << 20 }; /* bytes of records in memory; more are paged out */
+enum {
+	HELD_MAX = 32 << 20, /* bytes of records in memory; more are paged out */
+	AUX_KIND_CPUMSF = 5,
+};
 
 struct recording {
 	struct pd_reader *in;
-	struct report *report;
-	struct machine machine;
+	struct machine *machine;
+	struct report *report;	 /* NULL if nothing is counted */
 	struct counter *counter; /* from the first sample on */
 	struct pd_hist_loader loader;
-	bool held_histograms, has_cpumsf, has_other_aux;
-	uint64_t lost_records, lost_samples, strays;
+	bool held_histograms, has_cpumsf, has_other_aux, has_cpumsf_samples, has_samples;
+	uint64_t lost_records, lost_samples, lost_reported, strays;
 };
+
+/* Newer recorders end by repeating, as LOST_SAMPLES, what the LOST records have said. */
+static uint64_t total_lost(const struct recording *r)
+{
+	enum { FORMAT_LOST = 1 << 4 };
+	const struct pd_meta *meta = &r->in->meta;
+
+	if (meta->events.count && meta->events.items[0]->attr.read_format & FORMAT_LOST)
+		return r->lost_records > r->lost_samples ? r->lost_records : r->lost_samples;
+	return r->lost_records + r->lost_samples;
+}
+
+static void deliver(void *recording, struct pd_hist *hist, bool yielded)
+{
+	struct recording *r = recording;
+
+	hist->lost = total_lost(r) - r->lost_reported;
+	r->lost_reported += hist->lost;
+	if (yielded)
+		report_take(r->report, r->in, hist);
+	else
+		report_add(r->report, r->in, hist);
+}
 
 static struct counter *counter_of(struct recording *r)
 {
-	if (!r->counter)
-		r->counter = counter_new(r->in, &r->machine, r->report->opt);
+	if (r->counter)
+		return r->counter;
+
+	struct options *opt = r->report->opt;
+	struct plan plan = plan_for(&r->in->meta, opt, &r->report->keys);
+
+	r->report->keys = plan.shown;
+	range_filter_anchor(&opt->filter.times, &r->in->meta);
+	r->counter = counter_new(r->in, r->machine, opt, &plan);
+	r->counter->deliver = deliver;
+	r->counter->context = r;
 	return r->counter;
+}
+
+static void add_histogram(struct recording *r, struct pd_hist *hist)
+{
+	const struct options *opt = r->report->opt;
+	const char *flag = opt->filter.times.flag ? "--time" : opt->interval ? "--interval" : NULL;
+
+	if (flag)
+		pd_fail("%s: %s needs the recording, not its histogram", r->in->name, flag);
+	report_add(r->report, r->in, hist);
+	pd_hist_free(hist);
+}
+
+static void take_update(struct recording *r, const struct pd_record *rec)
+{
+	struct pd_hist hist;
+	enum pd_hist_step step =
+	    pd_hist_load(&r->loader, r->in, rec, pd_reader_offset(r->in, rec), &hist);
+
+	r->held_histograms |= step != PD_HIST_OTHER;
+	if (step == PD_HIST_READY)
+		add_histogram(r, &hist);
 }
 
 static bool add_lost(struct recording *r, const struct pd_record *rec)
@@ -38,30 +95,20 @@ static bool add_lost(struct recording *r, const struct pd_record *rec)
 	return !c.overrun;
 }
 
-static void take_update(struct recording *r, const struct pd_record *rec)
-{
-	struct pd_hist hist;
-	enum pd_hist_step step =
-	    pd_hist_load(&r->loader, r->in, rec, pd_reader_offset(r->in, rec), &hist);
-
-	r->held_histograms |= step != PD_HIST_OTHER;
-	if (step == PD_HIST_READY)
-		report_add(r->report, r->in, &hist, false);
-}
-
 /* False if the record is malformed. */
 static bool take_record(struct recording *r, const struct pd_record *rec)
 {
-	enum { AUX_KIND_CPUMSF = 5 };
 	struct pd_cursor body = pd_body(rec);
 
-	switch (rec->type) {
+	switch (r->report ? rec->type : 0) {
 	case PERF_RECORD_SAMPLE: /* the order queue found no event that it fits */
 		r->strays += !pd_event_of(&r->in->meta, rec);
 		return !pd_event_of(&r->in->meta, rec);
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
 		return add_lost(r, rec);
+	case PERF_RECORD_READ:
+		return r->in->meta.events.count && counter_add_reading(counter_of(r), rec);
 	case PD_RECORD_CALLCHAIN_DEFERRED:
 		return !r->counter || deferred_complete(&r->counter->deferred,
 							pd_event_of(&r->in->meta, rec), rec);
@@ -72,14 +119,19 @@ static bool take_record(struct recording *r, const struct pd_record *rec)
 		*(pd_u32(&body) == AUX_KIND_CPUMSF ? &r->has_cpumsf : &r->has_other_aux) = true;
 		return true;
 	default:
-		return machine_apply(&r->machine, rec);
+		return machine_apply(r->machine, rec);
 	}
 }
 
 static void take_span(struct recording *r, const struct pd_span *span)
 {
+	enum { CONFIG_CPUMSF = 0xbd000 }; /* pdauxdecode's samples keep the hardware's */
+
 	if (span->event) {
-		counter_add(counter_of(r), span);
+		r->has_samples = true;
+		r->has_cpumsf_samples |= span->event->attr.config == CONFIG_CPUMSF;
+		if (r->report)
+			counter_add(counter_of(r), span);
 		return;
 	}
 	for (struct pd_record rec = span->first;; rec = pd_record_at(rec.data + rec.size)) {
@@ -90,83 +142,80 @@ static void take_span(struct recording *r, const struct pd_span *span)
 	}
 }
 
-/* Newer recorders end by repeating, as LOST_SAMPLES, what the LOST records have said. */
-static uint64_t total_lost(const struct recording *r)
+static void take_all(struct recording *r, enum pd_order_mode mode)
 {
-	enum { FORMAT_LOST = 1 << 4 };
-	const struct pd_meta *meta = &r->in->meta;
-
-	if (meta->events.count && meta->events.items[0]->attr.read_format & FORMAT_LOST)
-		return r->lost_records > r->lost_samples ? r->lost_records : r->lost_samples;
-	return r->lost_records + r->lost_samples;
-}
-
-static void report_gaps(const struct recording *r, uint64_t late)
-{
-	const char *name = r->in->name;
-
-	if (total_lost(r))
-		pd_warn("%s: %" PRIu64 " samples or other records were lost while recording; "
-			"try a larger -m or a lower -F",
-			name, total_lost(r));
-	if (r->strays)
-		pd_warn("%s: %" PRIu64 " samples belong to no declared event, and are not counted",
-			name, r->strays);
-	if (late)
-		pd_warn("%s: %" PRIu64 " records came more than a round late, and took effect late",
-			name, late);
-}
-
-/* pdauxdecode's samples belong to an event with the hardware's own config. */
-static void report_undecoded(const struct recording *r, const struct pd_hist *hist)
-{
-	enum { CONFIG_CPUMSF = 0xbd000 };
-	bool decoded = false;
-
-	for (size_t n = 0; n < hist->events.count; n++)
-		decoded |= hist->events.items[n].all.samples &&
-			   r->in->meta.events.items[n]->attr.config == CONFIG_CPUMSF;
-	if (r->has_cpumsf && !decoded)
-		pd_warn("%s: its s390 CPU-MSF data is not decoded; add pdauxdecode before pdhist",
-			r->in->name);
-	if (r->has_other_aux)
-		pd_warn(
-		    "%s: its hardware trace (AUX data) is not counted; perf inject --itrace can "
-		    "turn it into samples",
-		    r->in->name);
-}
-
-static void finish(struct recording *r)
-{
-	struct pd_hist hist;
-	bool indexed;
-
-	if (pd_hist_load_end(&r->loader, r->in, &hist))
-		report_add(r->report, r->in, &hist, false);
-	if (!r->counter && (r->held_histograms || !r->in->meta.events.count))
-		return;
-	hist = counter_finish(counter_of(r), &indexed);
-	hist.lost = total_lost(r);
-	report_undecoded(r, &hist);
-	counter_free(r->counter);
-	report_add(r->report, r->in, &hist, indexed);
-}
-
-void recording_read(struct pd_reader *in, struct report *report)
-{
-	struct recording r = { .in = in, .report = report };
-	struct pd_order *order = pd_order_new(in, PD_ORDER_SIDEBAND, HELD_MAX);
+	struct pd_order *order = pd_order_new(r->in, mode, HELD_MAX);
 	struct pd_span span;
 
-	machine_init(&r.machine);
 	for (enum pd_order_step step; (step = pd_order_next(order, &span)) != PD_ORDER_END;) {
 		if (step == PD_ORDER_FULL)
 			pd_order_page_out(order);
 		else
-			take_span(&r, &span);
+			take_span(r, &span);
 	}
-	report_gaps(&r, pd_order_counts(order).late);
+	if (pd_order_counts(order).late)
+		pd_warn("%s: %" PRIu64 " records came more than a round late, and took effect late",
+			r->in->name, pd_order_counts(order).late);
 	pd_order_free(order);
-	finish(&r);
-	machine_free(&r.machine);
+}
+
+static void report_gaps(const struct recording *r)
+{
+	const char *name = r->in->name;
+
+	if (total_lost(r))
+		pd_warn("%s: %" PRIu64
+			" samples or other records were lost while recording; try a larger -m "
+			"or a lower -F",
+			name, total_lost(r));
+	if (r->strays)
+		pd_warn("%s: %" PRIu64 " samples belong to no declared event, and are not counted",
+			name, r->strays);
+	if (r->has_cpumsf && !r->has_cpumsf_samples)
+		pd_warn("%s: its s390 CPU-MSF data is not decoded; add pdauxdecode before pdhist",
+			name);
+	else if (r->has_other_aux)
+		pd_warn("%s: its hardware trace (AUX data) is not counted; perf inject --itrace "
+			"can turn it "
+			"into samples",
+			name);
+	else if (r->in->meta.features[PD_FEATURE_STAT].present && !r->has_samples)
+		pd_warn("%s: it holds counts, not samples; give it straight to pdprint", name);
+	else if (!r->has_samples && !r->held_histograms && !r->in->damaged)
+		pd_warn("%s: no samples; record for longer, with a higher -F, or with an event "
+			"that occurs",
+			name);
+}
+
+static void pass_on_when_idle(void *recording, bool idle)
+{
+	struct recording *r = recording;
+
+	if (idle && r->counter && r->counter->hist.rows.count)
+		counter_flush(r->counter);
+}
+
+void recording_read(struct pd_reader *in, struct report *report)
+{
+	struct machine machine;
+	struct recording r = { .in = in, .machine = &machine, .report = report };
+	struct pd_hist cut;
+
+	machine_init(&machine);
+	in->on_refill = report->opt->series == PD_HIST_SAMPLES ? pass_on_when_idle : NULL;
+	in->context = &r;
+	take_all(&r, report->opt->series ? PD_ORDER_ALL : PD_ORDER_SIDEBAND);
+	in->on_refill = NULL;
+	in->context = NULL;
+	if (pd_hist_load_end(&r.loader, in, &cut))
+		add_histogram(&r, &cut);
+	report_gaps(&r);
+	if (r.counter || (!r.held_histograms && in->meta.events.count))
+		counter_finish(counter_of(&r));
+	machine_free(&machine);
+}
+
+void recording_replay(struct pd_reader *in, struct machine *machine)
+{
+	take_all(&(struct recording){ .in = in, .machine = machine }, PD_ORDER_SIDEBAND);
 }

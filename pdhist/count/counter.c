@@ -3,63 +3,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/event_name.h"
+#include "pdhist/count/trace.h"
 
-static void add_sample(void *counter, const struct pd_event *event, const struct pd_sample *s,
-		       uint16_t misc);
+enum {
+	SAMPLES_BATCH = 8192,
+	NAMES_KEPT =
+	    1 << 17, /* strings, frames and nodes that a series keeps from one to the next */
+};
 
-static uint32_t flags_for(const struct pd_meta *meta, const struct options *opt)
+static void begin_hist(struct counter *c)
 {
-	bool recorded = false;
-
-	for (size_t n = 0; n < meta->events.count; n++)
-		recorded |= stacks_recorded(meta->events.items[n]);
-	if (!recorded && (opt->stacks == CHOICE_YES || opt->children == CHOICE_YES))
-		pd_fail("%s: the samples carry no call chains; record again with -g or "
-			"--call-graph dwarf",
-			opt->stacks == CHOICE_YES ? "-g" : "--children");
-	return ((recorded || opt->inlines) && opt->stacks != CHOICE_NO ? PD_HIST_STACKS : 0) |
-	       (opt->children == CHOICE_YES ? PD_HIST_CHILDREN : 0);
-}
-
-struct counter *counter_new(struct pd_reader *in, struct machine *machine,
-			    const struct options *opt)
-{
-	struct counter *c = pd_alloc(1, sizeof(*c));
-
-	c->in = in;
-	c->machine = machine;
-	c->opt = opt;
-	c->keys = opt->keys.count ? opt->keys : keys_parse("comm,dso,symbol");
-	keys_check(&c->keys, &in->meta);
 	pd_hist_init(&c->hist);
-	keys_give(&c->keys, &c->hist);
-	c->hist.flags = flags_for(&in->meta, opt);
-	namer_init(&c->namer, &c->hist, keys_details(c->keys.mask, c->hist.flags), opt->inlines);
-	resolver_init(&c->namer.resolver, &opt->symbols, &in->meta, machine);
-	c->namer.resolver.wants_code =
-	    opt->inlines || c->namer.details & (DETAIL_ADDR | DETAIL_FILE);
-	stacks_init(&c->stacks, &c->namer, opt->max_stack);
-	c->deferred = (struct deferred){ .count = add_sample, .context = c };
-	return c;
-}
-
-void counter_free(struct counter *c)
-{
-	flat_free(&c->flat);
-	stacks_finish(&c->stacks);
-	namer_free(&c->namer);
-	pd_hist_free(&c->hist);
-	pd_index_free(&c->reading_index);
-	free(c->readings.items);
-	free(c);
+	keys_give(&c->plan.counted, &c->hist);
+	c->hist.flags = c->plan.flags;
 }
 
 struct pd_row counter_row_of(struct counter *c, const struct thread *thread, int32_t pid,
 			     int32_t cpu)
 {
 	struct pd_row row = { 0 };
-	uint32_t mask = c->keys.mask;
+	uint32_t mask = c->plan.counted.mask;
 	char unnamed[16];
 
 	if (mask & KEY(COMM)) {
@@ -73,22 +36,19 @@ struct pd_row counter_row_of(struct counter *c, const struct thread *thread, int
 	return row;
 }
 
-static void declare_events(struct counter *c)
-{
-	while (c->hist.events.count < c->in->meta.events.count)
-		*PD_PUSH(c->hist.events) = (struct pd_hist_event){ 0 };
-}
-
 void counter_add_row(struct counter *c, const struct pd_row *row)
 {
-	declare_events(c);
+	events_declare(&c->hist, &c->in->meta);
 
 	struct pd_hist_event *event = &c->hist.events.items[row->event];
 
 	event->all.samples += row->samples;
 	event->all.period += row->period;
 	event->kept = event->all;
-	pd_hist_row(&c->hist, row);
+	if (c->plan.flags & PD_HIST_SAMPLES)
+		*PD_PUSH(c->hist.rows) = *row;
+	else
+		pd_hist_row(&c->hist, row);
 }
 
 void counter_note_times(struct counter *c, uint64_t first, uint64_t last)
@@ -99,24 +59,57 @@ void counter_note_times(struct counter *c, uint64_t first, uint64_t last)
 		c->hist.end = last;
 }
 
-/* Inherited counters count for each thread apart, under one id. */
-static uint64_t rise(struct counter *c, uint64_t id, uint64_t value)
+/* So that memory stays flat however long a series runs, as processes come and go. */
+static void forget_names(struct counter *c)
 {
-	struct pd_probe probe = pd_index_probe(&c->reading_index, pd_hash(0, id));
-
-	for (uint32_t n; pd_index_next(&c->reading_index, &probe, &n);) {
-		struct reading *last = &c->readings.items[n];
-
-		if (last->id == id) {
-			uint64_t before = last->value;
-
-			last->value = value;
-			return value >= before ? value - before : value; /* else it began anew */
-		}
+	namer_forget(&c->namer);
+	stacks_forget(&c->stacks);
+	pd_hist_free(&c->hist);
+	begin_hist(c);
+	if (c->machine->dsos.all.count > 2 * c->dsos_kept) {
+		unwinder_forget(&c->stacks.unwinder);
+		machine_sweep(c->machine, binary_free);
+		c->dsos_kept = c->machine->dsos.all.count + 32;
 	}
-	pd_index_add(&c->reading_index, &probe, c->readings.count);
-	*PD_PUSH(c->readings) = (struct reading){ .id = id, .value = value };
-	return value;
+}
+
+void counter_flush(struct counter *c)
+{
+	struct pd_hist *h = &c->hist;
+	bool renamed = namer_finish(&c->namer);
+
+	events_describe(h, &c->in->meta);
+	if (c->interval_start) {
+		h->start = c->interval_start;
+		h->end = h->start + c->opt->interval;
+	}
+	c->deliver(c->context, h, false);
+	c->delivered = true;
+	h->rows.count = h->events.count = h->thread_counts.count = 0;
+	h->start = h->end = 0;
+	pd_index_free(&h->row_index);
+	if (renamed || h->strings.count + h->frames.count + h->nodes.count > NAMES_KEPT ||
+	    c->machine->dsos.all.count > 2 * c->dsos_kept)
+		forget_names(c);
+}
+
+/* The time that a sample's row has.  Delivers what came before, if that is due. */
+static uint64_t advance(struct counter *c, uint64_t time)
+{
+	uint64_t length = c->opt->interval;
+
+	if (!length) {
+		if (c->hist.rows.count >= SAMPLES_BATCH)
+			counter_flush(c);
+		return time;
+	}
+	if (!c->interval_start)
+		c->interval_start = time;
+	if (time > c->interval_start && time - c->interval_start >= length) {
+		counter_flush(c);
+		c->interval_start = time - (time - c->interval_start) % length;
+	}
+	return c->interval_start;
 }
 
 /* Each value gives its own event a sample, whose period is the rise since the last. */
@@ -127,13 +120,44 @@ static void add_counts(struct counter *c, const struct pd_event *leader, const s
 		const unsigned char *item = s->counts.values.data + n * s->counts.stride;
 		uint64_t id = pd_load64(item + s->counts.id);
 		const struct pd_event *event = pd_meta_event_by_id(&c->in->meta, id);
+		/* Inherited counters count for each thread apart, under one id. */
+		uint64_t rise = readings_rise(
+		    &c->readings, leader->attr.inherit ? pd_hash(id, (uint32_t)s->tid) : id,
+		    pd_load64(item));
 
-		row->period = rise(c, leader->attr.inherit ? pd_hash(id, (uint32_t)s->tid) : id,
-				   pd_load64(item));
-		if (event && row->period) {
+		if (row && event && rise) {
 			row->event = event->index;
+			row->period = rise;
 			counter_add_row(c, row);
 		}
+	}
+}
+
+/* An end of a branch is looked up in the process, then in the kernel. */
+static uint32_t branch_end(struct counter *c, const struct thread *thread, uint64_t address)
+{
+	struct place place = namer_place(&c->namer, thread->process->space, address);
+
+	return namer_frame(&c->namer,
+			   place.dso ? place : namer_place(&c->namer, c->machine->kernel, address));
+}
+
+static void add_branches(struct counter *c, const struct thread *thread, const struct pd_sample *s,
+			 struct pd_row *row)
+{
+	uint32_t mask = c->plan.counted.mask;
+	struct perf_branch_entry entry;
+
+	row->period = 1;
+	for (uint64_t n = 0; n < s->branches.count; n++) {
+		memcpy(&entry, s->branches.data + n * sizeof(entry), sizeof(entry));
+		row->source = mask & KEYS_FROM ? branch_end(c, thread, entry.from) : 0;
+		row->frame = branch_end(c, thread, entry.to);
+		if (mask & KEY(MISPREDICT))
+			row->mispredict = entry.predicted ? PD_MISPREDICT_NO
+					  : entry.mispred ? PD_MISPREDICT_YES
+							  : PD_MISPREDICT_UNKNOWN;
+		counter_add_row(c, row);
 	}
 }
 
@@ -141,23 +165,47 @@ static void add_sample(void *counter, const struct pd_event *event, const struct
 		       uint16_t misc)
 {
 	struct counter *c = counter;
-	uint16_t cpumode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	if (c->opt->filter.times.flag && !range_filter_passes(&c->opt->filter.times, s->time)) {
+		if (s->counts.id)
+			add_counts(c, event, s, NULL);
+		return;
+	}
+
+	uint64_t time = c->opt->series ? advance(c, s->time) : 0;
 	const struct thread *thread = threads_get(&c->machine->threads, s->pid, s->tid);
-	const struct space *space = machine_space(c->machine, thread, cpumode);
 	struct pd_row row = counter_row_of(c, thread, s->pid, s->cpu);
 
+	row.time = time;
 	row.event = event->index;
-	row.mode = cpumode;
-	row.frame = namer_frame(&c->namer, namer_place(&c->namer, space, s->ip));
-	if (c->hist.flags & PD_HIST_STACKS)
-		row.stack = stacks_node(&c->stacks, event, s, thread, cpumode);
+	row.mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	row.samples = 1;
 	row.period = s->period;
 	counter_note_times(c, s->time, s->time);
+	if (c->plan.counted.mask & KEY(TRACE) && event->attr.type == PERF_TYPE_TRACEPOINT) {
+		const char *text = trace_text(&c->tracer, &c->in->meta, event, s);
+
+		row.trace = text ? pd_hist_string(&c->hist, text) : 0;
+	}
+	if (c->plan.flags & PD_HIST_BRANCHES) {
+		add_branches(c, thread, s, &row);
+		return;
+	}
+	row.frame = namer_frame(
+	    &c->namer, namer_place(&c->namer, machine_space(c->machine, thread, row.mode), s->ip));
+	if (c->plan.flags & PD_HIST_STACKS)
+		row.stack = stacks_node(&c->stacks, event, s, thread, row.mode);
 	if (s->counts.id)
 		add_counts(c, event, s, &row);
 	else
 		counter_add_row(c, &row);
+}
+
+static bool is_flat(const struct counter *c, const struct pd_event *event)
+{
+	return !c->plan.flags && !(c->plan.counted.mask & KEY(TRACE)) &&
+	       !c->opt->filter.times.flag && !(event->attr.sample_type & PERF_SAMPLE_READ) &&
+	       event->layout.ip && event->layout.tid;
 }
 
 void counter_add(struct counter *c, const struct pd_span *span)
@@ -165,8 +213,7 @@ void counter_add(struct counter *c, const struct pd_span *span)
 	const struct pd_event *event = span->event;
 	struct pd_sample sample;
 
-	if (!c->hist.flags && !(event->attr.sample_type & PERF_SAMPLE_READ) && event->layout.ip &&
-	    event->layout.tid) {
+	if (is_flat(c, event)) {
 		flat_add(c, span);
 		return;
 	}
@@ -180,30 +227,69 @@ void counter_add(struct counter *c, const struct pd_span *span)
 	}
 }
 
-static void name_events(struct counter *c)
+bool counter_add_reading(struct counter *c, const struct pd_record *rec)
 {
-	declare_events(c);
-	for (size_t n = 0; n < c->hist.events.count; n++) {
-		const struct pd_event *event = c->in->meta.events.items[n];
-		char *name = pd_event_name(&c->in->meta, event);
+	const struct pd_event *own = pd_event_of(&c->in->meta, rec);
+	struct pd_cursor body = pd_body(rec);
+	struct pd_thread_count count = { .tgid = (int32_t)pd_u32(&body) };
+	struct pd_counts counts;
 
-		c->hist.events.items[n].name = pd_hist_string(&c->hist, name);
-		if (event->attr.type == PERF_TYPE_SOFTWARE &&
-		    event->attr.config <= PERF_COUNT_SW_TASK_CLOCK)
-			c->hist.events.items[n].unit = pd_hist_string(&c->hist, "nanoseconds");
-		free(name);
+	count.pid = (int32_t)pd_u32(&body);
+	if (!pd_parse_counts(&body, own->attr.read_format, &counts))
+		return false;
+	for (uint64_t n = 0; n < counts.values.count; n++) {
+		const unsigned char *item = counts.values.data + n * counts.stride;
+		const struct pd_event *event =
+		    counts.id ? pd_meta_event_by_id(&c->in->meta, pd_load64(item + counts.id))
+			      : own;
+
+		count.event = (event ? event : own)->index;
+		count.value = pd_load64(item);
+		*PD_PUSH(c->hist.thread_counts) = count;
 	}
+	return true;
 }
 
-struct pd_hist counter_finish(struct counter *c, bool *indexed)
+struct counter *counter_new(struct pd_reader *in, struct machine *machine, struct options *opt,
+			    const struct plan *plan)
+{
+	struct counter *c = pd_alloc(1, sizeof(*c));
+	bool inlines = opt->inlines && plan->flags & PD_HIST_STACKS;
+
+	*c = (struct counter){ .in = in,
+			       .machine = machine,
+			       .opt = opt,
+			       .plan = *plan,
+			       .deferred = { .count = add_sample, .context = c } };
+	begin_hist(c);
+	namer_init(&c->namer, &c->hist, keys_details(plan->counted.mask, plan->flags), inlines);
+	resolver_init(&c->namer.resolver, &opt->symbols, &in->meta, machine);
+	c->namer.resolver.wants_code =
+	    inlines || opt->keys.mask & (KEY(ADDR) | KEY(SRCLINE) | KEY(SRCFILE));
+	stacks_init(&c->stacks, &c->namer, opt->max_stack);
+	return c;
+}
+
+void counter_finish(struct counter *c)
 {
 	deferred_finish(&c->deferred);
 	flat_fold(c);
-	*indexed = !namer_finish(&c->namer);
-	name_events(c);
 
-	struct pd_hist hist = c->hist;
+	bool renamed = namer_finish(&c->namer);
 
-	c->hist = (struct pd_hist){ 0 };
-	return hist;
+	stacks_finish(&c->stacks);
+	namer_free(&c->namer); /* first, so that its memory can serve the output */
+	events_describe(&c->hist, &c->in->meta);
+	if (c->interval_start)
+		c->hist.start = c->interval_start;
+	if (renamed || c->opt->series) {
+		if (c->hist.rows.count || !c->delivered)
+			c->deliver(c->context, &c->hist, false);
+		pd_hist_free(&c->hist);
+	} else {
+		c->deliver(c->context, &c->hist, true);
+	}
+	readings_free(&c->readings);
+	trace_free(c->tracer);
+	free(c);
 }

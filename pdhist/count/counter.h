@@ -4,38 +4,41 @@
 
 #include "common/order.h"
 #include "pdhist/count/deferred.h"
+#include "pdhist/count/events.h"
 #include "pdhist/count/flat.h"
 #include "pdhist/count/stacks.h"
-#include "pdhist/options.h"
-
-/* The last value of one counter, for samples that carry running totals. */
-struct reading {
-	uint64_t id, value;
-};
+#include "pdhist/plan.h"
 
 struct counter {
+	/* Set these two.  If `yielded`, hist can be added to and is the callee's; else it is lent.
+	 */
+	void (*deliver)(void *context, struct pd_hist *hist, bool yielded);
+	void *context;
+
 	struct pd_reader *in;
 	struct machine *machine;
-	const struct options *opt;
-	struct keys keys;
-	struct pd_hist hist; /* its events are numbered as the recording's are */
+	struct options *opt;
+	struct plan plan;
+	struct pd_hist hist;
 	struct namer namer;
 	struct flat flat;
 	struct stacks stacks;
 	struct deferred deferred;
-	PD_ARRAY(struct reading) readings;
-	struct pd_index reading_index;
+	struct readings readings;
+	struct tracer *tracer;
+	uint64_t interval_start; /* 0 before the first sample */
+	size_t dsos_kept;	 /* by the last sweep */
+	bool delivered;
 };
 
-/* Exits 1 if the recording lacks what the keys need. */
-struct counter *counter_new(struct pd_reader *in, struct machine *machine,
-			    const struct options *opt);
-void counter_add(struct counter *c, const struct pd_span *span); /* of samples */
-/* The caller takes it over.  *indexed says whether it can be added to. */
-struct pd_hist counter_finish(struct counter *c, bool *indexed);
-void counter_free(struct counter *c);
+struct counter *counter_new(struct pd_reader *in, struct machine *machine, struct options *opt,
+			    const struct plan *plan);
+void counter_add(struct counter *c, const struct pd_span *span);	  /* of samples */
+bool counter_add_reading(struct counter *c, const struct pd_record *rec); /* false if malformed */
+void counter_flush(struct counter *c);	/* deliver the rows so far, as one of a series */
+void counter_finish(struct counter *c); /* deliver the rest, and free c */
 
-/* The part of a row that follows from who ran where. */
+/* For the fast path.  The first gives the part of a row that follows from who ran where. */
 struct pd_row counter_row_of(struct counter *c, const struct thread *thread, int32_t pid,
 			     int32_t cpu);
 void counter_add_row(struct counter *c, const struct pd_row *row);

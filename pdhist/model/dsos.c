@@ -159,13 +159,42 @@ struct pd_build_id dsos_build_id(struct dsos *dsos, const struct dso *dso)
 	return dso->build_id.size || !entry ? dso->build_id : entry->id;
 }
 
+static void dso_free(struct dso *dso)
+{
+	free(dso->name);
+	free(dso->path);
+	free(dso);
+}
+
+void dsos_keep(struct dsos *dsos, const bool *wanted, void (*free_binary)(struct binary *b))
+{
+	uint32_t kept = 0;
+
+	pd_index_free(&dsos->index);
+	for (size_t n = 0; n < dsos->all.count; n++) {
+		struct dso *dso = dsos->all.items[n];
+
+		if (!wanted[n] && dso->kind != DSO_KERNEL && dso->kind != DSO_MODULE) {
+			free_binary(dso->binary);
+			dso_free(dso);
+			continue;
+		}
+
+		struct pd_probe probe = pd_index_probe(&dsos->index, hash_of(dso, dso->path));
+
+		for (uint32_t other; pd_index_next(&dsos->index, &probe, &other);)
+			continue;
+		pd_index_add(&dsos->index, &probe, kept);
+		dso->number = kept;
+		dsos->all.items[kept++] = dso;
+	}
+	dsos->all.count = kept;
+}
+
 void dsos_free(struct dsos *dsos)
 {
-	for (size_t n = 0; n < dsos->all.count; n++) {
-		free(dsos->all.items[n]->name);
-		free(dsos->all.items[n]->path);
-		free(dsos->all.items[n]);
-	}
+	for (size_t n = 0; n < dsos->all.count; n++)
+		dso_free(dsos->all.items[n]);
 	for (size_t n = 0; n < dsos->listed.count; n++)
 		free(dsos->listed.items[n].path);
 	free(dsos->all.items);

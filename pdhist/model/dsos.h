@@ -56,6 +56,9 @@ void dsos_list_id(struct dsos *dsos, uint16_t cpumode, const struct pd_listed_id
 /* The id that its mapping gave, else the one last listed for its path, else one of size 0. */
 struct pd_build_id dsos_build_id(struct dsos *dsos, const struct dso *dso);
 
+/* Free all but the kernel, its modules, and those whose number is set in wanted. */
+void dsos_keep(struct dsos *dsos, const bool *wanted, void (*free_binary)(struct binary *b));
+
 void dsos_free(struct dsos *dsos);
 
 #endif

@@ -1,5 +1,6 @@
 #include "pdhist/model/machine.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 
 void machine_init(struct machine *m)
@@ -123,4 +124,23 @@ bool machine_apply(struct machine *m, const struct pd_record *rec)
 		break;
 	}
 	return ok;
+}
+
+static void mark(const struct space *space, bool *mapped)
+{
+	for (size_t n = 1; n < space->count; n++)
+		mapped[space->maps[n].dso->number] = true;
+}
+
+void machine_sweep(struct machine *m, void (*free_binary)(struct binary *b))
+{
+	bool *mapped = pd_alloc(m->dsos.all.count, sizeof(*mapped));
+
+	mark(m->kernel, mapped);
+	for (size_t n = 0; n < m->threads.nr_buckets; n++)
+		for (const struct thread *thread = m->threads.buckets[n]; thread;
+		     thread = thread->next)
+			mark(thread->process->space, mapped);
+	dsos_keep(&m->dsos, mapped, free_binary);
+	free(mapped);
 }

@@ -19,6 +19,9 @@ void machine_free(struct machine *m);
 /* Take in a record, if it says anything about the machine.  False if it is malformed. */
 bool machine_apply(struct machine *m, const struct pd_record *rec);
 
+/* Forget the dsos that nothing maps any more.  The others get new numbers. */
+void machine_sweep(struct machine *m, void (*free_binary)(struct binary *b));
+
 /* Where an address of that processor mode is looked up. */
 static inline const struct space *machine_space(const struct machine *m,
 						const struct thread *thread, unsigned cpumode)

@@ -6,7 +6,8 @@ enum { GRAVES_MAX = 8192 };
 
 void threads_init(struct threads *threads)
 {
-	*threads = (struct threads){ .nr_buckets = 256, .empty = space_new() };
+	*threads =
+	    (struct threads){ .nr_buckets = 256, .graves_max = GRAVES_MAX, .empty = space_new() };
 	threads->buckets = pd_alloc(threads->nr_buckets, sizeof(struct thread *));
 	TAILQ_INIT(&threads->graveyard);
 	threads_comm(threads, &(struct pd_comm){ .comm = "swapper" });
@@ -152,7 +153,7 @@ void threads_exit(struct threads *threads, const struct pd_task *task)
 
 	if (thread && task->tid != 0)
 		bury(threads, thread);
-	for (int tries = 0; tries < 2 && threads->exited > GRAVES_MAX; tries++) {
+	for (int tries = 0; tries < 2 && threads->exited > threads->graves_max; tries++) {
 		thread = TAILQ_FIRST(&threads->graveyard);
 		if (thread->tid == thread->process->pid && thread->process->threads > 1)
 			bury(threads, thread); /* others still find their process through it */

@@ -28,7 +28,7 @@ struct thread {
  */
 struct threads {
 	struct thread **buckets;
-	size_t nr_buckets, count, exited;
+	size_t nr_buckets, count, exited, graves_max;
 	TAILQ_HEAD(, thread) graveyard;
 	struct space *empty;
 };

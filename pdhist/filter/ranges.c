@@ -1,0 +1,162 @@
+#include "pdhist/filter/ranges.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/message.h"
+
+enum { SECOND = 1000000000, WHOLE = 1000000, PERCENT = WHOLE / 100 };
+
+static const char time_flag[] = "--time";
+
+/* A decimal number, times unit, which is a power of ten; a fraction is allowed if unit is not 1. */
+static bool take_number(const char **text, uint64_t unit, uint64_t *value)
+{
+	const char *p = *text;
+
+	for (*value = 0; isdigit((unsigned char)*p); p++) {
+		if (*value > UINT64_MAX / 16 / unit)
+			return false;
+		*value = 10 * *value + (uint64_t)(*p - '0');
+	}
+	*value *= unit;
+	if (*p == '.' && unit > 1)
+		for (p++; isdigit((unsigned char)*p); p++)
+			*value += (uint64_t)(*p - '0') * (unit /= 10);
+
+	bool any = p != *text;
+
+	*text = p;
+	return any;
+}
+
+static bool take(const char **text, char c)
+{
+	bool there = **text == c;
+
+	*text += there;
+	return there;
+}
+
+void range_filter_add(struct range_filter *f, const char *flag, const char *list)
+{
+	const char *p = list;
+	bool ok;
+
+	f->flag = flag;
+	f->text = list;
+	do {
+		struct number_range *range = PD_PUSH(f->ranges);
+
+		*range = (struct number_range){ 0 };
+		ok = take_number(&p, 1, &range->first);
+		range->last = range->first;
+		if (take(&p, '-'))
+			ok &= take_number(&p, 1, &range->last) && range->first <= range->last;
+	} while (ok && take(&p, ','));
+	if (!ok || *p)
+		pd_misuse("%s %s: expected numbers and ranges, such as 0,2-5", flag, list);
+}
+
+/* "10%" is the first tenth, "10%/2" the second, and "20%-50%" what it says. */
+static bool take_shares(const char **p, struct number_range *range)
+{
+	uint64_t size, slice = 1;
+
+	*range = (struct number_range){ .relative = true };
+	if (!take_number(p, PERCENT, &size) || !take(p, '%') || size > WHOLE)
+		return false;
+	if (take(p, '-')) {
+		range->first = size;
+		return take_number(p, PERCENT, &range->last) && take(p, '%') &&
+		       range->last <= WHOLE;
+	}
+	if (take(p, '/') && (!take_number(p, 1, &slice) || !slice || slice > WHOLE))
+		return false;
+	range->first = size * (slice - 1);
+	range->last = size * slice;
+	return range->last <= WHOLE;
+}
+
+static bool take_times(const char **p, struct number_range *range)
+{
+	*range = (struct number_range){ 0 };
+
+	bool from = take_number(p, SECOND, &range->first), comma = take(p, ',');
+
+	if (!comma || !take_number(p, SECOND, &range->last))
+		range->last = UINT64_MAX;
+	return from || comma;
+}
+
+void range_filter_add_times(struct range_filter *f, const char *list)
+{
+	bool shares = strchr(list, '%'), ok;
+	const char *p = list;
+
+	f->flag = time_flag;
+	f->text = list;
+	do {
+		struct number_range *range = PD_PUSH(f->ranges);
+
+		ok = (shares ? take_shares : take_times)(&p, range) && range->first <= range->last;
+	} while (ok && take(&p, shares ? ',' : ' '));
+	if (!ok || *p)
+		pd_misuse("--time %s: expected START,STOP in seconds, or shares such as 20%%-50%% "
+			  "or 10%%/2",
+			  list);
+}
+
+void range_filter_anchor(struct range_filter *f, const struct pd_meta *meta)
+{
+	struct pd_cursor c = pd_feature(meta, PD_FEATURE_SAMPLE_TIME);
+
+	f->origin = pd_u64(&c);
+	f->span = pd_u64(&c) - f->origin;
+	for (size_t n = 0; n < f->ranges.count; n++)
+		if (f->ranges.items[n].relative && (c.overrun || !f->origin))
+			pd_fail("--time %s: this recording's header does not say when its samples "
+				"begin and "
+				"end; give the times in seconds",
+				f->text);
+}
+
+static uint64_t time_at(const struct range_filter *f, uint64_t share)
+{
+	return f->origin + f->span / WHOLE * share + f->span % WHOLE * share / WHOLE;
+}
+
+bool range_filter_passes(struct range_filter *f, uint64_t number)
+{
+	for (size_t n = 0; n < f->ranges.count; n++) {
+		struct number_range range = f->ranges.items[n];
+
+		if (range.relative) { /* slices do not share their ends */
+			range.first = time_at(f, range.first);
+			range.last = time_at(f, range.last) - (range.last < WHOLE);
+		}
+		if (range.first <= number && number <= range.last)
+			return f->matched = true;
+	}
+	if (!f->flag)
+		return true;
+	f->least = f->tried && f->least < number ? f->least : number;
+	f->greatest = f->greatest > number ? f->greatest : number;
+	f->tried = true;
+	return false;
+}
+
+void range_filter_report(const struct range_filter *f)
+{
+	if (!f->tried || f->matched)
+		return;
+	if (f->flag == time_flag)
+		pd_warn("--time %s: matches nothing; the samples run from %" PRIu64 ".%09" PRIu64
+			" to %" PRIu64 ".%09" PRIu64,
+			f->text, f->least / SECOND, f->least % SECOND, f->greatest / SECOND,
+			f->greatest % SECOND);
+	else
+		pd_warn("%s %s: matches nothing; the samples have %" PRIu64 " to %" PRIu64, f->flag,
+			f->text, f->least, f->greatest);
+}

@@ -1,0 +1,71 @@
+#include "pdhist/maps.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "pdhist/recording.h"
+
+/* Appends line, which it frees, and then name as harmless text. */
+static void put_line(struct pd_buffer *text, char *line, const char *name)
+{
+	pd_put(text, line, strlen(line));
+	pd_put_escaped(text, name);
+	pd_put(text, "\n", 1);
+	free(line);
+}
+
+static void list_space(struct machine *m, const struct space *space, struct pd_buffer *text)
+{
+	for (const struct map *map = space->maps + 1; map < space->maps + space->count; map++) {
+		struct pd_build_id id = dsos_build_id(&m->dsos, map->dso);
+		char digits[PD_BUILD_ID_TEXT];
+
+		put_line(text,
+			 pd_format("  %016" PRIx64 "-%016" PRIx64 " %08" PRIx64 " %-40s ",
+				   map->start, map->start + map->size,
+				   map->dso->kind == DSO_FILE ? map->start + map->delta : 0,
+				   id.size ? pd_build_id_text(&id, digits) : "-"),
+			 map->dso->kind == DSO_KERNEL || map->dso->kind == DSO_JIT
+			     ? map->dso->name
+			     : map->dso->path);
+	}
+}
+
+static int compare_tids(const void *a, const void *b)
+{
+	return PD_COMPARE((*(struct thread *const *)a)->tid, (*(struct thread *const *)b)->tid);
+}
+
+static void list_processes(struct machine *m, struct filter *filter, struct pd_buffer *text)
+{
+	PD_ARRAY(struct thread *) leaders = { 0 };
+
+	for (size_t n = 0; n < m->threads.nr_buckets; n++)
+		for (struct thread *t = m->threads.buckets[n]; t; t = t->next)
+			if (t->tid == t->process->pid && t->process->space->count > 1 &&
+			    range_filter_passes(&filter->tgids, (uint32_t)t->tid) &&
+			    name_filter_passes(&filter->comms, t->comm ? t->comm : "", NULL))
+				*PD_PUSH(leaders) = t;
+	if (leaders.count)
+		qsort(leaders.items, leaders.count, sizeof(struct thread *), compare_tids);
+	for (size_t n = 0; n < leaders.count; n++) {
+		const struct thread *t = leaders.items[n];
+
+		put_line(text, pd_format("process %d ", t->tid), t->comm ? t->comm : "[unknown]");
+		list_space(m, t->process->space, text);
+	}
+	free(leaders.items);
+}
+
+void maps_list(struct pd_reader *in, struct options *opt, struct pd_buffer *text)
+{
+	struct machine machine;
+
+	machine_init(&machine);
+	machine.threads.graves_max = SIZE_MAX;
+	recording_replay(in, &machine);
+	put_line(text, pd_strdup("kernel"), "");
+	list_space(&machine, machine.kernel, text);
+	list_processes(&machine, &opt->filter, text);
+	machine_free(&machine);
+}
