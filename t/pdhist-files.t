@@ -83,7 +83,7 @@ for n in range(40):
 
 test_expect_success 'a live process lends the file that its path no longer names' '
 	echo "#include <unistd.h>
-	int hot(void) { return write(1, \"\\n\", 1); } int main(void) { hot(); return sleep(60); }" |
+	int hot(void) { return write(1, &(char){ 10 }, 1); } int main(void) { hot(); return sleep(60); }" |
 		gcc -Wl,--build-id -o sleeper -x c - && mkfifo started &&
 	{ ./sleeper >started & } && pid=$! && test_when_finished "kill $pid" && read -r line <started &&
 	synthesize $pid <<-\EOF &&

@@ -120,11 +120,11 @@ test_expect_success LIBDW,X86_64 'x86-64 unwinds through a signal frame and a re
 	s.replay(1, 1, "signalled")
 	s.save()
 	EOF
-	folded --sort sym <in.pipe >actual && grep ";main;aligned;trap;[^;]*;handler 1" actual
+	folded --sort sym <in.pipe >actual && grep "main;aligned;trap;[^;]*;handler 1" actual
 '
 
 test_expect_success LIBDW,X86_64 '--inline adds what was inlined, and srcline gives the innermost line' '
-	folded --sort sym --inline <in.pipe >actual && grep ";main;aligned;inlined;trap;" actual &&
+	folded --sort sym --inline <in.pipe >actual && grep "main;aligned;inlined;trap;" actual &&
 	line=$(grep -n "lea 0(%%rip)" "$FIXTURES/unwind/signalled.c" | cut -d: -f1) &&
 	rows symbol,srcline,srcfile --sort sym,srcline,srcfile <in.pipe >actual &&
 	grep "^handler | signalled.c:$line | .*signalled.c$" actual

@@ -69,10 +69,11 @@ static bool is_marker(const char *name)
 }
 
 static void add_symbol(struct symtab *tab, const struct elf_file *file, const struct sections *s,
-		       const GElf_Sym *sym, const char *name)
+		       const GElf_Sym *sym, const char *name, bool obsolete)
 {
 	int type = GELF_ST_TYPE(sym->st_info), binding = GELF_ST_BIND(sym->st_info);
-	enum symbol_rank rank = binding == STB_WEAK    ? SYMBOL_WEAK
+	enum symbol_rank rank = obsolete	       ? SYMBOL_OBSOLETE
+				: binding == STB_WEAK  ? SYMBOL_WEAK
 				: binding == STB_LOCAL ? SYMBOL_LOCAL
 						       : SYMBOL_GLOBAL;
 	const struct extent *home = &s->extents[sym->st_shndx];
@@ -91,7 +92,7 @@ static void add_symbol(struct symtab *tab, const struct elf_file *file, const st
 /* A symbol table, and its strings up to their last NUL. */
 struct table {
 	Elf_Scn *scn;
-	Elf_Data *symbols;
+	Elf_Data *symbols, *versions;
 	const char *names;
 	size_t names_size;
 };
@@ -109,6 +110,9 @@ static bool next_table(const struct elf_file *file, struct table *t)
 		const char *last = names ? memrchr(names->d_buf, 0, names->d_size) : NULL;
 
 		t->symbols = elf_section_data(t->scn);
+		t->versions = shdr.sh_type == SHT_DYNSYM
+				  ? elf_section_data(elf_file_section(file, ".gnu.version", NULL))
+				  : NULL;
 		if (last && t->symbols) {
 			t->names = names->d_buf;
 			t->names_size = (size_t)(last - t->names);
@@ -116,6 +120,14 @@ static bool next_table(const struct elf_file *file, struct table *t)
 		}
 	}
 	return false;
+}
+
+static bool is_obsolete(const struct table *t, int n)
+{
+	enum { VERSION_HIDDEN = 0x8000 };
+	GElf_Versym version;
+
+	return t->versions && gelf_getversym(t->versions, n, &version) && version & VERSION_HIDDEN;
 }
 
 void elf_symbols_add(struct symtab *tab, const struct elf_file *file)
@@ -127,7 +139,8 @@ void elf_symbols_add(struct symtab *tab, const struct elf_file *file)
 		for (int n = 0; gelf_getsym(t.symbols, n, &sym); n++)
 			if (sym.st_name && sym.st_name < t.names_size && sym.st_shndx &&
 			    sym.st_shndx < s.count)
-				add_symbol(tab, file, &s, &sym, t.names + sym.st_name);
+				add_symbol(tab, file, &s, &sym, t.names + sym.st_name,
+					   is_obsolete(&t, n));
 	free(s.extents);
 }
 

@@ -41,12 +41,20 @@ static void sort(struct symtab *tab)
 	tab->symbols.capacity = count;
 }
 
+/* A single @ marks a version that is kept only for old programs, such as cfree for free. */
+static int rank_of(const struct symbol *symbol)
+{
+	const char *at = strchr(symbol->name, '@');
+
+	return at && at[1] != '@' ? SYMBOL_OBSOLETE : symbol->rank;
+}
+
 bool symbol_is_better(const struct symbol *a, const struct symbol *b)
 {
 	if (a->sized != b->sized)
 		return a->sized;
-	if (a->rank != b->rank)
-		return a->rank > b->rank;
+	if (rank_of(a) != rank_of(b))
+		return rank_of(a) > rank_of(b);
 
 	size_t marks_a = strspn(a->name, "_"), marks_b = strspn(b->name, "_");
 

@@ -7,7 +7,7 @@
 #include "common/memory.h"
 
 /* Of several names for one address, the highest wins. */
-enum symbol_rank { SYMBOL_WEAK, SYMBOL_LOCAL, SYMBOL_GLOBAL };
+enum symbol_rank { SYMBOL_OBSOLETE, SYMBOL_WEAK, SYMBOL_LOCAL, SYMBOL_GLOBAL };
 
 struct symbol {
 	uint64_t start, end;

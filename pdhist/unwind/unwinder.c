@@ -101,6 +101,7 @@ static bool step(struct unwinder *u, struct state *s, const struct space *space,
 	} else {
 		*exact = false;
 		ok = arch->follow_frame_pointer(s) && space_find(space, s->pc & arch->pc_mask)->dso;
+		s->cut &= s->dump.count == u->dump_size; /* else it was hardly a frame pointer */
 	}
 	s->pc &= arch->pc_mask;
 	/* A handler may run on another stack; otherwise each step must make progress. */
@@ -160,8 +161,13 @@ void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struc
 		pd_put64(words, s.pc);
 		if (depth >= max)
 			return;
+		uint64_t entry = s.pc + !exact;
+
 		if (!step(u, &s, space, &exact) || s.pc >= (uint64_t)PERF_CONTEXT_MAX)
 			break;
+		if (exact) /* that was a signal trampoline, which is entered at its start with no
+			      call */
+			memcpy(words->data + words->size - sizeof(entry), &entry, sizeof(entry));
 	}
 	u->cut += s.cut && sample->stack.count;
 }
