@@ -37,7 +37,8 @@ static bool fall_back(struct event *event, int error, struct fallbacks *taken)
 		   attr->config == PERF_COUNT_HW_CPU_CYCLES) {
 		attr->type = PERF_TYPE_SOFTWARE;
 		attr->config = PERF_COUNT_SW_CPU_CLOCK;
-		event->base_name = "cpu-clock";
+		free(event->base_name);
+		event->base_name = pd_strdup("cpu-clock");
 		taken->clock = true;
 	} else {
 		return false;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "common/message.h"
-#include "pdrecord/machine.h"
+#include "pdrecord/tracefs.h"
 
 enum { FREQUENCY_DEFAULT = 4000 };
 
@@ -51,7 +51,7 @@ static struct event *add_event(struct event_list *events, const struct named_eve
 
 	*event = (struct event){
 		.attr = { .size = ATTR_SIZE, .type = named->type, .config = named->config },
-		.base_name = named->name,
+		.base_name = pd_strdup(named->name),
 		.leader = events->count - 1,
 		.cpus = cpus,
 	};
@@ -80,15 +80,42 @@ static void apply_modifiers(struct event *event, const char *modifiers, const ch
 	event->attr.exclude_hv = 1;
 }
 
+static void add_tracepoints(struct event_list *events, const char *system, const char *glob,
+			    const char *list, const struct id_set *cpus)
+{
+	char *problem = tracefs_problem();
+
+	if (problem)
+		pd_fail("-e %s: %s", list, problem);
+
+	struct names found = tracefs_match(system, glob);
+
+	if (!found.count)
+		pd_misuse("-e %s: unknown tracepoint \"%s:%s\"", list, system, glob);
+	for (size_t i = 0; i < found.count; i++) {
+		struct named_event named = { found.items[i], PERF_TYPE_TRACEPOINT, 0 };
+		uint64_t id = 0;
+
+		tracefs_id(named.name, &id);
+		add_event(events, &named, cpus)->attr.config = id;
+	}
+	names_free(&found);
+}
+
 static void parse_events(struct event_list *events, const char *list, const struct id_set *cpus)
 {
 	char *copy = pd_strdup(list), *rest = copy;
 
 	for (char *word; (word = strsep(&rest, ","));) {
-		struct event *event = add_event(events, find_event(strsep(&word, ":"), list), cpus);
+		const char *name = strsep(&word, ":");
+		size_t first = events->count;
 
-		if (word)
-			apply_modifiers(event, word, list);
+		if (word && (strcspn(word, ":") > 2 || *word == '*'))
+			add_tracepoints(events, name, strsep(&word, ":"), list, cpus);
+		else
+			add_event(events, find_event(name, list), cpus);
+		for (size_t i = first; word && i < events->count; i++)
+			apply_modifiers(&events->items[i], word, list);
 	}
 	free(copy);
 }
@@ -112,21 +139,25 @@ static void ask_for_samples(struct perf_event_attr *attr, const struct options *
 			    uint64_t frequency)
 {
 	/* Asked for PERIOD, a software event would ignore a fixed one and sample every time. */
-	if (frequency) {
+	if (attr->type == PERF_TYPE_TRACEPOINT) {
+		attr->sample_period = 1;
+		attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+	} else if (frequency) {
 		attr->freq = 1;
 		attr->sample_freq = frequency;
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	} else {
 		attr->sample_period = opt->period;
 	}
-	if (opt->callchains)
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	call_graph_ask(&opt->call_graph, attr);
 }
 
 /* One event alone asks for these, or they would come once for each. */
-static void ask_for_sideband(struct perf_event_attr *attr)
+static void ask_for_sideband(struct perf_event_attr *attr, const struct options *opt)
 {
 	attr->mmap = attr->mmap2 = attr->build_id = 1;
+	/* perf finds the unwind tables through the mappings of data. */
+	attr->mmap_data = opt->call_graph.kind == CALL_GRAPH_DWARF;
 	attr->comm = attr->comm_exec = attr->task = 1;
 }
 
@@ -153,9 +184,9 @@ struct event_list event_list_of(const struct options *opt, const struct target *
 	for (size_t i = 0; i < events.count; i++)
 		ask_for_samples(&events.items[i].attr, opt, frequency);
 	if (target->cpus.count < target->online.count)
-		ask_for_sideband(&add_tracker(&events, target)->attr);
+		ask_for_sideband(&add_tracker(&events, target)->attr, opt);
 	else
-		ask_for_sideband(&events.items[0].attr);
+		ask_for_sideband(&events.items[0].attr, opt);
 
 	for (size_t i = 0; i < events.count; i++) {
 		struct perf_event_attr *attr = &events.items[i].attr;
@@ -165,6 +196,8 @@ struct event_list event_list_of(const struct options *opt, const struct target *
 			attr->sample_type |= PERF_SAMPLE_CPU;
 		if (events.count > 1)
 			attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
+		attr->use_clockid = opt->use_clock;
+		attr->clockid = opt->clock;
 		attr->read_format = PERF_FORMAT_ID | FORMAT_LOST;
 		attr->sample_id_all = attr->inherit = attr->exclude_guest = 1;
 		attr->disabled = events.items[i].leader == i;
@@ -175,8 +208,10 @@ struct event_list event_list_of(const struct options *opt, const struct target *
 
 void event_list_free(struct event_list *events)
 {
-	for (size_t i = 0; i < events->count; i++)
+	for (size_t i = 0; i < events->count; i++) {
 		free(events->items[i].ids.items);
+		free(events->items[i].base_name);
+	}
 	free(events->items);
 }
 

@@ -13,7 +13,7 @@ enum {
 
 struct event {
 	struct perf_event_attr attr;
-	const char *base_name;	   /* without modifiers; static */
+	char *base_name;	   /* without modifiers */
 	bool modes_given;	   /* by :u or :k, so they must not be changed */
 	size_t leader;		   /* the index of its group's first event; its own if alone */
 	const struct id_set *cpus; /* where it opens; lent by the target */

@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 #include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "common/meta.h"
-#include "pdrecord/machine.h"
+#include "pdrecord/tracefs.h"
 
 /* Where each architecture names its processor in /proc/cpuinfo. */
 static const char *const description_keys[] = { "model name", "cpu", "cpu model", "uarch",
@@ -118,6 +119,40 @@ static struct pd_buffer events_payload(const struct event_list *events)
 	return payload;
 }
 
+static uint64_t nanoseconds(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+/* One instant on the samples' clock and on the wall, so that readers can give times of day. */
+static void put_clock(struct pd_buffer *b, int clock)
+{
+	struct timespec resolution = { 0 }, wall = { 0 }, now = { 0 };
+	struct pd_buffer step = { 0 }, instant = { 0 };
+
+	clock_getres(clock, &resolution);
+	clock_gettime(CLOCK_REALTIME, &wall);
+	clock_gettime(clock, &now);
+	pd_put64(&step, nanoseconds(resolution));
+	put_feature(b, PD_FEATURE_CLOCKID, step);
+	pd_put32(&instant, 1); /* the version */
+	pd_put32(&instant, (uint32_t)clock);
+	pd_put64(&instant, nanoseconds(wall));
+	pd_put64(&instant, nanoseconds(now));
+	put_feature(b, PD_FEATURE_CLOCK_DATA, instant);
+}
+
+static void put_tracing_data(struct pd_buffer *b, const struct event_list *events)
+{
+	struct names tracepoints = { 0 };
+
+	for (size_t i = 0; i < events->count; i++)
+		if (events->items[i].attr.type == PERF_TYPE_TRACEPOINT)
+			*PD_PUSH(tracepoints) = pd_strdup(events->items[i].base_name);
+	tracefs_put(b, &tracepoints);
+	names_free(&tracepoints);
+}
+
 void header_put(struct pd_buffer *b, const struct event_list *events, const struct target *target,
 		char *const argv[])
 {
@@ -140,6 +175,9 @@ void header_put(struct pd_buffer *b, const struct event_list *events, const stru
 	put_feature(b, PD_FEATURE_TOTAL_MEM, memory_payload());
 	put_feature(b, PD_FEATURE_CMDLINE, cmdline_payload(argv));
 	put_feature(b, PD_FEATURE_EVENT_DESC, events_payload(events));
+	if (events->items[0].attr.use_clockid)
+		put_clock(b, events->items[0].attr.clockid);
+	put_tracing_data(b, events);
 	free(description);
 	free(id);
 }

@@ -1,8 +1,9 @@
 #include "pdrecord/machine.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <stdlib.h>
-
-#include "common/memory.h"
+#include <unistd.h>
 
 char *machine_path(const char *path)
 {
@@ -65,4 +66,69 @@ long machine_setting(const char *name, long fallback)
 	free(text);
 	free(path);
 	return value;
+}
+
+bool machine_has(const char *path)
+{
+	char *full = machine_path(path);
+	bool found = access(full, F_OK) == 0;
+
+	free(full);
+	return found;
+}
+
+void machine_read(const char *path, struct pd_buffer *b)
+{
+	FILE *file = machine_open(path);
+	char block[4096];
+
+	if (!file)
+		return;
+	for (size_t size; (size = fread(block, 1, sizeof(block), file));)
+		pd_put(b, block, size);
+	fclose(file);
+}
+
+struct names machine_list(const char *path, const char *glob)
+{
+	char *full = machine_path(path);
+	DIR *folder = opendir(full);
+	struct names names = { 0 };
+
+	free(full);
+	if (!folder)
+		return names;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (entry->d_name[0] != '.' && fnmatch(glob, entry->d_name, 0) == 0)
+			*PD_PUSH(names) = pd_strdup(entry->d_name);
+	closedir(folder);
+	names_sort(&names);
+	return names;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void names_sort(struct names *names)
+{
+	size_t kept = 0;
+
+	if (names->count)
+		qsort(names->items, names->count, sizeof(char *), compare_names);
+	for (size_t i = 0; i < names->count; i++) {
+		if (kept && strcmp(names->items[kept - 1], names->items[i]) == 0)
+			free(names->items[i]);
+		else
+			names->items[kept++] = names->items[i];
+	}
+	names->count = kept;
+}
+
+void names_free(struct names *names)
+{
+	for (size_t i = 0; i < names->count; i++)
+		free(names->items[i]);
+	free(names->items);
 }

@@ -54,7 +54,7 @@ int main(int argc, char *argv[])
 	header_put(&out.records, &events, &target, opt.argv);
 	kernel_put(&out.records, &events);
 	counters_enable(&set);
-	tasks_put(&out.records, &target, events.items);
+	tasks_put(&out.records, &target, &events);
 	output_flush(&out);
 	if (opt.command)
 		command_start(&command);

@@ -2,11 +2,13 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <strings.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "common/message.h"
 
-enum { OPTION_SAMPLE_CPU = PD_OPTION_FIRST, RING_BYTES_MAX = 1 << 30 };
+enum { OPTION_SAMPLE_CPU = PD_OPTION_FIRST, OPTION_CALL_GRAPH, RING_BYTES_MAX = 1 << 30 };
 
 static const char usage[] =
     "usage: pdrecord [OPTION...] [-- COMMAND [ARG...]]\n"
@@ -18,6 +20,8 @@ static const char usage[] =
     "  -F, --freq HZ|max       samples a second (default: 4000)\n"
     "  -c, --count N           one sample every N events instead\n"
     "  -g                      record call chains, by frame pointers\n"
+    "      --call-graph HOW    or by fp[,DEPTH], dwarf[,SIZE] or lbr\n"
+    "  -k, --clockid CLOCK     take times from mono, raw, real, boot or tai\n"
     "  -a, --all-cpus          sample everything, while COMMAND runs\n"
     "  -C, --cpu LIST          sample on these CPUs, such as 0,2-3\n"
     "  -p, --pid LIST          sample these processes\n"
@@ -30,6 +34,8 @@ static const struct option long_options[] = {
 	PD_LONG_OPTIONS,
 	PD_LONG_COMPRESS,
 	{ "all-cpus", no_argument, NULL, 'a' },
+	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
+	{ "clockid", required_argument, NULL, 'k' },
 	{ "count", required_argument, NULL, 'c' },
 	{ "cpu", required_argument, NULL, 'C' },
 	{ "event", required_argument, NULL, 'e' },
@@ -57,9 +63,32 @@ static size_t parse_ring_pages(const char *text)
 	return pages;
 }
 
+static int parse_clock(const char *text)
+{
+	static const struct {
+		const char *name, *brief;
+		int id;
+	} clocks[] = {
+		{ "monotonic", "mono", CLOCK_MONOTONIC },
+		{ "monotonic_raw", "raw", CLOCK_MONOTONIC_RAW },
+		{ "realtime", "real", CLOCK_REALTIME },
+		{ "boottime", "boot", CLOCK_BOOTTIME },
+		{ "tai", "tai", CLOCK_TAI },
+	};
+	const char *name = strncasecmp(text, "CLOCK_", 6) == 0 ? text + 6 : text;
+	char *end;
+	long number = strtol(text, &end, 10);
+
+	for (size_t i = 0; i < PD_COUNT(clocks); i++)
+		if (!strcasecmp(name, clocks[i].name) || !strcasecmp(name, clocks[i].brief) ||
+		    (*text && !*end && number == clocks[i].id))
+			return clocks[i].id;
+	pd_misuse("-k %s: expected mono, raw, real, boot or tai", text);
+}
+
 struct options options_parse(int argc, char *argv[])
 {
-	static const char letters[] = "+" PD_SHORT_OPTIONS PD_SHORT_COMPRESS "aC:c:e:F:gm:p:";
+	static const char letters[] = "+" PD_SHORT_OPTIONS PD_SHORT_COMPRESS "aC:c:e:F:gk:m:p:";
 	struct options opt = { .argv = argv };
 
 	for (int c; (c = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
@@ -82,7 +111,15 @@ struct options options_parse(int argc, char *argv[])
 					    : pd_parse_number("-F", optarg, 1, INT32_MAX);
 			break;
 		case 'g':
-			opt.callchains = true;
+			if (!opt.call_graph.kind)
+				opt.call_graph.kind = CALL_GRAPH_FP;
+			break;
+		case OPTION_CALL_GRAPH:
+			opt.call_graph = call_graph_parse(optarg);
+			break;
+		case 'k':
+			opt.clock = parse_clock(optarg);
+			opt.use_clock = true;
 			break;
 		case 'm':
 			opt.ring_pages = parse_ring_pages(optarg);

@@ -4,6 +4,7 @@
 
 #include "common/memory.h"
 #include "common/options.h"
+#include "pdrecord/stacks.h"
 
 #define FREQUENCY_MAX UINT64_MAX /* -F max */
 
@@ -16,7 +17,9 @@ struct options {
 	uint64_t frequency, period;    /* at most one is not 0 */
 	size_t ring_pages;	       /* a power of two; 0 for the default */
 	bool cpu_wide;		       /* sample whatever runs, rather than certain tasks */
-	bool callchains, sample_cpu;
+	struct call_graph call_graph;
+	bool sample_cpu, use_clock;
+	int clock;
 	char **command; /* NULL if there is none */
 	char **argv;
 };

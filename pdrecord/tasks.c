@@ -26,6 +26,7 @@ struct scan {
 	const struct event *first;
 	PD_ARRAY(struct known_file) files; /* so that each is read once */
 	struct pd_index file_index;
+	bool data_too;
 	size_t denied; /* processes whose maps we may not read */
 };
 
@@ -121,6 +122,10 @@ static void put_mmap(struct scan *scan, const struct pd_mmap *map)
 	struct pd_buffer *b = scan->out;
 	uint16_t misc = map->build_id.size ? PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_BUILD_ID
 					   : PERF_RECORD_MISC_USER;
+
+	if (!(map->prot & PROT_EXEC))
+		misc |= PERF_RECORD_MISC_MMAP_DATA;
+
 	size_t start = pd_record_begin(b, PERF_RECORD_MMAP2, misc);
 
 	pd_put32(b, (uint32_t)map->pid);
@@ -167,15 +172,15 @@ static uint64_t take_number(char **text, int base)
 	return value;
 }
 
-/* A line reads "START-END rwxp OFFSET MAJ:MIN INODE NAME".  False unless it maps code. */
+/* A line reads "START-END rwxp OFFSET MAJ:MIN INODE NAME". */
 static bool parse_mapping(char *line, struct pd_mmap *map)
 {
 	map->start = take_number(&line, 16);
 	map->len = take_number(&line, 16) - map->start;
-	if (strlen(line) < 4 || line[2] != 'x')
+	if (strlen(line) < 4)
 		return false;
-	map->prot =
-	    PROT_EXEC | (line[0] == 'r' ? PROT_READ : 0U) | (line[1] == 'w' ? PROT_WRITE : 0U);
+	map->prot = (line[2] == 'x' ? PROT_EXEC : 0U) | (line[0] == 'r' ? PROT_READ : 0U) |
+		    (line[1] == 'w' ? PROT_WRITE : 0U);
 	map->flags = line[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
 	line += 4;
 	map->pgoff = take_number(&line, 16);
@@ -204,9 +209,9 @@ static bool put_maps(struct scan *scan, int pid, int tid)
 	for (; getline(&line, &capacity, file) > 0; any = true) {
 		struct pd_mmap map = { .pid = pid };
 
-		if (!parse_mapping(line, &map))
+		if (!parse_mapping(line, &map) || !(map.prot & PROT_EXEC || scan->data_too))
 			continue;
-		if (map.ino)
+		if (map.ino && map.prot & PROT_EXEC)
 			map.build_id = build_id_of(scan, &map);
 		put_mmap(scan, &map);
 	}
@@ -230,12 +235,14 @@ static void put_process(struct scan *scan, int pid)
 	free(threads.items);
 }
 
-void tasks_put(struct pd_buffer *b, const struct target *target, const struct event *first)
+void tasks_put(struct pd_buffer *b, const struct target *target, const struct event_list *events)
 {
-	struct scan scan = { .out = b, .first = first };
+	struct scan scan = { .out = b, .first = events->items };
 	struct id_set everyone = { 0 };
 	const struct id_set *processes = &target->processes;
 
+	for (size_t i = 0; i < events->count; i++)
+		scan.data_too |= events->items[i].attr.mmap_data;
 	if (target->kind == TARGET_COMMAND) { /* the kernel reports its exec and all after it */
 		put_comm(&scan, processes->items[0], processes->items[0], "pdrecord-exec");
 		return;

@@ -5,6 +5,6 @@
 #include "pdrecord/event.h"
 
 /* Append the target's threads and code mappings.  Enable the events first, to miss nothing. */
-void tasks_put(struct pd_buffer *b, const struct target *target, const struct event *first);
+void tasks_put(struct pd_buffer *b, const struct target *target, const struct event_list *events);
 
 #endif

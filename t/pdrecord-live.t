@@ -66,6 +66,16 @@ test_expect_success PERF 'a file has the header, and the command keeps its outpu
 	grep "name = task-clock:u,.* = 500,.*exclude_kernel = 1" header &&
 	perf script -i file -F event >events && grep task-clock:u events && grep faults events
 '
+test_expect_success PERF '--call-graph dwarf gives stacks without frame pointers' '
+	mkdir bare && gcc -O0 -fomit-frame-pointer -o bare/spin spin.c &&
+	pdrecord --call-graph dwarf,4K -F 500 -o file -- bare/spin 50 &&
+	perf script -i file --no-inline -F ip,sym >stacks && grep -A1 -w hot stacks | grep -w main
+'
+test_expect_success PERF '-k gives times on that clock, and says what time of day they are' '
+	before=$(date +%s) && pdrecord -e cpu-clock -k real -o file -- ./spin 10 &&
+	perf script -i file -F time >seconds && test "$(sed "s/\..*//;q" seconds)" -ge "$before" &&
+	perf report --header-only -i file >header && grep "reference time: $(date +%Y)" header
+'
 test_expect_success PERF '-c sets the period' '
 	pdrecord -e cpu-clock -c 2000000 -- ./spin 50 >stream &&
 	perf script -i - -F period <stream >periods &&

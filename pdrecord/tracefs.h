@@ -1,0 +1,21 @@
+/* The kernel's tracepoints, and their formats for the stream. */
+#ifndef PDRECORD_TRACEFS_H
+#define PDRECORD_TRACEFS_H
+
+#include "pdrecord/machine.h"
+
+/* NULL if tracefs can be read; otherwise the cause and the cure, which the caller frees. */
+char *tracefs_problem(void);
+
+/* The tracepoints that match both globs, as sorted "SYSTEM:EVENT". */
+struct names tracefs_match(const char *system, const char *event);
+
+bool tracefs_id(const char *tracepoint, uint64_t *id);
+
+/* The names of its fields, for a message.  The caller frees it. */
+char *tracefs_fields(const char *tracepoint);
+
+/* Append the TRACING_DATA record that describes these, if there are any.  Sorts them. */
+void tracefs_put(struct pd_buffer *b, struct names *tracepoints);
+
+#endif
