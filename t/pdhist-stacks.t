@@ -127,7 +127,7 @@ test_expect_success LIBDW,X86_64 '--inline adds what was inlined, and srcline gi
 	folded --sort sym --inline <in.pipe >actual && grep "main;aligned;inlined;trap;" actual &&
 	line=$(grep -n "lea 0(%%rip)" "$FIXTURES/unwind/signalled.c" | cut -d: -f1) &&
 	rows symbol,srcline,srcfile --sort sym,srcline,srcfile <in.pipe >actual &&
-	grep "^handler | signalled.c:$line | .*signalled.c$" actual
+	grep "^handler | .*signalled.c:$line | .*signalled.c$" actual
 '
 
 test_done

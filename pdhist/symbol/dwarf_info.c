@@ -13,14 +13,34 @@ struct dwarf_info *dwarf_info_of(struct resolver *r, struct dso *dso)
 	return b->dwarf;
 }
 
+/* libdw expands every compressed section that it knows, and those about variables are large. */
+static void hide_unused_sections(const struct elf_file *file)
+{
+	static const char *const unused[] = {
+		".debug_loc",	  ".debug_loclists", ".debug_macro",
+		".debug_macinfo", ".debug_pubnames", ".debug_aranges"
+	};
+	GElf_Shdr shdr;
+
+	for (size_t n = 0; n < PD_COUNT(unused); n++) {
+		Elf_Scn *scn = elf_file_section(file, unused[n], &shdr);
+
+		shdr.sh_type = SHT_NOBITS; /* in our private copy of the file */
+		if (scn)
+			gelf_update_shdr(scn, &shdr);
+	}
+}
+
 Dwarf *dwarf_info_sections(struct resolver *r, struct dso *dso)
 {
 	struct dwarf_info *info = dwarf_info_of(r, dso);
 	const struct elf_file *file = info->dwarf_sought ? NULL : resolver_dwarf_file(r, dso);
 
 	info->dwarf_sought = true;
-	if (file)
+	if (file) {
+		hide_unused_sections(file);
 		info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	}
 	return info->dwarf;
 }
 
