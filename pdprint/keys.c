@@ -55,12 +55,12 @@ static uint64_t addr_of(const struct subject *s)
 
 static uint64_t srcline_of(const struct subject *s)
 {
-	return (uint64_t)s->names->rank[s->frame->file] << 32 | s->frame->line;
+	return (uint64_t)s->names->file_rank[s->frame->file] << 32 | s->frame->line;
 }
 
 static uint64_t srcfile_of(const struct subject *s)
 {
-	return s->names->rank[s->frame->file];
+	return s->names->file_rank[s->frame->file];
 }
 
 static uint64_t trace_of(const struct subject *s)

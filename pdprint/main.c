@@ -1,5 +1,9 @@
 /* pdprint: streams to something that people or scripts read. */
+#include <locale.h>
+#include <malloc.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/hist_wire.h"
 #include "pdprint/dump/dump.h"
@@ -15,7 +19,7 @@ struct recording {
 	struct pd_hist_loader loader;
 	struct samples samples;
 	struct pd_buffer build_ids; /* for the header */
-	bool header_due, has_histogram;
+	bool from_pipe, header_due, has_histogram;
 };
 
 static void flush_if_idle(void *printer, bool idle)
@@ -32,12 +36,67 @@ static void print_header_once(struct recording *r)
 	r->header_due = false;
 }
 
+/* A pager would hold back what flows from a pipe as it happens. */
+static void begin_flow(struct recording *r)
+{
+	r->printer->pager_due &= !r->from_pipe;
+}
+
+/* Refuse what a histogram cannot give at all, and report what it can give only in part. */
+static void check_histogram(const struct recording *r, const struct pd_hist *h)
+{
+	const struct options *opt = r->printer->opt;
+	const char *name = r->in->name;
+	bool flows = h->flags & (PD_HIST_SAMPLES | PD_HIST_INTERVAL);
+
+	if (r->in->damaged && !h->rows.count)
+		return;
+	if (h->flags & PD_HIST_SAMPLES && opt->table_flag)
+		pd_fail("%s: %s is for rows that are added up; leave out pdhist's --samples", name,
+			opt->table_flag);
+	if (opt->annotate.symbol &&
+	    !(pd_hist_has_key(h, PD_KEY_ADDR) && pd_hist_has_key(h, PD_KEY_SYMBOL)))
+		pd_fail("%s: --annotate needs addresses; use pdhist --sort dso,symbol,addr", name);
+	if (r->has_histogram)
+		return;
+	if (opt->graph.asked && opt->graph.type != GRAPH_NONE && !(h->flags & PD_HIST_STACKS)) {
+		pd_error("%s: no stacks for a call graph; record with pdrecord -g, and leave out "
+			 "pdhist's --no-stacks",
+			 name);
+		r->printer->failed = true;
+	}
+	if (opt->threads && !h->thread_counts.count && !flows) {
+		pd_error("%s: -T: no counts for threads; record with perf record -s", name);
+		r->printer->failed = true;
+	}
+	if (!h->rows.count && !flows && !opt->threads && !opt->format->listings)
+		pd_warn("%s: the histogram is empty; record for longer, or filter less", name);
+}
+
 static void print_histogram(struct recording *r, struct pd_hist *h)
 {
+	if (h->flags & (PD_HIST_SAMPLES | PD_HIST_INTERVAL))
+		begin_flow(r);
+	check_histogram(r, h);
 	print_header_once(r);
 	r->printer->opt->format->histogram(r->printer, h);
 	pd_hist_free(h);
 	r->has_histogram = true;
+}
+
+static void print_sample(struct recording *r, const struct pd_record *rec)
+{
+	const struct options *opt = r->printer->opt;
+
+	if (!opt->format->listings || opt->table_flag || opt->graph.asked)
+		pd_fail("%s: %s%s needs a histogram, and this is a recording; put pdhist before "
+			"pdprint",
+			r->in->name, opt->format->listings ? "" : "--format ",
+			!opt->format->listings ? opt->format->name
+			: opt->table_flag      ? opt->table_flag
+					       : "-g");
+	begin_flow(r);
+	samples_print(&r->samples, r->printer, r->in, rec);
 }
 
 static void report(struct recording *r, const struct pd_record *rec)
@@ -45,19 +104,33 @@ static void report(struct recording *r, const struct pd_record *rec)
 	struct pd_hist h;
 
 	if (rec->type == PERF_RECORD_SAMPLE && !r->printer->opt->header)
-		samples_print(&r->samples, r->printer, r->in, rec);
+		print_sample(r, rec);
 	else if (rec->type == PD_RECORD_EVENT_UPDATE &&
 		 pd_hist_load(&r->loader, r->in, rec, pd_reader_offset(r->in, rec), &h) ==
 		     PD_HIST_READY)
 		print_histogram(r, &h);
 }
 
+static bool reads_pipe(const struct pd_options *opt)
+{
+	struct stat about;
+	bool named = opt->input && strcmp(opt->input, "-") != 0;
+
+	return (named ? stat(opt->input, &about) : fstat(STDIN_FILENO, &about)) == 0 &&
+	       (S_ISFIFO(about.st_mode) || S_ISSOCK(about.st_mode));
+}
+
 static void print_recording(struct pd_reader *in, struct printer *p, struct stats *stats)
 {
 	const struct options *opt = p->opt;
-	struct recording r = { .in = in, .printer = p, .header_due = opt->header };
+	struct recording r = { .in = in,
+			       .printer = p,
+			       .from_pipe = reads_pipe(&opt->common),
+			       .header_due = opt->header };
 	struct pd_hist cut;
 
+	if (opt->dump)
+		begin_flow(&r);
 	for (struct pd_record rec; pd_read(in, &rec);) {
 		if (opt->stats && !in->made_up)
 			stats_add(stats, &rec);
@@ -77,6 +150,13 @@ static void print_recording(struct pd_reader *in, struct printer *p, struct stat
 	free(r.build_ids.data);
 }
 
+/* Large tables come and go, and fresh pages for each would cost more than filling them. */
+static void keep_freed_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, 32 << 20);
+	mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
+
 int main(int argc, char *argv[])
 {
 	struct options opt = options_parse(argc, argv);
@@ -89,6 +169,8 @@ int main(int argc, char *argv[])
 
 	struct printer printer;
 
+	keep_freed_memory();
+	setlocale(LC_CTYPE, "C.UTF-8"); /* for wcwidth(3): what we write is UTF-8 in any locale */
 	printer_open(&printer, &opt);
 	in->on_refill = flush_if_idle;
 	in->context = &printer;
@@ -98,5 +180,5 @@ int main(int argc, char *argv[])
 	if (opt.stats)
 		stats_print(&stats, &printer);
 	printer_close(&printer);
-	return pd_reader_close(in) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return pd_reader_close(in) && !printer.failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,6 +1,9 @@
-sources = files('attr.c', 'dump/dump.c', 'dump/fields.c', 'dump/sample.c', 'facts.c',
-                'format/fields.c', 'format/folded.c', 'format/formats.c', 'format/json.c',
-                'format/separated.c', 'format/table.c', 'header.c', 'keys.c', 'main.c', 'names.c',
-                'options.c', 'printer.c', 'radix.c', 'samples.c', 'stacks.c', 'stats.c', 'text.c',
-                'threads.c', 'tree.c', 'view.c')
-executable('pdprint', sources, dependencies: [common], install: true)
+sources = files('annotate/annotation.c', 'annotate/binary.c', 'annotate/functions.c',
+                'annotate/print.c', 'arguments.c', 'attr.c', 'callgraph.c', 'dump/dump.c',
+                'dump/fields.c', 'dump/sample.c', 'facts.c', 'format/fields.c', 'format/folded.c',
+                'format/formats.c', 'format/json.c', 'format/separated.c', 'header.c', 'keys.c',
+                'main.c', 'names.c', 'options.c', 'printer.c', 'radix.c', 'samples.c', 'stacks.c',
+                'stats.c', 'table/columns.c', 'table/format.c', 'table/graph.c', 'table/script.c',
+                'table/table.c', 'table/threads.c', 'terminal.c', 'text.c', 'threads.c', 'tree.c',
+                'view.c')
+executable('pdprint', sources, dependencies: [common, libelf], install: true)

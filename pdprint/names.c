@@ -10,13 +10,6 @@ struct tie {
 	size_t start, end, depth;
 };
 
-static const char *text_of(const struct pd_hist *h, uint32_t string)
-{
-	const char *text = pd_hist_text(h, string);
-
-	return *text ? text : "[unknown]";
-}
-
 /* Up to 8 bytes as a number that sorts as they do.  Its last byte is 0 if the text has ended. */
 static uint64_t prefix_of(const char *text)
 {
@@ -28,7 +21,7 @@ static uint64_t prefix_of(const char *text)
 }
 
 /* Sort by 8 bytes at a time, going deeper only where there are ties. */
-static void sort_strings(const struct pd_hist *h, struct sortable *order, size_t count)
+static void sort_strings(const char *const *texts, struct sortable *order, size_t count)
 {
 	struct sortable *scratch = pd_resize(NULL, count, sizeof(*scratch));
 	PD_ARRAY(struct tie) ties = { 0 };
@@ -38,7 +31,7 @@ static void sort_strings(const struct pd_hist *h, struct sortable *order, size_t
 		struct tie tie = ties.items[--ties.count];
 
 		for (size_t i = tie.start; i < tie.end; i++)
-			order[i].key = prefix_of(text_of(h, order[i].item) + tie.depth);
+			order[i].key = prefix_of(texts[order[i].item] + tie.depth);
 		radix_sort(order + tie.start, scratch, tie.end - tie.start);
 		for (size_t start = tie.start, end; start < tie.end; start = end) {
 			end = start + 1;
@@ -52,31 +45,57 @@ static void sort_strings(const struct pd_hist *h, struct sortable *order, size_t
 	free(scratch);
 }
 
-void names_init(struct names *names, const struct pd_hist *h, escape_fn *escape)
+static void rank_texts(struct names *names, const char *const *texts, size_t count)
 {
-	size_t count = h->strings.count;
 	struct sortable *order = pd_alloc(count, sizeof(*order));
 	uint32_t ranks = 0;
 
-	*names = (struct names){ .escape = escape,
-				 .rank = pd_alloc(count, sizeof(*names->rank)),
-				 .ranked = pd_alloc(count, sizeof(*names->ranked)) };
+	names->rank = pd_alloc(count, sizeof(*names->rank));
+	names->ranked = pd_alloc(count, sizeof(*names->ranked));
 	for (uint32_t i = 0; i < count; i++)
 		order[i].item = i;
-	sort_strings(h, order, count);
+	sort_strings(texts, order, count);
 	for (size_t i = 0; i < count; i++) {
-		const char *text = text_of(h, order[i].item);
+		const char *text = texts[order[i].item];
 
 		if (!ranks || strcmp(text, names->ranked[ranks - 1].text) != 0)
 			names->ranked[ranks++].text = text;
 		names->rank[order[i].item] = ranks - 1;
 	}
+	names->count = ranks;
 	free(order);
+}
+
+void names_init(struct names *names, const struct pd_hist *h, escape_fn *escape)
+{
+	size_t count = h->strings.count;
+	const char **texts = pd_alloc(2 * count, sizeof(*texts)); /* the strings, then base names */
+	uint32_t *bases = pd_alloc(count, sizeof(*bases));
+
+	for (uint32_t n = 0; n < count; n++)
+		texts[n] = *pd_hist_text(h, n) ? pd_hist_text(h, n) : "[unknown]";
+	for (size_t n = 0; n < h->frames.count; n++) {
+		uint32_t file = h->frames.items[n].file;
+
+		if (!file || bases[file])
+			continue;
+
+		const char *slash = strrchr(texts[file], '/');
+
+		bases[file] = (uint32_t)count;
+		texts[count++] = slash && slash[1] ? slash + 1 : texts[file];
+	}
+	*names = (struct names){ .escape = escape, .file_rank = bases };
+	rank_texts(names, texts, count);
+	for (size_t n = 0; n < h->strings.count; n++)
+		bases[n] = names->rank[bases[n]];
+	free(texts);
 }
 
 void names_free(struct names *names)
 {
 	free(names->rank);
+	free(names->file_rank);
 	free(names->ranked);
 	free(names->escaped.data);
 }

@@ -16,7 +16,9 @@ struct name {
 
 struct names {
 	uint32_t *rank;	     /* by string number */
+	uint32_t *file_rank; /* likewise, for a frame's file: that of its base name */
 	struct name *ranked; /* by rank */
+	uint32_t count;	     /* of ranks */
 	escape_fn *escape;
 	struct pd_buffer escaped;
 };

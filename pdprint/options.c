@@ -1,86 +1,349 @@
 #include "pdprint/options.h"
 
+#include <stdlib.h>
+
+#include "pdprint/arguments.h"
 #include "pdprint/format/format.h"
 
 enum {
-	OPTION_FORMAT = PD_OPTION_FIRST,
-	OPTION_STDIO,
+	OPTION_ANNOTATE = PD_OPTION_FIRST,
+	OPTION_ASM_RAW,
+	OPTION_COLOR,
+	OPTION_FORMAT,
+	OPTION_FULL_PATH,
+	OPTION_GROUP,
 	OPTION_HEADER,
 	OPTION_HEADER_ONLY,
-	OPTION_STATS
+	OPTION_MODES,
+	OPTION_NO_PAGER,
+	OPTION_NS,
+	OPTION_OBJDUMP,
+	OPTION_PDHIST,
+	OPTION_PERCENTAGE,
+	OPTION_PERCENT_LIMIT,
+	OPTION_PERIOD,
+	OPTION_PRETTY,
+	OPTION_SOURCE,
+	OPTION_STATS,
+	OPTION_STDIO,
 };
 
 static const char usage[] =
-    "usage: pdprint [--format FORMAT] [--header] [--stats] [-i FILE] [-o FILE]\n"
+    "usage: pdprint [--format FORMAT] [-i FILE] [-o FILE] [OPTION...]\n"
     "Print a histogram from pdhist, or a line for each sample of a recording.\n"
     "\n"
-    "  -i, --input FILE     read FILE, not standard input\n"
-    "  -o, --output FILE    write the text to FILE, not standard output\n"
-    "      --format FORMAT  table (the default), tsv, csv, json or folded\n"
-    "      --stdio          the same as --format table\n"
-    "      --header         say where and how the recording was made, above any table\n"
+    "      --format FORMAT  table (the default, or --stdio), tsv, csv, json or folded\n"
+    "Rows:\n"
+    "      --percent-limit P  leave out rows below P percent\n"
+    "      --percentage absolute|relative  shares of all, or of what passed the filters\n"
+    "      --full-source-path  show the folders of source files\n"
+    "  -T, --threads        each thread's counts; --pretty raw gives a line to each\n"
+    "Tables:\n"
+    "  -n, --show-nr-samples  add a column of samples\n"
+    "      --show-total-period  add a column of periods\n"
+    "      --showcpuutilization  add the kernel's and user space's shares\n"
+    "      --group          put a group's events side by side\n"
+    "  -t, --field-separator SEP  put SEP between fields, and do not align them\n"
+    "  -w, --column-widths W,...  set the columns' widths\n"
+    "  -g, --call-graph [graph|fractal|flat|folded|none][,MIN[,LIMIT]][,caller|callee]\n"
+    "                       how to show stacks (default: graph,0.5)\n"
+    "  -G, --inverted       callers first\n"
+    "      --ns             times in nanoseconds, for pdhist --samples\n"
+    "      --color WHEN     always, never or auto\n"
+    "      --no-pager       write straight to the terminal\n"
+    "Code, after pdhist --sort dso,symbol,addr:\n"
+    "      --annotate SYMBOL  show each instruction's share\n"
+    "      --source         with source lines\n"
+    "      --asm-raw        with each instruction's bytes\n"
+    "  -M, --disassembler-style STYLE  such as intel\n"
+    "      --objdump PROGRAM  the disassembler\n"
+    "Any stream:\n"
+    "      --header         say where and how it was recorded, above any table\n"
     "      --header-only    the same, and nothing else\n"
-    "      --stats          count the records of each type\n"
     "  -I, --show-info      the whole header\n"
-    "  -D, --dump-raw-trace show every record, then count them\n";
+    "      --stats          count the records of each type\n"
+    "  -D, --dump-raw-trace  show every record, then count them\n"
+    "\n"
+    "  -i, --input FILE     read FILE, not standard input\n"
+    "  -o, --output FILE    write the text to FILE, not standard output\n";
+
+#define PDHIST_LETTERS "bCcdekmpSsUx"
+#define PDHIST(name)                                                                               \
+	{                                                                                          \
+		name, optional_argument, NULL, OPTION_PDHIST                                       \
+	}
+
+static const char letters[] = PD_SHORT_OPTIONS PD_SHORT_INPUT "Dg::GIM:nt:Tw:" PDHIST_LETTERS;
 
 static const struct option long_options[] = {
 	PD_LONG_OPTIONS,
 	PD_LONG_INPUT,
+	{ "annotate", required_argument, NULL, OPTION_ANNOTATE },
+	{ "asm-raw", no_argument, NULL, OPTION_ASM_RAW },
+	{ "call-graph", optional_argument, NULL, 'g' },
+	{ "color", required_argument, NULL, OPTION_COLOR },
+	{ "column-widths", required_argument, NULL, 'w' },
+	{ "disassembler-style", required_argument, NULL, 'M' },
 	{ "dump-raw-trace", no_argument, NULL, 'D' },
-	{ "show-info", no_argument, NULL, 'I' },
+	{ "field-separator", required_argument, NULL, 't' },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
+	{ "full-source-path", no_argument, NULL, OPTION_FULL_PATH },
+	{ "group", no_argument, NULL, OPTION_GROUP },
 	{ "header", no_argument, NULL, OPTION_HEADER },
 	{ "header-only", no_argument, NULL, OPTION_HEADER_ONLY },
+	{ "inverted", no_argument, NULL, 'G' },
+	{ "no-pager", no_argument, NULL, OPTION_NO_PAGER },
+	{ "ns", no_argument, NULL, OPTION_NS },
+	{ "objdump", required_argument, NULL, OPTION_OBJDUMP },
+	{ "percent-limit", required_argument, NULL, OPTION_PERCENT_LIMIT },
+	{ "percentage", required_argument, NULL, OPTION_PERCENTAGE },
+	{ "pretty", required_argument, NULL, OPTION_PRETTY },
+	{ "show-cpu-utilization", no_argument, NULL, OPTION_MODES },
+	{ "show-info", no_argument, NULL, 'I' },
+	{ "show-nr-samples", no_argument, NULL, 'n' },
+	{ "show-total-period", no_argument, NULL, OPTION_PERIOD },
+	{ "showcpuutilization", no_argument, NULL, OPTION_MODES },
+	{ "source", no_argument, NULL, OPTION_SOURCE },
 	{ "stats", no_argument, NULL, OPTION_STATS },
 	{ "stdio", no_argument, NULL, OPTION_STDIO },
+	{ "stdio-color", required_argument, NULL, OPTION_COLOR },
+	{ "threads", no_argument, NULL, 'T' },
+	/* clang-format off */
+	PDHIST("branch-stack"), PDHIST("buildid-dir"), PDHIST("children"), PDHIST("comms"),
+	PDHIST("cpu"), PDHIST("dsos"), PDHIST("event"), PDHIST("exclude-other"),
+	PDHIST("hide-unresolved"), PDHIST("inline"), PDHIST("interval"), PDHIST("kallsyms"),
+	PDHIST("maps"), PDHIST("max-stack"), PDHIST("modules"), PDHIST("no-branch-stack"),
+	PDHIST("no-children"), PDHIST("no-demangle"), PDHIST("no-stacks"), PDHIST("parent"),
+	PDHIST("pid"), PDHIST("samples"), PDHIST("sort"), PDHIST("symbol-filter"),
+	PDHIST("symbols"), PDHIST("symfs"), PDHIST("tid"), PDHIST("time"), PDHIST("vmlinux"),
+	/* clang-format on */
 	{ 0 },
 };
 
+/* What an option has an effect on. */
+enum {
+	IN_FIELDS = 1 << 0, /* the rows of tsv, csv and json */
+	IN_TABLE = 1 << 1,
+	IN_CODE = 1 << 2,
+	IN_SAMPLES = 1 << 3, /* of pdhist --samples */
+};
+
+static const struct scope {
+	const char *flag;
+	int option;
+	unsigned uses;
+} scopes[] = {
+	{ "--annotate", OPTION_ANNOTATE, IN_CODE },
+	{ "--asm-raw", OPTION_ASM_RAW, IN_CODE },
+	{ "--full-source-path", OPTION_FULL_PATH, IN_FIELDS | IN_TABLE | IN_SAMPLES },
+	{ "--group", OPTION_GROUP, IN_TABLE },
+	{ "--ns", OPTION_NS, IN_FIELDS | IN_TABLE | IN_SAMPLES },
+	{ "--objdump", OPTION_OBJDUMP, IN_CODE },
+	{ "--percent-limit", OPTION_PERCENT_LIMIT, IN_FIELDS | IN_TABLE },
+	{ "--percentage", OPTION_PERCENTAGE, IN_FIELDS | IN_TABLE | IN_CODE },
+	{ "--pretty", OPTION_PRETTY, IN_TABLE },
+	{ "--show-total-period", OPTION_PERIOD, IN_FIELDS | IN_TABLE | IN_CODE | IN_SAMPLES },
+	{ "--showcpuutilization", OPTION_MODES, IN_TABLE },
+	{ "--source", OPTION_SOURCE, IN_CODE },
+	{ "-G", 'G', IN_TABLE },
+	{ "-M", 'M', IN_CODE },
+	{ "-T", 'T', IN_FIELDS | IN_TABLE },
+	{ "-g", 'g', IN_TABLE | IN_SAMPLES },
+	{ "-n", 'n', IN_FIELDS | IN_TABLE | IN_CODE },
+	{ "-t", 't', IN_TABLE },
+	{ "-w", 'w', IN_TABLE },
+};
+
+struct parser {
+	struct options opt;
+	bool given[PD_COUNT(scopes)];
+	bool has_graph_min, has_pretty;
+};
+
+static bool take_listing(struct options *opt, int option)
+{
+	switch (option) {
+	case OPTION_FORMAT:
+		opt->format = format_named(optarg);
+		return true;
+	case OPTION_STDIO:
+		opt->format = &table_format;
+		return true;
+	case OPTION_HEADER:
+	case OPTION_HEADER_ONLY:
+	case 'I':
+		opt->header = true;
+		opt->show_info |= option == 'I';
+		opt->report &= option != OPTION_HEADER_ONLY;
+		return true;
+	case OPTION_STATS:
+	case 'D':
+		opt->stats = true;
+		opt->dump |= option == 'D';
+		opt->report = false;
+		return true;
+	case OPTION_COLOR:
+		opt->colour = parse_choice("--color", optarg, "auto|always|never");
+		return true;
+	case OPTION_NO_PAGER:
+		opt->no_pager = true;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool take_table(struct parser *p, int option)
+{
+	struct options *opt = &p->opt;
+
+	switch (option) {
+	case 'n':
+		opt->show_samples = true;
+		return true;
+	case OPTION_PERIOD:
+		opt->show_period = true;
+		return true;
+	case OPTION_MODES:
+		opt->view.modes = true;
+		return true;
+	case OPTION_GROUP:
+		opt->view.group = true;
+		return true;
+	case OPTION_FULL_PATH:
+		opt->view.full_paths = true;
+		return true;
+	case OPTION_NS:
+		opt->nanoseconds = true;
+		return true;
+	case OPTION_PERCENT_LIMIT:
+		opt->view.percent_limit = parse_percent("--percent-limit", optarg);
+		if (!p->has_graph_min)
+			opt->graph.min_percent = opt->view.percent_limit;
+		return true;
+	case OPTION_PERCENTAGE:
+		opt->view.absolute = parse_choice("--percentage", optarg, "relative|absolute");
+		return true;
+	case 'T':
+		opt->threads = true;
+		return true;
+	case OPTION_PRETTY:
+		opt->raw_threads = parse_choice("--pretty", optarg, "normal|raw");
+		p->has_pretty = true;
+		return true;
+	case 't':
+		if (!*optarg)
+			pd_misuse("-t: the separator is empty");
+		opt->separator = optarg;
+		return true;
+	case 'w':
+		parse_widths(opt, optarg);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool take_graph(struct parser *p, int option, int argc, char *argv[])
+{
+	if (option == 'G')
+		p->opt.graph.order = ORDER_CALLER;
+	else if (option != 'g')
+		return false;
+	else if (optarg)
+		p->has_graph_min |= parse_graph(&p->opt.graph, optarg);
+	else if (optind < argc && *argv[optind] != '-') /* as in perf, it may be the next word */
+		p->has_graph_min |= parse_graph(&p->opt.graph, argv[optind++]);
+	p->opt.graph.asked = true;
+	return true;
+}
+
+static bool take_code(struct annotate_options *opt, int option)
+{
+	if (option == OPTION_ANNOTATE)
+		opt->symbol = optarg;
+	else if (option == OPTION_OBJDUMP)
+		opt->objdump = optarg;
+	else if (option == 'M')
+		opt->style = optarg;
+	else if (option == OPTION_SOURCE)
+		opt->source = true;
+	else if (option == OPTION_ASM_RAW)
+		opt->raw = true;
+	else
+		return false;
+	return true;
+}
+
+static void refuse_if_pdhists(int option, const char *long_name)
+{
+	static const char advice[] = "is for pdhist, which decides what is counted: pdhist";
+
+	if (option == OPTION_PDHIST && strcmp(long_name, "no-children") == 0)
+		pd_misuse("--no-children %s | pdprint; it is the default there", advice);
+	if (option == OPTION_PDHIST)
+		pd_misuse("--%s %s --%s ... | pdprint", long_name, advice, long_name);
+	if (option < PD_OPTION_VERSION && strchr(PDHIST_LETTERS, option))
+		pd_misuse("-%c %s -%c ... | pdprint", option, advice, option);
+}
+
+static void check_scope(struct options *opt, const struct scope *scope)
+{
+	unsigned use = opt->annotate.symbol	      ? IN_CODE
+		       : opt->format == &table_format ? IN_TABLE
+						      : IN_FIELDS;
+
+	if (!opt->report)
+		pd_misuse("%s is for a histogram's rows, which are not shown here", scope->flag);
+	if (opt->format != &table_format && !(opt->format->dialect && scope->uses & IN_FIELDS))
+		pd_misuse("%s has no effect on --format %s", scope->flag, opt->format->name);
+	if (!(scope->uses & use))
+		pd_misuse(use == IN_CODE ? "%s has no effect on --annotate"
+					 : "%s needs --annotate SYMBOL",
+			  scope->flag);
+	if (!(scope->uses & IN_SAMPLES))
+		opt->table_flag = scope->flag;
+}
+
+static void check(struct parser *p)
+{
+	struct options *opt = &p->opt;
+
+	if ((opt->header || opt->stats) && !opt->format->listings)
+		pd_misuse("--format %s holds only histograms", opt->format->name);
+	if (opt->dump && opt->format != &table_format)
+		pd_misuse("-D has no --format %s; --stats has", opt->format->name);
+	if (opt->header && opt->format->one_table) {
+		if (opt->stats)
+			pd_misuse("--format %s holds one table; give --header or --stats, not both",
+				  opt->format->name);
+		opt->report = false;
+	}
+	for (size_t n = 0; n < PD_COUNT(scopes); n++)
+		if (p->given[n])
+			check_scope(opt, &scopes[n]);
+	if (p->has_pretty && !opt->threads)
+		pd_misuse("--pretty needs -T");
+	if (opt->separator && opt->nr_widths)
+		pd_misuse("-t aligns nothing, so it cannot take -w");
+}
+
 struct options options_parse(int argc, char *argv[])
 {
-	struct options opt = { .format = &table_format, .report = true };
+	struct parser p = { .opt = { .format = &table_format,
+				     .report = true,
+				     .view.absolute = true,
+				     .graph.min_percent = 0.5 } };
 
-	for (int c; (c = getopt_long(argc, argv, PD_SHORT_OPTIONS PD_SHORT_INPUT "DI", long_options,
-				     NULL)) != -1;) {
-		switch (c) {
-		case OPTION_FORMAT:
-			opt.format = format_named(optarg);
-			break;
-		case OPTION_STDIO:
-			opt.format = &table_format;
-			break;
-		case OPTION_HEADER:
-			opt.header = true;
-			break;
-		case OPTION_HEADER_ONLY:
-			opt.header = true;
-			opt.report = false;
-			break;
-		case 'I':
-			opt.header = opt.show_info = true;
-			break;
-		case 'D':
-			opt.dump = opt.stats = true;
-			opt.report = false;
-			break;
-		case OPTION_STATS:
-			opt.stats = true;
-			opt.report = false;
-			break;
-		default:
-			pd_option(&opt.common, c, argv, usage);
-		}
+	for (int c, at = 0; (c = getopt_long(argc, argv, letters, long_options, &at)) != -1;) {
+		refuse_if_pdhists(c, long_options[at].name);
+		for (size_t n = 0; n < PD_COUNT(scopes); n++)
+			p.given[n] |= scopes[n].option == c;
+		if (!take_listing(&p.opt, c) && !take_table(&p, c) &&
+		    !take_graph(&p, c, argc, argv) && !take_code(&p.opt.annotate, c))
+			pd_option(&p.opt.common, c, argv, usage);
 	}
 	pd_no_operands(argc, argv);
-	if ((opt.header || opt.stats) && !opt.format->listings)
-		pd_misuse("--format %s holds only histograms, not --header or --stats",
-			  opt.format->name);
-	if (opt.header && opt.format->one_table) {
-		if (opt.stats)
-			pd_misuse("--format %s holds one table; give --header or --stats, not both",
-				  opt.format->name);
-		opt.report = false;
-	}
-	return opt;
+	check(&p);
+	return p.opt;
 }

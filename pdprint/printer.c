@@ -1,17 +1,40 @@
 #include "pdprint/printer.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 void printer_open(struct printer *p, const struct options *opt)
 {
 	*p = (struct printer){ .opt = opt, .output = pd_output_open(opt->common.output, 0666) };
+	p->terminal = terminal_of(p->output.fd, opt->colour);
+	p->pager_due = p->terminal.present && p->output.fd == STDOUT_FILENO && !opt->no_pager;
 }
 
 void printer_flush(struct printer *p)
 {
-	if (p->text.size)
-		pd_write_all(p->output.fd, p->text.data, p->text.size, p->output.name);
+	if (!p->text.size)
+		return;
+	if (p->pager_due)
+		pager_start();
+	p->pager_due = false;
+	pd_write_all(p->output.fd, p->text.data, p->text.size, p->output.name);
 	p->text.size = 0;
+}
+
+/* The thresholds are perf's. */
+void printer_paint(struct printer *p, size_t start, double percent)
+{
+	if (percent <= 0.5)
+		return;
+
+	const char *colour = percent >= 5 ? "\033[31m" : "\033[32m";
+	size_t size = p->text.size - start, added = strlen(colour);
+
+	pd_extend(&p->text, added);
+	memmove(p->text.data + start + added, p->text.data + start, size);
+	memcpy(p->text.data + start, colour,
+	       added); /* NOLINT(bugprone-not-null-terminated-result) */
+	put_text(&p->text, "\033[m");
 }
 
 bool printer_new_columns(struct printer *p, size_t start)

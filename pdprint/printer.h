@@ -15,6 +15,9 @@ struct printer {
 	struct pd_buffer text;
 	struct pd_buffer columns; /* the line of column names that is in force, if any */
 	struct event_choice choice;
+	struct terminal terminal;
+	bool pager_due; /* it starts with the first text, when any recorded command has ended */
+	bool failed;	/* an error was reported, so the exit status is 1 */
 };
 
 void printer_open(struct printer *p, const struct options *opt); /* borrows opt */
@@ -23,6 +26,15 @@ void printer_close(struct printer *p);
 
 /* The text from start on names columns: take it back, and say false, if they are in force. */
 bool printer_new_columns(struct printer *p, size_t start);
+
+void printer_paint(struct printer *p, size_t start, double percent);
+
+/* Colour the text from start on by its share, if there are colours. */
+static inline void printer_colour(struct printer *p, size_t start, double percent)
+{
+	if (p->terminal.colour)
+		printer_paint(p, start, percent);
+}
 
 static inline void printer_end_line(struct printer *p)
 {

@@ -72,10 +72,6 @@ void samples_print(struct samples *s, struct printer *p, struct pd_reader *in,
 	const struct pd_event *event = pd_event_of(meta, rec);
 	struct pd_sample fields;
 
-	if (!p->opt->format->listings)
-		pd_fail("%s: --format %s needs a histogram, and this is a recording; put pdhist "
-			"before pdprint",
-			in->name, p->opt->format->name);
 	if (!s->seen++)
 		p->opt->format->listings->begin(p, LISTING_SAMPLES);
 	if (!event)

@@ -4,6 +4,7 @@
 
 #include "common/message.h"
 #include "pdprint/radix.h"
+#include "pdprint/total.h"
 
 /* The name of an event without its core type, if it has one.  The caller frees it. */
 static char *joined_name(const char *name)
@@ -107,12 +108,6 @@ static uint32_t place_stack(struct builder *b, uint32_t base, const struct pd_ro
 	return node;
 }
 
-static void add_total(struct pd_total *total, const struct pd_row *row)
-{
-	total->samples += row->samples;
-	total->period += row->period;
-}
-
 /* Gives the node of each row, or 0 for a row that does not count. */
 static uint32_t *place_rows(struct stacks *s, const struct pd_hist *h, const struct names *names,
 			    const bool *chosen)
@@ -165,11 +160,12 @@ void stacks_init(struct stacks *s, const struct pd_hist *h, const struct names *
 		 const bool *chosen)
 {
 	*s = (struct stacks){ .has_comm = pd_hist_has_key(h, PD_KEY_COMM) };
-	tree_init(&s->tree);
+	tree_init(&s->tree, h->nodes.count);
 
 	uint32_t *nodes = place_rows(s, h, names, chosen);
 
 	for (size_t n = 0; n < h->rows.count; n++) {
+		const struct pd_row *row = &h->rows.items[n];
 		struct tree_node *node = &s->tree.nodes.items[nodes[n]];
 
 		if (!nodes[n])
@@ -178,8 +174,8 @@ void stacks_init(struct stacks *s, const struct pd_hist *h, const struct names *
 			*PD_PUSH(s->ends) = (struct stack){ .node = nodes[n] };
 			node->item = (uint32_t)s->ends.count;
 		}
-		add_total(&s->ends.items[node->item - 1].total, &h->rows.items[n]);
-		add_total(&s->total, &h->rows.items[n]);
+		total_add(&s->ends.items[node->item - 1].total, row->samples, row->period);
+		total_add(&s->total, row->samples, row->period);
 	}
 	free(nodes);
 	tree_sort(&s->tree, NULL);

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <wchar.h>
 
 enum { NANOSECONDS = 1000000000 };
 
@@ -78,13 +79,51 @@ void put_format(struct pd_buffer *b, const char *format, ...)
 	free(text);
 }
 
+uint32_t utf8_decode(const unsigned char *text, size_t length)
+{
+	uint32_t code = length == 1 ? *text : *text & (0x7fU >> length);
+
+	for (size_t n = 1; n < length; n++)
+		code = code << 6 | (text[n] & 0x3fU);
+	return code;
+}
+
+/* Move *at past a character, and give its width. */
+static inline size_t step(const struct pd_buffer *b, size_t *at)
+{
+	const unsigned char *first = b->data + (*at)++;
+	size_t length = 1;
+
+	if (*first < 0x80)
+		return 1;
+	for (; length < 4 && *at < b->size && (b->data[*at] & 0xc0) == 0x80; ++*at)
+		length++;
+
+	int width = wcwidth((wchar_t)utf8_decode(first, length));
+
+	return width < 0 ? 1 : (size_t)width;
+}
+
 size_t text_width(const struct pd_buffer *b, size_t start)
 {
 	size_t width = 0;
 
-	for (size_t i = start; i < b->size; i++)
-		width += (b->data[i] & 0xc0) != 0x80;
+	while (start < b->size)
+		width += step(b, &start);
 	return width;
+}
+
+void text_cut(struct pd_buffer *b, size_t start, size_t width, const char *mark)
+{
+	if (text_width(b, start) <= width)
+		return;
+
+	size_t end = start, used = strlen(mark);
+
+	for (size_t at = start; (used += step(b, &at)) <= width;)
+		end = at;
+	b->size = end;
+	put_text(b, mark);
 }
 
 void align_left(struct pd_buffer *b, size_t start, size_t width)

@@ -22,8 +22,14 @@ void put_seconds(struct pd_buffer *b, uint64_t nanoseconds);
 void put_percent(struct pd_buffer *b, uint64_t part, uint64_t whole); /* as 12.34 */
 PD_PRINTF(2) void put_format(struct pd_buffer *b, const char *format, ...);
 
+/* The character at text, whose length pd_utf8_length() gave. */
+uint32_t utf8_decode(const unsigned char *text, size_t length);
+
 /* The columns that the UTF-8 text from offset start to the buffer's end takes. */
 size_t text_width(const struct pd_buffer *b, size_t start);
+
+/* If that text is wider than width, shorten it and end it with mark, which is narrower. */
+void text_cut(struct pd_buffer *b, size_t start, size_t width, const char *mark);
 
 /* Pad the text from offset start to the buffer's end until it is width columns wide. */
 void align_left(struct pd_buffer *b, size_t start, size_t width);

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "common/message.h"
-
 static int compare_counts(const void *left, const void *right)
 {
 	const struct pd_thread_count *a = left, *b = right;
@@ -19,10 +17,8 @@ struct pd_thread_count *threads_sum(const struct pd_hist *h, size_t *count)
 	struct pd_thread_count *sums = pd_alloc(given + 1, sizeof(*sums));
 
 	*count = 0;
-	if (!given) {
-		pd_warn("-T: there are no counts for threads; record with pdrecord -s");
+	if (!given)
 		return sums;
-	}
 	memcpy(sums, h->thread_counts.items, given * sizeof(*sums));
 	qsort(sums, given, sizeof(*sums), compare_counts);
 	for (size_t n = 0; n < given; n++) {

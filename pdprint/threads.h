@@ -4,7 +4,7 @@
 
 #include "common/hist.h"
 
-/* One sum for each process, thread and event, in that order; warns if none.  The caller frees. */
+/* One sum for each process, thread and event, in that order.  The caller frees. */
 struct pd_thread_count *threads_sum(const struct pd_hist *h, size_t *count);
 
 #endif

@@ -4,9 +4,10 @@
 
 #include "pdprint/radix.h"
 
-void tree_init(struct tree *t)
+void tree_init(struct tree *t, size_t room)
 {
 	*t = (struct tree){ 0 };
+	t->nodes.items = pd_grow(NULL, &t->nodes.capacity, room, sizeof(*t->nodes.items));
 	*PD_PUSH(t->nodes) = (struct tree_node){ 0 };
 }
 

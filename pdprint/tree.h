@@ -18,7 +18,7 @@ struct tree {
 	struct pd_index index; /* of all but first children, so a chain costs no hashing */
 };
 
-void tree_init(struct tree *t);
+void tree_init(struct tree *t, size_t room); /* for so many nodes at first */
 void tree_free(struct tree *t);
 
 uint32_t tree_later_child(struct tree *t, uint32_t parent, uint32_t name);

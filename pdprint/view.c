@@ -117,8 +117,7 @@ static void add_row(struct view *view, uint32_t n)
 	if (!is_filtered(view, row->frame)) {
 		struct line *line = visit(view, n, row->frame);
 
-		line->self.samples += row->samples;
-		line->self.period += row->period;
+		total_add(&line->self, row->samples, row->period);
 		if (view->options.modes && row->mode <= PERF_RECORD_MISC_GUEST_USER)
 			view->modes.items[view_number(view, line)].period[row->mode] += row->period;
 	}
@@ -246,6 +245,9 @@ void view_init(struct view *view, const struct pd_hist *h, const struct view_opt
 			       .recent = pd_alloc(h->frames.count, sizeof(*view->recent)) };
 	view->children = h->flags & PD_HIST_CHILDREN && !view->per_sample;
 	names_init(&view->names, h, escape);
+	if (options->full_paths)
+		memcpy(view->names.file_rank, view->names.rank,
+		       h->strings.count * sizeof(uint32_t));
 	link_events(view);
 	for (uint32_t column = 0; column < h->nr_keys; column++)
 		view->keys[column] = key_of(h->keys[column]);
@@ -284,6 +286,11 @@ const struct pd_total *view_total(const struct view *view, uint32_t event)
 	return view->options.absolute ? &e->all : &e->kept;
 }
 
+uint64_t view_value(const struct view *view, const struct line *line, uint32_t column)
+{
+	return value_at(view, view_number(view, line), column);
+}
+
 void view_put_event(struct view *view, uint32_t event, struct pd_buffer *out)
 {
 	names_put(&view->names, view->names.rank[view->hist->events.items[event].name], out);
@@ -292,5 +299,5 @@ void view_put_event(struct view *view, uint32_t event, struct pd_buffer *out)
 void view_put_key(struct view *view, const struct line *line, uint32_t column,
 		  struct pd_buffer *out)
 {
-	view->keys[column]->put(&view->names, value_at(view, view_number(view, line), column), out);
+	view->keys[column]->put(&view->names, view_value(view, line, column), out);
 }

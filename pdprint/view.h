@@ -8,11 +8,13 @@
 
 #include "pdprint/keys.h"
 #include "pdprint/radix.h"
+#include "pdprint/total.h"
 
 struct view_options {
 	double percent_limit; /* lines below it are not listed */
 	bool absolute;	      /* shares are of all samples, not of those that passed the filters */
 	bool group;	      /* only the lines of each group's leader are listed */
+	bool full_paths;      /* of source files */
 	bool modes;	      /* fill in view.modes */
 };
 
@@ -91,12 +93,10 @@ static inline uint64_t view_weight(const struct view *view, const struct line *l
 	return view->children ? line->children : line->self.period;
 }
 
-static inline bool reaches_percent(uint64_t part, uint64_t whole, double percent)
-{
-	return 100 * (double)part >= percent * (double)whole;
-}
-
 struct subject view_subject(const struct view *view, uint32_t row, uint32_t frame);
+
+/* Equal for two lines when they show the same in that column. */
+uint64_t view_value(const struct view *view, const struct line *line, uint32_t column);
 
 /* These append escaped text. */
 void view_put_event(struct view *view, uint32_t event, struct pd_buffer *out);

@@ -20,6 +20,28 @@ s.sample(1, 1, 0x10, counts=(5, 9))
 s.sample(1, 1, 0x10, counts=(8, 9))
 s.save("group")
 
+s = Stream()
+odd = b"=1+1", b'a,"b"', b"x;@y", b" -2", b"cut\xc3", b"\x1b\\\xc2\x9b", "é".encode()
+for pid, name in enumerate(odd, 1):
+    s.comm(pid, name)
+    s.sample(pid, 100 - pid, 0x10)
+s.save("odd")
+
+s = Stream("callchain")
+s.features[7] = pack("II", 1, 1)
+s.features[13] = pack("I", 1) + counted("0") + pack("I", 1) + counted("0") + pack("II", 4, 5)
+s.features[14] = pack("IIQQ", 1, 0, 2048, 1024) + counted("0-1")
+s.features[20] = pack("II", 1, 2**32 - 1)
+s.list_build_id("/bin/x", bytes(range(20)))
+s.execve(7, "a\nb")
+s.mmap(7, 0x1000, 0x2000, 0, "/bin/x")
+s.sample(7, 5, 0x1010, 0x1020)
+s.lost(3)
+s.records.append(record(99, 0, b"unknown!"))
+s.save("kinds")
+s.records += [record(SAMPLE, USER, s.records[2][8:24]), record(FINISHED_ROUND, 0, b"")]
+s.save("short")
+
 random.seed(1)
 s, sums = Stream(), {}
 for pid in range(1, 2000):
@@ -80,6 +102,50 @@ test_expect_success '--header stands above the table, and --header-only alone' '
 	pdprint --header <hist >actual && grep -Fx "# hostname : far\\x1baway" actual &&
 	grep "^# event : name = instructions" actual && grep Overhead actual &&
 	pdprint --header-only <hist >actual && grep x86_64 actual && ! grep Overhead actual
+'
+test_expect_success 'csv is quoted, and no cell is a formula' '
+	pdhist -q -i odd.data -s comm >odd && pdprint --format csv <odd >csv && synthesize <<-\EOF
+	import csv
+	names = [row["comm"].replace(chr(39), "^") for row in csv.DictReader(open("csv", encoding="utf-8"))]
+	assert names == ["^=1+1", "a,\"b\"", "x;^@y", "^ -2", r"cut\xc3", r"\x1b\\\xc2\x9b", "é"], names
+	EOF
+'
+test_expect_success 'json is valid UTF-8 with no control characters, in every listing' '
+	pdprint --format json <odd >json && pdprint --format json -i odd.data >>json &&
+	pdprint --format json --stats <odd >>json && pdprint --format json -I <hist >>json &&
+	synthesize <<-\EOF
+	import json
+	lines = Path("json").read_text("utf-8").split("\n")[:-1]
+	assert all(line.isprintable() for line in lines)
+	rows = [json.loads(line) for line in lines]
+	assert rows[0] == dict(event="cycles", overhead=14.73, samples=1, period=99, comm="=1+1")
+	assert [row["comm"] for row in rows[4:7]] == ["cut\ufffd", "\x1b\\\x9b", "é"]
+	assert rows[7]["addr"] == "0x10" and dict(name="hostname", value="far\x1baway") in rows
+	EOF
+'
+test_expect_success '-D shows each record with its offset and fields, then the counts' '
+	pdprint -D <kinds.pipe >dump && grep "^0x10 .0x98.: PERF_RECORD_.*ATTR" dump &&
+	grep "COMM .*pid=7 tid=7 comm=\"a\\\\nb\" exec" dump &&
+	grep "MMAP2 .*addr=0x1000 len=0x2000 .*prot=r-x .*filename=\"/bin/x\"" dump &&
+	grep "SAMPLE user .*time=1.000003000 .*ip=0x1010 period=5" dump &&
+	grep "callchain: user 0x1010 0x1020" dump && grep "LOST id=100 lost=3" dump &&
+	grep "75 6e 6b .* unknown!" dump && grep "SAMPLE events: *1 " dump
+'
+test_expect_success PERF '-D gives the offsets of perf report -D' '
+	perf report -D -i in.data >report && pdprint -D -i in.data >dump &&
+	grep -o "0x[0-9a-f]* .0x[0-9a-f]*.: PERF_RECORD_[A-Z0-9]*" report >expect && test -s expect &&
+	grep -o "^0x[0-9a-f]* .0x[0-9a-f]*.: PERF_RECORD_[A-Z0-9]*" dump >actual && test_cmp expect actual
+'
+test_expect_success '-D shows a malformed record as bytes, and goes on' '
+	test_expect_code 1 pdprint -D <short.pipe >dump 2>err && grep "byte [0-9].*SAMPLE" err &&
+	grep "SAMPLE .*malformed" dump && grep PERF_RECORD_FINISHED_ROUND dump
+'
+test_expect_success '-I adds the long features, the flags of attrs and the build-ids' '
+	pdprint --header -i kinds.data >brief && ! grep -e numa -e flags -e build-id brief &&
+	pdprint --header -I -i kinds.data >actual 2>err && grep "CACHE is malformed" err &&
+	grep -x "# cpu : 0: core 4, socket 5" actual && grep "numa node : 0: 2048 kB" actual &&
+	grep "type = 0 (HARDWARE), config = 0 (cycles).*flags = exclude_kernel|mmap|comm|freq" actual &&
+	grep "build-id : 000102.* /bin/x" actual
 '
 test_expect_success '-o names the text, but never the input' '
 	pdprint <hist >expect && pdprint -i hist -o actual && test_cmp expect actual &&

@@ -94,11 +94,12 @@ static void put_stacks(struct printer *p, struct folder *f, bool by_period)
 
 static void folded_histogram(struct printer *p, const struct pd_hist *h)
 {
-	struct folder f = { .pieces = pd_alloc(h->strings.count, sizeof(*f.pieces)) };
+	struct folder f = { 0 };
 	bool *chosen = event_choose(&p->choice, h);
 
 	names_init(&f.names, h, folded_escape);
 	stacks_init(&f.stacks, h, &f.names, chosen);
+	f.pieces = pd_alloc(f.names.count, sizeof(*f.pieces));
 	pd_put_zeros(&f.text, STRIDE);
 	pd_put_zeros(&f.line, STRIDE);
 	put_stacks(p, &f, !(h->flags & PD_HIST_SAMPLES));

@@ -24,13 +24,9 @@ struct listings {
 	void (*fact)(struct printer *p, const char *name, const char *value); /* not yet escaped */
 };
 
-/* The kinds of option that mean something to a format. */
-enum { TAKES_ROWS = 1 << 0, TAKES_LAYOUT = 1 << 1 };
-
 struct format {
 	const char *name;
 	bool one_table; /* so that a header cannot stand above a report */
-	unsigned takes;
 	escape_fn *escape;
 	void (*histogram)(struct printer *p, const struct pd_hist *h);
 	const struct listings *listings; /* NULL if it holds only histograms */

@@ -3,16 +3,6 @@
 
 enum { REPLACEMENT = 0xfffd };
 
-static uint32_t decode(const char *text, size_t length)
-{
-	const unsigned char *p = (const unsigned char *)text;
-	uint32_t code = length == 1 ? *p : *p & (0x7fU >> length);
-
-	for (size_t n = 1; n < length; n++)
-		code = code << 6 | (p[n] & 0x3fU);
-	return code;
-}
-
 /* Controls, and what breaks or reorders lines: JSON is read on terminals too. */
 static bool is_unsafe(uint32_t code)
 {
@@ -24,7 +14,8 @@ void json_escape(struct pd_buffer *out, const char *text)
 {
 	while (*text) {
 		size_t length = pd_utf8_length(text);
-		uint32_t code = length ? decode(text, length) : REPLACEMENT;
+		uint32_t code =
+		    length ? utf8_decode((const unsigned char *)text, length) : REPLACEMENT;
 
 		if (code == '"' || code == '\\')
 			put_char(out, '\\');
@@ -95,7 +86,6 @@ static void json_stack(struct pd_buffer *b, struct view *view, const struct pd_r
 const struct format json_format = {
 	.name = "json",
 	.one_table = true,
-	.takes = TAKES_ROWS,
 	.escape = json_escape,
 	.histogram = fields_histogram,
 	.listings = &fields_listings,

@@ -68,7 +68,6 @@ static void csv_stack(struct pd_buffer *b, struct view *view, const struct pd_ro
 const struct format tsv_format = {
 	.name = "tsv",
 	.one_table = true,
-	.takes = TAKES_ROWS,
 	.escape = pd_put_escaped,
 	.histogram = fields_histogram,
 	.listings = &fields_listings,
@@ -78,7 +77,6 @@ const struct format tsv_format = {
 const struct format csv_format = {
 	.name = "csv",
 	.one_table = true,
-	.takes = TAKES_ROWS,
 	.escape = pd_put_escaped,
 	.histogram = fields_histogram,
 	.listings = &fields_listings,

@@ -1,0 +1,55 @@
+/* A function's disassembly, with what was counted at each instruction. */
+#ifndef PDPRINT_ANNOTATION_H
+#define PDPRINT_ANNOTATION_H
+
+#include "pdprint/total.h"
+
+struct annotate_options {
+	const char *symbol;
+	const char *objdump, *style; /* NULL for the usual */
+	bool source, raw;	     /* add source lines; show each instruction's bytes */
+};
+
+struct hit {
+	uint64_t addr;
+	struct pd_total total;
+};
+
+/* One function in one object, for one event. */
+struct function {
+	uint32_t event, object;
+	uint64_t start;
+	struct pd_total total;
+	PD_ARRAY(struct hit) hits; /* by rising address */
+};
+
+struct functions {
+	struct function *items; /* by event, then by falling period */
+	size_t count, capacity;
+};
+
+/* The functions called symbol that have samples.  h must have the keys symbol and addr. */
+struct functions functions_find(const struct pd_hist *h, const char *symbol);
+void functions_free(struct functions *functions);
+
+struct code_line {
+	char *text;	     /* untrusted; with no tabs, and no address */
+	bool is_instruction; /* if not, it is source, and the rest is 0 */
+	uint64_t addr;
+	struct pd_total total;
+};
+
+struct annotation {
+	PD_ARRAY(struct code_line) lines;
+	bool end_unknown; /* so it stops at the last instruction with samples */
+};
+
+/*
+ * Runs objdump, with no shell, on a file whose build-id is the recorded one.  Returns NULL, or a
+ * message that the caller frees; either way the caller frees the annotation.
+ */
+char *annotation_init(struct annotation *a, const struct pd_hist *h, const struct function *f,
+		      const struct annotate_options *opt);
+void annotation_free(struct annotation *a);
+
+#endif

@@ -1,0 +1,83 @@
+#include <stdlib.h>
+
+#include "pdprint/annotate/annotation.h"
+
+/* A row, reduced to what tells functions and instructions apart. */
+struct spot {
+	uint32_t event, object;
+	uint64_t start;
+	struct hit hit;
+};
+
+static int compare_spots(const void *left, const void *right)
+{
+	const struct spot *a = left, *b = right;
+
+	if (a->event != b->event)
+		return PD_COMPARE(a->event, b->event);
+	if (a->object != b->object)
+		return PD_COMPARE(a->object, b->object);
+	return a->start != b->start ? PD_COMPARE(a->start, b->start)
+				    : PD_COMPARE(a->hit.addr, b->hit.addr);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct function *a = left, *b = right;
+
+	if (a->event != b->event)
+		return PD_COMPARE(a->event, b->event);
+	if (a->total.period != b->total.period)
+		return PD_COMPARE(b->total.period, a->total.period);
+	return a->object != b->object ? PD_COMPARE(a->object, b->object)
+				      : PD_COMPARE(a->start, b->start);
+}
+
+static void add_spot(struct functions *functions, const struct spot *spot)
+{
+	struct function *f = functions->count ? &functions->items[functions->count - 1] : NULL;
+
+	if (!f || f->event != spot->event || f->object != spot->object || f->start != spot->start) {
+		f = PD_PUSH(*functions);
+		*f = (struct function){ .event = spot->event,
+					.object = spot->object,
+					.start = spot->start };
+	}
+	total_add(&f->total, spot->hit.total.samples, spot->hit.total.period);
+	*PD_PUSH(f->hits) = spot->hit;
+}
+
+struct functions functions_find(const struct pd_hist *h, const char *symbol)
+{
+	struct functions functions = { 0 };
+	PD_ARRAY(struct spot) spots = { 0 };
+
+	for (size_t n = 0; n < h->rows.count; n++) {
+		const struct pd_row *row = &h->rows.items[n];
+		const struct pd_frame *frame = &h->frames.items[row->frame];
+
+		if (!(frame->flags & PD_FRAME_FILTERED) && frame->symbol &&
+		    strcmp(pd_hist_text(h, frame->symbol), symbol) == 0)
+			*PD_PUSH(spots) =
+			    (struct spot){ row->event,
+					   frame->object,
+					   frame->addr - frame->symbol_offset,
+					   { frame->addr, { row->samples, row->period } } };
+	}
+	if (spots.count)
+		qsort(spots.items, spots.count, sizeof(*spots.items), compare_spots);
+	for (size_t n = 0; n < spots.count; n++)
+		add_spot(&functions, &spots.items[n]);
+	if (functions.count)
+		qsort(functions.items, functions.count, sizeof(*functions.items),
+		      compare_functions);
+	free(spots.items);
+	return functions;
+}
+
+void functions_free(struct functions *functions)
+{
+	for (size_t n = 0; n < functions->count; n++)
+		free(functions->items[n].hits.items);
+	free(functions->items);
+}

@@ -1,0 +1,10 @@
+/* --annotate, laid out as perf annotate --stdio lays it out. */
+#ifndef PDPRINT_ANNOTATE_PRINT_H
+#define PDPRINT_ANNOTATE_PRINT_H
+
+#include "pdprint/printer.h"
+
+/* What cannot be shown costs an error, and sets p->failed. */
+void annotate_print(struct printer *p, const struct pd_hist *h);
+
+#endif

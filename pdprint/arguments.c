@@ -1,0 +1,90 @@
+#include "pdprint/arguments.h"
+
+#include <stdlib.h>
+
+#include "common/message.h"
+
+enum { WIDTH_MAX = 4096 };
+
+static bool find_choice(const char *text, const char *choices, unsigned *place)
+{
+	for (*place = 0; *choices; ++*place) {
+		size_t size = strcspn(choices, "|");
+
+		if (strlen(text) == size && strncmp(text, choices, size) == 0)
+			return true;
+		choices += size + (choices[size] == '|');
+	}
+	return false;
+}
+
+unsigned parse_choice(const char *flag, const char *text, const char *choices)
+{
+	unsigned place;
+
+	if (!find_choice(text, choices, &place))
+		pd_misuse("%s %s: use one of %s", flag, text, choices);
+	return place;
+}
+
+double parse_percent(const char *flag, const char *text)
+{
+	char *end;
+	double percent = strtod(text, &end);
+
+	if (end == text || end[*end == '%'] || !(percent >= 0 && percent <= 100))
+		pd_misuse("%s %s: give a percentage from 0 to 100", flag, text);
+	return percent;
+}
+
+/* Copy the next of a list's items, and move past its comma; NULL after the last. */
+static const char *next_item(const char **list, char *item, size_t room)
+{
+	if (!*list)
+		return NULL;
+
+	size_t size = strcspn(*list, ",");
+
+	if (size >= room)
+		pd_misuse("%s: too long for a number or a keyword", *list);
+	strlcpy(item, *list, size + 1);
+	*list = (*list)[size] ? *list + size + 1 : NULL;
+	return item;
+}
+
+void parse_widths(struct options *opt, const char *text)
+{
+	char item[32];
+
+	for (opt->nr_widths = 0; next_item(&text, item, sizeof(item));) {
+		if (opt->nr_widths == WIDTHS_MAX)
+			pd_misuse("-w: give at most %d widths", WIDTHS_MAX);
+		opt->widths[opt->nr_widths++] = (uint16_t)pd_parse_number("-w", item, 0, WIDTH_MAX);
+	}
+}
+
+bool parse_graph(struct graph_options *graph, const char *text)
+{
+	unsigned place, numbers = 0;
+
+	for (char item[32]; next_item(&text, item, sizeof(item));) {
+		bool is_number = *item && strchr("0123456789.", *item);
+
+		if (find_choice(item, "graph|fractal|flat|folded|none", &place))
+			graph->type = place;
+		else if (find_choice(item, "caller|callee", &place))
+			graph->order = ORDER_CALLER + place;
+		else if (find_choice(item, "percent|period|count", &place))
+			graph->value = place;
+		else if (is_number && numbers++ == 0)
+			graph->min_percent = parse_percent("-g", item);
+		else if (is_number && numbers == 2)
+			graph->limit = pd_parse_number("-g", item, 0, UINT32_MAX);
+		else if (strcmp(item, "function") != 0) /* perf's word for what we always do */
+			pd_misuse(
+			    "-g: cannot use \"%s\"; the form is graph|fractal|flat|folded|none,"
+			    "MIN,LIMIT,caller|callee,percent|period|count",
+			    item);
+	}
+	return numbers;
+}

@@ -1,0 +1,16 @@
+/* The arguments of options.  Each of these exits 2, saying what is right, if its text is not. */
+#ifndef PDPRINT_ARGUMENTS_H
+#define PDPRINT_ARGUMENTS_H
+
+#include "pdprint/options.h"
+
+/* The place of text among choices, which has '|' between them. */
+unsigned parse_choice(const char *flag, const char *text, const char *choices);
+
+double parse_percent(const char *flag, const char *text);
+void parse_widths(struct options *opt, const char *text);
+
+/* As -g takes it.  Returns whether it gave a least percentage. */
+bool parse_graph(struct graph_options *graph, const char *text);
+
+#endif

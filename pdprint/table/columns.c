@@ -1,0 +1,230 @@
+#include "pdprint/table/columns.h"
+
+/* A longer cell pushes the rest of its own line aside, rather than widen every line. */
+enum { COLUMN_MAX = 80 };
+enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12, NARROWEST = 10, GAP = 2 };
+
+struct figure {
+	const char *heading;
+	enum { CHILDREN, SELF, MODE, SAMPLES, PERIOD } kind;
+	uint16_t mode;
+};
+
+static const struct figure figures[] = {
+	{ "Children", CHILDREN, 0 },
+	{ "Overhead", SELF, 0 },
+	{ "sys", MODE, PERF_RECORD_MISC_KERNEL },
+	{ "usr", MODE, PERF_RECORD_MISC_USER },
+	{ "guest sys", MODE, PERF_RECORD_MISC_GUEST_KERNEL },
+	{ "guest usr", MODE, PERF_RECORD_MISC_GUEST_USER },
+	{ "Samples", SAMPLES, 0 },
+	{ "Period", PERIOD, 0 },
+};
+
+static bool is_count(const struct figure *f)
+{
+	return f->kind == SAMPLES || f->kind == PERIOD;
+}
+
+static uint64_t figure_of(const struct view *view, const struct figure *f, const struct line *line)
+{
+	if (!line)
+		return 0;
+	switch (f->kind) {
+	case CHILDREN:
+		return line->children;
+	case MODE:
+		return view->modes.items[view_number(view, line)].period[f->mode];
+	case SAMPLES:
+		return line->self.samples;
+	default:
+		return line->self.period;
+	}
+}
+
+static void put_key(const struct table *t, uint32_t number, const struct line *line)
+{
+	const struct key *key = t->view->keys[number];
+	struct pd_buffer *b = &t->printer->text;
+
+	if (key->level) {
+		struct subject subject = view_subject(t->view, line->row, line->frame);
+
+		put_char(b, '[');
+		put_char(b, key->level(&subject));
+		put_text(b, "] ");
+	}
+	view_put_key(t->view, line, number, b);
+}
+
+double column_put(const struct table *t, const struct column *c, const struct line *line)
+{
+	struct pd_buffer *b = &t->printer->text;
+
+	if (!c->figure) {
+		put_key(t, c->number, line);
+		return 0;
+	}
+
+	uint64_t value = figure_of(t->view, c->figure, view_twin(t->view, line, c->number));
+	uint64_t whole = view_whole(t->view, c->number);
+
+	if (is_count(c->figure)) {
+		put_unsigned(b, value);
+		return 0;
+	}
+	put_percent(b, value, whole);
+	put_char(b, '%');
+	return percent_of(value, whole);
+}
+
+static bool has_guests(const struct pd_hist *h)
+{
+	for (size_t n = 0; n < h->rows.count; n++)
+		if (h->rows.items[n].mode >= PERF_RECORD_MISC_GUEST_KERNEL)
+			return true;
+	return false;
+}
+
+static bool is_wanted(const struct table *t, const struct figure *f)
+{
+	const struct options *opt = t->printer->opt;
+
+	switch (f->kind) {
+	case CHILDREN:
+		return t->view->children;
+	case MODE:
+		return opt->view.modes &&
+		       (f->mode < PERF_RECORD_MISC_GUEST_KERNEL || has_guests(t->view->hist));
+	case SAMPLES:
+		return opt->show_samples;
+	case PERIOD:
+		return opt->show_period;
+	default:
+		return true;
+	}
+}
+
+static void add_figure(struct table *t, const struct figure *f)
+{
+	uint32_t event = t->event;
+
+	do {
+		*PD_PUSH(t->columns) = (struct column){
+			.heading = f->kind == SELF && t->view->children ? "Self" : f->heading,
+			.figure = f,
+			.number = event,
+			.width = is_count(f) ? COUNT_WIDTH : SHARE_WIDTH,
+			.right = true,
+		};
+	} while ((event = t->view->events[event].next));
+}
+
+/* A merged histogram may have several values after all, and one column at least must stay. */
+static uint32_t keys_to_hide(const struct table *t)
+{
+	const struct view *view = t->view;
+	uint32_t hidden = 0;
+
+	for (uint32_t n = 0; n < view->nr_keys; n++) {
+		bool single = view->hist->single_keys >> view->hist->keys[n] & 1;
+
+		for (size_t place = t->start + 1; single && place < t->end; place++)
+			single = view_value(view, view_line(view, place), n) ==
+				 view_value(view, view_line(view, t->start), n);
+		hidden |= (uint32_t)single << n;
+	}
+	return hidden == (1U << view->nr_keys) - 1 ? 0 : hidden;
+}
+
+/* Widen c for the text from start on, and take that back. */
+static void make_room(struct column *c, struct pd_buffer *b, size_t start)
+{
+	size_t width = text_width(b, start);
+
+	c->width = width > c->width ? width : c->width;
+	b->size = start;
+}
+
+static void measure(const struct table *t, struct column *c, size_t most)
+{
+	struct pd_buffer *b = &t->printer->text;
+	size_t start = b->size;
+
+	put_text(b, c->heading);
+	make_room(c, b, start);
+	if (c->figure && t->is_group) {
+		view_put_event(t->view, c->number, b);
+		make_room(c, b, start);
+	}
+	if (c->figure && !is_count(c->figure))
+		return;
+	for (size_t place = t->start; place < t->end && c->width < most; place++) {
+		column_put(t, c, view_line(t->view, place));
+		make_room(c, b, start);
+	}
+	c->width = c->width < most ? c->width : most;
+}
+
+/* Narrow the widest columns of names until a line fits. */
+static void fit(struct table *t, size_t room)
+{
+	size_t used = 0;
+
+	for (size_t n = 0; n < t->columns.count; n++)
+		used += GAP + t->columns.items[n].width;
+	for (; used > room; used--) {
+		struct column *widest = NULL;
+
+		for (struct column *c = t->columns.items; c < t->columns.items + t->columns.count;
+		     c++)
+			if (!c->right && c->width > (widest ? widest->width : NARROWEST))
+				widest = c;
+		if (!widest)
+			break;
+		widest->width--;
+	}
+	for (size_t n = 0; n < t->columns.count; n++)
+		if (!t->columns.items[n].right)
+			t->columns.items[n].cut_mark = "...";
+}
+
+static void set_widths(struct table *t)
+{
+	const struct options *opt = t->printer->opt;
+	size_t room = opt->nr_widths ? 0 : t->printer->terminal.width;
+
+	for (size_t n = 0, kinds = 0; n < t->columns.count; n++) {
+		struct column *c = &t->columns.items[n];
+
+		kinds += !c->figure || c->number == t->event; /* members go with their leader */
+		if (kinds <= opt->nr_widths && opt->widths[kinds - 1]) {
+			c->width = opt->widths[kinds - 1];
+			c->cut_mark = c->right ? NULL : ""; /* a number is never cut */
+		} else {
+			measure(t, c, room > COLUMN_MAX ? room : COLUMN_MAX);
+		}
+	}
+	if (room)
+		fit(t, room);
+}
+
+void columns_choose(struct table *t)
+{
+	t->is_group = t->view->events[t->event].next;
+	t->hidden_keys = keys_to_hide(t);
+	t->columns.count = 0;
+	for (size_t n = 0; n < PD_COUNT(figures); n++)
+		if (is_wanted(t, &figures[n]))
+			add_figure(t, &figures[n]);
+	for (uint32_t n = 0; n < t->view->nr_keys; n++) {
+		const struct key *key = t->view->keys[n];
+
+		if (!(t->hidden_keys >> n & 1))
+			*PD_PUSH(t->columns) = (struct column){ .heading = key->heading,
+								.number = n,
+								.right = key->kind != KEY_TEXT };
+	}
+	if (!t->printer->opt->separator)
+		set_widths(t);
+}

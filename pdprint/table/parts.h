@@ -1,0 +1,15 @@
+/* The parts of the format for people. */
+#ifndef PDPRINT_TABLE_PARTS_H
+#define PDPRINT_TABLE_PARTS_H
+
+#include "pdprint/callgraph.h"
+#include "pdprint/format/format.h"
+
+void table_print(struct printer *p, struct view *view);	 /* as perf report --stdio */
+void script_print(struct printer *p, struct view *view); /* as perf script; for PD_HIST_SAMPLES */
+void thread_table_print(struct printer *p, const struct pd_hist *h);
+
+/* The call graph that stands below a line. */
+void graph_print(struct printer *p, const struct callgraphs *all, const struct line *line);
+
+#endif

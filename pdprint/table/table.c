@@ -1,0 +1,169 @@
+/* A table for each event or group, laid out as perf report --stdio lays its own out. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "pdprint/table/columns.h"
+#include "pdprint/table/parts.h"
+
+/* Under -t, a cell must not hold the separator. */
+static void hide_separator(struct pd_buffer *b, size_t start, const char *separator)
+{
+	size_t size = strlen(separator);
+
+	for (unsigned char *at; (at = memmem(b->data + start, b->size - start, separator, size));) {
+		memset(at, strchr(separator, '.') ? '_' : '.', size);
+		start = (size_t)(at - b->data) + size;
+	}
+}
+
+/* Lead up to a cell, and give its start. */
+static size_t cell_begin(const struct table *t, const struct column *c, const char *line_lead)
+{
+	const char *separator = t->printer->opt->separator;
+
+	put_text(&t->printer->text, c == t->columns.items ? line_lead
+				    : separator		  ? separator
+							  : "  ");
+	return t->printer->text.size;
+}
+
+/* Fit the cell that began at start to its column.  No line ends in blanks. */
+static void cell_end(const struct table *t, const struct column *c, size_t start)
+{
+	struct pd_buffer *b = &t->printer->text;
+
+	if (t->printer->opt->separator) {
+		if (!c->right)
+			hide_separator(b, start, t->printer->opt->separator);
+		return;
+	}
+	if (c->cut_mark)
+		text_cut(b, start, c->width, c->cut_mark);
+	if (c->right)
+		align_right(b, start, c->width, ' ');
+	else if (c + 1 < t->columns.items + t->columns.count)
+		align_left(b, start, c->width);
+}
+
+static void put_title(const struct table *t)
+{
+	struct view *view = t->view;
+	struct pd_buffer *b = &t->printer->text;
+	struct pd_total total = { 0 };
+	uint32_t event = t->event;
+
+	for (uint32_t n = 0; n < view->nr_keys; n++) {
+		if (!(t->hidden_keys >> n & 1))
+			continue;
+		put_format(b, "# %s: ", pd_key_name(view->hist->keys[n]));
+		view_put_key(view, view_line(view, t->start), n, b);
+		put_char(b, '\n');
+	}
+	do
+		total_add(&total, view_total(view, event)->samples, view_whole(view, event));
+	while ((event = view->events[event].next));
+	put_format(b, "# Samples: %" PRIu64 " of event%s '", total.samples, t->is_group ? "s" : "");
+	event = t->event;
+	do {
+		put_text(b, event == t->event ? "" : ", ");
+		view_put_event(view, event, b);
+	} while ((event = view->events[event].next));
+	put_format(b, "'\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+}
+
+enum heading { HEADING_EVENTS, HEADING_NAMES, HEADING_RULE };
+
+static void put_heading(const struct table *t, enum heading heading)
+{
+	struct pd_buffer *b = &t->printer->text;
+
+	for (const struct column *c = t->columns.items; c < t->columns.items + t->columns.count;
+	     c++) {
+		if (heading == HEADING_EVENTS && !c->figure)
+			break;
+
+		size_t start = cell_begin(t, c, "# ");
+
+		if (heading == HEADING_EVENTS)
+			view_put_event(t->view, c->number, b);
+		else if (heading == HEADING_NAMES)
+			put_text(b, c->heading);
+		else
+			put_repeated(b, '.', c->width);
+		if (!t->printer->opt->separator)
+			text_cut(b, start, c->width, "");
+		cell_end(t, c, start);
+	}
+	put_char(b, '\n');
+}
+
+static void put_headings(const struct table *t)
+{
+	if (t->is_group)
+		put_heading(t, HEADING_EVENTS);
+	put_heading(t, HEADING_NAMES);
+	if (t->printer->opt->separator)
+		return;
+	put_heading(t, HEADING_RULE);
+	put_text(&t->printer->text, "#\n");
+}
+
+static void put_line(const struct table *t, const struct line *line)
+{
+	for (const struct column *c = t->columns.items; c < t->columns.items + t->columns.count;
+	     c++) {
+		size_t start = cell_begin(t, c, t->printer->opt->separator ? "" : "  ");
+		double percent = column_put(t, c, line);
+
+		cell_end(t, c, start);
+		printer_colour(t->printer, start, percent);
+	}
+	printer_end_line(t->printer);
+}
+
+/* Separated fields are for a program to read, so graphs must be asked for there. */
+static bool wants_graphs(const struct options *opt, const struct pd_hist *h)
+{
+	return h->flags & PD_HIST_STACKS && opt->graph.type != GRAPH_NONE &&
+	       (opt->graph.asked || !opt->separator);
+}
+
+static void put_tables(struct printer *p, struct view *view, const struct callgraphs *graphs)
+{
+	struct table t = { .printer = p, .view = view };
+
+	for (; t.start < view->count; t.start = t.end) {
+		t.event = view_line(view, t.start)->event;
+		t.end = view_event_end(view, t.event, t.start);
+		columns_choose(&t);
+		put_title(&t);
+		put_headings(&t);
+		for (size_t place = t.start; place < t.end; place++) {
+			put_line(&t, view_line(view, place));
+			if (graphs)
+				graph_print(p, graphs, view_line(view, place));
+		}
+		printer_end_line(p);
+	}
+	free(t.columns.items);
+}
+
+void table_print(struct printer *p, struct view *view)
+{
+	const struct graph_options *graph = &p->opt->graph;
+	struct callgraphs graphs;
+
+	put_format(&p->text, "# Total Lost Samples: %" PRIu64 "\n#\n", view->hist->lost);
+	if (!view->count)
+		put_text(&p->text, view->lines.count ? "# No row reaches --percent-limit\n\n"
+						     : "# No samples\n\n");
+	if (!wants_graphs(p->opt, view->hist)) {
+		put_tables(p, view, NULL);
+		return;
+	}
+	callgraphs_init(&graphs, view,
+			graph->order == ORDER_USUAL ? view->children : graph->order == ORDER_CALLER,
+			graph->type == GRAPH_FRACTAL ? 0 : graph->min_percent);
+	put_tables(p, view, &graphs);
+	callgraphs_free(&graphs);
+}

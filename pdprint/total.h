@@ -1,0 +1,23 @@
+/* Sums of samples and periods. */
+#ifndef PDPRINT_TOTAL_H
+#define PDPRINT_TOTAL_H
+
+#include "common/hist.h"
+
+static inline void total_add(struct pd_total *total, uint64_t samples, uint64_t period)
+{
+	total->samples += samples;
+	total->period += period;
+}
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100 * (double)part / (double)whole : 0;
+}
+
+static inline bool reaches_percent(uint64_t part, uint64_t whole, double percent)
+{
+	return 100 * (double)part >= percent * (double)whole;
+}
+
+#endif
