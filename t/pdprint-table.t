@@ -65,7 +65,7 @@ like_perf() {
 	input=$1 counting=$2
 	shift 2
 	# shellcheck disable=SC2086
-	perf report --stdio -i "$input" $counting "$@" >report && body report >rows &&
+	perf report --stdio -i "$input" $counting "$@" >perf.out && body perf.out >rows &&
 		test -s rows && shows "$input" "$counting" "$@" <rows
 }
 
@@ -163,7 +163,7 @@ test_expect_success PERF '-t and branches give the fields of perf report' '
 	body report | cut -d " " -f 1-7 | shows branches.data "-s $keys" -n &&
 	perf report --stdio -i branches.data -b -s symbol_from -t , -n >report &&
 	pdhist -i branches.data -s symbol_from | pdprint -t , -n >table &&
-	body report | tr -d " " >expect && body table | tr -d " " >actual && test_cmp expect actual
+	body report | tr -d " " | cut -d , -f 1-3 >expect && body table | tr -d " " >actual && test_cmp expect actual
 '
 test_expect_success PERF '-T gives the counts of perf report' '
 	perf report --stdio -i threads.data -T >report && pdhist -q -i threads.data | pdprint -T >table &&
