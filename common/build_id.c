@@ -5,6 +5,7 @@
 #include <gelf.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -95,6 +96,13 @@ struct pd_build_id pd_build_id_of_notes(const char *path)
 	if (fd >= 0)
 		close(fd);
 	return find_in_notes(notes, size > 0 ? (size_t)size : 0);
+}
+
+char *pd_build_id_cache(void)
+{
+	const char *folder = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+
+	return folder && *folder ? pd_strdup(folder) : pd_format("%s/.debug", home ? home : ".");
 }
 
 int pd_open_vdso(void)

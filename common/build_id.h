@@ -29,6 +29,9 @@ int pd_open_regular(const char *path);
 struct pd_build_id pd_build_id_of_elf(int fd);		   /* of any class and byte order */
 struct pd_build_id pd_build_id_of_notes(const char *path); /* such as /sys/kernel/notes */
 
+/* The folder of perf's build-id cache, unless an option names another; the caller frees it. */
+char *pd_build_id_cache(void);
+
 /* This process's vDSO as a file that the caller closes, or -1. */
 int pd_open_vdso(void);
 

@@ -256,8 +256,6 @@ static bool take_stack_option(struct options *opt, int option)
 
 static void complete(struct options *opt)
 {
-	const char *cache = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
-
 	if (opt->stacks == CHOICE_NO && (opt->children == CHOICE_YES || opt->inlines))
 		pd_misuse("%s needs the stacks that --no-stacks drops",
 			  opt->inlines ? "--inline" : "--children");
@@ -274,7 +272,7 @@ static void complete(struct options *opt)
 	filter_prepare(&opt->filter);
 	if (!opt->symbols.cache)
 		opt->symbols.cache =
-		    cache ? pd_strdup(cache) : pd_format("%s/.debug", home ? home : ".");
+		    pd_build_id_cache();
 	if (!opt->inputs.count)
 		*PD_PUSH(opt->inputs) = NULL;
 }

@@ -1,64 +1,137 @@
 /* pdinject: add to a recording what the kernel did not say. */
-#include "pdinject/build_ids.h"
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "pdinject/build_id/build_ids.h"
+#include "pdinject/jit/jit.h"
+#include "pdinject/sleeps.h"
+
+enum { OPTION_BUILDID_ALL = PD_OPTION_FIRST, OPTION_CACHE, OPTION_BUILDID_DIR, OPTION_KALLSYMS };
 
 struct options {
 	struct pd_options common;
-	bool build_ids;
+	bool build_ids, all_ids, sleeps, jit;
+	struct cache cache;
 };
 
-static const char usage[] = "usage: pdinject [-b] [-z[LEVEL]] [-i FILE] [-o FILE]\n"
-			    "Pass a recording on, adding what the kernel did not say.\n"
-			    "\n"
-			    "  -b, --build-ids      add the build-id of each binary that is hit\n"
-			    "  -i, --input FILE     read FILE, not standard input\n"
-			    "  -o, --output FILE    write a perf.data file, not a stream\n"
-			    "  -z[LEVEL]            compress the output with zstd\n";
+static const char usage[] =
+	"usage: pdinject [-bjs] [--cache] [OPTION...] [-z[LEVEL]] [-i FILE] [-o FILE]\n"
+	"Pass a recording on, adding what the kernel did not say.\n"
+	"\n"
+	"  -b, --build-ids      add the build-id of each binary that is hit\n"
+	"      --buildid-all    of each that is mapped, hit or not\n"
+	"      --cache          and copy it, kallsyms and the vDSO into perf's cache\n"
+	"      --kallsyms FILE  cache FILE as the recorded kernel's symbols\n"
+	"      --buildid-dir DIR       the cache (default: ~/.debug)\n"
+	"  -j, --jit            name the code that jitdump files describe\n"
+	"  -s, --sched-stat     charge sleep time to the stack that went to sleep\n"
+	"  -i, --input FILE     read FILE, not standard input\n"
+	"  -o, --output FILE    write a perf.data file, not a stream\n"
+	"  -z[LEVEL]            compress the output with zstd\n";
 
 static const struct option long_options[] = {
-	PD_LONG_OPTIONS, PD_LONG_INPUT, PD_LONG_COMPRESS, { "build-ids", no_argument, NULL, 'b' },
+	PD_LONG_OPTIONS,
+	PD_LONG_INPUT,
+	PD_LONG_COMPRESS,
+	{ "build-ids", no_argument, NULL, 'b' },
+	{ "buildid-all", no_argument, NULL, OPTION_BUILDID_ALL },
+	{ "cache", no_argument, NULL, OPTION_CACHE },
+	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR },
+	{ "kallsyms", required_argument, NULL, OPTION_KALLSYMS },
+	{ "jit", no_argument, NULL, 'j' },
+	{ "sched-stat", no_argument, NULL, 's' },
 	{ 0 },
 };
 
 static struct options parse_options(int argc, char *argv[])
 {
-	static const char letters[] = PD_SHORT_OPTIONS PD_SHORT_INPUT PD_SHORT_COMPRESS "b";
+	static const char letters[] = PD_SHORT_OPTIONS PD_SHORT_INPUT PD_SHORT_COMPRESS "bjs";
 	struct options opt = { 0 };
 
 	for (int c; (c = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
 		if (c == 'b')
 			opt.build_ids = true;
+		else if (c == 'j')
+			opt.jit = true;
+		else if (c == 's')
+			opt.sleeps = true;
+		else if (c == OPTION_BUILDID_ALL)
+			opt.all_ids = true;
+		else if (c == OPTION_CACHE)
+			opt.cache.binaries = true;
+		else if (c == OPTION_BUILDID_DIR)
+			opt.cache.folder = optarg;
+		else if (c == OPTION_KALLSYMS)
+			opt.cache.kallsyms = optarg;
 		else
 			pd_option(&opt.common, c, argv, usage);
 	}
 	pd_no_operands(argc, argv);
+	if (opt.cache.folder && !opt.cache.binaries && !opt.cache.kallsyms)
+		pd_misuse("--buildid-dir says where --cache and --kallsyms write; add one of them");
+	if (opt.cache.kallsyms && access(opt.cache.kallsyms, R_OK) != 0)
+		pd_fail_errno("--kallsyms %s", opt.cache.kallsyms);
+	opt.build_ids |= opt.all_ids || opt.cache.binaries || opt.cache.kallsyms;
 	return opt;
 }
 
-static void copy(struct pd_reader *in, struct pd_writer *out)
+struct last_step {
+	struct pd_writer *out;
+	struct build_ids *ids; /* or NULL */
+};
+
+static void push_last(void *context, const struct pd_record *rec, const struct pd_chunk *chunk)
 {
-	pd_writer_follow(out, in);
-	for (struct pd_record rec; pd_read(in, &rec);)
-		pd_pass(out, &rec);
+	struct last_step *last = context;
+
+	if (last->ids)
+		build_ids_pass(last->ids, rec, chunk);
+	else
+		pd_pass(last->out, rec);
+	pd_writer_settle(last->out); /* the loan ends with this call */
 }
 
-static void copy_with_build_ids(struct pd_reader *in, struct pd_writer *out)
+static void rewrite(const struct options *opt, struct pd_reader *in, struct last_step *last)
 {
-	struct build_ids *ids = build_ids_new(in, out);
+	const struct sink end = { push_last, last };
+	struct jit *jit = opt->jit ? jit_new(in, &end) : NULL;
+	const struct sink first = jit ? (struct sink){ jit_push, jit } : end;
 
-	for (struct pd_record rec; pd_read(in, &rec);)
-		build_ids_pass(ids, &rec);
-	build_ids_finish(ids);
+	if (opt->sleeps)
+		sleeps_charge(in, &first);
+	for (struct pd_record rec; !opt->sleeps && pd_read(in, &rec);)
+		sink_push(&first, &rec, in->chunk);
+	if (jit)
+		jit_finish(jit);
+}
+
+static void inject(const struct options *opt, struct pd_reader *in, struct pd_writer *out)
+{
+	struct last_step last = { .out = out };
+
+	pd_writer_follow(out, in);
+	if (opt->build_ids)
+		last.ids = build_ids_new(in, out, opt->all_ids, opt->cache.binaries || opt->cache.kallsyms ? &opt->cache : NULL);
+	if (opt->jit || opt->sleeps)
+		rewrite(opt, in, &last);
+	else if (last.ids)
+		build_ids_copy(last.ids);
+	else
+		for (struct pd_record rec; pd_read(in, &rec);)
+			pd_pass(out, &rec);
+	if (last.ids)
+		build_ids_finish(last.ids);
 }
 
 int main(int argc, char *argv[])
 {
 	struct options opt = parse_options(argc, argv);
+	char *usual_cache = pd_build_id_cache();
 	struct pd_writer *out = pd_writer_open(&opt.common);
 	struct pd_reader *in = pd_reader_open(&opt.common);
 
-	if (opt.build_ids)
-		copy_with_build_ids(in, out);
-	else
-		copy(in, out);
+	opt.cache.folder = opt.cache.folder ? opt.cache.folder : usual_cache;
+	inject(&opt, in, out);
+	free(usual_cache);
 	return pd_filter_close(in, out);
 }

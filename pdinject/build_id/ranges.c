@@ -2,7 +2,7 @@
  * A range is filed under the one or two aligned blocks that it touches, at a scale where a block
  * is at least as long as it is.  A look-up is then one probe for each scale in use.
  */
-#include "pdinject/ranges.h"
+#include "pdinject/build_id/ranges.h"
 
 #include <stdlib.h>
 

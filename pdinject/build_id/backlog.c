@@ -1,4 +1,4 @@
-#include "pdinject/backlog.h"
+#include "pdinject/build_id/backlog.h"
 
 #include <stdlib.h>
 

@@ -2,16 +2,16 @@
  * The invariant: every binary that is mapped over a page in `sampled` is settled.  So a sample on
  * such a page, which is nearly every sample, needs nothing more.
  */
-#include "pdinject/build_ids.h"
+#include "pdinject/build_id/build_ids.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #include "common/order.h"
-#include "pdinject/backlog.h"
-#include "pdinject/local.h"
-#include "pdinject/pages.h"
-#include "pdinject/ranges.h"
+#include "pdinject/build_id/backlog.h"
+#include "pdinject/build_id/local.h"
+#include "pdinject/build_id/pages.h"
+#include "pdinject/build_id/ranges.h"
 
 enum {
 	/* Past these, it is cheaper to give ids that may not be needed than to keep track. */
@@ -24,7 +24,9 @@ enum {
 struct build_ids {
 	struct pd_reader *in;
 	struct pd_writer *out;
-	struct pages sampled;
+	const struct cache *cache;
+const struct pd_chunk *chunk; /* of the record at hand */
+struct pages sampled;
 	struct backlog backlog;
 	struct ranges ranges;
 	struct binaries binaries;
@@ -35,12 +37,14 @@ struct build_ids {
 	size_t problems;
 };
 
-struct build_ids *build_ids_new(struct pd_reader *in, struct pd_writer *out)
+struct build_ids *build_ids_new(struct pd_reader *in, struct pd_writer *out, bool all, const struct cache *cache)
 {
 	struct build_ids *b = pd_alloc(1, sizeof(*b));
 
 	b->in = in;
 	b->out = out;
+b->cache = cache;
+b->hits_hidden = all;
 	pages_init(&b->sampled);
 	backlog_init(&b->backlog, in, out);
 	local_init(&b->local);
@@ -79,7 +83,9 @@ static void settle(struct build_ids *b, struct binary *binary)
 	if (!binary || binary->settled)
 		return;
 	binary->settled = true;
-	if (is_foreign(b))
+if (binary->stated.size)
+cache_add(b->cache, binary, &binary->stated);
+if (binary->stated.size || is_foreign(b))
 		return;
 
 	struct finding found = local_find(&b->local, &b->in->meta, binary);
@@ -93,6 +99,8 @@ static void settle(struct build_ids *b, struct binary *binary)
 		struct pd_record rec = pd_put_listed_id(&b->scratch, mode, binary->path, &found.id);
 		pd_write(b->out, &rec);
 		binary->added = true;
+if (b->cache)
+cache_add(b->cache, binary, &found.id);
 		pd_note("%s %s", pd_build_id_text(&found.id, text), binary->path);
 	} else if (found.problem && ++b->problems <= WARNINGS_MAX) {
 		pd_warn("%s: no build-id added: %s", binary->path, found.problem);
@@ -141,7 +149,7 @@ static bool hit_chain(struct build_ids *b, const struct pd_items *chain)
 
 static bool malformed(struct build_ids *b, const struct pd_record *rec)
 {
-	pd_reader_malformed(b->in, pd_reader_offset(b->in, rec), rec);
+	pd_reader_malformed(b->in, pd_chunk_offset(b->chunk, rec->data), rec);
 	return false;
 }
 
@@ -197,8 +205,8 @@ static struct binary *binary_of(struct build_ids *b, const struct pd_record *rec
 	if (!in_kernel && pd_mmap_is_anonymous(mmap) && strcmp(mmap->filename, VDSO_NAME) != 0)
 		return NULL;
 
-	struct binary *binary = binaries_get(&b->binaries, mmap->filename, in_kernel);
-	binary_mapped(binary, mmap, pd_record_time(&b->in->meta, rec));
+	struct binary *binary = binaries_get(&b->binaries, mmap->filename, in_kernel, NULL);
+binary_mapped(binary, mmap, pd_record_time(&b->in->meta, rec));
 	if (binary->kind == BINARY_KERNEL && mmap->build_id.size)
 		local_compare_kernel(&b->local, &mmap->build_id);
 	if (binary->added && binary->ambiguous) {
@@ -208,7 +216,13 @@ static struct binary *binary_of(struct build_ids *b, const struct pd_record *rec
 			binary->path);
 		binary->added = false;
 	}
-	return binary->settled || mmap->build_id.size ? NULL : binary;
+	if (mmap->build_id.size && !b->cache)
+return NULL;
+if (mmap->build_id.size) {
+binary = binaries_get(&b->binaries, mmap->filename, in_kernel, &mmap->build_id);
+binary->pid = mmap->pid;
+}
+return binary->settled ? NULL : binary;
 }
 
 static void see_mmap(struct build_ids *b, const struct pd_record *rec)
@@ -264,15 +278,18 @@ static void see_listed_id(struct build_ids *b, const struct pd_record *rec)
 		return;
 
 	struct binary *binary =
-	    binaries_get(&b->binaries, listed.path, mode == PERF_RECORD_MISC_KERNEL);
-	binary->settled = true;
+	    binaries_get(&b->binaries, listed.path, mode == PERF_RECORD_MISC_KERNEL, NULL);
+binary->stated = listed.build_id;
+binary->settled |= !b->cache;
 	if (binary->kind == BINARY_KERNEL)
 		local_compare_kernel(&b->local, &listed.build_id);
 }
 
-void build_ids_pass(struct build_ids *b, const struct pd_record *rec)
+void build_ids_pass(struct build_ids *b, const struct pd_record *rec, const struct pd_chunk *chunk)
 {
-	bool unexplained = false;
+bool unexplained = false;
+
+b->chunk = chunk;
 
 	if (rec->type == PERF_RECORD_SAMPLE)
 		unexplained = see_sample(b, rec);
@@ -285,4 +302,30 @@ void build_ids_pass(struct build_ids *b, const struct pd_record *rec)
 	else if (rec->type == PD_RECORD_AUXTRACE)
 		hide_hits(b);
 	backlog_pass(&b->backlog, rec, unexplained && !b->foreign);
+}
+
+/* Step over the samples that follow, as long as each is on a page that has been seen. */
+static void skip_known_samples(struct build_ids *b, const struct pd_layout *layout)
+{
+	const unsigned char *p = b->in->pos, *end = b->in->end;
+	const uint64_t *seen = b->sampled.young;
+
+	for (size_t size; (size_t)(end - p) >= layout->fixed; p += size) {
+		size = pd_load16(p + 6);
+		if (pd_load32(p) != PERF_RECORD_SAMPLE || size != layout->fixed ||
+		    !seen[pages_slot(seen, pd_load64(p + layout->ip) >> PAGE_BITS)])
+			break;
+	}
+	b->in->pos = b->out->run_end = p;
+}
+
+void build_ids_copy(struct build_ids *b)
+{
+	const struct pd_meta *meta = &b->in->meta;
+
+	for (struct pd_record rec; pd_read(b->in, &rec);) {
+		build_ids_pass(b, &rec, b->in->chunk);
+		if (b->in->pos && b->out->run_end == b->in->pos && meta->events.count == 1 && meta->events.items[0]->layout.ip)
+			skip_known_samples(b, &meta->events.items[0]->layout);
+	}
 }

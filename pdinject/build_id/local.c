@@ -1,4 +1,4 @@
-#include "pdinject/local.h"
+#include "pdinject/build_id/local.h"
 
 #include <errno.h>
 #include <linux/fs.h>

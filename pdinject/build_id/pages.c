@@ -1,4 +1,4 @@
-#include "pdinject/pages.h"
+#include "pdinject/build_id/pages.h"
 
 #include <stdlib.h>
 

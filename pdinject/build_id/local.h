@@ -5,7 +5,7 @@
 #include <sys/utsname.h>
 
 #include "common/meta.h"
-#include "pdinject/binaries.h"
+#include "pdinject/build_id/binaries.h"
 
 struct local {
 	struct utsname names;

@@ -23,6 +23,9 @@ struct binary {
 	uint64_t ino, ino_generation;
 	uint64_t time; /* of the earliest */
 	struct pd_build_id carried;
+
+struct pd_build_id stated; /* by the stream, so that only --cache has work to do */
+bool by_id; /* it stands for the mappings that carry that id */
 };
 
 /* Zero it to begin.  Binaries never move. */
@@ -31,8 +34,11 @@ struct binaries {
 	struct pd_index index;
 };
 
-/* The binary that a mapping or a BUILD_ID record names; a new one if need be. */
-struct binary *binaries_get(struct binaries *b, const char *name, bool in_kernel);
+/*
+ * The binary that a mapping or a BUILD_ID record names; a new one if need be.  With an id, which may
+ * be NULL, it is the one build of that name.
+ */
+struct binary *binaries_get(struct binaries *b, const char *name, bool in_kernel, const struct pd_build_id *id);
 void binaries_free(struct binaries *b);
 
 /* Learn from a mapping of it that was made at time. */

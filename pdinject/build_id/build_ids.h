@@ -1,0 +1,22 @@
+/*
+ * Add the build-id of each binary that is hit, before its first sample.  There is no process
+ * model: a binary is hit when an address falls where any process has mapped it.  So there may be
+ * a few ids too many.
+ */
+#ifndef PDINJECT_BUILD_IDS_H
+#define PDINJECT_BUILD_IDS_H
+
+#include "common/writer.h"
+#include "pdinject/build_id/cache.h"
+
+/* Borrows in, out and cache, which may be NULL, and takes in->on_refill.  `all` counts any as hit. */
+struct build_ids *build_ids_new(struct pd_reader *in, struct pd_writer *out, bool all, const struct cache *cache);
+
+/* Pass on a record that chunk holds, as pd_pass() does, after any ids that it calls for. */
+void build_ids_pass(struct build_ids *b, const struct pd_record *rec, const struct pd_chunk *chunk);
+
+void build_ids_copy(struct build_ids *b); /* the same, faster, for all the rest of the input */
+
+void build_ids_finish(struct build_ids *b); /* writes whatever is held, then frees b */
+
+#endif

@@ -1,0 +1,18 @@
+/* Where one step of pdinject hands its records to the next. */
+#ifndef PDINJECT_SINK_H
+#define PDINJECT_SINK_H
+
+#include "common/reader.h"
+
+struct sink {
+	/* rec is lent for the call.  chunk holds it, or the record that it was made from. */
+	void (*push)(void *context, const struct pd_record *rec, const struct pd_chunk *chunk);
+	void *context;
+};
+
+static inline void sink_push(const struct sink *sink, const struct pd_record *rec, const struct pd_chunk *chunk)
+{
+	sink->push(sink->context, rec, chunk);
+}
+
+#endif
