@@ -5,9 +5,11 @@
 
 enum { STRIDE = 32 }; /* a name that is no longer is copied with no call and no loop */
 
+enum { AHEAD = 4 }; /* lines between a leaf's prefetch and its use */
+
 /* A name with the semicolon after it. */
 struct piece {
-	size_t end, size; /* in the folder's text; size is 0 until it is first needed */
+	size_t end, size; /* in the folder's text */
 };
 
 struct folder {
@@ -28,49 +30,52 @@ void folded_escape(struct pd_buffer *out, const char *text)
 			out->data[start] = ':';
 }
 
-static void make_piece(struct folder *f, uint32_t rank)
+static void make_pieces(struct folder *f)
 {
-	size_t start = f->text.size;
+	f->pieces = pd_alloc(f->names.count, sizeof(*f->pieces));
+	pd_put_zeros(&f->text, STRIDE);
+	for (uint32_t rank = 0; rank < f->names.count; rank++) {
+		size_t start = f->text.size;
 
-	folded_escape(&f->text, f->names.ranked[rank].text);
-	put_char(&f->text, ';');
-	f->pieces[rank] = (struct piece){ .end = f->text.size, .size = f->text.size - start };
+		folded_escape(&f->text, f->names.ranked[rank].text);
+		put_char(&f->text, ';');
+		f->pieces[rank] = (struct piece){ f->text.size, f->text.size - start };
+	}
 }
 
-/* Add at least `more` bytes before the line's start; returns how many. */
-static size_t widen(struct pd_buffer *line, size_t more)
+/* Make room for `more` bytes before at, which moves. */
+static unsigned char *widen(struct pd_buffer *line, const unsigned char *at, size_t more)
 {
-	size_t size = line->size;
+	size_t size = line->size, offset = (size_t)(at - line->data);
 
 	pd_extend(line, size + more);
 	memmove(line->data + size + more, line->data, size);
-	return size + more;
+	return line->data + size + more + offset;
 }
 
 /* Nodes know their parents, so the line is written from the leaf backwards. */
 static void put_stack(struct folder *f, uint32_t node, struct pd_buffer *out)
 {
 	const struct tree_node *nodes = f->stacks.tree.nodes.items;
-	size_t at = f->line.size;
+	const struct piece *pieces = f->pieces;
+	const unsigned char *text = f->text.data, *start = f->line.data;
+	unsigned char *at = f->line.data + f->line.size;
 
-	for (; node; node = nodes[node].parent) {
-		const struct piece *piece = &f->pieces[nodes[node].name];
+	while (node) {
+		struct piece piece = pieces[nodes[node].name];
 
-		if (!piece->size)
-			make_piece(f, nodes[node].name);
-
-		size_t size = piece->size;
-		const unsigned char *end = f->text.data + piece->end;
-
-		if (at < size + STRIDE)
-			at += widen(&f->line, size + STRIDE);
-		if (size <= STRIDE)
-			memcpy(f->line.data + at - STRIDE, end - STRIDE, STRIDE);
+		node = nodes[node].parent;
+		if ((size_t)(at - start) < piece.size + STRIDE) {
+			at = widen(&f->line, at, piece.size + STRIDE);
+			start = f->line.data;
+		}
+		if (piece.size <= STRIDE)
+			memcpy(at - STRIDE, text + piece.end - STRIDE, STRIDE);
 		else
-			memcpy(f->line.data + at - size, end - size, size);
-		at -= size;
+			memcpy(at - piece.size, text + piece.end - piece.size, piece.size);
+		at -= piece.size;
 	}
-	pd_put(out, f->line.data + at, f->line.size - at - 1);
+	pd_put(out, at, (size_t)(start + f->line.size - at) - 1);
 }
 
 static void put_stacks(struct printer *p, struct folder *f, bool by_period)
@@ -80,11 +85,13 @@ static void put_stacks(struct printer *p, struct folder *f, bool by_period)
 	struct sortable *order = pd_alloc(2 * count + 1, sizeof(*order));
 
 	for (uint32_t n = 0; n < count; n++)
-		order[n] = (struct sortable){ .key = ~ends[n].total.period, .item = n };
+		order[n] = (struct sortable){ .key = ~ends[n].total.period, .item = ends[n].node };
 	if (by_period)
 		radix_sort(order, order + count, count);
 	for (size_t i = 0; i < count; i++) {
-		put_stack(f, ends[order[i].item].node, &p->text);
+		if (i + AHEAD < count)
+			__builtin_prefetch(&f->stacks.tree.nodes.items[order[i + AHEAD].item]);
+		put_stack(f, order[i].item, &p->text);
 		put_char(&p->text, ' ');
 		put_unsigned(&p->text, ~order[i].key);
 		printer_end_line(p);
@@ -99,8 +106,7 @@ static void folded_histogram(struct printer *p, const struct pd_hist *h)
 
 	names_init(&f.names, h, folded_escape);
 	stacks_init(&f.stacks, h, &f.names, chosen);
-	f.pieces = pd_alloc(f.names.count, sizeof(*f.pieces));
-	pd_put_zeros(&f.text, STRIDE);
+	make_pieces(&f);
 	pd_put_zeros(&f.line, STRIDE);
 	put_stacks(p, &f, !(h->flags & PD_HIST_SAMPLES));
 	stacks_free(&f.stacks);
