@@ -132,7 +132,8 @@ static uint32_t keys_to_hide(const struct table *t)
 		for (size_t place = t->start + 1; single && place < t->end; place++)
 			single = view_value(view, view_line(view, place), n) ==
 				 view_value(view, view_line(view, t->start), n);
-		hidden |= (uint32_t)single << n;
+		if (single)
+			hidden |= 1U << n;
 	}
 	return hidden == (1U << view->nr_keys) - 1 ? 0 : hidden;
 }
