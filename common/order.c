@@ -190,13 +190,13 @@ static inline uint64_t cut_span(struct pd_order *q, struct run *run, uint64_t li
 {
 	const struct pd_meta *meta = &q->in->meta;
 	const unsigned char *p = run->pos + span->first.size;
-	uint64_t time = 0;
+	uint64_t time = 0, last = 0;
 
 	span->event = run->event ? run->event : sampled_event(meta, &span->first);
 	if (run->event && run->last <= limit) {
 		p = run->end;
 	} else if (run->event) {
-		for (; (time = pd_load64(p + run->event->layout.time)) <= limit;)
+		for (; (time = pd_load64(p + run->event->layout.time)) <= limit; last = time)
 			p += pd_load16(p + 6);
 	} else {
 		for (struct pd_record rec; p < run->end; p += rec.size) {
@@ -204,8 +204,10 @@ static inline uint64_t cut_span(struct pd_order *q, struct run *run, uint64_t li
 			time = pd_record_time(meta, &rec);
 			if (time > limit || sampled_event(meta, &rec) != span->event)
 				break;
+			last = time;
 		}
 	}
+	q->passed = q->passed < last ? last : q->passed;
 	span->end = run->pos = p;
 	return time;
 }

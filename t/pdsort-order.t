@@ -25,6 +25,7 @@ save("large", [*range(1, 50000), *range(1, 50000)])
 save("mixed", *([n * 40000 + 1 + random.randrange(70000) for _ in range(size)]
                 for n, size in enumerate((100, 90000, 10, 70000, 100, 100))))
 save("mixed-late", [10], [20], [30], [1, *range(90000, 30, -1)])
+save("within", [500, *[1] * 90000], [10, 400, 600], [300])
 save("late", [10], [20], [30], [1])
 save("small", [2, 1, 3])
 PY
@@ -59,6 +60,9 @@ test_expect_success 'rounds that exceed -m are merged with those that do not' '
 test_expect_success 'a late record is kept and counted when it is spilled' '
 	pdsort -m 4M <mixed-late.pipe >out 2>err && grep "too late.*: 1$" err &&
 	periods out >actual && test "$(sort -u actual | wc -l)" = 89974
+'
+test_expect_success 'so is one that falls within a run that was partly released' '
+	pdsort -m 4M <within.pipe >out 2>err && grep "too late.*: 1$" err
 '
 test_expect_success 'more runs than are merged at once stay in order, on few descriptors' '
 	synthesize <<-\EOF | (ulimit -n 12 && pdsort -m 4M) | pdprint --format tsv >listing &&
