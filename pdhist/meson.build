@@ -1,5 +1,5 @@
-sources = files(
-  'keys.c', 'main.c', 'maps.c', 'merge.c', 'options.c', 'plan.c', 'recording.c', 'report.c',
+counting = files(
+  'keys.c', 'maps.c', 'merge.c', 'options.c', 'plan.c', 'recording.c', 'report.c',
   'text_file.c',
   'count/counter.c', 'count/deferred.c', 'count/events.c', 'count/flat.c', 'count/namer.c',
   'count/stacks.c',
@@ -21,4 +21,4 @@ pdhist_libraries = [
   libdebuginfod.partial_dependency(compile_args: true, includes: true), # loaded on demand
   cc.find_library('dl', required: false),
 ]
-executable('pdhist', sources, dependencies: pdhist_libraries, install: true)
+pdhist = executable('pdhist', 'main.c', counting, dependencies: pdhist_libraries, install: true)

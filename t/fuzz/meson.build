@@ -1,9 +1,12 @@
 # A target is NAME.c here and a line below, with what it needs besides common/.  t/fuzz/run
 # builds and runs them; a function NAME in seeds.py gives one seeds of its own.
 targets = {
+  'counting': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
   'cpumsf': {'objects': pdauxdecode.extract_objects(decoding)},
   'histogram': {},
+  'jitdump': {'objects': pdinject.extract_objects(jitdump), 'dependencies': libelf},
   'stream': {},
+  'symbols': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
 }
 
 foreach name, needs : targets

@@ -45,5 +45,24 @@ def cpumsf() -> Iterator[bytes]:
 
 for fixture in (Path(__file__).parent.parent / "fixtures").glob("*.pipe"):
     shutil.copyfile(fixture, fixture.name)
+def counting() -> Iterator[bytes]:
+    yield from stream()
+
+
+def jitdump() -> Iterator[bytes]:
+    dump = JitDump(Stream(), 1)
+    dump.add(2, pack("QQQII", 0x7100, 1, 0x7108, 11, 0) + b"app.js\0")
+    dump.add(4, pack("QQQ24x", 24, 8, 24))
+    dump.move(dump.load(0x7100, 64, "first"), 0x7100, 0x8000, 64)
+    yield dump.path.read_bytes()
+
+
+def symbols() -> Iterator[bytes]:
+    yield b"ffffffff81000000 T _text\nffffffff81000100 t a\r\nffffffffc0000000 t b\t[module]"
+    yield "7000 100 old\n0x7010 20 new\n".encode("utf-16")
+    for path in (Path(__file__).parent.parent / "fixtures/unwind").glob("*.elf"):
+        yield path.read_bytes()
+
+
 for number, seed in enumerate(globals().get(sys.argv[1], tuple)()):
     Path(f"made{number}").write_bytes(seed)

@@ -1,0 +1,28 @@
+/* A recording or a histogram through all of pdhist: the process model, stacks, filters, merging. */
+#include <stdlib.h>
+
+#include "pdhist/recording.h"
+#include "t/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct pd_reader *in = fuzz_reader(data, size);
+	/* The paths that the input makes up lead into a folder that does not exist. */
+	struct options opt = { .symbols = { .symfs = "/nonexistent",
+					    .cache = pd_strdup("/nonexistent"),
+					    .kallsyms = "/dev/null" },
+			       .max_stack = size % 3 ? STACK_DEPTH_MAX : 2,
+			       .series = size % 2 ? PD_HIST_SAMPLES : 0,
+			       .filter.hide_unresolved = size % 5 == 0 };
+	struct report report = { .opt = &opt, .out = fuzz_writer(0) };
+
+	filter_prepare(&opt.filter);
+	if (in) {
+		recording_read(in, &report);
+		pd_reader_close(in);
+	}
+	report_finish(&report);
+	pd_writer_close(report.out);
+	options_free(&opt);
+	return 0;
+}

@@ -1,0 +1,89 @@
+#!/bin/sh
+test_description='pdinject -j: generated code'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+built_with libdw && test_set_prereq LIBDW
+command -v node >/dev/null && test_set_prereq NODE
+
+test_expect_success 'code is named as of its time, across loads, moves and rounds' '
+	synthesize <<-\EOF &&
+	s = Stream()
+	s.mmap(1, 0x7000, 0x9000, 0, "//anon", prot=7)
+	dump = JitDump(s, 1)
+	dump.add(2, pack("QQ", 0x7100, 2) + pack("QII", 0x7100, 11, 0) + b"app.js\0"
+	         + pack("QII", 0x7120, 300, 0) + b"\xff\0")
+	first = dump.load(0x7100, 64, "first")
+	s.sample(1, 500, 0x7130)
+	for _ in range(3):
+	    s.finish_round()
+	    s.sample(1, 100, 0x7100)
+	dump.move(first, 0x7100, 0x8000, 64)
+	dump.load(0x7100, 64, "second")
+	s.mmap(1, 0x7000, 0x9000, 0, "//anon")
+	s.sample(1, 20, 0x7100)
+	s.finish_round()
+	s.sample(1, 1, 0x8000)
+	s.save()
+	EOF
+	pdinject -j <in.pipe >out.pipe && rows symbol,period --sort sym <out.pipe >actual &&
+	lines_are actual "first | 801" "second | 20" &&
+	pdsort <out.pipe >sorted 2>err && test_must_be_empty err &&
+	pdprint --stats --format tsv <out.pipe | grep "FINISHED_ROUND.4"
+'
+
+test_expect_success LIBDW 'it has its lines' '
+	rows srcline --sort srcline -S first <out.pipe >actual && lines_are actual app.js:300 app.js:11
+'
+
+test_expect_success PERF 'perf names it too' '
+	perf report -i - --stdio -q -s sym <out.pipe >report && grep first report && grep second report
+'
+
+test_expect_success 'a dump that a buffering runtime fills late is waited for' '
+	mv jit-1.dump whole && head -c 50 whole >jit-1.dump && mkfifo live &&
+	{ pdinject -j <live >late.pipe & } && exec 8>live && head -c -100 in.pipe >&8 &&
+	until test "$(pdprint -q --stats --format tsv <late.pipe 2>&1 | grep -c "SAMPLE.4")" = 1; do sleep 0.05; done &&
+	tail -c +51 whole >>jit-1.dump && tail -c 100 in.pipe >&8 && exec 8>&- && wait $! &&
+	rows symbol,period --sort sym <late.pipe >actual && lines_are actual "first | 801" "second | 20"
+'
+
+test_expect_success 'a damaged dump is reported with its offset, and the stream goes on' '
+	{ cat whole && head -c 16 /dev/zero; } >jit-1.dump &&
+	test_expect_code 1 pdinject -j <in.pipe >out.pipe 2>err && grep "jit-1.dump: byte $(wc -c <whole): " err &&
+	rows symbol,period --sort sym <out.pipe >actual && lines_are actual "first | 801" "second | 20"
+'
+
+test_expect_success 'another clock is refused, with the cure' '
+	synthesize <<-\EOF &&
+	data = bytearray(Path("in.pipe").read_bytes())
+	data[24 + 92] = 4  # CLOCK_MONOTONIC_RAW
+	Path("raw.pipe").write_bytes(data)
+	EOF
+	test_expect_code 1 pdinject -j <raw.pipe >out.pipe 2>err && grep -e "-k mono" err
+'
+
+test_expect_success LIBDW 'its unwinding data is used' '
+	program app caller && synthesize <<-\EOF &&
+	from rich import *
+	s = RichStream(REGS_AND_STACK, registers=0x180)
+	app = s.load(2, "app")
+	dump = JitDump(s, 2)
+	# The return address is 24 bytes above the stack pointer, in all 64 bytes of the code.
+	cie = pack("IIB", 20, 0, 1) + b"zR\0\x01\x78\x10\x01\x1b\x0c\x07\x20\x90\x01\0\0"
+	frames = cie + pack("IIiI4x", 16, 28, -(64 + 32), 64) + bytes(4)
+	dump.add(4, pack("QQQ", len(frames), 0, len(frames)) + frames)
+	dump.load(0x7100, 64, "compiled")
+	s.rich_sample(2, 1, 0x7108, pack("QQQQ", 2, 0x5000, 0x7108, 1024) + pack("24xQ992xQ", app["caller"] + 8, 32))
+	s.save("unwind")
+	EOF
+	pdinject -j <unwind.pipe >out.pipe && folded --sort sym <out.pipe >actual && lines_are actual "caller;compiled 1"
+'
+
+test_expect_success SAMPLING,NODE 'node shows its functions by name' '
+	echo "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); } fib(35);" >app.js &&
+	pdrecord -F 500 -k mono -- node --perf-prof app.js >node.pipe && pdinject -j <node.pipe >out.pipe &&
+	rows symbol --sort sym <out.pipe >actual && grep "fib .*app.js" actual
+'
+
+test_done
