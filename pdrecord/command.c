@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -9,9 +10,10 @@
 #include <unistd.h>
 
 #include "common/message.h"
+#include "pdrecord/id_set.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
-enum { GRACE_MS = 1000, GRACE_STEP_MS = 5 };
+enum { GRACE_MS = 1000, KILL_MS = 5000, GRACE_STEP_MS = 5 };
 
 static _Noreturn void become(char *const argv[], bool divert, int channel)
 {
@@ -77,17 +79,63 @@ bool command_has_ended(struct command *command)
 	return reap(command, WNOHANG);
 }
 
+static bool await_end(struct command *command, int milliseconds)
+{
+	for (; milliseconds > 0 && !command_has_ended(command); milliseconds -= GRACE_STEP_MS)
+		poll(NULL, 0, GRACE_STEP_MS);
+	return command_has_ended(command);
+}
+
+/* Add our children, which by now are the orphans that the command has left. */
+static void list_children(struct id_set *children)
+{
+	char *path = pd_format("/proc/self/task/%d/children", getpid()), *word = NULL;
+	FILE *file = fopen(path, "re");
+	size_t capacity = 0;
+
+	while (file && getdelim(&word, &capacity, ' ', file) > 1)
+		id_set_add(children, (int)strtol(word, NULL, 10));
+	if (file)
+		fclose(file);
+	free(word);
+	free(path);
+}
+
+/* Each that ends may leave us more. */
+static void end_orphans(void)
+{
+	struct id_set told = { 0 };
+
+	for (int waited = 0; waited < 2 * KILL_MS; waited += GRACE_STEP_MS) {
+		struct id_set left = { 0 };
+
+		while (waitpid(-1, NULL, WNOHANG) > 0)
+			continue;
+		list_children(&left);
+		for (size_t i = 0; i < left.count; i++)
+			if (waited >= KILL_MS || !id_set_has(&told, left.items[i]))
+				kill(left.items[i], waited >= KILL_MS ? SIGKILL : SIGTERM);
+		id_set_add_all(&told, &left);
+		free(left.items);
+		if (!left.count)
+			break;
+		poll(NULL, 0, GRACE_STEP_MS);
+	}
+	free(told.items);
+}
+
 int command_finish(struct command *command, struct stop_request stop)
 {
 	if (command_has_ended(command))
 		return command->status;
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (!stop.from_terminal) /* which signals the command as well */
-		kill(command->pid, stop.signal ? stop.signal : SIGTERM);
-	for (int waited = 0; waited < GRACE_MS && !command_has_ended(command);
-	     waited += GRACE_STEP_MS)
-		poll(NULL, 0, GRACE_STEP_MS);
-	if (!command->ended)
+		kill(command->pid, stop.signal && stop.signal != SIGPIPE ? stop.signal : SIGTERM);
+	if (!await_end(command, GRACE_MS))
 		kill(command->pid, SIGTERM);
+	if (!await_end(command, KILL_MS))
+		kill(command->pid, SIGKILL);
 	reap(command, 0);
+	end_orphans();
 	return command->status;
 }

@@ -23,8 +23,8 @@ void command_start(struct command *command);
 bool command_has_ended(struct command *command);
 
 /*
- * Give its status.  If it still runs, it gets the signal that stopped us, and SIGTERM if it
- * outlives that by a second.
+ * Give its status.  If it still runs, it gets the signal that stopped us, SIGTERM if it
+ * outlives that by a second, and SIGKILL five seconds later.  So end the orphans that it leaves.
  */
 int command_finish(struct command *command, struct stop_request stop);
 

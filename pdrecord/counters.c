@@ -1,166 +1,224 @@
 #include "pdrecord/counters.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/message.h"
-#include "pdrecord/machine.h"
+#include "pdrecord/fallback.h"
+#include "pdrecord/probe.h"
 #include "pdrecord/refusal.h"
 
-enum { RING_BYTES_DEFAULT = 512 << 10 }; /* what perf_event_mlock_kb allows by default */
-
-/* What had to be given up, so that each is said once. */
-struct fallbacks {
-	bool user_only, clock;
+enum {
+	SCANS_MAX = 32,
+	GROUP_TRIES = 16,
+	CLONE_MS = 2, /* for a thread that was half made during a scan to show in /proc */
 };
 
-/* Change a refused event to the next best thing.  False if there is none. */
-static bool fall_back(struct event *event, int error, struct fallbacks *taken)
-{
-	struct perf_event_attr *attr = &event->attr;
+struct opener {
+	struct counters set;
+	struct event_list *events;
+	struct target *target;
+	const struct options *opt;
+	struct fallbacks taken;
+	size_t denied; /* threads of -u that we may not sample */
+};
 
-	if (refusal_is_permission(error) && !event->modes_given && !attr->exclude_kernel) {
-		attr->exclude_kernel = attr->exclude_hv = 1;
-		taken->user_only = true;
-	} else if (error == EINVAL && (attr->read_format & FORMAT_LOST)) { /* before Linux 6.0 */
-		attr->read_format &= ~(uint64_t)FORMAT_LOST;
-	} else if (error == EINVAL && attr->build_id) { /* before Linux 5.12 */
-		attr->build_id = 0;
-	} else if (error == EINVAL && attr->exclude_guest) { /* some PMUs cannot tell */
-		attr->exclude_guest = 0;
-	} else if (refusal_is_unsupported(error) && attr->type == PERF_TYPE_HARDWARE &&
-		   attr->config == PERF_COUNT_HW_CPU_CYCLES) {
-		attr->type = PERF_TYPE_SOFTWARE;
-		attr->config = PERF_COUNT_SW_CPU_CLOCK;
-		free(event->base_name);
-		event->base_name = pd_strdup("cpu-clock");
-		taken->clock = true;
-	} else {
-		return false;
+/* A descriptor, or minus errno.  Under :P, the first to open finds the precision for all. */
+static int open_descriptor(struct event *event, int cpu, int tid, int group)
+{
+	bool seeks = event->precise_max && !event->ids.count;
+	int cgroup = event->cgroup ? open(event->cgroup, O_RDONLY | O_CLOEXEC) : -1, fd;
+
+	if (event->cgroup && cgroup < 0)
+		pd_fail_errno("-G: cannot open %s", event->cgroup);
+	if (seeks)
+		event->attr.precise_ip = 3;
+	for (;; event->attr.precise_ip--) {
+		fd = cgroup < 0
+			 ? probe_open(&event->attr, tid, cpu, group, 0)
+			 : probe_open(&event->attr, cgroup, cpu, group, PERF_FLAG_PID_CGROUP);
+		if (fd >= 0 || !seeks || !event->attr.precise_ip)
+			break;
 	}
-	return true;
+	fd = fd < 0 ? -errno : fd;
+	if (cgroup >= 0)
+		close(cgroup);
+	return fd;
 }
 
-static int find_counter(const struct counters *set, const struct event *event, int cpu, int tid)
+static void add_counter(struct opener *o, struct event *event, int fd, int cpu, int tid)
 {
-	for (size_t i = set->all.count; i--;) {
-		const struct counter *counter = &set->all.items[i];
+	struct counter counter = { .fd = fd, .cpu = cpu, .tid = tid, .event = event };
 
-		if (counter->event == event && counter->cpu == cpu && counter->tid == tid)
-			return counter->fd;
-	}
-	return -1;
-}
-
-/* Gives 0 or an errno. */
-static int open_counter(struct counters *set, struct event *event, const struct event *leader,
-			int cpu, int tid)
-{
-	int group = leader == event ? -1 : find_counter(set, leader, cpu, tid);
-	int fd =
-	    (int)syscall(SYS_perf_event_open, &event->attr, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
-	uint64_t id = 0;
-
-	if (fd < 0)
-		return errno;
-	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &counter.id) != 0)
 		pd_fail_errno("%s: cannot get the event's id", event->base_name);
-	*PD_PUSH(event->ids) = id;
-	*PD_PUSH(set->all) = (struct counter){ .fd = fd, .cpu = cpu, .tid = tid, .event = event };
-	*PD_PUSH(set->live) = (struct pollfd){ .fd = fd, .events = POLLIN };
-	return 0;
+	if (event->kernel_filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->kernel_filter) != 0)
+		refusal_of_filter(event, errno);
+	if (o->opt->thread_counts && tid > 0)
+		counter.pid = target_process_of(tid);
+	*PD_PUSH(event->ids) = counter.id;
+	*PD_PUSH(o->set.all) = counter;
 }
 
-static void open_event(struct counters *set, struct event *event, const struct event *leader,
-		       const struct target *target, struct fallbacks *taken)
+static void close_from(struct counters *set, size_t first)
 {
-	for (size_t c = 0; c < event->cpus->count; c++) {
-		for (size_t t = 0; t < target->threads.count; t++) {
-			int cpu = event->cpus->items[c], tid = target->threads.items[t], error;
+	while (set->all.count > first) {
+		const struct counter *last = &set->all.items[--set->all.count];
 
-			/* All descriptors share one attr, so only the first may change it. */
-			do
-				error = open_counter(set, event, leader, cpu, tid);
-			while (error && !event->ids.count && fall_back(event, error, taken));
-			if (error && error != ESRCH) { /* a thread may end at any time */
-				counters_close(set);   /* exiting may need a descriptor */
-				refusal_of_event(event, target, tid, error);
-			}
-		}
-	}
-	if (!event->ids.count)
-		refusal_of_event(event, target, -1, ESRCH);
-}
-
-static const struct cpu_ring *find_ring(const struct counters *set, int cpu)
-{
-	for (size_t i = 0; i < set->rings.count; i++)
-		if (set->rings.items[i].cpu == cpu)
-			return &set->rings.items[i];
-	return NULL;
-}
-
-static void unmap_rings(struct counters *set)
-{
-	for (size_t i = 0; i < set->rings.count; i++) {
-		struct ring *ring = &set->rings.items[i].ring;
-
-		if (ring->control)
-			munmap(ring->control, (size_t)getpagesize() + ring->size);
-		ring->control = NULL;
+		close(last->fd);
+		last->event->ids.count--;
 	}
 }
 
-/* All or none.  Gives 0 or an errno. */
-static int map_rings(struct counters *set, size_t bytes)
+/* All or none.  Gives 0, or an errno and the event that was refused. */
+static int try_group(struct opener *o, size_t leader, int cpu, int tid, struct event **refused)
 {
-	size_t page = (size_t)getpagesize();
+	size_t first = o->set.all.count, end = event_list_group_end(o->events, leader);
+	int group = -1;
 
-	for (size_t i = 0; i < set->rings.count; i++) {
-		struct cpu_ring *owner = &set->rings.items[i];
-		void *base =
-		    mmap(NULL, page + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, owner->fd, 0);
+	for (size_t i = leader; i < end; i++) {
+		struct event *event = &o->events->items[i];
+		int fd;
 
-		if (base == MAP_FAILED) {
-			int error = errno;
-
-			unmap_rings(set);
-			return error;
+		/* All descriptors share one attr, so only the first may change it. */
+		do
+			fd = open_descriptor(event, cpu, tid, group);
+		while (fd < 0 && !event->ids.count && fall_back(event, -fd, &o->taken));
+		if (fd < 0) {
+			close_from(&o->set, first);
+			*refused = event;
+			return -fd;
 		}
-		owner->ring = (struct ring){ base, (unsigned char *)base + page, bytes };
+		add_counter(o, event, fd, cpu, tid);
+		group = i == leader ? fd : group;
 	}
 	return 0;
 }
 
-static void make_rings(struct counters *set, size_t pages)
+static _Noreturn void refuse(struct opener *o, size_t leader, struct event *event, int cpu, int tid,
+			     int error)
 {
-	size_t page = (size_t)getpagesize(), bytes = pages ? pages * page : RING_BYTES_DEFAULT;
+	const struct event *members = &o->events->items[leader];
 
-	for (size_t i = 0; i < set->all.count; i++) {
-		const struct counter *c = &set->all.items[i];
+	counters_close(&o->set); /* exiting may need a descriptor */
+	if (event != members && (error == EINVAL || error == ENOSPC) &&
+	    open_descriptor(event, cpu, tid, -1) >= 0)
+		refusal_of_group(members, event_list_group_end(o->events, leader) - leader, event);
+	refusal_of_event(event, o->target, tid, error);
+}
 
-		if (!find_ring(set, c->cpu))
-			*PD_PUSH(set->rings) = (struct cpu_ring){ .cpu = c->cpu, .fd = c->fd };
+/* False if the thread has ended, or is one of -u's that is closed to us. */
+static bool open_group(struct opener *o, size_t leader, int cpu, int tid)
+{
+	struct event *refused = NULL;
+	int error, tries = 0;
+
+	/* A thread that clones just then takes the leader along, and the members cannot join it. */
+	do
+		error = try_group(o, leader, cpu, tid, &refused);
+	while (error == EINVAL && refused != &o->events->items[leader] &&
+	       o->target->kind == TARGET_PROCESSES && ++tries < GROUP_TRIES);
+
+	bool denied = error == EACCES && o->target->by_user;
+
+	if (error && error != ESRCH && !denied)
+		refuse(o, leader, refused, cpu, tid, error);
+	o->denied += denied;
+	return !error;
+}
+
+/*
+ * If a child inherits all its parent's events, the kernel may swap the two sets at a switch, and
+ * the child then ends with no READ record.  One event that is not inherited prevents that.
+ */
+static void anchor(struct opener *o, const struct event *leader, int tid)
+{
+	struct perf_event_attr attr = leader->attr;
+
+	if (!event_takes_counter(leader)) /* before Linux 6.2, each of the two kinds has its set */
+		attr = (struct perf_event_attr){ .size = ATTR_SIZE,
+						 .type = PERF_TYPE_SOFTWARE,
+						 .config = PERF_COUNT_SW_DUMMY,
+						 .disabled = 1,
+						 .exclude_kernel = 1 };
+	attr.inherit = attr.enable_on_exec = 0;
+
+	int fd = probe_open(&attr, tid, leader->cpus.items[0], -1, 0);
+
+	if (fd >= 0)
+		*PD_PUSH(o->set.anchors) = fd;
+}
+
+static void open_on_cpus(struct opener *o, size_t leader, int tid)
+{
+	const struct event *leading = &o->events->items[leader];
+	const struct id_set *cpus = &leading->cpus;
+
+	if (o->opt->stat && tid != -1 && !o->opt->cpus) { /* no ring ties it to a CPU */
+		open_group(o, leader, -1, tid);
+		return;
 	}
-	for (int error; (error = map_rings(set, bytes)); bytes /= 2)
-		if (pages || bytes <= page || (error != EPERM && error != ENOMEM))
-			refusal_of_rings(set->rings.count, bytes, error);
-	for (size_t i = 0; i < set->all.count; i++) {
-		const struct counter *c = &set->all.items[i];
-		const struct cpu_ring *owner = find_ring(set, c->cpu);
+	for (size_t c = 0; c < cpus->count; c++)
+		if (!open_group(o, leader, cpus->items[c], tid))
+			break;
+	if (leading->attr.inherit_stat && leading->attr.inherit && tid != -1)
+		anchor(o, leading, tid);
+}
 
-		if (owner && owner->fd != c->fd &&
-		    ioctl(c->fd, PERF_EVENT_IOC_SET_OUTPUT, owner->fd) != 0)
-			pd_fail_errno("%s: cannot share the buffer of CPU %d", c->event->base_name,
-				      c->cpu);
+static void open_on_threads(struct opener *o, const struct id_set *threads)
+{
+	for (size_t t = 0; t < threads->count; t++)
+		for (size_t i = 0; i < o->events->count; i = event_list_group_end(o->events, i))
+			if (!o->events->items[i].cpu_only)
+				open_on_cpus(o, i, threads->items[t]);
+}
+
+/*
+ * A thread that begins while we attach inherits all, some or none of the events, and the kernel
+ * does not say which.  For samples it gets its own as well, and twins.h drops what comes twice.
+ * Counts cannot be told apart, so there we begin again, until no thread has come between.
+ */
+static void catch_up(struct opener *o)
+{
+	bool again = o->opt->stat && !o->opt->no_inherit, waited = false;
+
+	for (int scans = 0; scans < SCANS_MAX; scans++) {
+		struct id_set fresh = target_rescan(o->target);
+		size_t found = fresh.count;
+
+		if (found && again)
+			close_from(&o->set, 0);
+		if (found)
+			open_on_threads(o, again ? &o->target->threads : &fresh);
+		o->set.twins |= found && !o->opt->stat && !o->opt->no_inherit;
+		free(fresh.items);
+		if (!found && (waited || again))
+			return;
+		waited = !found;
+		if (waited)
+			poll(NULL, 0, CLONE_MS);
 	}
-	pd_note("%zu descriptors, %zu buffers of %zu KB", set->all.count, set->rings.count,
-		bytes / 1024);
+	if (again)
+		pd_warn("threads kept starting while we attached, so the counts may lack a few");
+}
+
+static void check_groups(struct opener *o)
+{
+	for (size_t i = 0, end; i < o->events->count; i = end) {
+		const struct event *members = &o->events->items[i];
+		size_t counted = 0;
+
+		end = event_list_group_end(o->events, i);
+		if (!members->ids.count)
+			refusal_of_event(members, o->target, -1, o->denied ? EACCES : ESRCH);
+		for (size_t k = i; k < end; k++)
+			counted += event_takes_counter(&o->events->items[k]);
+		if (counted > 1 && !probe_group_fits(members, end - i))
+			refusal_of_group(members, end - i, NULL);
+	}
 }
 
 static void raise_descriptor_limit(void)
@@ -173,48 +231,50 @@ static void raise_descriptor_limit(void)
 	}
 }
 
-struct counters counters_open(struct event_list *events, const struct target *target,
-			      size_t ring_pages)
+struct counters counters_open(struct event_list *events, struct target *target,
+			      const struct options *opt)
 {
-	struct counters set = { 0 };
-	struct fallbacks taken = { 0 };
+	struct opener o = { .events = events, .target = target, .opt = opt };
 
 	raise_descriptor_limit();
-	for (size_t i = 0; i < events->count; i++) {
-		struct event *event = &events->items[i];
-
-		open_event(&set, event, &events->items[event->leader], target, &taken);
-	}
-	make_rings(&set, ring_pages);
-	if (taken.clock)
-		pd_warn("this machine cannot sample cycles; using cpu-clock instead");
-	if (taken.user_only)
-		pd_warn("sampling user code only, as kernel.perf_event_paranoid is %ld; to see the "
-			"kernel too, set it to 1 or run as root",
-			machine_setting("perf_event_paranoid", 2));
-	return set;
+	open_on_threads(&o, &target->threads);
+	if (target->kind == TARGET_PROCESSES)
+		catch_up(&o);
+	for (size_t i = 0; !opt->stat && i < o.set.all.count; i++)
+		*PD_PUSH(o.set.live) =
+		    (struct pollfd){ .fd = o.set.all.items[i].fd, .events = POLLIN };
+	for (size_t i = 0; i < events->count; i = event_list_group_end(events, i))
+		if (events->items[i].cpu_only)
+			open_on_cpus(&o, i, -1);
+	check_groups(&o);
+	fallbacks_report(&o.taken, opt->stat);
+	if (o.denied)
+		pd_warn("no permission for some of the user's processes, which are left out");
+	return o.set;
 }
 
-void counters_enable(const struct counters *set)
+void counters_enable(const struct counters *set, bool tracker)
 {
 	for (size_t i = 0; i < set->all.count; i++) {
 		const struct counter *c = &set->all.items[i];
 
-		if (c->event->attr.disabled && !c->event->attr.enable_on_exec &&
-		    ioctl(c->fd, PERF_EVENT_IOC_ENABLE, 0) != 0)
-			pd_fail_errno("%s: cannot start sampling", c->event->base_name);
+		if (c->event->is_tracker == tracker && c->event->attr.disabled &&
+		    !c->event->attr.enable_on_exec && ioctl(c->fd, PERF_EVENT_IOC_ENABLE, 0) != 0)
+			pd_fail_errno("%s: cannot start the event", c->event->base_name);
 	}
 }
 
 void counters_disable(const struct counters *set)
 {
 	for (size_t i = 0; i < set->all.count; i++)
-		ioctl(set->all.items[i].fd, PERF_EVENT_IOC_DISABLE, 0);
+		if (set->all.items[i].event->attr.disabled)
+			ioctl(set->all.items[i].fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void counters_wait(struct counters *set, int milliseconds, const sigset_t *mask)
+void counters_wait(struct counters *set, uint64_t nanoseconds, const sigset_t *mask)
 {
-	struct timespec limit = { milliseconds / 1000, milliseconds % 1000 * 1000000L };
+	struct timespec limit = { (time_t)(nanoseconds / 1000000000),
+				  (long)(nanoseconds % 1000000000) };
 	size_t kept = 0;
 
 	if (ppoll(set->live.items, set->live.count, &limit, mask) < 0) {
@@ -228,29 +288,54 @@ void counters_wait(struct counters *set, int milliseconds, const sigset_t *mask)
 	set->live.count = kept;
 }
 
-uint64_t counters_lost(const struct counters *set)
+bool counter_read(const struct counter *counter, struct reading *reading)
 {
-	uint64_t lost = 0;
+	uint64_t format = counter->event->attr.read_format;
+	unsigned char bytes[16384]; /* the kernel's limit for a group */
+	ssize_t size = read(counter->fd, bytes, sizeof(bytes));
+	struct pd_cursor c = pd_cursor_of(bytes, size > 0 ? (size_t)size : 0);
+	struct pd_counts counts;
+
+	*reading = (struct reading){ 0 };
+	if (!pd_parse_counts(&c, format, &counts))
+		return size != 0;
+	for (uint64_t n = 0; n < counts.values.count; n++) {
+		const unsigned char *item = counts.values.data + n * counts.stride;
+
+		if (counts.id && pd_load64(item + counts.id) != counter->id)
+			continue;
+		*reading =
+		    (struct reading){ pd_load64(item), counts.enabled, counts.running,
+				      format & FORMAT_LOST ? pd_load64(item + counts.stride - 8)
+							   : 0 };
+	}
+	return true;
+}
+
+bool counters_kept_place(const struct counters *set)
+{
+	struct reading reading;
 
 	for (size_t i = 0; i < set->all.count; i++) {
 		const struct counter *c = &set->all.items[i];
-		struct {
-			uint64_t value, id, lost;
-		} counts;
 
-		if (c->event->attr.read_format == (PERF_FORMAT_ID | FORMAT_LOST) &&
-		    read(c->fd, &counts, sizeof(counts)) == sizeof(counts))
-			lost += counts.lost;
+		if (c->event->attr.pinned && !counter_read(c, &reading)) {
+			pd_error("%s: the PMU had no counter left to pin it to, so it stopped "
+				 "counting; pin fewer events",
+				 c->event->base_name);
+			return false;
+		}
 	}
-	return lost;
+	return true;
 }
 
 void counters_close(struct counters *set)
 {
-	unmap_rings(set);
 	for (size_t i = 0; i < set->all.count; i++)
 		close(set->all.items[i].fd);
+	for (size_t i = 0; i < set->anchors.count; i++)
+		close(set->anchors.items[i]);
+	free(set->anchors.items);
 	free(set->all.items);
-	free(set->rings.items);
 	free(set->live.items);
 }

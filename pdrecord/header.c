@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/meta.h"
-#include "pdrecord/tracefs.h"
+#include "pdrecord/event/tracefs.h"
 
 /* Where each architecture names its processor in /proc/cpuinfo. */
 static const char *const description_keys[] = { "model name", "cpu", "cpu model", "uarch",
@@ -147,23 +147,124 @@ static void put_tracing_data(struct pd_buffer *b, const struct event_list *event
 	struct names tracepoints = { 0 };
 
 	for (size_t i = 0; i < events->count; i++)
-		if (events->items[i].attr.type == PERF_TYPE_TRACEPOINT)
-			*PD_PUSH(tracepoints) = pd_strdup(events->items[i].base_name);
+		if (events->items[i].tracepoint)
+			*PD_PUSH(tracepoints) = pd_strdup(events->items[i].tracepoint);
 	tracefs_put(b, &tracepoints);
 	names_free(&tracepoints);
 }
 
-void header_put(struct pd_buffer *b, const struct event_list *events, const struct target *target,
-		char *const argv[])
+/* Put the number of items in the place that was kept for it; with none, there is no payload. */
+static struct pd_buffer counted(struct pd_buffer payload, uint32_t count)
 {
-	char *description = cpu_description(), *id = cpu_id();
-	struct utsname host = { 0 };
+	memcpy(payload.data, &count, sizeof(count));
+	payload.size = count ? payload.size : 0;
+	return payload;
+}
 
+static struct pd_buffer groups_payload(const struct event_list *events)
+{
+	struct pd_buffer payload = { 0 };
+	uint32_t count = 0;
+
+	pd_put32(&payload, 0);
+	for (size_t i = 0, end; i < events->count; i = end) {
+		const char *name = events->items[i].group_name;
+
+		end = event_list_group_end(events, i);
+		if (end - i == 1)
+			continue;
+		pd_put_str(&payload, name ? name : "{anon_group}");
+		pd_put32(&payload, (uint32_t)i);
+		pd_put32(&payload, (uint32_t)(end - i));
+		count++;
+	}
+	return counted(payload, count);
+}
+
+static struct pd_buffer pmus_payload(const struct pmus *pmus)
+{
+	struct pd_buffer payload = { 0 };
+
+	pd_put32(&payload, 0);
+	for (size_t i = 0; i < pmus->all.count; i++) {
+		pd_put32(&payload, pmus->all.items[i].type);
+		pd_put_str(&payload, pmus->all.items[i].name);
+	}
+	return counted(payload, (uint32_t)pmus->all.count);
+}
+
+static struct pd_buffer core_types_payload(const struct pmus *pmus)
+{
+	struct pd_buffer payload = { 0 };
+
+	pd_put32(&payload, 0);
+	for (size_t n = 0; n < pmus->core_types; n++) {
+		char *cpus = pmu_cpu_list(pmus_core(pmus, n));
+
+		pd_put_str(&payload, pmus_core(pmus, n)->name);
+		pd_put_str(&payload, cpus ? cpus : "");
+		free(cpus);
+	}
+	return counted(payload, (uint32_t)pmus->core_types);
+}
+
+static size_t begin_update(struct pd_buffer *b, const struct event *event, uint64_t kind)
+{
+	size_t start = pd_record_begin(b, PD_RECORD_EVENT_UPDATE, 0);
+
+	pd_put64(b, kind);
+	pd_put64(b, event->ids.items[0]);
+	return start;
+}
+
+static void put_unit(struct pd_buffer *b, const struct event *event)
+{
+	if (event->unit) {
+		size_t start = begin_update(b, event, PD_UPDATE_UNIT);
+
+		pd_put_cstr(b, event->unit);
+		pd_record_end(b, start);
+	}
+	if (event->scale != 0) {
+		size_t start = begin_update(b, event, PD_UPDATE_SCALE);
+
+		pd_put(b, &event->scale, sizeof(event->scale));
+		pd_record_end(b, start);
+	}
+}
+
+/* Readers take this feature to mean that branches are what should be counted. */
+static bool has_branches(const struct event_list *events)
+{
+	for (size_t i = 0; i < events->count; i++)
+		if (events->items[i].attr.branch_sample_type &&
+		    events->items[i].call_graph.kind != CALL_GRAPH_LBR)
+			return true;
+	return false;
+}
+
+void header_put_attrs(struct pd_buffer *b, const struct event_list *events)
+{
 	for (size_t i = 0; i < events->count; i++) {
 		const struct event *event = &events->items[i];
 
 		pd_put_attr(b, &event->attr, ATTR_SIZE, event->ids.items, event->ids.count);
 	}
+}
+
+void made_up_end(struct pd_buffer *b, size_t start, const struct event *first)
+{
+	pd_put_zeros(b, pd_layout_of(&first->attr).trailer);
+	pd_record_end(b, start);
+}
+
+void header_put(struct pd_buffer *b, const struct options *opt, const struct event_list *events,
+		const struct target *target, const struct pmus *pmus)
+{
+	char *description = cpu_description(), *id = cpu_id();
+	struct utsname host = { 0 };
+
+	header_put_attrs(b, events);
 	uname(&host);
 	put_feature(b, PD_FEATURE_HOSTNAME, text_payload(host.nodename));
 	put_feature(b, PD_FEATURE_OSRELEASE, text_payload(host.release));
@@ -173,11 +274,20 @@ void header_put(struct pd_buffer *b, const struct event_list *events, const stru
 	put_feature(b, PD_FEATURE_CPUDESC, text_payload(description));
 	put_feature(b, PD_FEATURE_CPUID, text_payload(id));
 	put_feature(b, PD_FEATURE_TOTAL_MEM, memory_payload());
-	put_feature(b, PD_FEATURE_CMDLINE, cmdline_payload(argv));
+	put_feature(b, PD_FEATURE_CMDLINE, cmdline_payload(opt->argv));
 	put_feature(b, PD_FEATURE_EVENT_DESC, events_payload(events));
-	if (events->items[0].attr.use_clockid)
-		put_clock(b, events->items[0].attr.clockid);
+	if (has_branches(events))
+		pd_put_feature(b, PD_FEATURE_BRANCH_STACK, "", 0);
+	put_feature(b, PD_FEATURE_PMU_MAPPINGS, pmus_payload(pmus));
+	put_feature(b, PD_FEATURE_GROUP_DESC, groups_payload(events));
+	if (opt->stat)
+		pd_put_feature(b, PD_FEATURE_STAT, "", 0);
+	if (opt->use_clock)
+		put_clock(b, opt->clock);
+	put_feature(b, PD_FEATURE_HYBRID_TOPOLOGY, core_types_payload(pmus));
 	put_tracing_data(b, events);
+	for (size_t i = 0; opt->stat && !opt->dry_run && i < events->count; i++)
+		put_unit(b, &events->items[i]);
 	free(description);
 	free(id);
 }

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "common/sideband.h"
+#include "pdrecord/header.h"
 #include "pdrecord/machine.h"
-#include "pdrecord/output.h"
 
 struct mapping {
 	uint64_t start, len, pgoff;

@@ -2,7 +2,7 @@
 #ifndef PDRECORD_KERNEL_H
 #define PDRECORD_KERNEL_H
 
-#include "pdrecord/event.h"
+#include "pdrecord/event/event.h"
 
 /* Append its build-id and, if any event samples it, where it and its modules are. */
 void kernel_put(struct pd_buffer *b, const struct event_list *events);

@@ -1,73 +1,47 @@
 /* pdrecord: from the kernel's sample buffers to a stream. */
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "pdrecord/command.h"
+#include "common/writer.h"
+#include "pdrecord/event/attrs.h"
+#include "pdrecord/event/list.h"
 #include "pdrecord/header.h"
-#include "pdrecord/kernel.h"
-#include "pdrecord/output.h"
-#include "pdrecord/tasks.h"
+#include "pdrecord/session.h"
 
-enum { ROUND_MS = 100 }; /* the longest that a record waits in a ring */
-
-static bool is_standard_output(const char *path)
+static int dry_run(const struct options *opt, const struct target *target,
+		   struct event_list *events, const struct pmus *pmus)
 {
-	struct stat named, standard;
+	struct pd_writer *out = pd_writer_open(&opt->common);
+	struct pd_buffer header = { 0 };
 
-	return !path || strcmp(path, "-") == 0 ||
-	       (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
-		!S_ISCHR(named.st_mode) && named.st_dev == standard.st_dev &&
-		named.st_ino == standard.st_ino);
+	for (size_t i = 0; i < events->count; i++)
+		if (events->items[i].precise_max) /* what the kernel would be asked first */
+			events->items[i].attr.precise_ip = 3;
+	header_put(&header, opt, events, target, pmus);
+	pd_write_records(out, header.data, header.size);
+	pd_writer_close(out);
+	free(header.data);
+	return EXIT_SUCCESS;
 }
 
-/* Until a signal, the end of the command (which may be NULL), or that of the processes of -p. */
-static void record(struct output *out, struct counters *set, const struct target *target,
-		   struct command *command, const sigset_t *waiting)
+static int record(const struct options *opt, const struct pmus *pmus)
 {
-	while (!signals_stop_request().signal && !(command && command_has_ended(command)) &&
-	       (set->live.count || target->kind != TARGET_PROCESSES)) {
-		counters_wait(set, ROUND_MS, waiting);
-		output_round(out, set);
-	}
-	counters_disable(set);
-	output_round(out, set);
+	struct target target = target_of(opt);
+	struct event_list events = event_list_of(opt, &target, pmus);
+	int status = opt->dry_run ? dry_run(opt, &target, &events, pmus)
+				  : session_run(opt, &target, &events, pmus);
+
+	event_list_free(&events);
+	target_free(&target);
+	return status;
 }
 
 int main(int argc, char *argv[])
 {
 	struct options opt = options_parse(argc, argv);
-	struct target target = target_of(&opt);
-	struct event_list events = event_list_of(&opt, &target);
-	struct command command = { 0 };
+	struct pmus pmus = pmus_load();
+	int status = opt.list ? !events_print(&pmus, opt.command) : record(&opt, &pmus);
 
-	/* Fork first, so that the command inherits none of our descriptors, limits or handlers. */
-	if (opt.command)
-		command = command_prepare(opt.command, is_standard_output(opt.common.output));
-	if (target.kind == TARGET_COMMAND)
-		target_set_command(&target, command.pid);
-
-	struct output out = output_open(&opt.common);
-	sigset_t waiting = signals_catch();
-	struct counters set = counters_open(&events, &target, opt.ring_pages);
-
-	header_put(&out.records, &events, &target, opt.argv);
-	kernel_put(&out.records, &events);
-	counters_enable(&set);
-	tasks_put(&out.records, &target, &events);
-	output_flush(&out);
-	if (opt.command)
-		command_start(&command);
-	else if (isatty(STDERR_FILENO))
-		pd_warn("recording; press Ctrl-C to stop");
-
-	record(&out, &set, &target, opt.command ? &command : NULL, &waiting);
-	output_close(&out, &set, events.items);
-	counters_close(&set);
-
-	int status = opt.command ? command_finish(&command, signals_stop_request()) : EXIT_SUCCESS;
-	event_list_free(&events);
-	target_free(&target);
+	pmus_free(&pmus);
 	options_free(&opt);
 	return status;
 }

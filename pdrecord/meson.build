@@ -1,5 +1,10 @@
-executable('pdrecord',
-           files('command.c', 'counters.c', 'event.c', 'header.c', 'kernel.c', 'machine.c',
-                 'main.c', 'options.c', 'output.c', 'refusal.c', 'ring.c', 'signals.c',
-                 'stacks.c', 'target.c', 'tasks.c', 'tracefs.c'),
-           dependencies: [common, libelf], install: true)
+parsing = files('event/event.c', 'event/generic.c', 'event/modifiers.c', 'event/pmu.c',
+                'event/stacks.c', 'event/syntax.c', 'event/terms.c', 'event/tracefs.c',
+                'filter.c', 'id_set.c', 'machine.c', 'scan.c')
+pdrecord = executable('pdrecord', parsing,
+                      files('buffers.c', 'cgroup.c', 'command.c', 'counters.c', 'event/attrs.c',
+                            'event/choice.c', 'event/list.c', 'fallback.c', 'header.c',
+                            'kernel.c', 'main.c', 'options.c', 'probe.c', 'queue.c', 'refusal.c',
+                            'ring.c', 'sampler.c', 'session.c', 'signals.c', 'stat.c', 'target.c',
+                            'tasks.c', 'totals.c', 'twins.c'),
+                      dependencies: [common, libelf, dependency('threads')], install: true)

@@ -4,22 +4,42 @@
 
 #include "common/memory.h"
 #include "common/options.h"
-#include "pdrecord/stacks.h"
+#include "pdrecord/event/stacks.h"
 
 #define FREQUENCY_MAX UINT64_MAX /* -F max */
 
-/* The strings are lent by argv. */
+enum { MILLISECOND = 1000000 };
+
+struct filter_option {
+	const char *text;
+	size_t after; /* how many -e came before it */
+};
+
+/* The strings are lent by argv.  Times are in nanoseconds, and 0 if not given. */
 struct options {
 	struct pd_options common;
+	bool list, dry_run, stat;
+
 	PD_ARRAY(const char *) events; /* the argument of each -e */
-	PD_ARRAY(const char *) pids;   /* and of each -p */
-	const char *cpus;	       /* -C, or NULL */
-	uint64_t frequency, period;    /* at most one is not 0 */
-	size_t ring_pages;	       /* a power of two; 0 for the default */
-	bool cpu_wide;		       /* sample whatever runs, rather than certain tasks */
+	PD_ARRAY(struct filter_option) filters;
+	bool group;
+
+	PD_ARRAY(const char *) pids; /* the argument of each -p */
+	PD_ARRAY(const char *) tids;
+	const char *cpus, *user, *cgroups; /* or NULL */
+	bool cpu_wide;			   /* sample whatever runs, rather than certain tasks */
+	bool no_inherit;
+	uint64_t delay, duration, interval;
+
+	uint64_t frequency, period; /* at most one is not 0 */
 	struct call_graph call_graph;
-	bool sample_cpu, use_clock;
+	uint64_t branches; /* PERF_SAMPLE_BRANCH_* */
+	bool sample_cpu, data, thread_counts, switch_events, use_clock;
 	int clock;
+
+	size_t ring_pages, aux_pages; /* powers of two; 0 for the default */
+	size_t queue_bytes;
+
 	char **command; /* NULL if there is none */
 	char **argv;
 };

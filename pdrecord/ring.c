@@ -2,17 +2,54 @@
 
 #include <assert.h>
 
+#include "common/record.h"
+
+/* A 32-bit kernel's counters wrap at 32 bits, and no ring is that large. */
+static size_t distance(uint64_t tail, uint64_t head)
+{
+	return (uint32_t)(head - tail);
+}
+
+static void copy_out(const unsigned char *data, size_t capacity, uint64_t tail, size_t size,
+		     struct pd_buffer *to)
+{
+	size_t start = (size_t)tail & (capacity - 1);
+	size_t before_wrap = size < capacity - start ? size : capacity - start;
+
+	assert(size <= capacity);
+	pd_put(to, data + start, before_wrap);
+	pd_put(to, data, size - before_wrap);
+}
+
 void ring_read(const struct ring *ring, struct pd_buffer *records)
 {
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->control->data_tail;
-	/* A 32-bit kernel's counters wrap at 32 bits, and no ring is that large. */
-	size_t size = (uint32_t)(head - tail);
-	size_t start = (size_t)tail & (ring->size - 1);
-	size_t before_wrap = size < ring->size - start ? size : ring->size - start;
 
-	assert(size <= ring->size);
-	pd_put(records, ring->data + start, before_wrap);
-	pd_put(records, ring->data, size - before_wrap);
+	copy_out(ring->data, ring->size, tail, distance(tail, head), records);
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+}
+
+void ring_read_aux(const struct ring *ring, uint32_t queue, int cpu, struct pd_buffer *records)
+{
+	uint64_t head = __atomic_load_n(&ring->control->aux_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->control->aux_tail;
+	size_t size = distance(tail, head), padding = -size % 8;
+
+	if (!size)
+		return;
+
+	size_t start = pd_record_begin(records, PD_RECORD_AUXTRACE, 0);
+
+	pd_put64(records, size + padding);
+	pd_put64(records, tail);
+	pd_put64(records, 0); /* the reference, which s390 does not use */
+	pd_put32(records, queue);
+	pd_put32(records, UINT32_MAX); /* any thread */
+	pd_put32(records, (uint32_t)cpu);
+	pd_put32(records, 0);
+	pd_record_end(records, start);
+	copy_out(ring->aux, ring->aux_size, tail, size, records);
+	pd_put_zeros(records, padding);
+	__atomic_store_n(&ring->control->aux_tail, head, __ATOMIC_RELEASE);
 }

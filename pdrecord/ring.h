@@ -9,10 +9,14 @@
 struct ring {
 	struct perf_event_mmap_page *control;
 	const unsigned char *data;
-	size_t size; /* of data; a power of two */
+	const unsigned char *aux; /* NULL if there is no AUX ring */
+	size_t size, aux_size;	  /* powers of two */
 };
 
 /* Append the records that are waiting, all whole, and give their room back to the kernel. */
 void ring_read(const struct ring *ring, struct pd_buffer *records);
+
+/* Likewise for AUX data, if any is waiting, as an AUXTRACE record of that queue and CPU. */
+void ring_read_aux(const struct ring *ring, uint32_t queue, int cpu, struct pd_buffer *records);
 
 #endif

@@ -1,4 +1,4 @@
-/* The signals that end a recording: SIGINT, SIGTERM and SIGHUP. */
+/* The signals that end a recording: SIGINT, SIGTERM, SIGHUP and SIGPIPE. */
 #ifndef PDRECORD_SIGNALS_H
 #define PDRECORD_SIGNALS_H
 
@@ -8,14 +8,18 @@
 struct stop_request {
 	int signal; /* 0 if there has been none */
 	bool from_terminal;
+	bool reader_gone; /* the writing thread has met a closed pipe, and will never go on */
 };
 
 /*
- * Note the first such signal.  Another, over a second later, kills the process, as a way out
- * when the reader is stuck.  SIGCHLD is held back, except under the mask that this returns.
+ * Note the first such signal.  Another, over a second later, kills the process and its child (0
+ * for none), as a way out when either is stuck.  SIGCHLD is held back, except under the mask that
+ * this returns.
  */
-sigset_t signals_catch(void);
+sigset_t signals_catch(pid_t child);
 
+void signals_enter_writer(void); /* leave the calling thread SIGPIPE, and that alone */
 struct stop_request signals_stop_request(void);
+_Noreturn void signals_die_of_pipe(void); /* as any filter would have, long before */
 
 #endif

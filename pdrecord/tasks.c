@@ -10,8 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/index.h"
 #include "common/sideband.h"
-#include "pdrecord/output.h"
+#include "pdrecord/header.h"
 
 enum { COMM_SIZE = 16 };
 

@@ -2,7 +2,8 @@
 #ifndef PDRECORD_TASKS_H
 #define PDRECORD_TASKS_H
 
-#include "pdrecord/event.h"
+#include "pdrecord/event/event.h"
+#include "pdrecord/target.h"
 
 /* Append the target's threads and code mappings.  Enable the events first, to miss nothing. */
 void tasks_put(struct pd_buffer *b, const struct target *target, const struct event_list *events);

@@ -3,6 +3,8 @@
 targets = {
   'counting': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
   'cpumsf': {'objects': pdauxdecode.extract_objects(decoding)},
+  'events': {'objects': pdrecord.extract_objects(parsing)},
+  'filter': {'objects': pdrecord.extract_objects(parsing)},
   'histogram': {},
   'jitdump': {'objects': pdinject.extract_objects(jitdump), 'dependencies': libelf},
   'stream': {},

@@ -43,6 +43,23 @@ def cpumsf() -> Iterator[bytes]:
         yield from (s.as_pipe(), s.as_file())
 
 
+def events() -> Iterator[bytes]:
+    import machines
+
+    machines.make(machines.hybrid(), Path("../machine"))
+    yield from b"""cycles:uppp,cs:kD,r1a8:GH L1-dcache-load-misses,branch-loads:P
+        g{cycles,instructions:k,faults}:S {slots,mem-loads/ldlat=9/p}:u cpu_atom/cycles/u
+        cpu/event=0x1cd,umask=1,edge,name='a,b',period=9/ imc/ranked,rank=2/,reads
+        sched:sched_stat_*:k,*:*entry/call-graph=dwarf,stack-size=64/ mem:0x1000/8:w:u
+        mem:16:x/freq=9,no-inherit/ cycles/branch_type=any_call,max-stack=4,config1=1/""".split()
+
+
+def filter() -> Iterator[bytes]:
+    yield b"period > 1000 && cpu == 1"
+    yield b"!(ip >= 0xffff800000000000 || addr & 7), pid != 1 && (tid < 9 || time <= 5)"
+    yield b"cpu==1||cpu==1&&(" * 30 + b"cpu==1||cpu==0&&ip>1" + b")" * 30
+
+
 for fixture in (Path(__file__).parent.parent / "fixtures").glob("*.pipe"):
     shutil.copyfile(fixture, fixture.name)
 def counting() -> Iterator[bytes]:

@@ -1,13 +1,14 @@
-#include "pdrecord/stacks.h"
+#include "pdrecord/event/stacks.h"
 
+#include <ctype.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/message.h"
-#include "common/options.h"
+#include "common/memory.h"
 #include "common/suggest.h"
 
-enum { DUMP_DEFAULT = 8192, DUMP_MAX = 65528 };
+enum { DUMP_DEFAULT = 8192 };
 
 /* The registers that unwinding may need, by the kernel's numbers in asm/perf_regs.h. */
 #if defined(__x86_64__)
@@ -51,57 +52,80 @@ static bool is_mode(const char *text, const char *mode)
 	return strcspn(text, ",") == strlen(mode) && strncmp(text, mode, strlen(mode)) == 0;
 }
 
-struct call_graph call_graph_parse(const char *text)
+/* A number, with K for 1024; 0 if it is anything else, or over 64K. */
+static uint32_t amount_of(const char *text)
 {
-	const char *comma = strchr(text, ',');
+	char *end;
+	unsigned long value = strtoul(text, &end, 10);
 
-	if (is_mode(text, "fp")) {
-		uint64_t depth =
-		    comma ? pd_parse_number("--call-graph fp", comma + 1, 1, UINT16_MAX) : 0;
-
-		return (struct call_graph){ .kind = CALL_GRAPH_FP, .depth = (uint16_t)depth };
-	}
-	if (is_mode(text, "dwarf")) {
-		uint64_t size =
-		    comma ? pd_parse_size("--call-graph dwarf", comma + 1, 1) : DUMP_DEFAULT;
-
-		if (size > DUMP_MAX + 8) /* 64K stands for the most that there can be */
-			pd_misuse("--call-graph %s: a sample holds at most %d bytes of stack", text,
-				  DUMP_MAX);
-		if (!UNWIND_REGISTERS)
-			pd_misuse("--call-graph dwarf works on x86, arm64 and s390x; use fp here");
-		size = size > DUMP_MAX ? DUMP_MAX : (size + 7) / 8 * 8;
-		return (struct call_graph){ .kind = CALL_GRAPH_DWARF, .dump_size = (uint32_t)size };
-	}
-	if (strcmp(text, "lbr") != 0)
-		pd_misuse("--call-graph %s: expected fp[,DEPTH], dwarf[,SIZE] or lbr", text);
-	return (struct call_graph){ .kind = CALL_GRAPH_LBR };
+	if (!isdigit((unsigned char)*text) || value > 65536)
+		return 0;
+	if (strcasecmp(end, "K") == 0)
+		return value <= 64 ? (uint32_t)value * 1024 : 0;
+	return *end ? 0 : (uint32_t)value;
 }
 
-static uint64_t branch_bit(const char *word, const char *list)
+char *call_graph_parse(const char *text, struct call_graph *graph)
+{
+	const char *comma = strchr(text, ',');
+	uint32_t amount = comma ? amount_of(comma + 1) : 0;
+
+	if (is_mode(text, "fp")) {
+		if (comma && (!amount || amount > UINT16_MAX))
+			return pd_format("expected a depth from 1 to %d", UINT16_MAX);
+		graph->kind = CALL_GRAPH_FP;
+		graph->depth = comma ? (uint16_t)amount : graph->depth;
+	} else if (is_mode(text, "dwarf")) {
+		if (comma && !amount)
+			return pd_strdup("expected a size of at most 64K, which is all that a "
+					 "sample holds");
+		if (!UNWIND_REGISTERS)
+			return pd_strdup("dwarf works on x86, arm64 and s390x; use fp here");
+		graph->kind = CALL_GRAPH_DWARF;
+		if (comma)
+			graph->dump_size = amount > DUMP_MAX ? DUMP_MAX : (amount + 7) / 8 * 8;
+	} else if (strcmp(text, "lbr") == 0) {
+		graph->kind = CALL_GRAPH_LBR;
+	} else if (strcmp(text, "no") == 0) {
+		graph->kind = CALL_GRAPH_NONE;
+	} else {
+		return pd_strdup("expected fp[,DEPTH], dwarf[,SIZE], lbr or no");
+	}
+	return NULL;
+}
+
+static char *add_branch_kind(const char *word, uint64_t *bits)
 {
 	struct pd_suggestions near = { .typed = word };
 
-	for (size_t i = 0; i < PD_COUNT(branch_kinds); i++)
-		if (strcasecmp(word, branch_kinds[i].name) == 0)
-			return branch_kinds[i].bit;
+	for (size_t i = 0; i < PD_COUNT(branch_kinds); i++) {
+		if (strcasecmp(word, branch_kinds[i].name) == 0) {
+			*bits |= branch_kinds[i].bit;
+			return NULL;
+		}
+	}
 	for (size_t i = 0; i < PD_COUNT(branch_kinds); i++)
 		pd_suggestions_offer(&near, branch_kinds[i].name);
 
 	char *hint = pd_suggestions_finish(&near);
-	pd_misuse("-j %s: unknown kind of branch \"%s\"%s", list, word,
-		  *hint ? hint : "; try any, any_call, any_ret, ind_call, cond, u or k");
+	char *problem =
+	    pd_format("unknown kind of branch \"%s\"%s", word,
+		      *hint ? hint : "; try any, any_call, any_ret, ind_call, cond, u or k");
+
+	free(hint);
+	return problem;
 }
 
-uint64_t branch_filter_parse(const char *text)
+char *branch_filter_parse(const char *text, uint64_t *bits)
 {
-	char *copy = pd_strdup(text), *rest = copy;
-	uint64_t bits = 0;
+	char *copy = pd_strdup(text), *rest = copy, *problem = NULL;
 
-	for (const char *word; (word = strsep(&rest, ","));)
-		bits |= branch_bit(word, text);
+	for (const char *word; !problem && (word = strsep(&rest, ","));)
+		problem = add_branch_kind(word, bits);
 	free(copy);
-	return bits & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL ? bits : bits | PERF_SAMPLE_BRANCH_ANY;
+	if (!(*bits & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL))
+		*bits |= PERF_SAMPLE_BRANCH_ANY;
+	return problem;
 }
 
 void call_graph_ask(const struct call_graph *graph, struct perf_event_attr *attr)
@@ -113,7 +137,7 @@ void call_graph_ask(const struct call_graph *graph, struct perf_event_attr *attr
 	if (graph->kind == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = UNWIND_REGISTERS;
-		attr->sample_stack_user = graph->dump_size;
+		attr->sample_stack_user = graph->dump_size ? graph->dump_size : DUMP_DEFAULT;
 		attr->exclude_callchain_user = 1;
 	} else if (graph->kind == CALL_GRAPH_LBR) {
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;

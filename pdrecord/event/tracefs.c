@@ -1,4 +1,4 @@
-#include "pdrecord/tracefs.h"
+#include "pdrecord/event/tracefs.h"
 
 #include <errno.h>
 #include <mntent.h>

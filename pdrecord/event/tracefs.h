@@ -1,6 +1,6 @@
 /* The kernel's tracepoints, and their formats for the stream. */
-#ifndef PDRECORD_TRACEFS_H
-#define PDRECORD_TRACEFS_H
+#ifndef PDRECORD_EVENT_TRACEFS_H
+#define PDRECORD_EVENT_TRACEFS_H
 
 #include "pdrecord/machine.h"
 

@@ -1,0 +1,261 @@
+#include "pdrecord/event/attrs.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "pdrecord/event/choice.h"
+
+enum { FREQUENCY_DEFAULT = 4000, CPUMSF_DIAGNOSTIC = 0xbd000 };
+
+#define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+/* The kernel lowers its limit by itself when interrupts take too long. */
+static void limit_frequencies(struct event_list *events)
+{
+	uint64_t limit = (uint64_t)machine_setting("perf_event_max_sample_rate", 100000);
+	uint64_t refused = 0;
+
+	for (size_t i = 0; i < events->count; i++) {
+		struct perf_event_attr *attr = &events->items[i].attr;
+
+		if (!attr->freq || attr->sample_freq <= limit)
+			continue;
+		if (attr->sample_freq != FREQUENCY_MAX)
+			refused = attr->sample_freq;
+		attr->sample_freq = limit;
+	}
+	if (refused)
+		pd_warn("sampling at %" PRIu64 " Hz, not %" PRIu64
+			": kernel.perf_event_max_sample_rate allows no more",
+			limit, refused);
+}
+
+/* The event's own terms come first, then -c or -F, and then what suits its kind. */
+static void choose_rate(struct event *event, const struct options *opt)
+{
+	struct perf_event_attr *attr = &event->attr;
+	bool every = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+
+	if (!attr->sample_period && (opt->period || (every && !opt->frequency))) {
+		attr->sample_period = opt->period ? opt->period : 1;
+	} else if (!attr->sample_period) {
+		attr->freq = 1;
+		attr->sample_freq = opt->frequency ? opt->frequency : FREQUENCY_DEFAULT;
+	}
+
+	/*
+	 * Asked for PERIOD, a software event or tracepoint ignores a fixed one and samples every
+	 * time.  That suits sched_stat_*, whose period is the delay that it reports.
+	 */
+	bool weighs = event->tracepoint && strncmp(event->tracepoint, "sched:sched_stat_", 17) == 0;
+
+	if (attr->freq || weighs ||
+	    (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_period == 1))
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static void ask_for_stacks(struct event *event, const struct options *opt)
+{
+	struct perf_event_attr *attr = &event->attr;
+	struct call_graph *graph = &event->call_graph;
+
+	if (!event->own_call_graph)
+		graph->kind = opt->call_graph.kind;
+	if (!event->own_call_graph && !graph->kind && graph->depth)
+		graph->kind = CALL_GRAPH_FP;
+	graph->depth = graph->depth ? graph->depth : opt->call_graph.depth;
+	graph->dump_size = graph->dump_size ? graph->dump_size : opt->call_graph.dump_size;
+	if (!attr->branch_sample_type)
+		attr->branch_sample_type = opt->branches;
+	if (attr->branch_sample_type && graph->kind == CALL_GRAPH_LBR)
+		pd_misuse("--call-graph lbr and -b or -j both need the record of branches; give "
+			  "one of them");
+	if (attr->branch_sample_type)
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	call_graph_ask(graph, attr);
+}
+
+static void ask_for_samples(struct event *event, const struct options *opt)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	choose_rate(event, opt);
+	if (!event_is_dummy(event))
+		ask_for_stacks(event, opt);
+	attr->sample_type |= event->filter.needs;
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
+	if (opt->data)
+		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+	if (opt->thread_counts) {
+		attr->inherit_stat = 1;
+		attr->read_format |= FORMAT_TIMES;
+	}
+}
+
+/*
+ * With :S the leader alone samples, and carries the values of all.  Readers take the rise of
+ * each id's value, which would be garbled if several threads shared an id by inheritance.
+ */
+static void ask_for_values(struct event *members, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct event *event = &members[i];
+		struct perf_event_attr *attr = &event->attr;
+
+		if (!event->sample_read && !members->sample_read)
+			continue;
+		attr->sample_type |= PERF_SAMPLE_READ | PERF_SAMPLE_IDENTIFIER;
+		attr->read_format |= count > 1 ? PERF_FORMAT_GROUP : 0;
+		members->no_inherit = true;
+		if (i && members->sample_read) {
+			attr->sample_period = attr->freq = 0;
+			attr->sample_type |= members->attr.sample_type;
+			attr->sample_regs_user = members->attr.sample_regs_user;
+			attr->branch_sample_type = members->attr.branch_sample_type;
+		}
+	}
+}
+
+static void find_aux(struct event_list *events, const struct options *opt, const struct pmus *pmus)
+{
+	static const char *const tracers[] = { "intel_pt", "intel_bts", "cs_etm", "arm_spe",
+					       "hisi_ptt*" };
+	const struct pmu *cpumsf = pmus_find(pmus, "cpum_sf");
+	size_t found = 0;
+
+	for (size_t i = 0; i < events->count; i++) {
+		struct event *event = &events->items[i];
+		uint32_t type = event->attr.type;
+
+		event->has_aux = cpumsf && event->attr.config == CPUMSF_DIAGNOSTIC &&
+				 (type == PERF_TYPE_RAW || type == cpumsf->type);
+		found += event->has_aux;
+		for (size_t p = 0; p < pmus->all.count; p++)
+			for (size_t t = 0; t < PD_COUNT(tracers); t++)
+				if (pmus->all.items[p].type == type &&
+				    pmu_answers_to(&pmus->all.items[p], tracers[t]))
+					pd_fail("%s: the only AUX data that pd records is s390's; "
+						"record this with perf",
+						event->base_name);
+		if (event->has_aux && event->filter.steps.count)
+			pd_misuse("%s: --filter cannot see into AUX data; filter with pdhist",
+				  event->base_name);
+		if (event->has_aux)
+			event->attr.sample_type |= PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+	}
+	if (found > 1)
+		pd_misuse("only one event can have the AUX buffers, and %zu want them", found);
+	if (!found && opt->aux_pages)
+		pd_misuse("-m: no event here has an AUX buffer; only s390's rbd000 does");
+}
+
+/*
+ * Execs and mappings must be seen also where and when the first event is not counting: a task
+ * may move to a CPU or cgroup that is sampled.
+ */
+static bool needs_tracker(const struct event_list *events, const struct options *opt,
+			  const struct target *target)
+{
+	const struct event *first = events->items;
+
+	for (size_t i = 1; first->no_inherit && i < events->count; i++)
+		if (!events->items[events->items[i].leader].no_inherit)
+			return true;
+	return first->cpus.count < target->online.count || first->cpu_only || first->has_aux ||
+	       first->cgroup || opt->delay;
+}
+
+static struct event *add_tracker(struct event_list *events, const struct target *target)
+{
+	struct event *event =
+	    event_list_add(events, pd_strdup("dummy"), PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	event->attr.sample_period = 1;
+	event->attr.exclude_kernel = event->attr.exclude_hv = 1;
+	event->modifiers[0] = 'u';
+	event->modes_given = event->is_tracker = true;
+	id_set_add_all(&event->cpus, &target->online);
+	return event;
+}
+
+/* One event alone asks for these, or they would come once for each. */
+static void ask_for_sideband(struct event_list *events, const struct options *opt,
+			     const struct target *target)
+{
+	bool data = opt->data;
+
+	/* perf finds the unwind tables through the mappings of data. */
+	for (size_t i = 0; i < events->count; i++)
+		data |= events->items[i].call_graph.kind == CALL_GRAPH_DWARF;
+
+	struct event *event =
+	    needs_tracker(events, opt, target) ? add_tracker(events, target) : events->items;
+	struct perf_event_attr *attr = &event->attr;
+
+	attr->mmap = attr->mmap2 = attr->build_id = attr->ksymbol = 1;
+	attr->comm = attr->comm_exec = attr->task = 1;
+	attr->mmap_data = data;
+	attr->context_switch = opt->switch_events;
+}
+
+static void plan_sampling(struct event_list *events, const struct options *opt,
+			  const struct target *target, const struct pmus *pmus)
+{
+	for (size_t i = 0; i < events->count; i++)
+		ask_for_samples(&events->items[i], opt);
+	limit_frequencies(events);
+	for (size_t i = 0; i < events->count; i = event_list_group_end(events, i))
+		ask_for_values(&events->items[i], event_list_group_end(events, i) - i);
+	find_aux(events, opt, pmus);
+	ask_for_sideband(events, opt, target);
+	for (size_t i = 0; i < events->count; i++) {
+		struct perf_event_attr *attr = &events->items[i].attr;
+
+		attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+		if (opt->sample_cpu)
+			attr->sample_type |= PERF_SAMPLE_CPU;
+		if (events->count > 1 || (target->kind == TARGET_PROCESSES && !opt->no_inherit))
+			attr->sample_type |= PERF_SAMPLE_IDENTIFIER; /* see twins.h */
+		attr->read_format |= PERF_FORMAT_ID | FORMAT_LOST;
+		attr->sample_id_all = 1;
+		attr->use_clockid = opt->use_clock;
+		attr->clockid = opt->clock;
+	}
+}
+
+static void plan_counting(struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	attr->sample_period = attr->freq = 0; /* which an alias may have set */
+	attr->branch_sample_type = 0;
+	attr->sample_type = PERF_SAMPLE_IDENTIFIER; /* perf asks for it in a file of counts */
+	attr->read_format = FORMAT_TIMES;
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK) {
+		free(event->unit);
+		event->unit = pd_strdup("msec");
+		event->scale = 1e-6;
+	}
+}
+
+struct event_list event_list_of(const struct options *opt, const struct target *target,
+				const struct pmus *pmus)
+{
+	struct event_list events = events_choose(opt, target, pmus);
+
+	if (!opt->stat)
+		plan_sampling(&events, opt, target, pmus);
+	for (size_t i = 0; i < events.count; i++) {
+		struct event *event = &events.items[i];
+		struct perf_event_attr *attr = &event->attr;
+
+		if (opt->stat)
+			plan_counting(event);
+		attr->inherit = !opt->no_inherit && !events.items[event->leader].no_inherit;
+		attr->disabled = event->leader == i;
+		attr->enable_on_exec = attr->disabled && target->kind == TARGET_COMMAND &&
+				       !event->cpu_only && (!opt->delay || event->is_tracker);
+	}
+	return events;
+}

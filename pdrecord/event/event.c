@@ -1,0 +1,77 @@
+#include "pdrecord/event/event.h"
+
+#include <stdlib.h>
+
+struct event *event_list_add(struct event_list *events, char *name, uint32_t type, uint64_t config)
+{
+	struct event *event = PD_PUSH(*events);
+
+	*event = (struct event){
+		.attr = { .size = ATTR_SIZE, .type = type, .config = config, .exclude_guest = 1 },
+		.leader = events->count - 1,
+	};
+	event->base_name = name;
+	return event;
+}
+
+void event_list_truncate(struct event_list *events, size_t count)
+{
+	while (events->count > count) {
+		struct event *event = &events->items[--events->count];
+
+		free(event->base_name);
+		free(event->label);
+		free(event->tracepoint);
+		free(event->unit);
+		free(event->group_name);
+		free(event->cpus.items);
+		free(event->cgroup);
+		free(event->kernel_filter);
+		free(event->filter.steps.items);
+		free(event->ids.items);
+	}
+}
+
+void event_list_free(struct event_list *events)
+{
+	event_list_truncate(events, 0);
+	free(events->items);
+}
+
+size_t event_list_group_end(const struct event_list *events, size_t leader)
+{
+	size_t end = leader + 1;
+
+	while (end < events->count && events->items[end].leader == leader)
+		end++;
+	return end;
+}
+
+bool event_list_samples_kernel(const struct event_list *events)
+{
+	for (size_t i = 0; i < events->count; i++)
+		if (!events->items[i].attr.exclude_kernel)
+			return true;
+	return false;
+}
+
+char *event_name(const struct event *event)
+{
+	const char *name = event->base_name;
+	bool colon = *event->modifiers && name[strlen(name) - 1] != '/';
+
+	if (event->label)
+		return pd_strdup(event->label);
+	return pd_format("%s%s%s", name, colon ? ":" : "", event->modifiers);
+}
+
+bool event_is_dummy(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
+bool event_takes_counter(const struct event *event)
+{
+	return event->attr.type != PERF_TYPE_SOFTWARE && event->attr.type != PERF_TYPE_TRACEPOINT &&
+	       event->attr.type != PERF_TYPE_BREAKPOINT;
+}

@@ -1,0 +1,68 @@
+/* The events of a recording. */
+#ifndef PDRECORD_EVENT_EVENT_H
+#define PDRECORD_EVENT_EVENT_H
+
+#include <linux/perf_event.h>
+
+#include "common/memory.h"
+#include "pdrecord/event/stacks.h"
+#include "pdrecord/filter.h"
+#include "pdrecord/id_set.h"
+
+enum {
+	ATTR_SIZE = PERF_ATTR_SIZE_VER7, /* perf 6.1 refuses a file with larger attrs */
+	FORMAT_LOST = 1 << 4,		 /* PERF_FORMAT_LOST, which older headers lack */
+	MODIFIERS_MAX = 15,
+};
+
+/* It owns all that it points to. */
+struct event {
+	struct perf_event_attr attr;
+	char *base_name;		       /* without modifiers */
+	char modifiers[2 * MODIFIERS_MAX + 2]; /* its own, its group's, and a fallback's */
+	char *label;			       /* from name=, or NULL */
+	char *tracepoint;		       /* "SYSTEM:EVENT", or NULL */
+	char *unit;			       /* of its count times scale, or NULL */
+	double scale;			       /* 0 if there is none */
+
+	size_t leader;	  /* the index of its group's first event; its own if alone */
+	char *group_name; /* a leader's, or NULL */
+
+	/* Where it opens.  Until event_list_of() has seen the target, empty means anywhere. */
+	struct id_set cpus;
+	bool cpu_only;	    /* its PMU knows no tasks, as a memory controller's */
+	bool one_core_type; /* of several */
+	char *cgroup;	    /* the folder, or NULL */
+
+	bool modes_given; /* by :u, :k or :h, so they must not be changed */
+	bool precise_max, sample_read, no_inherit, has_aux;
+	bool is_tracker; /* added for the side-band records alone */
+	bool own_call_graph;
+	struct call_graph call_graph;
+	char *kernel_filter; /* or NULL */
+	struct filter filter;
+
+	PD_ARRAY(uint64_t) ids; /* the kernel's, once it is open */
+};
+
+/* The members of a group follow their leader. */
+struct event_list {
+	struct event *items;
+	size_t count, capacity;
+};
+
+/* Append an event that stands alone.  Takes over name. */
+struct event *event_list_add(struct event_list *events, char *name, uint32_t type, uint64_t config);
+
+void event_list_truncate(struct event_list *events, size_t count);
+void event_list_free(struct event_list *events);
+size_t event_list_group_end(const struct event_list *events, size_t leader);
+bool event_list_samples_kernel(const struct event_list *events);
+
+/* Such as "cpu-clock:u".  The caller frees it. */
+char *event_name(const struct event *event);
+
+bool event_is_dummy(const struct event *event);
+bool event_takes_counter(const struct event *event); /* one of a PMU's few */
+
+#endif

@@ -1,0 +1,115 @@
+#include "pdrecord/event/list.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+#include "common/message.h"
+#include "pdrecord/event/generic.h"
+#include "pdrecord/event/tracefs.h"
+#include "pdrecord/probe.h"
+
+struct listing {
+	char *const *patterns;
+	size_t printed;
+};
+
+static bool is_wanted(const struct listing *l, const char *name, const char *kind)
+{
+	for (char *const *pattern = l->patterns; pattern && *pattern; pattern++)
+		if (fnmatch(*pattern, name, FNM_CASEFOLD) == 0 || strcasestr(name, *pattern) ||
+		    strcmp(*pattern, kind) == 0)
+			return true;
+	return !l->patterns;
+}
+
+static void print(struct listing *l, const char *name, const char *kind, const char *detail)
+{
+	if (!is_wanted(l, name, kind))
+		return;
+	printf("%-47s %s%s%s\n", name, kind, detail ? "  " : "", detail ? detail : "");
+	l->printed++;
+}
+
+static bool has_generic(const struct pmus *pmus, struct generic code)
+{
+	struct perf_event_attr attr = { .type = code.type, .config = code.config };
+
+	if (code.type == PERF_TYPE_SOFTWARE)
+		return true;
+	for (size_t n = 0; n < pmus->core_types; n++) {
+		attr.config = code.config | (uint64_t)pmus_core(pmus, n)->type << 32;
+		if (probe_has_event(&attr))
+			return true;
+	}
+	attr.config = code.config;
+	return probe_has_event(&attr);
+}
+
+static void print_generic(struct listing *l, const struct pmus *pmus)
+{
+	struct names names = generic_names(false);
+	struct generic code;
+
+	for (size_t i = 0; i < names.count; i++)
+		if (generic_find(names.items[i], &code) && has_generic(pmus, code))
+			print(l, names.items[i],
+			      code.type == PERF_TYPE_HARDWARE	? "hardware"
+			      : code.type == PERF_TYPE_SOFTWARE ? "software"
+								: "cache",
+			      NULL);
+	names_free(&names);
+}
+
+static void print_pmu(struct listing *l, const struct pmu *pmu)
+{
+	struct names aliases = pmu_aliases(pmu), fields = pmu_fields(pmu);
+	struct pd_buffer terms = { 0 };
+
+	for (size_t i = 0; i < aliases.count; i++) {
+		char *name = pd_format("%s/%s/", pmu->name, aliases.items[i]);
+		char *definition = pmu_alias(pmu, aliases.items[i], "");
+
+		print(l, name, "pmu", definition);
+		free(definition);
+		free(name);
+	}
+	for (size_t i = 0; i < fields.count; i++) {
+		pd_put(&terms, fields.items[i], strlen(fields.items[i]));
+		pd_put(&terms, i + 1 < fields.count ? "," : "", 1);
+	}
+	if (fields.count) {
+		char *name = pd_format("%s/TERM=N,.../", pmu->name);
+
+		print(l, name, "pmu", (const char *)terms.data);
+		free(name);
+	}
+	if (pmu->type == PERF_TYPE_RAW)
+		print(l, "rNNN", "raw", NULL);
+	if (pmu->type == PERF_TYPE_BREAKPOINT)
+		print(l, "mem:ADDR[/LEN][:rwx]", "breakpoint", NULL);
+	free(terms.data);
+	names_free(&aliases);
+	names_free(&fields);
+}
+
+bool events_print(const struct pmus *pmus, char *const patterns[])
+{
+	struct listing l = { .patterns = patterns };
+	struct names tracepoints = tracefs_match("*", "*");
+	char *problem = tracefs_problem();
+
+	print_generic(&l, pmus);
+	for (size_t i = 0; i < pmus->all.count; i++)
+		print_pmu(&l, &pmus->all.items[i]);
+	for (size_t i = 0; i < tracepoints.count; i++)
+		print(&l, tracepoints.items[i], "tracepoint", NULL);
+	if (fflush(stdout) != 0 || ferror(stdout))
+		pd_fail_errno("cannot write to stdout");
+	if (problem && (!patterns || !l.printed))
+		pd_warn("%s", problem);
+	if (!l.printed)
+		pd_error("--list: no event of this machine matches");
+	free(problem);
+	names_free(&tracepoints);
+	return l.printed > 0;
+}

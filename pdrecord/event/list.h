@@ -1,0 +1,13 @@
+/* --list. */
+#ifndef PDRECORD_EVENT_LIST_H
+#define PDRECORD_EVENT_LIST_H
+
+#include "pdrecord/event/pmu.h"
+
+/*
+ * Print the events that this machine has.  With patterns (NULL, or ending in one), only those
+ * whose name or kind matches any.  False if there are none.
+ */
+bool events_print(const struct pmus *pmus, char *const patterns[]);
+
+#endif

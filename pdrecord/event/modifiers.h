@@ -1,0 +1,13 @@
+/* The letters after an event or a group, as in cycles:upp. */
+#ifndef PDRECORD_EVENT_MODIFIERS_H
+#define PDRECORD_EVENT_MODIFIERS_H
+
+#include "pdrecord/event/event.h"
+#include "pdrecord/scan.h"
+
+#define MODIFIER_LETTERS "ukhGHpPSDIe"
+
+/* Apply the letters that come next to these events.  A group's come after its members' own. */
+bool modifiers_parse(struct scanner *s, struct event *events, size_t count, bool of_group);
+
+#endif

@@ -1,0 +1,15 @@
+/* The argument of -e.  pdrecord(1) has the grammar.  Nothing here opens an event. */
+#ifndef PDRECORD_EVENT_SYNTAX_H
+#define PDRECORD_EVENT_SYNTAX_H
+
+#include "pdrecord/event/event.h"
+#include "pdrecord/event/pmu.h"
+#include "pdrecord/scan.h"
+
+/*
+ * Append the events that the scanner's text names, with what the text alone says of their attrs.
+ * On a CPU with several core types, a hardware event, or a group with one, comes once for each.
+ */
+bool events_parse(struct scanner *s, const struct pmus *pmus, struct event_list *events);
+
+#endif

@@ -1,0 +1,186 @@
+#include "pdrecord/session.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "pdrecord/command.h"
+#include "pdrecord/header.h"
+#include "pdrecord/kernel.h"
+#include "pdrecord/sampler.h"
+#include "pdrecord/stat.h"
+#include "pdrecord/tasks.h"
+
+#define NEVER UINT64_MAX
+
+enum { ROUND = 100 * MILLISECOND }; /* the longest that a record waits in a ring */
+
+struct session {
+	const struct options *opt;
+	struct target *target;
+	struct event_list *events;
+	struct command command; /* its pid is 0 if there is none */
+	struct counters set;
+	struct buffers buffers;
+	struct queue *queue;
+	struct sampler *sampler; /* NULL under --stat */
+	struct pd_buffer records;
+	sigset_t waiting;
+
+	/* On the monotonic clock.  Counting began at `start`; the others are when things are due.
+	 */
+	uint64_t start, begin, tick, end;
+};
+
+static uint64_t now(void)
+{
+	struct timespec time = { 0 };
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static bool is_standard_output(const char *path)
+{
+	struct stat named, standard;
+
+	return !path || strcmp(path, "-") == 0 ||
+	       (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+		!S_ISCHR(named.st_mode) && named.st_dev == standard.st_dev &&
+		named.st_ino == standard.st_ino);
+}
+
+static void begin(struct session *s)
+{
+	counters_enable(&s->set, false);
+	s->start = now();
+	s->begin = NEVER;
+	s->tick = s->opt->interval ? s->start + s->opt->interval : NEVER;
+	s->end = s->opt->duration ? s->start + s->opt->duration : NEVER;
+}
+
+/* Tasks are described only once the kernel reports changes, so that none falls in between. */
+static void describe(struct session *s, const struct pmus *pmus)
+{
+	header_put(&s->records, s->opt, s->events, s->target, pmus);
+	if (s->opt->stat) {
+		stat_put_start(&s->records, s->target, s->opt->interval);
+	} else {
+		buffers_announce(&s->buffers, &s->set, &s->records);
+		kernel_put(&s->records, s->events);
+	}
+	counters_enable(&s->set, true);
+	if (!s->opt->delay)
+		begin(s);
+	if (!s->opt->stat)
+		tasks_put(&s->records, s->target, s->events);
+	queue_push(s->queue, &s->records, 0);
+}
+
+static void put_counts(struct session *s, bool final)
+{
+	stat_put_round(&s->records, s->events, &s->set, s->target, s->start ? now() - s->start : 0,
+		       final);
+	queue_push(s->queue, &s->records, 0);
+}
+
+static bool is_over(struct session *s)
+{
+	bool attached = s->target->kind == TARGET_PROCESSES || s->target->kind == TARGET_THREADS;
+
+	if (signals_stop_request().signal || (s->command.pid && command_has_ended(&s->command)))
+		return true;
+	return attached && (s->sampler ? !s->set.live.count : !target_is_alive(s->target));
+}
+
+/* True if it ended because the time was up. */
+static bool run(struct session *s)
+{
+	while (!is_over(s)) {
+		uint64_t time = now(), due = earlier(earlier(s->begin, s->tick), s->end);
+
+		counters_wait(&s->set, due > time ? earlier(due - time, ROUND) : 0, &s->waiting);
+		time = now();
+		if (time >= s->end)
+			return true;
+		if (time >= s->begin)
+			begin(s);
+		if (s->sampler) {
+			sampler_round(s->sampler);
+		} else if (time >= s->tick) {
+			/* Counts run from the start, so a later round makes up for one left out. */
+			if (queue_size(s->queue) < s->opt->queue_bytes)
+				put_counts(s, false);
+			s->tick = time + s->opt->interval - (time - s->tick) % s->opt->interval;
+		}
+	}
+	return false;
+}
+
+/* False if an event failed on the way. */
+static bool finish(struct session *s)
+{
+	bool whole = counters_kept_place(&s->set);
+
+	counters_disable(&s->set);
+	if (!s->start)
+		pd_warn("the recording ended before the delay of -D was over");
+	if (s->sampler) {
+		sampler_finish(s->sampler);
+		buffers_unmap(&s->buffers);
+	} else {
+		put_counts(s, !s->opt->interval);
+		stat_report(s->events, &s->set);
+	}
+	counters_close(&s->set);
+	free(s->records.data);
+	return whole;
+}
+
+int session_run(const struct options *opt, struct target *target, struct event_list *events,
+		const struct pmus *pmus)
+{
+	struct session s = { .opt = opt,
+			     .target = target,
+			     .events = events,
+			     .begin = NEVER,
+			     .tick = NEVER,
+			     .end = NEVER };
+
+	/* Fork first, so that the command inherits none of our descriptors, limits or handlers. */
+	if (opt->command)
+		s.command = command_prepare(opt->command, is_standard_output(opt->common.output));
+	if (target->kind == TARGET_COMMAND)
+		target_set_command(target, s.command.pid);
+
+	struct pd_writer *writer = pd_writer_open(&opt->common);
+
+	s.waiting = signals_catch(s.command.pid);
+	s.queue = queue_new(writer);
+	s.set = counters_open(events, target, opt);
+	if (!opt->stat) {
+		s.buffers = buffers_map(&s.set, opt);
+		s.sampler = sampler_new(opt, events, &s.set, &s.buffers, s.queue);
+	}
+	describe(&s, pmus);
+	if (opt->command)
+		command_start(&s.command);
+	else if (isatty(STDERR_FILENO) && !opt->duration)
+		pd_warn("recording; press Ctrl-C to stop");
+	if (opt->delay)
+		s.begin = now() + opt->delay;
+
+	bool timed_out = run(&s) && !(opt->command && command_has_ended(&s.command));
+	bool whole = finish(&s);
+	int status = opt->command ? command_finish(&s.command, signals_stop_request()) : 0;
+
+	if (!queue_close(s.queue))
+		signals_die_of_pipe();
+	return !whole ? EXIT_FAILURE : timed_out ? EXIT_SUCCESS : status;
+}

@@ -1,0 +1,77 @@
+#include "pdrecord/totals.h"
+
+#include <stdlib.h>
+
+static uint64_t *told_of(struct totals *totals, uint64_t id)
+{
+	struct pd_probe probe = pd_index_probe(&totals->index, pd_hash(0, id));
+
+	for (uint32_t n; totals->told.items && pd_index_next(&totals->index, &probe, &n);)
+		if (totals->told.items[n].id == id)
+			return &totals->told.items[n].value;
+	pd_index_add(&totals->index, &probe, totals->told.count);
+
+	struct told_total *told = PD_PUSH(totals->told);
+
+	*told = (struct told_total){ .id = id };
+	return &told->value;
+}
+
+void totals_note(struct totals *totals, const struct pd_event *event, const struct pd_record *read)
+{
+	struct pd_cursor c = pd_body(read);
+	struct pd_counts counts;
+
+	pd_u64(&c); /* the pid and tid */
+	if (!event || !pd_parse_counts(&c, event->attr.read_format, &counts))
+		return;
+	for (uint64_t n = 0; n < counts.values.count; n++) {
+		const unsigned char *item = counts.values.data + n * counts.stride;
+
+		*told_of(totals, pd_load64(item + counts.id)) += pd_load64(item);
+	}
+}
+
+static void put_read(struct pd_buffer *b, const struct counter *c, const struct pd_event *event,
+		     const struct reading *reading)
+{
+	size_t start = pd_record_begin(b, PERF_RECORD_READ, 0);
+	bool group = event->attr.read_format & PERF_FORMAT_GROUP;
+
+	pd_put32(b, (uint32_t)c->pid);
+	pd_put32(b, (uint32_t)c->tid);
+	pd_put64(b, group ? 1 : reading->value);
+	pd_put64(b, reading->enabled);
+	pd_put64(b, reading->running);
+	if (group)
+		pd_put64(b, reading->value);
+	pd_put64(b, c->id);
+	if (event->attr.read_format & FORMAT_LOST)
+		pd_put64(b, 0);
+	pd_put_trailer(
+	    b, event,
+	    &(struct pd_sample){ .pid = c->pid, .tid = c->tid, .id = c->id, .cpu = c->cpu });
+	pd_record_end(b, start);
+}
+
+void totals_put(struct totals *totals, const struct counters *set, const struct pd_meta *meta,
+		struct pd_buffer *b)
+{
+	for (size_t i = 0; i < set->all.count; i++) {
+		const struct counter *c = &set->all.items[i];
+		uint64_t told = *told_of(totals, c->id);
+		struct reading reading;
+
+		if (!c->event->attr.inherit_stat || c->tid < 0 || !counter_read(c, &reading) ||
+		    reading.value <= told)
+			continue;
+		reading.value -= told;
+		put_read(b, c, pd_meta_event_by_id(meta, c->id), &reading);
+	}
+}
+
+void totals_free(struct totals *totals)
+{
+	free(totals->told.items);
+	pd_index_free(&totals->index);
+}
