@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/hist_wire.h"
+#include "pdprint/diff/baseline.h"
 #include "pdprint/dump/dump.h"
 #include "pdprint/format/format.h"
 #include "pdprint/header.h"
@@ -57,6 +58,11 @@ static void check_histogram(const struct recording *r, const struct pd_hist *h)
 	if (opt->annotate.symbol &&
 	    !(pd_hist_has_key(h, PD_KEY_ADDR) && pd_hist_has_key(h, PD_KEY_SYMBOL)))
 		pd_fail("%s: --annotate needs addresses; use pdhist --sort dso,symbol,addr", name);
+	if ((opt->format->single || opt->baseline) && (r->printer->histograms || flows))
+		pd_fail("%s: %s%s takes one histogram, and this is a series; add it up with "
+			"another pdhist",
+			name, opt->baseline ? "--diff" : "the format ",
+			opt->baseline ? "" : opt->format->name);
 	if (r->has_histogram)
 		return;
 	if (opt->graph.asked && opt->graph.type != GRAPH_NONE && !(h->flags & PD_HIST_STACKS)) {
@@ -82,6 +88,7 @@ static void print_histogram(struct recording *r, struct pd_hist *h)
 	r->printer->opt->format->histogram(r->printer, h);
 	pd_hist_free(h);
 	r->has_histogram = true;
+	r->printer->histograms++;
 }
 
 static void print_sample(struct recording *r, const struct pd_record *rec)
@@ -160,6 +167,11 @@ static void keep_freed_memory(void)
 int main(int argc, char *argv[])
 {
 	struct options opt = options_parse(argc, argv);
+	struct pd_hist baseline = { 0 };
+
+	if (opt.baseline)
+		baseline_load(&baseline, opt.baseline, opt.common.force);
+
 	struct pd_reader *in = pd_reader_open(&opt.common);
 	struct stats stats = { 0 };
 
@@ -172,6 +184,8 @@ int main(int argc, char *argv[])
 	keep_freed_memory();
 	setlocale(LC_CTYPE, "C.UTF-8"); /* for wcwidth(3): what we write is UTF-8 in any locale */
 	printer_open(&printer, &opt);
+	printer.meta = &in->meta;
+	printer.baseline = opt.baseline ? &baseline : NULL;
 	in->on_refill = flush_if_idle;
 	in->context = &printer;
 	do
@@ -180,5 +194,6 @@ int main(int argc, char *argv[])
 	if (opt.stats)
 		stats_print(&stats, &printer);
 	printer_close(&printer);
+	pd_hist_free(&baseline);
 	return pd_reader_close(in) && !printer.failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

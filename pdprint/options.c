@@ -9,6 +9,8 @@ enum {
 	OPTION_ANNOTATE = PD_OPTION_FIRST,
 	OPTION_ASM_RAW,
 	OPTION_COLOR,
+	OPTION_DIFF,
+	OPTION_FAIL_ABOVE,
 	OPTION_FORMAT,
 	OPTION_FULL_PATH,
 	OPTION_GROUP,
@@ -26,13 +28,18 @@ enum {
 	OPTION_SOURCE,
 	OPTION_STATS,
 	OPTION_STDIO,
+	OPTION_TUI,
 };
 
 static const char usage[] =
     "usage: pdprint [--format FORMAT] [-i FILE] [-o FILE] [OPTION...]\n"
     "Print a histogram from pdhist, or a line for each sample of a recording.\n"
     "\n"
-    "      --format FORMAT  table (the default, or --stdio), tsv, csv, json or folded\n"
+    "      --format FORMAT  table (the default, or --stdio), tsv, csv, json, folded,\n"
+    "                       flamegraph (SVG), html or pprof\n"
+    "      --tui            browse it in the terminal\n"
+    "      --diff BASELINE  compare each row's share with that in a saved histogram\n"
+    "      --fail-above P   with --diff, exit 3 if one has grown by more than P points\n"
     "Rows:\n"
     "      --percent-limit P  leave out rows below P percent\n"
     "      --percentage absolute|relative  shares of all, or of what passed the filters\n"
@@ -83,8 +90,10 @@ static const struct option long_options[] = {
 	{ "call-graph", optional_argument, NULL, 'g' },
 	{ "color", required_argument, NULL, OPTION_COLOR },
 	{ "column-widths", required_argument, NULL, 'w' },
+	{ "diff", required_argument, NULL, OPTION_DIFF },
 	{ "disassembler-style", required_argument, NULL, 'M' },
 	{ "dump-raw-trace", no_argument, NULL, 'D' },
+	{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
 	{ "field-separator", required_argument, NULL, 't' },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
 	{ "full-source-path", no_argument, NULL, OPTION_FULL_PATH },
@@ -108,6 +117,7 @@ static const struct option long_options[] = {
 	{ "stdio", no_argument, NULL, OPTION_STDIO },
 	{ "stdio-color", required_argument, NULL, OPTION_COLOR },
 	{ "threads", no_argument, NULL, 'T' },
+	{ "tui", no_argument, NULL, OPTION_TUI },
 	/* clang-format off */
 	PDHIST("branch-stack"), PDHIST("buildid-dir"), PDHIST("children"), PDHIST("comms"),
 	PDHIST("cpu"), PDHIST("dsos"), PDHIST("event"), PDHIST("exclude-other"),
@@ -126,6 +136,7 @@ enum {
 	IN_TABLE = 1 << 1,
 	IN_CODE = 1 << 2,
 	IN_SAMPLES = 1 << 3, /* of pdhist --samples */
+	IN_DIFF = 1 << 4,
 };
 
 static const struct scope {
@@ -135,12 +146,12 @@ static const struct scope {
 } scopes[] = {
 	{ "--annotate", OPTION_ANNOTATE, IN_CODE },
 	{ "--asm-raw", OPTION_ASM_RAW, IN_CODE },
-	{ "--full-source-path", OPTION_FULL_PATH, IN_FIELDS | IN_TABLE | IN_SAMPLES },
+	{ "--full-source-path", OPTION_FULL_PATH, IN_DIFF | IN_FIELDS | IN_TABLE | IN_SAMPLES },
 	{ "--group", OPTION_GROUP, IN_TABLE },
 	{ "--ns", OPTION_NS, IN_FIELDS | IN_TABLE | IN_SAMPLES },
 	{ "--objdump", OPTION_OBJDUMP, IN_CODE },
-	{ "--percent-limit", OPTION_PERCENT_LIMIT, IN_FIELDS | IN_TABLE },
-	{ "--percentage", OPTION_PERCENTAGE, IN_FIELDS | IN_TABLE | IN_CODE },
+	{ "--percent-limit", OPTION_PERCENT_LIMIT, IN_DIFF | IN_FIELDS | IN_TABLE },
+	{ "--percentage", OPTION_PERCENTAGE, IN_DIFF | IN_FIELDS | IN_TABLE | IN_CODE },
 	{ "--pretty", OPTION_PRETTY, IN_TABLE },
 	{ "--show-total-period", OPTION_PERIOD, IN_FIELDS | IN_TABLE | IN_CODE | IN_SAMPLES },
 	{ "--showcpuutilization", OPTION_MODES, IN_TABLE },
@@ -168,6 +179,13 @@ static bool take_listing(struct options *opt, int option)
 		return true;
 	case OPTION_STDIO:
 		opt->format = &table_format;
+		return true;
+	case OPTION_DIFF:
+		opt->baseline = optarg;
+		return true;
+	case OPTION_FAIL_ABOVE:
+		opt->fail_above = parse_percent("--fail-above", optarg);
+		opt->gate = true;
 		return true;
 	case OPTION_HEADER:
 	case OPTION_HEADER_ONLY:
@@ -246,6 +264,7 @@ static bool take_table(struct parser *p, int option)
 
 static bool take_graph(struct parser *p, int option, int argc, char *argv[])
 {
+	p->opt.inverted |= option == 'G';
 	if (option == 'G')
 		p->opt.graph.order = ORDER_CALLER;
 	else if (option != 'g')
@@ -295,6 +314,12 @@ static void check_scope(struct options *opt, const struct scope *scope)
 
 	if (!opt->report)
 		pd_misuse("%s is for a histogram's rows, which are not shown here", scope->flag);
+	if (scope->option == 'G' && opt->format->takes_inverted) {
+		opt->graph.asked = false; /* it works with no stacks too */
+		return;
+	}
+	if (opt->baseline && !(scope->uses & IN_DIFF))
+		pd_misuse("%s has no effect on --diff", scope->flag);
 	if (opt->format != &table_format && !(opt->format->dialect && scope->uses & IN_FIELDS))
 		pd_misuse("%s has no effect on --format %s", scope->flag, opt->format->name);
 	if (!(scope->uses & use))
@@ -322,6 +347,11 @@ static void check(struct parser *p)
 	for (size_t n = 0; n < PD_COUNT(scopes); n++)
 		if (p->given[n])
 			check_scope(opt, &scopes[n]);
+	if (opt->gate && !opt->baseline)
+		pd_misuse("--fail-above needs --diff BASELINE");
+	if (opt->baseline &&
+	    (!opt->report || !(opt->format->takes_baseline || opt->format->listings)))
+		pd_misuse("--diff is shown as a table, tsv, csv, json or flamegraph");
 	if (p->has_pretty && !opt->threads)
 		pd_misuse("--pretty needs -T");
 	if (opt->separator && opt->nr_widths)

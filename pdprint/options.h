@@ -38,7 +38,11 @@ struct options {
 	uint16_t widths[WIDTHS_MAX]; /* 0 for as wide as it needs */
 	size_t nr_widths;
 	enum colour_choice colour;
-	bool no_pager;
+	bool no_pager, inverted;
+
+	const char *baseline; /* --diff */
+	bool gate;
+	double fail_above; /* points */
 };
 
 struct options options_parse(int argc, char *argv[]); /* exits 2 on misuse */

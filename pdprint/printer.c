@@ -3,10 +3,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "pdprint/format/format.h"
+
 void printer_open(struct printer *p, const struct options *opt)
 {
 	*p = (struct printer){ .opt = opt, .output = pd_output_open(opt->common.output, 0666) };
 	p->terminal = terminal_of(p->output.fd, opt->colour);
+	if (opt->format->binary && p->terminal.present)
+		pd_misuse(
+		    "--format %s is binary, and will not be written to a terminal; use -o FILE",
+		    opt->format->name);
 	p->pager_due = p->terminal.present && p->output.fd == STDOUT_FILENO && !opt->no_pager;
 }
 

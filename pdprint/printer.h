@@ -13,10 +13,14 @@ struct printer {
 	const struct options *opt;
 	struct pd_output output;
 	struct pd_buffer text;
-	struct pd_buffer columns; /* the line of column names that is in force, if any */
+	struct pd_buffer columns;	/* the line of column names that is in force, if any */
+	const struct pd_meta *meta;	/* of the recording at hand */
+	const struct pd_hist *baseline; /* of --diff, or NULL */
 	struct event_choice choice;
 	struct terminal terminal;
+	uint64_t histograms; /* that have been shown */
 	bool pager_due; /* it starts with the first text, when any recorded command has ended */
+	bool live;	/* each histogram takes the place of the last on the screen */
 	bool failed;	/* an error was reported, so the exit status is 1 */
 };
 

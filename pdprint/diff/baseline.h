@@ -1,0 +1,11 @@
+/* The saved histogram that --diff compares with. */
+#ifndef PDPRINT_BASELINE_H
+#define PDPRINT_BASELINE_H
+
+#include "common/hist.h"
+#include "common/options.h"
+
+/* Exits 1 unless path holds exactly one histogram, whole: a gate must not pass by accident. */
+void baseline_load(struct pd_hist *h, const char *path, bool force);
+
+#endif
