@@ -16,6 +16,8 @@ liblzma = dependency('liblzma', required: get_option('liblzma'))
 libdebuginfod = dependency('libdebuginfod', required: get_option('libdebuginfod'))
 libtraceevent = dependency('libtraceevent', required: get_option('libtraceevent'),
                            include_type: 'system')
+zlib = dependency('zlib', required: get_option('zlib'))
+ncursesw = dependency('ncursesw', required: get_option('ncursesw'), include_type: 'system')
 
 root = include_directories('.')
 subdir('common')

@@ -7,11 +7,14 @@
 
 #include "common/hist_wire.h"
 #include "pdprint/diff/baseline.h"
+#include "pdprint/diff/print.h"
 #include "pdprint/dump/dump.h"
 #include "pdprint/format/format.h"
 #include "pdprint/header.h"
 #include "pdprint/samples.h"
 #include "pdprint/stats.h"
+
+enum { EXIT_REGRESSION = 3 };
 
 /* One recording on its way to the printer. */
 struct recording {
@@ -81,20 +84,32 @@ static void check_histogram(const struct recording *r, const struct pd_hist *h)
 
 static void print_histogram(struct recording *r, struct pd_hist *h)
 {
+	struct printer *p = r->printer;
+
 	if (h->flags & (PD_HIST_SAMPLES | PD_HIST_INTERVAL))
 		begin_flow(r);
 	check_histogram(r, h);
 	print_header_once(r);
-	r->printer->opt->format->histogram(r->printer, h);
+	p->live = h->flags & PD_HIST_INTERVAL && r->from_pipe && p->terminal.addressable &&
+		  !p->opt->graph.asked;
+	if (p->baseline && !p->opt->format->takes_baseline)
+		diff_print(p, h);
+	else
+		p->opt->format->histogram(p, h);
+	p->regressed = p->opt->gate && diff_finds_regression(p, h);
 	pd_hist_free(h);
 	r->has_histogram = true;
-	r->printer->histograms++;
+	p->histograms++;
 }
 
 static void print_sample(struct recording *r, const struct pd_record *rec)
 {
 	const struct options *opt = r->printer->opt;
 
+	if (opt->baseline)
+		pd_fail("%s: --diff needs a histogram, and this is a recording; put pdhist before "
+			"pdprint",
+			r->in->name);
 	if (!opt->format->listings || opt->table_flag || opt->graph.asked)
 		pd_fail("%s: %s%s needs a histogram, and this is a recording; put pdhist before "
 			"pdprint",
@@ -195,5 +210,9 @@ int main(int argc, char *argv[])
 		stats_print(&stats, &printer);
 	printer_close(&printer);
 	pd_hist_free(&baseline);
-	return pd_reader_close(in) && !printer.failed ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (opt.baseline && !printer.histograms)
+		pd_error("--diff: the input has no histogram to compare");
+	if (!pd_reader_close(in) || printer.failed || (opt.baseline && !printer.histograms))
+		return EXIT_FAILURE;
+	return printer.regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "pdprint/arguments.h"
-#include "pdprint/format/format.h"
+#include "pdprint/tui/tui.h"
 
 enum {
 	OPTION_ANNOTATE = PD_OPTION_FIRST,
@@ -137,6 +137,7 @@ enum {
 	IN_CODE = 1 << 2,
 	IN_SAMPLES = 1 << 3, /* of pdhist --samples */
 	IN_DIFF = 1 << 4,
+	IN_TUI = 1 << 5,
 };
 
 static const struct scope {
@@ -145,22 +146,24 @@ static const struct scope {
 	unsigned uses;
 } scopes[] = {
 	{ "--annotate", OPTION_ANNOTATE, IN_CODE },
-	{ "--asm-raw", OPTION_ASM_RAW, IN_CODE },
-	{ "--full-source-path", OPTION_FULL_PATH, IN_DIFF | IN_FIELDS | IN_TABLE | IN_SAMPLES },
+	{ "--asm-raw", OPTION_ASM_RAW, IN_TUI | IN_CODE },
+	{ "--full-source-path", OPTION_FULL_PATH,
+	  IN_TUI | IN_DIFF | IN_FIELDS | IN_TABLE | IN_SAMPLES },
 	{ "--group", OPTION_GROUP, IN_TABLE },
 	{ "--ns", OPTION_NS, IN_FIELDS | IN_TABLE | IN_SAMPLES },
-	{ "--objdump", OPTION_OBJDUMP, IN_CODE },
-	{ "--percent-limit", OPTION_PERCENT_LIMIT, IN_DIFF | IN_FIELDS | IN_TABLE },
-	{ "--percentage", OPTION_PERCENTAGE, IN_DIFF | IN_FIELDS | IN_TABLE | IN_CODE },
+	{ "--objdump", OPTION_OBJDUMP, IN_TUI | IN_CODE },
+	{ "--percent-limit", OPTION_PERCENT_LIMIT, IN_TUI | IN_DIFF | IN_FIELDS | IN_TABLE },
+	{ "--percentage", OPTION_PERCENTAGE, IN_TUI | IN_DIFF | IN_FIELDS | IN_TABLE | IN_CODE },
 	{ "--pretty", OPTION_PRETTY, IN_TABLE },
-	{ "--show-total-period", OPTION_PERIOD, IN_FIELDS | IN_TABLE | IN_CODE | IN_SAMPLES },
-	{ "--showcpuutilization", OPTION_MODES, IN_TABLE },
-	{ "--source", OPTION_SOURCE, IN_CODE },
+	{ "--show-total-period", OPTION_PERIOD,
+	  IN_TUI | IN_FIELDS | IN_TABLE | IN_CODE | IN_SAMPLES },
+	{ "--showcpuutilization", OPTION_MODES, IN_TUI | IN_TABLE },
+	{ "--source", OPTION_SOURCE, IN_TUI | IN_CODE },
 	{ "-G", 'G', IN_TABLE },
-	{ "-M", 'M', IN_CODE },
+	{ "-M", 'M', IN_TUI | IN_CODE },
 	{ "-T", 'T', IN_FIELDS | IN_TABLE },
 	{ "-g", 'g', IN_TABLE | IN_SAMPLES },
-	{ "-n", 'n', IN_FIELDS | IN_TABLE | IN_CODE },
+	{ "-n", 'n', IN_TUI | IN_FIELDS | IN_TABLE | IN_CODE },
 	{ "-t", 't', IN_TABLE },
 	{ "-w", 'w', IN_TABLE },
 };
@@ -178,7 +181,8 @@ static bool take_listing(struct options *opt, int option)
 		opt->format = format_named(optarg);
 		return true;
 	case OPTION_STDIO:
-		opt->format = &table_format;
+	case OPTION_TUI:
+		opt->format = option == OPTION_TUI ? &tui_format : &table_format;
 		return true;
 	case OPTION_DIFF:
 		opt->baseline = optarg;
@@ -318,6 +322,10 @@ static void check_scope(struct options *opt, const struct scope *scope)
 		opt->graph.asked = false; /* it works with no stacks too */
 		return;
 	}
+	if (opt->format == &tui_format && !(scope->uses & IN_TUI))
+		pd_misuse("%s has no effect on --tui", scope->flag);
+	if (opt->format == &tui_format)
+		return;
 	if (opt->baseline && !(scope->uses & IN_DIFF))
 		pd_misuse("%s has no effect on --diff", scope->flag);
 	if (opt->format != &table_format && !(opt->format->dialect && scope->uses & IN_FIELDS))
@@ -347,6 +355,8 @@ static void check(struct parser *p)
 	for (size_t n = 0; n < PD_COUNT(scopes); n++)
 		if (p->given[n])
 			check_scope(opt, &scopes[n]);
+	if (opt->format == &tui_format && opt->common.output)
+		pd_misuse("--tui writes to the terminal, so it takes no -o");
 	if (opt->gate && !opt->baseline)
 		pd_misuse("--fail-above needs --diff BASELINE");
 	if (opt->baseline &&

@@ -21,6 +21,7 @@ struct printer {
 	uint64_t histograms; /* that have been shown */
 	bool pager_due; /* it starts with the first text, when any recorded command has ended */
 	bool live;	/* each histogram takes the place of the last on the screen */
+	bool regressed; /* past --fail-above */
 	bool failed;	/* an error was reported, so the exit status is 1 */
 };
 

@@ -23,8 +23,11 @@ struct terminal terminal_of(int fd, enum colour_choice choice)
 	const char *no_colour = getenv("NO_COLOR");
 	struct winsize size;
 
-	if (t.present && ioctl(fd, TIOCGWINSZ, &size) == 0)
+	if (t.present && ioctl(fd, TIOCGWINSZ, &size) == 0) {
 		t.width = size.ws_col;
+		t.height = size.ws_row;
+	}
+	t.addressable = t.present && !is_dumb();
 	t.colour = choice == COLOUR_ALWAYS ||
 		   (choice == COLOUR_AUTO && t.present && !is_dumb() && !(no_colour && *no_colour));
 	return t;

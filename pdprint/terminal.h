@@ -9,7 +9,8 @@ enum colour_choice { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
 
 struct terminal {
 	bool present, colour;
-	size_t width; /* 0 if there is no terminal, or it does not say */
+	bool addressable;     /* its cursor can be moved */
+	size_t width, height; /* 0 if there is no terminal, or it does not say */
 };
 
 struct terminal terminal_of(int fd, enum colour_choice choice);

@@ -127,7 +127,8 @@ static uint32_t keys_to_hide(const struct table *t)
 	uint32_t hidden = 0;
 
 	for (uint32_t n = 0; n < view->nr_keys; n++) {
-		bool single = view->hist->single_keys >> view->hist->keys[n] & 1;
+		bool single = view->hist->single_keys >> view->hist->keys[n] & 1 ||
+			      view->hist->keys[n] == PD_KEY_TIME;
 
 		for (size_t place = t->start + 1; single && place < t->end; place++)
 			single = view_value(view, view_line(view, place), n) ==

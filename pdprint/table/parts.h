@@ -4,10 +4,14 @@
 
 #include "pdprint/callgraph.h"
 #include "pdprint/format/format.h"
+#include "pdprint/table/columns.h"
 
 void table_print(struct printer *p, struct view *view);	 /* as perf report --stdio */
 void script_print(struct printer *p, struct view *view); /* as perf script; for PD_HIST_SAMPLES */
 void thread_table_print(struct printer *p, const struct pd_hist *h);
+
+/* Append one line of a table, or with NULL its column names, to out rather than to the printer. */
+void table_copy_line(const struct table *t, const struct line *line, struct pd_buffer *out);
 
 /* The call graph that stands below a line. */
 void graph_print(struct printer *p, const struct callgraphs *all, const struct line *line);

@@ -118,7 +118,22 @@ static void put_line(const struct table *t, const struct line *line)
 		cell_end(t, c, start);
 		printer_colour(t->printer, start, percent);
 	}
-	printer_end_line(t->printer);
+}
+
+void table_copy_line(const struct table *t, const struct line *line, struct pd_buffer *out)
+{
+	struct pd_buffer *b = &t->printer->text;
+	size_t start = b->size;
+
+	if (line) {
+		put_line(t, line);
+	} else {
+		put_heading(t, HEADING_NAMES);
+		b->data[start] = ' ';
+		b->size--;
+	}
+	pd_put(out, b->data + start, b->size - start);
+	b->size = start;
 }
 
 /* Separated fields are for a program to read, so graphs must be asked for there. */
@@ -128,18 +143,39 @@ static bool wants_graphs(const struct options *opt, const struct pd_hist *h)
 	       (opt->graph.asked || !opt->separator);
 }
 
+/* Live, the events share the screen. */
+static size_t most_lines(const struct printer *p, const struct view *view)
+{
+	enum { SCREEN_HEADING = 3, TABLE_HEADING = 8 };
+	size_t tables = 0;
+
+	if (!p->live || !p->terminal.height)
+		return SIZE_MAX;
+	for (size_t place = 0; place < view->count; tables++)
+		place = view_event_end(view, view_line(view, place)->event, place);
+
+	size_t headings = SCREEN_HEADING + tables * TABLE_HEADING;
+
+	return tables && p->terminal.height >= headings + tables
+		   ? (p->terminal.height - headings) / tables
+		   : 1;
+}
+
 static void put_tables(struct printer *p, struct view *view, const struct callgraphs *graphs)
 {
 	struct table t = { .printer = p, .view = view };
 
-	for (; t.start < view->count; t.start = t.end) {
+	for (size_t most = most_lines(p, view); t.start < view->count;
+	     t.start = view_event_end(view, t.event, t.end)) {
 		t.event = view_line(view, t.start)->event;
 		t.end = view_event_end(view, t.event, t.start);
+		t.end = t.end - t.start > most ? t.start + most : t.end;
 		columns_choose(&t);
 		put_title(&t);
 		put_headings(&t);
 		for (size_t place = t.start; place < t.end; place++) {
 			put_line(&t, view_line(view, place));
+			printer_end_line(p);
 			if (graphs)
 				graph_print(p, graphs, view_line(view, place));
 		}
@@ -153,11 +189,16 @@ void table_print(struct printer *p, struct view *view)
 	const struct graph_options *graph = &p->opt->graph;
 	struct callgraphs graphs;
 
+	if (p->live) {
+		p->terminal =
+		    terminal_of(p->output.fd, p->opt->colour); /* it may have been resized */
+		put_text(&p->text, "\033[H\033[J");
+	}
 	put_format(&p->text, "# Total Lost Samples: %" PRIu64 "\n#\n", view->hist->lost);
 	if (!view->count)
 		put_text(&p->text, view->lines.count ? "# No row reaches --percent-limit\n\n"
 						     : "# No samples\n\n");
-	if (!wants_graphs(p->opt, view->hist)) {
+	if (p->live || !wants_graphs(p->opt, view->hist)) {
 		put_tables(p, view, NULL);
 		return;
 	}

@@ -13,7 +13,7 @@ packages() {
 		echo libdebuginfod-dev libncurses-dev
 		;;
 	test)
-		echo sharness python3 binutils g++ lld zstd xz-utils time
+		echo sharness python3 binutils g++ lld zstd xz-utils time tmux parallel
 		# Ubuntu's perf is tied to its kernel; without perf, the comparisons are skipped.
 		if grep -qsx ID=debian /etc/os-release; then echo linux-perf; fi
 		;;

@@ -1,0 +1,188 @@
+#include "pdprint/diff/comparison.h"
+
+#include <stdlib.h>
+
+#include "pdprint/text.h"
+
+enum { NO_EVENT = UINT16_MAX, STANDARD_ERRORS = 3 };
+
+/* For each of the baseline's events, the one of that name afterwards, if both have samples. */
+static uint32_t *match_events(const struct pd_hist *before, const struct pd_hist *after)
+{
+	uint32_t *twins = pd_alloc(before->events.count, sizeof(*twins));
+	bool any = false;
+
+	for (size_t n = 0; n < before->events.count; n++)
+		twins[n] = NO_EVENT;
+	for (uint32_t event = 0; event < after->events.count; event++) {
+		const char *name = pd_hist_text(after, after->events.items[event].name);
+		size_t n = 0;
+
+		if (!after->events.items[event].all.samples)
+			continue;
+		while (n < before->events.count &&
+		       (twins[n] != NO_EVENT || !before->events.items[n].all.samples ||
+			strcmp(name, pd_hist_text(before, before->events.items[n].name)) != 0))
+			n++;
+		if (n < before->events.count)
+			twins[n] = event;
+		else
+			pd_warn("--diff: the baseline has no samples of %s, which is left out",
+				name);
+		any |= n < before->events.count;
+	}
+	if (!any)
+		pd_fail("--diff: no event has samples in both; record both with the same -e");
+	return twins;
+}
+
+/* The baseline as if it had been made with after's keys.  It borrows all its tables. */
+static struct pd_hist regrouped(const struct pd_hist *before, const struct pd_hist *after)
+{
+	struct pd_hist h = *before;
+
+	for (size_t n = 0; n < after->nr_keys; n++)
+		if (!pd_hist_has_key(before, after->keys[n]))
+			pd_fail("--diff: the baseline lacks the key %s; give both the same pdhist "
+				"--sort",
+				pd_key_name(after->keys[n]));
+	if (after->flags & PD_HIST_CHILDREN && !(before->flags & PD_HIST_STACKS))
+		pd_fail("--diff: the baseline has no stacks, which --children needs");
+	h.nr_keys = after->nr_keys;
+	memcpy(h.keys, after->keys, sizeof(h.keys));
+	h.flags = (h.flags & ~(uint32_t)PD_HIST_CHILDREN) | (after->flags & PD_HIST_CHILDREN);
+	return h;
+}
+
+/* The dsos of generated code are named after a process, which no two runs share. */
+static void put_name(struct view *view, const struct line *line, struct pd_buffer *name)
+{
+	const struct pd_hist *h = view->hist;
+	bool generated =
+	    h->objects.items[h->frames.items[line->frame].object].kind == PD_OBJECT_JIT;
+
+	name->size = 0;
+	for (uint32_t column = 0; column < view->nr_keys; column++) {
+		put_text(name, column ? "\t" : "");
+		if (generated && h->keys[column] == PD_KEY_DSO)
+			put_text(name, "[JIT]");
+		else
+			view_put_key(view, line, column, name);
+	}
+	put_char(name, '\0');
+}
+
+static struct change *change_of(struct comparison *c, struct pd_index *index, uint32_t event,
+				uint32_t name)
+{
+	struct pd_probe probe = pd_index_probe(index, pd_hash(0, (uint64_t)event << 32 | name));
+
+	for (uint32_t n; pd_index_next(index, &probe, &n);)
+		if (c->changes.items[n].event == event && c->changes.items[n].name == name)
+			return &c->changes.items[n];
+	pd_index_add(index, &probe, c->changes.count);
+
+	struct change *change = PD_PUSH(c->changes);
+
+	*change = (struct change){ .event = event, .name = name };
+	return change;
+}
+
+struct judge {
+	struct view views[2];
+	uint32_t *events[2];	      /* by side and event: the event afterwards, or NO_EVENT */
+	struct pd_total (*wholes)[2]; /* by the event afterwards, and side */
+	struct pd_index index;
+};
+
+static void add_side(struct comparison *c, struct judge *j, enum side side)
+{
+	struct view *view = &j->views[side];
+	struct pd_buffer name = { 0 };
+
+	for (uint32_t event = 0; event < view->hist->events.count; event++)
+		if (j->events[side][event] != NO_EVENT)
+			j->wholes[j->events[side][event]][side] = *view_total(view, event);
+	for (size_t place = 0; place < view->count; place++) {
+		const struct line *line = view_line(view, place);
+		uint32_t event = j->events[side][line->event];
+
+		if (event == NO_EVENT)
+			continue;
+		put_name(view, line, &name);
+		change_of(c, &j->index, event, pd_hist_string(&c->names, (char *)name.data))
+		    ->weights[side] += view_weight(view, line);
+	}
+	free(name.data);
+}
+
+/* The usual test of two proportions, with each sample as one trial. */
+static void weigh(struct change *change, const struct pd_total wholes[2])
+{
+	double before = (double)wholes[BEFORE].samples, after = (double)wholes[AFTER].samples;
+
+	for (int side = BEFORE; side <= AFTER; side++)
+		change->shares[side] = percent_of(change->weights[side], wholes[side].period);
+	if (before < 1 || after < 1)
+		return;
+
+	double pooled =
+	    (change->shares[BEFORE] * before + change->shares[AFTER] * after) / (before + after);
+	double variance = pooled * (100 - pooled) * (1 / before + 1 / after),
+	       points = change_points(change);
+
+	change->significant =
+	    points * points > STANDARD_ERRORS * STANDARD_ERRORS * variance && points != 0;
+}
+
+static int compare(const void *a, const void *b, void *names)
+{
+	const struct change *x = a, *y = b;
+	double dx = change_points(x), dy = change_points(y);
+
+	if (x->event != y->event)
+		return PD_COMPARE(x->event, y->event);
+	if (dx * dx != dy * dy)
+		return PD_COMPARE(dy * dy, dx * dx);
+	return dx != dy ? PD_COMPARE(dy, dx)
+			: strcmp(pd_hist_text(names, x->name), pd_hist_text(names, y->name));
+}
+
+void comparison_init(struct comparison *c, const struct pd_hist *before,
+		     const struct pd_hist *after, const struct view_options *options,
+		     escape_fn *escape)
+{
+	const struct pd_hist like = regrouped(before, after);
+	struct view_options all = *options;
+	struct judge j = { .events = { match_events(before, after),
+				       pd_alloc(after->events.count, sizeof(uint32_t)) },
+			   .wholes = pd_alloc(after->events.count, sizeof(*j.wholes)) };
+
+	*c = (struct comparison){ 0 };
+	pd_hist_init(&c->names);
+	all.percent_limit = 0;
+	for (size_t n = 0; n < after->events.count; n++)
+		j.events[AFTER][n] = NO_EVENT;
+	for (size_t n = 0; n < before->events.count; n++)
+		if (j.events[BEFORE][n] != NO_EVENT)
+			j.events[AFTER][j.events[BEFORE][n]] = j.events[BEFORE][n];
+	for (int side = BEFORE; side <= AFTER; side++) {
+		view_init(&j.views[side], side == BEFORE ? &like : after, &all, escape);
+		add_side(c, &j, (enum side)side);
+		view_free(&j.views[side]);
+		free(j.events[side]);
+	}
+	for (size_t n = 0; n < c->changes.count; n++)
+		weigh(&c->changes.items[n], j.wholes[c->changes.items[n].event]);
+	if (c->changes.count)
+		qsort_r(c->changes.items, c->changes.count, sizeof(*c->changes.items), compare,
+			&c->names);
+	pd_index_free(&j.index);
+	free(j.wholes);
+}
+
+void comparison_free(struct comparison *c)
+{
+	pd_hist_free(&c->names);
+	free(c->changes.items);
+}

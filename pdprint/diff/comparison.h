@@ -1,0 +1,33 @@
+/* Each row's share in two histograms.  Rows are matched by name, so builds may differ. */
+#ifndef PDPRINT_COMPARISON_H
+#define PDPRINT_COMPARISON_H
+
+#include "pdprint/view.h"
+
+enum side { BEFORE, AFTER };
+
+struct change {
+	uint32_t event; /* of the histogram after */
+	uint32_t name;	/* a string of `names`: its keys, escaped, with tabs between */
+	uint64_t weights[2];
+	double shares[2]; /* in percent */
+	bool significant; /* it is more than sampling noise explains */
+};
+
+struct comparison {
+	struct pd_hist names;
+	PD_ARRAY(struct change) changes; /* by event, then by the falling size of the change */
+};
+
+/* Exits 1 if the two have no event in common, or before lacks one of after's keys. */
+void comparison_init(struct comparison *c, const struct pd_hist *before,
+		     const struct pd_hist *after, const struct view_options *options,
+		     escape_fn *escape);
+void comparison_free(struct comparison *c);
+
+static inline double change_points(const struct change *change)
+{
+	return change->shares[AFTER] - change->shares[BEFORE];
+}
+
+#endif

@@ -1,0 +1,186 @@
+#include "pdprint/diff/print.h"
+
+#include <stdlib.h>
+
+#include "pdprint/diff/comparison.h"
+#include "pdprint/format/row.h"
+
+enum { WIDTH_MAX = 40, REGRESSIONS_SHOWN = 10 };
+
+/* Append the next of a change's keys, and return where the one after it begins. */
+static const char *put_key(struct pd_buffer *b, const char *keys)
+{
+	size_t length = strcspn(keys, "\t");
+
+	pd_put(b, keys, length);
+	return keys + length + (keys[length] != 0);
+}
+
+static bool is_listed(const struct printer *p, const struct change *change)
+{
+	return change->shares[BEFORE] >= p->opt->view.percent_limit ||
+	       change->shares[AFTER] >= p->opt->view.percent_limit;
+}
+
+/* So that what rounds to nothing has no sign of its own. */
+static double shown_points(const struct change *change)
+{
+	double points = change_points(change);
+
+	return points > -0.005 && points < 0.005 ? 0 : points;
+}
+
+static void put_fields(struct printer *p, const struct pd_hist *h, const struct comparison *c)
+{
+	const char *names[FIELDS_MAX] = { "event", "before", "after", "change", "significant" };
+
+	for (size_t n = 0; n < h->nr_keys; n++)
+		names[5 + n] = pd_key_name(h->keys[n]);
+	name_columns(p, names);
+	for (size_t n = 0; n < c->changes.count; n++) {
+		const struct change *change = &c->changes.items[n];
+		const char *keys = pd_hist_text(&c->names, change->name);
+		struct cursor row = row_begin(p, names);
+
+		if (!is_listed(p, change))
+			continue;
+		field_text(&row, pd_hist_text(h, h->events.items[change->event].name));
+		put_format(field(&row), "%.2f", change->shares[BEFORE]);
+		put_format(field(&row), "%.2f", change->shares[AFTER]);
+		put_format(field(&row), "%.2f", shown_points(change));
+		put_unsigned(field(&row), change->significant);
+		for (size_t column = 0; column < h->nr_keys; column++) {
+			keys = put_key(field(&row), keys);
+			if (key_of(h->keys[column])->kind != KEY_NUMBER)
+				quote(&row);
+		}
+		row_end(&row);
+	}
+}
+
+static void measure(struct printer *p, const struct pd_hist *h, const struct comparison *c,
+		    size_t widths[PD_KEYS])
+{
+	size_t start = p->text.size;
+
+	for (size_t column = 0; column < h->nr_keys; column++)
+		widths[column] = strlen(key_of(h->keys[column])->heading);
+	for (size_t n = 0; n < c->changes.count; n++) {
+		const char *keys = pd_hist_text(&c->names, c->changes.items[n].name);
+
+		for (size_t column = 0; column < h->nr_keys && is_listed(p, &c->changes.items[n]);
+		     column++) {
+			keys = put_key(&p->text, keys);
+
+			size_t width = text_width(&p->text, start);
+
+			widths[column] =
+			    width > widths[column] && width <= WIDTH_MAX ? width : widths[column];
+			p->text.size = start;
+		}
+	}
+}
+
+/* With keys NULL, their headings. */
+static void put_cells(struct printer *p, const struct pd_hist *h, const size_t widths[PD_KEYS],
+		      const char *keys, size_t line)
+{
+	for (size_t column = 0; column < h->nr_keys; column++) {
+		put_text(&p->text, "  ");
+
+		size_t start = p->text.size;
+
+		if (keys)
+			keys = put_key(&p->text, keys);
+		else
+			put_text(&p->text, key_of(h->keys[column])->heading);
+		if (column + 1 < h->nr_keys)
+			align_left(&p->text, start, widths[column]);
+	}
+	if (p->terminal.width > 3)
+		text_cut(&p->text, line, p->terminal.width, "...");
+}
+
+static void put_table(struct printer *p, const struct pd_hist *h, const struct comparison *c)
+{
+	struct pd_buffer *b = &p->text;
+	size_t widths[PD_KEYS] = { 0 };
+
+	measure(p, h, c, widths);
+	for (size_t n = 0; n < c->changes.count; n++) {
+		const struct change *change = &c->changes.items[n];
+
+		if (!n || change->event != change[-1].event) {
+			put_text(b, n ? "\n# Event '" : "# Event '");
+			pd_put_escaped(b, pd_hist_text(h, h->events.items[change->event].name));
+			put_text(b,
+				 "'; a * marks a change that sampling noise does not explain\n#\n");
+
+			size_t start = b->size;
+
+			put_text(b, "#  Before     After    Change  ");
+			put_cells(p, h, widths, NULL, start);
+			put_text(b, "\n#\n");
+		}
+		if (!is_listed(p, change))
+			continue;
+
+		size_t start = b->size;
+
+		put_format(b, "%8.2f%%  %7.2f%%  %+8.2f %c", change->shares[BEFORE],
+			   change->shares[AFTER], shown_points(change),
+			   change->significant ? '*' : ' ');
+		put_cells(p, h, widths, pd_hist_text(&c->names, change->name), start);
+		printer_colour(p, start,
+			       !change->significant	   ? 0
+			       : change_points(change) > 0 ? 100
+							   : 1); /* red, green */
+		printer_end_line(p);
+	}
+}
+
+void diff_print(struct printer *p, const struct pd_hist *h)
+{
+	struct comparison c;
+
+	comparison_init(&c, p->baseline, h, &p->opt->view, p->opt->format->escape);
+	if (p->opt->format->dialect)
+		put_fields(p, h, &c);
+	else
+		put_table(p, h, &c);
+	comparison_free(&c);
+}
+
+/* A message is escaped as a whole, so here only the tabs between the keys need keeping apart. */
+static void put_unescaped(struct pd_buffer *out, const char *text)
+{
+	for (; *text; text++)
+		put_char(out, *text == '\t' ? ' ' : *text);
+}
+
+bool diff_finds_regression(const struct printer *p, const struct pd_hist *h)
+{
+	struct pd_buffer name = { 0 };
+	struct comparison c;
+	size_t found = 0;
+
+	comparison_init(&c, p->baseline, h, &p->opt->view, put_unescaped);
+	for (size_t n = 0; n < c.changes.count; n++) {
+		const struct change *change = &c.changes.items[n];
+
+		if (!change->significant || change_points(change) <= p->opt->fail_above ||
+		    ++found > REGRESSIONS_SHOWN)
+			continue;
+		name.size = 0;
+		put_unescaped(&name, pd_hist_text(&c.names, change->name));
+		pd_error("%.*s: grew from %.2f%% to %.2f%% of %s, by more than --fail-above %g",
+			 (int)name.size, name.data ? (char *)name.data : "", change->shares[BEFORE],
+			 change->shares[AFTER],
+			 pd_hist_text(h, h->events.items[change->event].name), p->opt->fail_above);
+	}
+	if (found > REGRESSIONS_SHOWN)
+		pd_error("and so did %zu more rows", found - REGRESSIONS_SHOWN);
+	comparison_free(&c);
+	free(name.data);
+	return found > 0;
+}

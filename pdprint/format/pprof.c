@@ -1,0 +1,199 @@
+/*
+ * pprof's profile.proto.  Strings, mappings, functions and locations keep the numbers that the
+ * histogram's strings, objects and frames have; the last three count from 1.
+ */
+#include <stdlib.h>
+
+#include "pdprint/format/format.h"
+#include "pdprint/format/gzip.h"
+
+enum { VARINT = 0, BYTES = 2 };
+
+/* Field numbers. */
+enum {
+	SAMPLE_TYPE = 1,
+	SAMPLE,
+	MAPPING,
+	LOCATION,
+	FUNCTION,
+	STRING,
+	DURATION = 10,
+	DEFAULT_TYPE = 14
+};
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER, LABEL_UNIT };
+enum { ID = 1 };
+enum { MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID, HAS_FUNCTIONS, HAS_FILES, HAS_LINES };
+enum { LOCATION_MAPPING = 2, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
+
+/* Our own strings follow the histogram's: these, then the names of all keys. */
+enum { TEXT_UNKNOWN, TEXT_COUNT, TEXT_KEYS };
+
+struct profile {
+	const struct pd_hist *h;
+	struct pd_buffer all, message, part;
+};
+
+static void put_varint(struct pd_buffer *b, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		put_char(b, (char)(value | 0x80));
+	put_char(b, (char)value);
+}
+
+static void put_number(struct pd_buffer *b, unsigned field, uint64_t value)
+{
+	if (!value)
+		return;
+	put_varint(b, field << 3 | VARINT);
+	put_varint(b, value);
+}
+
+/* Move what has been put together in inner to outer, as a field. */
+static void put_nested(struct pd_buffer *outer, unsigned field, struct pd_buffer *inner)
+{
+	put_varint(outer, field << 3 | BYTES);
+	put_varint(outer, inner->size);
+	pd_put(outer, inner->data, inner->size);
+	inner->size = 0;
+}
+
+static uint64_t own_text(const struct profile *f, unsigned n)
+{
+	return f->h->strings.count + n;
+}
+
+static void put_strings(struct profile *f)
+{
+	for (uint32_t n = 0; n < own_text(f, TEXT_KEYS + PD_KEYS); n++) {
+		uint64_t own = n - f->h->strings.count;
+
+		pd_put_escaped(&f->message, n < f->h->strings.count ? pd_hist_text(f->h, n)
+					    : own == TEXT_UNKNOWN   ? "[unknown]"
+					    : own == TEXT_COUNT
+						? "count"
+						: pd_key_name((enum pd_key)(own - TEXT_KEYS)));
+		put_nested(&f->all, STRING, &f->message);
+	}
+}
+
+static void put_types(struct profile *f)
+{
+	bool first = true;
+
+	for (size_t n = 0; n < f->h->events.count; n++) {
+		const struct pd_hist_event *event = &f->h->events.items[n];
+
+		if (!event->all.samples)
+			continue;
+		put_number(&f->message, TYPE_NAME, event->name);
+		put_number(&f->message, TYPE_UNIT,
+			   event->unit ? event->unit : own_text(f, TEXT_COUNT));
+		put_nested(&f->all, SAMPLE_TYPE, &f->message);
+		put_number(&f->all, DEFAULT_TYPE, first ? event->name : 0);
+		first = false;
+	}
+}
+
+/* Addresses are the object's own, so each mapping starts at 0.  It needs no more naming. */
+static void put_mappings(struct profile *f)
+{
+	for (size_t n = 1; n < f->h->objects.count; n++) {
+		put_number(&f->message, ID, n);
+		put_number(&f->message, MAPPING_LIMIT, UINT64_MAX);
+		put_number(&f->message, MAPPING_FILE, f->h->objects.items[n].path);
+		put_number(&f->message, MAPPING_BUILD_ID, f->h->objects.items[n].build_id);
+		put_number(&f->message, HAS_FUNCTIONS, 1);
+		put_number(&f->message, HAS_FILES,
+			   pd_hist_has_key(f->h, PD_KEY_SRCLINE) ||
+			       pd_hist_has_key(f->h, PD_KEY_SRCFILE));
+		put_number(&f->message, HAS_LINES, pd_hist_has_key(f->h, PD_KEY_SRCLINE));
+		put_nested(&f->all, MAPPING, &f->message);
+	}
+}
+
+static void put_frame(struct profile *f, size_t n)
+{
+	const struct pd_frame *frame = &f->h->frames.items[n];
+	uint64_t name = frame->symbol ? frame->symbol : own_text(f, TEXT_UNKNOWN);
+
+	/* With no system name, pprof leaves the name alone rather than demangle it again. */
+	put_number(&f->message, ID, n + 1);
+	put_number(&f->message, FUNCTION_NAME, name);
+	put_number(&f->message, FUNCTION_FILE, frame->file);
+	put_nested(&f->all, FUNCTION, &f->message);
+
+	put_number(&f->message, ID, n + 1);
+	put_number(&f->message, LOCATION_MAPPING, frame->object);
+	put_number(&f->message, LOCATION_ADDRESS, frame->addr);
+	put_number(&f->part, LINE_FUNCTION, n + 1);
+	put_number(&f->part, LINE_NUMBER, frame->line);
+	put_nested(&f->message, LOCATION_LINE, &f->part);
+	put_nested(&f->all, LOCATION, &f->message);
+}
+
+static void put_label(struct profile *f, enum pd_key key, unsigned field, uint64_t value)
+{
+	if (!pd_hist_has_key(f->h, key) || (field == LABEL_TEXT && !value))
+		return;
+	put_number(&f->part, LABEL_KEY, own_text(f, TEXT_KEYS + key));
+	put_number(&f->part, field, value);
+	if (field == LABEL_NUMBER) /* without a unit, a number of 0 would read as no label */
+		put_number(&f->part, LABEL_UNIT, own_text(f, TEXT_KEYS + key));
+	put_nested(&f->message, SAMPLE_LABEL, &f->part);
+}
+
+static void put_sample(struct profile *f, const struct pd_row *row)
+{
+	const struct pd_hist *h = f->h;
+
+	if (!row->stack)
+		put_varint(&f->part, row->frame + 1);
+	for (uint32_t node = row->stack; node; node = h->nodes.items[node].caller)
+		put_varint(&f->part, h->nodes.items[node].frame + 1);
+	put_nested(&f->message, SAMPLE_LOCATIONS, &f->part);
+	for (size_t n = 0; n < h->events.count; n++)
+		if (h->events.items[n].all.samples)
+			put_varint(&f->part, n == row->event ? row->period : 0);
+	put_nested(&f->message, SAMPLE_VALUES, &f->part);
+	put_label(f, PD_KEY_COMM, LABEL_TEXT, row->comm);
+	put_label(f, PD_KEY_HOST, LABEL_TEXT, row->host);
+	put_label(f, PD_KEY_PARENT, LABEL_TEXT, row->parent);
+	put_label(f, PD_KEY_TRACE, LABEL_TEXT, row->trace);
+	put_label(f, PD_KEY_PID, LABEL_NUMBER, (uint64_t)row->pid);
+	put_label(f, PD_KEY_TGID, LABEL_NUMBER, (uint64_t)row->tgid);
+	put_label(f, PD_KEY_CPU, LABEL_NUMBER, (uint64_t)row->cpu);
+	put_nested(&f->all, SAMPLE, &f->message);
+}
+
+static void pprof_histogram(struct printer *p, const struct pd_hist *h)
+{
+	struct profile f = { .h = h };
+
+	put_types(&f);
+	for (size_t n = 0; n < h->rows.count; n++)
+		if (!(h->frames.items[h->rows.items[n].frame].flags & PD_FRAME_FILTERED))
+			put_sample(&f, &h->rows.items[n]);
+	put_mappings(&f);
+	for (size_t n = 0; n < h->frames.count; n++)
+		put_frame(&f, n);
+	put_strings(&f);
+	/* Different hosts' clocks have nothing in common. */
+	put_number(&f.all, DURATION,
+		   h->flags & PD_HIST_HOSTS || h->end < h->start ? 0 : h->end - h->start);
+	put_gzipped(&p->text, &f.all);
+	free(f.all.data);
+	free(f.message.data);
+	free(f.part.data);
+}
+
+const struct format pprof_format = {
+	.name = "pprof",
+	.single = true,
+	.binary = true,
+	.escape = pd_put_escaped,
+	.histogram = pprof_histogram,
+};

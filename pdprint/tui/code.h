@@ -1,0 +1,12 @@
+/* The browser's view of a function's instructions. */
+#ifndef PDPRINT_TUI_CODE_H
+#define PDPRINT_TUI_CODE_H
+
+#include "pdprint/options.h"
+
+/* Show frame's function until the user leaves it.  Returns NULL, or why not, which the caller
+ * frees. */
+char *code_browse(const struct pd_hist *h, uint32_t event, const struct pd_frame *frame,
+		  struct annotate_options options);
+
+#endif

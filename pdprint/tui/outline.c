@@ -1,0 +1,180 @@
+#include "pdprint/tui/outline.h"
+
+#include <stdlib.h>
+
+#include "pdprint/table/parts.h"
+
+static bool is_selected(const struct pd_hist *h, const struct selection *s,
+			const struct pd_row *row)
+{
+	uint32_t dso = h->objects.items[h->frames.items[row->frame].object].name;
+
+	if (row->event != s->event || (s->dso && strcmp(s->dso, pd_hist_text(h, dso)) != 0))
+		return false;
+	return !s->thread || (pd_hist_has_key(h, PD_KEY_PID) ? row->pid == s->thread->pid
+							     : row->comm == s->thread->comm);
+}
+
+/* Addresses are for the annotation; as a column they would split every function. */
+static void select_rows(struct outline *o, const struct pd_hist *h, const struct selection *s)
+{
+	o->hist = *h;
+	o->hist.rows = (typeof(h->rows)){ 0 };
+	o->hist.nr_keys = o->hist.single_keys = 0;
+	for (size_t n = 0; n < h->nr_keys; n++)
+		if (h->keys[n] != PD_KEY_ADDR || !pd_hist_has_key(h, PD_KEY_SYMBOL))
+			o->hist.keys[o->hist.nr_keys++] = h->keys[n];
+	for (size_t n = 0; n < h->rows.count; n++)
+		if (is_selected(h, s, &h->rows.items[n]))
+			*PD_PUSH(o->hist.rows) = h->rows.items[n];
+}
+
+static void search(struct outline *o, const struct pd_buffer *wanted)
+{
+	char *needle =
+	    pd_format("%.*s", (int)wanted->size, wanted->size ? (char *)wanted->data : "");
+	struct pd_buffer text = { 0 };
+
+	for (size_t place = 0; place < o->view.count; place++) {
+		for (uint32_t column = 0; *needle && column < o->view.nr_keys; column++) {
+			view_put_key(&o->view, view_line(&o->view, place), column, &text);
+			put_char(&text, ' ');
+		}
+		put_char(&text, '\0');
+		o->matches[place] = strcasestr((char *)text.data, needle);
+		text.size = 0;
+	}
+	free(text.data);
+	free(needle);
+}
+
+/* A frame with one caller does not step further in, so that deep stacks stay on the screen. */
+static void list_graph(struct outline *o, uint32_t place)
+{
+	const struct open_graph *g = o->opened[place];
+	const struct tree_node *nodes = g->graph.tree.nodes.items;
+	uint32_t *depths = pd_alloc(g->graph.tree.nodes.count, sizeof(*depths));
+
+	for (uint32_t node = g->open[0] ? nodes[0].child : 0; node;) {
+		uint32_t parent = nodes[node].parent;
+
+		depths[node] = depths[parent] + (!parent || nodes[nodes[parent].child].sibling ||
+						 nodes[nodes[nodes[parent].parent].child].sibling);
+		*PD_PUSH(o->items) = (struct item){ place, node, depths[node] };
+		if (g->open[node] && nodes[node].child) {
+			node = nodes[node].child;
+			continue;
+		}
+		while (node && !nodes[node].sibling)
+			node = nodes[node].parent;
+		node = nodes[node].sibling;
+	}
+	free(depths);
+}
+
+static void list_items(struct outline *o)
+{
+	o->items.count = 0;
+	for (uint32_t place = 0; place < o->view.count; place++) {
+		if (!o->matches[place])
+			continue;
+		*PD_PUSH(o->items) = (struct item){ .place = place };
+		if (o->opened[place])
+			list_graph(o, place);
+	}
+}
+
+void outline_init(struct outline *o, struct printer *p, const struct pd_hist *h,
+		  const struct selection *selection)
+{
+	*o = (struct outline){ 0 };
+	select_rows(o, h, selection);
+	view_init(&o->view, &o->hist, &p->opt->view, pd_put_escaped);
+	o->table = (struct table){
+		.printer = p, .view = &o->view, .end = o->view.count, .event = selection->event
+	};
+	columns_choose(&o->table);
+	if (h->flags & PD_HIST_STACKS)
+		callgraphs_init(&o->graphs, &o->view, selection->callers_first, 0);
+	o->opened = pd_alloc(o->view.count, sizeof(struct open_graph *));
+	o->matches = pd_alloc(o->view.count, sizeof(*o->matches));
+	search(o, &selection->search);
+	list_items(o);
+}
+
+void outline_free(struct outline *o)
+{
+	for (size_t place = 0; place < o->view.count; place++) {
+		if (!o->opened[place])
+			continue;
+		callgraph_free(&o->opened[place]->graph);
+		free(o->opened[place]->open);
+		free(o->opened[place]);
+	}
+	callgraphs_free(&o->graphs);
+	view_free(&o->view);
+	free(o->table.columns.items);
+	free(o->hist.rows.items);
+	free(o->opened);
+	free(o->matches);
+	free(o->items.items);
+}
+
+static struct open_graph *graph_of(struct outline *o, uint32_t place)
+{
+	if (!o->opened[place]) {
+		struct open_graph *g = o->opened[place] = pd_alloc(1, sizeof(*g));
+
+		callgraph_init(&g->graph, &o->graphs, view_line(&o->view, place));
+		g->open = pd_alloc(g->graph.tree.nodes.count, sizeof(*g->open));
+	}
+	return o->opened[place];
+}
+
+bool outline_set_open(struct outline *o, size_t item, bool open, bool all)
+{
+	if (item >= o->items.count || !(o->hist.flags & PD_HIST_STACKS))
+		return false;
+
+	struct open_graph *g = graph_of(o, o->items.items[item].place);
+	const struct tree_node *nodes = g->graph.tree.nodes.items;
+	uint32_t top = o->items.items[item].node;
+	bool *below = pd_alloc(g->graph.tree.nodes.count, sizeof(*below));
+	bool changed = g->open[top] != open && nodes[top].child;
+
+	/* Opening goes on as far as the next fork.  A parent's number is below its child's. */
+	below[top] = true;
+	g->open[top] = open;
+	for (size_t n = top + 1; n < g->graph.tree.nodes.count; n++) {
+		uint32_t parent = nodes[n].parent;
+
+		below[n] = below[parent] && (all || (open && !nodes[nodes[parent].child].sibling));
+		g->open[n] = below[n] ? open : g->open[n];
+	}
+	free(below);
+	list_items(o);
+	return changed || all;
+}
+
+double outline_describe(void *outline, size_t item, struct pd_buffer *text)
+{
+	struct outline *o = outline;
+	const struct item *it = &o->items.items[item];
+	const struct open_graph *g = o->opened[it->place];
+	const struct line *line = view_line(&o->view, it->place);
+	uint64_t whole = view_whole(&o->view, line->event);
+	bool forks =
+	    it->node ? g->graph.tree.nodes.items[it->node].child : o->hist.flags & PD_HIST_STACKS;
+	char mark = (char)(!forks ? ' ' : g && g->open[it->node] ? '-' : '+');
+
+	if (!it->node) {
+		table_copy_line(&o->table, line, text);
+		text->data[0] = (unsigned char)mark;
+		return percent_of(view_weight(&o->view, line), whole);
+	}
+	put_repeated(text, ' ', 2 * (size_t)it->depth);
+	put_format(text, "%c %6.2f%%  ", mark,
+		   percent_of(g->graph.costs[it->node].total.period, whole));
+	callgraph_put_name(&g->graph, it->node, &o->view.names, text);
+	return 0;
+}

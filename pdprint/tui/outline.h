@@ -1,0 +1,46 @@
+/* What the browser lists: one event's lines that pass the zoom and the search, with open stacks. */
+#ifndef PDPRINT_OUTLINE_H
+#define PDPRINT_OUTLINE_H
+
+#include "pdprint/callgraph.h"
+#include "pdprint/table/columns.h"
+
+struct selection {
+	uint32_t event;
+	const char *dso;	     /* lent by the histogram, or NULL */
+	const struct pd_row *thread; /* one of its rows, or NULL */
+	struct pd_buffer search;
+	bool callers_first;
+};
+
+struct open_graph {
+	struct callgraph graph;
+	bool *open; /* by node */
+};
+
+struct item {
+	uint32_t place; /* of its line in the view */
+	uint32_t node;	/* in that line's call graph; 0 for the line itself */
+	uint32_t depth;
+};
+
+struct outline {
+	struct pd_hist hist; /* borrows all but its rows */
+	struct view view;
+	struct table table;
+	struct callgraphs graphs;
+	struct open_graph **opened; /* by place; NULL until it is first opened */
+	bool *matches;		    /* by place */
+	PD_ARRAY(struct item) items;
+};
+
+void outline_init(struct outline *o, struct printer *p, const struct pd_hist *h,
+		  const struct selection *selection);
+void outline_free(struct outline *o);
+
+/* Open or close an item, and with `all` everything below it.  False if that changes nothing. */
+bool outline_set_open(struct outline *o, size_t item, bool open, bool all);
+
+double outline_describe(void *outline, size_t item, struct pd_buffer *text); /* for a list */
+
+#endif

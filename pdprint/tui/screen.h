@@ -1,0 +1,41 @@
+/* The terminal as the browser uses it.  Keys come from /dev/tty, as standard input has the data. */
+#ifndef PDPRINT_SCREEN_H
+#define PDPRINT_SCREEN_H
+
+#include <stdbool.h>
+
+#include "common/memory.h"
+
+/* Beyond Unicode, so that any other key is its character. */
+enum screen_key {
+	PRESS_ENTER = '\n',
+	PRESS_ESCAPE = 0x1b,
+	PRESS_UP = 0x110000,
+	PRESS_DOWN,
+	PRESS_LEFT,
+	PRESS_RIGHT,
+	PRESS_PAGE_UP,
+	PRESS_PAGE_DOWN,
+	PRESS_HOME,
+	PRESS_END,
+	PRESS_BACKSPACE,
+	PRESS_RESIZE,
+	PRESS_HANGUP,
+	PRESS_OTHER,
+};
+
+enum style { STYLE_PLAIN, STYLE_WARM, STYLE_HOT, STYLE_HEADING, STYLE_BAR, STYLE_SELECTED };
+
+/* Exits 1 if there is no terminal.  From here on, any exit or fatal signal restores it. */
+void screen_open(bool colour);
+void screen_close(void);
+
+size_t screen_width(void);
+size_t screen_height(void);
+
+/* Show a whole line; text must be escaped UTF-8 that fits. */
+void screen_put(size_t line, enum style style, const struct pd_buffer *text);
+
+uint32_t screen_read_key(void); /* after showing what was put */
+
+#endif

@@ -1,0 +1,160 @@
+#include "pdprint/tui/screen.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <termios.h>
+#include <unistd.h>
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+
+#include "common/message.h"
+
+enum { PAIR_WARM = 1, PAIR_HOT, ESCAPE_DELAY_MS = 50 };
+
+struct session {
+	FILE *tty; /* NULL when it is not open */
+	int fd;
+	SCREEN *curses;
+	bool colour;
+	struct termios modes; /* as they were */
+	char farewell[256];   /* undoes what curses has set, for where it cannot be called */
+};
+
+/* There is one terminal, and signal handlers must find it. */
+static struct session *the_session(void)
+{
+	static struct session session;
+
+	return &session;
+}
+
+static void die_tidily(int number)
+{
+	const struct session *s = the_session();
+
+	if (s->tty) {
+		(void)!write(s->fd, s->farewell, strlen(s->farewell));
+		tcsetattr(s->fd, TCSANOW, &s->modes);
+	}
+	raise(number);
+}
+
+static void guard(struct session *s)
+{
+	static const int signals[] = { SIGHUP,	SIGINT, SIGQUIT, SIGTERM, SIGPIPE,
+				       SIGABRT, SIGBUS, SIGSEGV, SIGFPE };
+	static const char *const undo[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
+	const struct sigaction once = { .sa_handler = die_tidily, .sa_flags = (int)SA_RESETHAND };
+
+	for (size_t n = 0; n < PD_COUNT(undo); n++) {
+		const char *sequence = tigetstr(undo[n]);
+
+		strlcat(s->farewell, sequence ? sequence : "", sizeof(s->farewell));
+	}
+	for (size_t n = 0; n < PD_COUNT(signals); n++)
+		sigaction(signals[n], &once, NULL);
+	atexit(screen_close);
+}
+
+void screen_open(bool colour)
+{
+	struct session *s = the_session();
+	FILE *tty = fopen("/dev/tty", "r+e");
+
+	if (!tty || tcgetattr(fileno(tty), &s->modes) != 0)
+		pd_fail("--tui needs a terminal; without it, pdprint prints a table");
+	s->curses = newterm(NULL, tty, tty);
+	if (!s->curses)
+		pd_fail("--tui: the terminal type '%s' is unknown; set TERM",
+			getenv("TERM") ? getenv("TERM") : "");
+	s->fd = fileno(tty);
+	s->tty = tty;
+	guard(s);
+	cbreak();
+	noecho();
+	keypad(stdscr, TRUE);
+	set_escdelay(ESCAPE_DELAY_MS);
+	curs_set(0);
+	s->colour = colour && has_colors() && start_color() == OK && use_default_colors() == OK;
+	if (s->colour) {
+		init_pair(PAIR_WARM, COLOR_GREEN, -1);
+		init_pair(PAIR_HOT, COLOR_RED, -1);
+	}
+}
+
+void screen_close(void)
+{
+	struct session *s = the_session();
+	FILE *tty = s->tty;
+
+	if (!tty)
+		return;
+	endwin();
+	s->tty = NULL;
+	delscreen(s->curses);
+	fclose(tty);
+}
+
+size_t screen_width(void)
+{
+	return (size_t)COLS;
+}
+
+size_t screen_height(void)
+{
+	return (size_t)LINES;
+}
+
+void screen_put(size_t line, enum style style, const struct pd_buffer *text)
+{
+	static const attr_t attributes[] = { [STYLE_HEADING] = A_BOLD,
+					     [STYLE_BAR] = A_REVERSE,
+					     [STYLE_SELECTED] = A_REVERSE | A_BOLD };
+	short pair = !the_session()->colour ? 0
+		     : style == STYLE_WARM  ? PAIR_WARM
+		     : style == STYLE_HOT   ? PAIR_HOT
+					    : 0;
+
+	if (move((int)line, 0) == ERR)
+		return;
+	clrtoeol();
+	if (text->size)
+		addnstr((const char *)text->data, (int)text->size);
+	mvchgat((int)line, 0, -1, attributes[style], pair, NULL);
+}
+
+uint32_t screen_read_key(void)
+{
+	static const struct {
+		wint_t code;
+		enum screen_key key;
+	} keys[] = {
+		{ KEY_UP, PRESS_UP },
+		{ KEY_DOWN, PRESS_DOWN },
+		{ KEY_LEFT, PRESS_LEFT },
+		{ KEY_RIGHT, PRESS_RIGHT },
+		{ KEY_PPAGE, PRESS_PAGE_UP },
+		{ KEY_NPAGE, PRESS_PAGE_DOWN },
+		{ KEY_HOME, PRESS_HOME },
+		{ KEY_END, PRESS_END },
+		{ KEY_ENTER, PRESS_ENTER },
+		{ KEY_RESIZE, PRESS_RESIZE },
+		{ KEY_BACKSPACE, PRESS_BACKSPACE },
+	};
+	wint_t code;
+
+	errno = 0;
+
+	int kind = get_wch(&code);
+
+	if (kind == ERR)
+		return errno == EINTR || errno == EILSEQ ? PRESS_OTHER : PRESS_HANGUP;
+	if (kind != KEY_CODE_YES)
+		return code == 0x7f || code == '\b' ? PRESS_BACKSPACE : code;
+	for (size_t n = 0; n < PD_COUNT(keys); n++)
+		if (keys[n].code == code)
+			return keys[n].key;
+	return PRESS_OTHER;
+}

@@ -1,0 +1,60 @@
+#!/bin/sh
+test_description='pdprint --diff and --fail-above'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# profile NAME FUNCTION=SAMPLES...: build app anew with those functions, and write NAME.hist.
+profile() {
+	program app "$(shift && echo "$@" | sed 's/=[0-9]*//g')" && synthesize "$@" <<-\EOF && pdhist <in.pipe >"$1.hist"
+		import sys
+		s = Stream()
+		s.execve(1, "app")
+		app = s.load(1, "app", build_id=True)
+		for name, count in (word.split("=") for word in sys.argv[2:]):
+		    address = app[name]
+		    for _ in range(int(count)):
+		        s.sample(1, 10, address)
+		s.save()
+	EOF
+}
+
+test_expect_success 'rows are matched by name across builds, largest change first' '
+	profile old parse=500 emit=400 gone=100 && profile new fresh=20 emit=820 parse=1160 &&
+	pdprint --diff old.hist --format tsv <new.hist >out &&
+	columns symbol,before,after,change,significant <out >actual &&
+	lines_are actual "gone | 10.00 | 0.00 | -10.00 | 1" "parse | 50.00 | 58.00 | 8.00 | 1" \
+		"emit | 40.00 | 41.00 | 1.00 | 0" "fresh | 0.00 | 1.00 | 1.00 | 1"
+'
+
+test_expect_success 'the table and json say the same, and --percent-limit applies' '
+	pdprint --diff old.hist --percent-limit 5 <new.hist >out &&
+	grep "50.00% *58.00% *+8.00 \* *app *app *parse" out && ! grep fresh out &&
+	pdprint --diff old.hist --format json <new.hist >out && grep "\"change\":8.00,.*\"symbol\":\"parse\"" out
+'
+
+test_expect_success '--fail-above exits 3 for growth past it, and names the row' '
+	test_expect_code 3 pdprint --diff old.hist --fail-above 5 <new.hist >out 2>err &&
+	grep "parse: grew from 50.00% to 58.00%" err && test "$(wc -l <err)" = 1 && grep parse out &&
+	pdprint --diff old.hist --fail-above 9 <new.hist >out
+'
+
+test_expect_success 'but not for what sampling noise explains' '
+	profile few parse=14 emit=6 && pdprint --diff old.hist --fail-above 5 <few.hist >out && grep "+20.00  " out
+'
+
+test_expect_success 'a baseline may have more keys, but not fewer' '
+	pdhist --sort symbol <new.hist >symbols.hist &&
+	pdprint --diff old.hist <symbols.hist >out && grep "+8.00 \* *parse" out &&
+	test_expect_code 1 pdprint --diff symbols.hist <new.hist 2>err && grep "lacks the key comm" err
+'
+
+test_expect_success 'the gate does not pass on what it cannot compare' '
+	head -c -20 old.hist >cut.hist && test_expect_code 1 pdprint --diff cut.hist --fail-above 1 <new.hist &&
+	test_expect_code 1 pdprint --diff in.pipe <new.hist 2>err && grep "no histogram" err &&
+	test_expect_code 1 pdprint --diff old.hist <in.pipe 2>err && grep "put pdhist" err &&
+	pdhist --sort symbol -i "$FIXTURES/histogram-1.pipe" >other.hist &&
+	test_expect_code 1 pdprint --diff old.hist <other.hist 2>err && grep "no event" err &&
+	test_expect_code 2 pdprint --fail-above 1 <new.hist
+'
+
+test_done
