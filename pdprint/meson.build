@@ -10,4 +10,6 @@ sources += files('diff/comparison.c', 'diff/print.c', 'format/pprof.c', 'tui/cod
                  'tui/outline.c', 'tui/tui.c',
                  zlib.found() ? 'format/gzip_zlib.c' : 'format/gzip_none.c',
                  ncursesw.found() ? 'tui/screen_curses.c' : 'tui/screen_none.c')
+subdir('picture')
+sources += picture_sources
 executable('pdprint', sources, dependencies: [common, libelf, zlib, ncursesw], install: true)

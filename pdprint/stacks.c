@@ -57,6 +57,19 @@ bool *event_choose(struct event_choice *choice, const struct pd_hist *h)
 	return chosen;
 }
 
+bool *event_match(const struct event_choice *choice, const struct pd_hist *h)
+{
+	bool *chosen = pd_alloc(h->events.count + 1, sizeof(*chosen));
+
+	for (size_t event = 0; choice->name && event < h->events.count; event++) {
+		char *name = joined_name(pd_hist_text(h, h->events.items[event].name));
+
+		chosen[event] = strcmp(name, choice->name) == 0;
+		free(name);
+	}
+	return chosen;
+}
+
 void event_choice_free(struct event_choice *choice)
 {
 	for (size_t i = 0; i < choice->left_out.count; i++)
@@ -68,7 +81,7 @@ void event_choice_free(struct event_choice *choice)
 struct builder {
 	struct stacks *stacks;
 	const struct pd_hist *hist;
-	uint32_t *frame_names;
+	const uint32_t *frame_names;
 	uint32_t *placed; /* by the histogram's node: ours, if that is above the current base */
 	PD_ARRAY(uint32_t) path;
 };
@@ -109,12 +122,12 @@ static uint32_t place_stack(struct builder *b, uint32_t base, const struct pd_ro
 }
 
 /* Gives the node of each row, or 0 for a row that does not count. */
-static uint32_t *place_rows(struct stacks *s, const struct pd_hist *h, const struct names *names,
-			    const bool *chosen)
+static uint32_t *place_rows(struct stacks *s, const struct pd_hist *h,
+			    const struct stack_names *names, const bool *chosen)
 {
 	struct builder b = { .stacks = s,
 			     .hist = h,
-			     .frame_names = name_frames(h, names),
+			     .frame_names = names->frames,
 			     .placed = pd_alloc(h->nodes.count, sizeof(*b.placed)) };
 	struct sortable *order = pd_alloc(2 * h->rows.count + 1, sizeof(*order));
 	uint32_t *nodes = pd_alloc(h->rows.count + 1, sizeof(*nodes));
@@ -125,7 +138,7 @@ static uint32_t *place_rows(struct stacks *s, const struct pd_hist *h, const str
 
 		if (chosen[row->event] && is_counted(h, row))
 			order[count++] =
-			    (struct sortable){ s->has_comm ? names->rank[row->comm] : 0, n };
+			    (struct sortable){ s->has_comm ? names->comms[row->comm] : 0, n };
 	}
 	radix_sort(order, order + count, count);
 	for (size_t i = 0; i < count; i++) {
@@ -134,7 +147,6 @@ static uint32_t *place_rows(struct stacks *s, const struct pd_hist *h, const str
 		nodes[order[i].item] = place_stack(&b, base, &h->rows.items[order[i].item]);
 	}
 	free(order);
-	free(b.frame_names);
 	free(b.placed);
 	free(b.path.items);
 	return nodes;
@@ -156,10 +168,10 @@ static void order_ends(struct stacks *s)
 	free(met);
 }
 
-void stacks_init(struct stacks *s, const struct pd_hist *h, const struct names *names,
-		 const bool *chosen)
+void stacks_init_named(struct stacks *s, const struct pd_hist *h, const struct stack_names *names,
+		       const bool *chosen)
 {
-	*s = (struct stacks){ .has_comm = pd_hist_has_key(h, PD_KEY_COMM) };
+	*s = (struct stacks){ .has_comm = names->comms };
 	tree_init(&s->tree, h->nodes.count);
 
 	uint32_t *nodes = place_rows(s, h, names, chosen);
@@ -181,6 +193,16 @@ void stacks_init(struct stacks *s, const struct pd_hist *h, const struct names *
 	tree_sort(&s->tree, NULL);
 	if (!(h->flags & PD_HIST_SAMPLES))
 		order_ends(s);
+}
+
+void stacks_init(struct stacks *s, const struct pd_hist *h, const struct names *names,
+		 const bool *chosen)
+{
+	struct stack_names ranks = { name_frames(h, names),
+				     pd_hist_has_key(h, PD_KEY_COMM) ? names->rank : NULL };
+
+	stacks_init_named(s, h, &ranks, chosen);
+	free(ranks.frames);
 }
 
 void stacks_free(struct stacks *s)

@@ -17,6 +17,9 @@ struct event_choice {
  * The first with samples is chosen, and each of the others is named once in a warning.
  */
 bool *event_choose(struct event_choice *choice, const struct pd_hist *h);
+
+/* The same for another histogram, but with no new choice and no warning. */
+bool *event_match(const struct event_choice *choice, const struct pd_hist *h);
 void event_choice_free(struct event_choice *choice);
 
 struct stack {
@@ -40,6 +43,15 @@ struct stacks {
 /* From the rows of the events that are marked in chosen. */
 void stacks_init(struct stacks *s, const struct pd_hist *h, const struct names *names,
 		 const bool *chosen);
+
+/* Numbers that take the place of ranks. */
+struct stack_names {
+	uint32_t *frames; /* by frame */
+	uint32_t *comms;  /* by string; NULL for no level of commands */
+};
+
+void stacks_init_named(struct stacks *s, const struct pd_hist *h, const struct stack_names *names,
+		       const bool *chosen);
 void stacks_free(struct stacks *s);
 
 #endif

@@ -37,7 +37,7 @@ struct format {
 
 extern const struct format table_format, tsv_format, csv_format, json_format, folded_format;
 
-extern const struct format pprof_format;
+extern const struct format flamegraph_format, html_format, pprof_format;
 
 escape_fn folded_escape; /* as pd_put_escaped(), and a semicolon becomes a colon */
 escape_fn json_escape;	 /* for the inside of a string; what is not UTF-8 becomes U+FFFD */

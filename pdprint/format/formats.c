@@ -1,7 +1,8 @@
 #include "pdprint/format/format.h"
 
 static const struct format *const formats[] = { &table_format, &tsv_format,    &csv_format,
-						&json_format,  &folded_format, &pprof_format };
+						&json_format,  &folded_format, &flamegraph_format,
+						&html_format,  &pprof_format };
 
 const struct format *format_named(const char *name)
 {

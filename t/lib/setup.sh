@@ -15,10 +15,12 @@ packages() {
 	test)
 		echo sharness python3 binutils g++ lld zstd xz-utils time tmux parallel
 		# Ubuntu's perf is tied to its kernel; without perf, the comparisons are skipped.
-		if grep -qsx ID=debian /etc/os-release; then echo linux-perf; fi
+		# Its Chromium is a snap; without one, the tests that need a browser are skipped.
+		if grep -qsx ID=debian /etc/os-release; then echo linux-perf chromium; fi
 		;;
 	lint)
 		echo clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
+		echo eslint node-typescript
 		;;
 	esac
 }

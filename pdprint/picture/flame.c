@@ -1,0 +1,150 @@
+#include "pdprint/picture/flame.h"
+
+#include <stdlib.h>
+
+#include "pdprint/picture/markup.h"
+#include "pdprint/total.h"
+
+static void invert(struct stacks *s)
+{
+	const struct tree_node *nodes = s->tree.nodes.items;
+	struct tree inverted;
+
+	tree_init(&inverted, s->tree.nodes.count);
+	for (size_t i = 0; i < s->ends.count; i++) {
+		uint32_t end = 0;
+
+		for (uint32_t n = s->ends.items[i].node; n; n = nodes[n].parent)
+			end = tree_child(&inverted, end, nodes[n].name);
+		s->ends.items[i].node = end;
+	}
+	tree_sort(&inverted, NULL);
+	tree_free(&s->tree);
+	s->tree = inverted;
+}
+
+void flame_init(struct flame *f, const struct pd_hist *h, const struct stack_names *labels,
+		const bool *chosen, bool inverted)
+{
+	struct stacks s;
+
+	stacks_init_named(&s, h, labels, chosen);
+	if (inverted)
+		invert(&s);
+	f->tree = s.tree;
+	f->totals = pd_alloc(f->tree.nodes.count, sizeof(*f->totals));
+	for (size_t i = 0; i < s.ends.count; i++) {
+		const struct stack *end = &s.ends.items[i];
+
+		total_add(&f->totals[end->node], end->total.samples, end->total.period);
+	}
+	for (size_t n = f->tree.nodes.count - 1; n; n--)
+		total_add(&f->totals[f->tree.nodes.items[n].parent], f->totals[n].samples,
+			  f->totals[n].period);
+	free(s.ends.items);
+}
+
+void flame_free(struct flame *f)
+{
+	tree_free(&f->tree);
+	free(f->totals);
+}
+
+uint64_t *flame_match(const struct flame *f, const struct flame *baseline, uint64_t *gone)
+{
+	const struct tree_node *ours = f->tree.nodes.items, *theirs = baseline->tree.nodes.items;
+	uint64_t *before = pd_alloc(f->tree.nodes.count, sizeof(*before));
+	uint32_t *twins = pd_alloc(f->tree.nodes.count, sizeof(*twins));
+
+	*gone = 0;
+	for (uint32_t parent = 0; parent < f->tree.nodes.count; parent++) {
+		uint32_t n = ours[parent].child;
+
+		if (parent && !twins[parent])
+			continue;
+		before[parent] = baseline->totals[twins[parent]].period;
+		for (uint32_t old = theirs[twins[parent]].child; old; old = theirs[old].sibling) {
+			while (n && ours[n].name < theirs[old].name)
+				n = ours[n].sibling;
+			if (n && ours[n].name == theirs[old].name)
+				twins[n] = old;
+			else
+				*gone += baseline->totals[old].period;
+		}
+	}
+	free(twins);
+	return before;
+}
+
+uint64_t flame_threshold(const struct flame *f, uint64_t least, size_t most)
+{
+	uint64_t whole = f->totals[0].period;
+
+	for (;;) {
+		size_t count = 0;
+
+		for (uint32_t n = 0; count <= most && (n = flame_next(f, n, least));)
+			count++;
+		if (count <= most || least > whole / 2)
+			return least;
+		least += least / 4 + 1 + whole / (1 << 24);
+	}
+}
+
+static uint32_t first_reaching(const struct flame *f, uint32_t node, uint64_t least)
+{
+	while (node && f->totals[node].period < least)
+		node = f->tree.nodes.items[node].sibling;
+	return node;
+}
+
+uint32_t flame_next(const struct flame *f, uint32_t node, uint64_t least)
+{
+	const struct tree_node *nodes = f->tree.nodes.items;
+	uint32_t next = first_reaching(f, nodes[node].child, least);
+
+	for (; !next && node; node = nodes[node].parent)
+		next = first_reaching(f, nodes[node].sibling, least);
+	return next;
+}
+
+/* What ends at a node, or in children too small to be listed. */
+static struct pd_total own_total(const struct flame *f, uint32_t node, uint64_t least)
+{
+	const struct tree_node *nodes = f->tree.nodes.items;
+	struct pd_total own = f->totals[node];
+
+	for (uint32_t n = nodes[node].child; (n = first_reaching(f, n, least));
+	     n = nodes[n].sibling) {
+		own.samples -= f->totals[n].samples;
+		own.period -= f->totals[n].period;
+	}
+	return own;
+}
+
+void flame_put(const struct flame *f, const struct labels *labels, uint64_t least,
+	       struct pd_buffer *out)
+{
+	const struct tree_node *nodes = f->tree.nodes.items;
+	uint32_t node = 0;
+
+	put_char(out, '[');
+	do {
+		uint32_t next = flame_next(f, node, least), ups = 0;
+		struct pd_total own = own_total(f, node, least);
+
+		if (node)
+			put_item(out, 2 * (uint64_t)function_of(labels, nodes[node].name)->number +
+					  nodes[node].name % 2);
+		for (uint32_t n = node; n != nodes[next].parent; n = nodes[n].parent)
+			ups++;
+		if (ups || own.samples || own.period) {
+			put_comma(out);
+			put_signed(out, -1 - (int64_t)ups);
+			put_item(out, own.samples);
+			put_item(out, own.period);
+		}
+		node = next;
+	} while (node);
+	put_char(out, ']');
+}

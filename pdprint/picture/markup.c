@@ -1,0 +1,72 @@
+#include "pdprint/picture/markup.h"
+
+#include <stdbool.h>
+
+const char *printable(struct pd_buffer *b, const char *text)
+{
+	b->size = 0;
+	pd_put_escaped(b, text);
+	put_char(b, '\0');
+	return (const char *)b->data;
+}
+
+/* U+FFFE and U+FFFF are good UTF-8, but an XML parser stops at them, however they are written. */
+static bool is_noncharacter(const char *text)
+{
+	return text[0] == '\xef' && text[1] == '\xbf' && (text[2] == '\xbe' || text[2] == '\xbf');
+}
+
+static void put_guarded(struct pd_buffer *out, const char *text, bool json)
+{
+	for (; *text; text++) {
+		if (is_noncharacter(text)) {
+			put_text(out, "\xef\xbf\xbd");
+			text += 2;
+		} else if (*text == '<') {
+			put_text(out, json ? "\\u003c" : "&lt;");
+		} else if (*text == '>') {
+			put_text(out, json ? "\\u003e" : "&gt;");
+		} else if (*text == '&') {
+			put_text(out, json ? "\\u0026" : "&amp;");
+		} else {
+			if (json && (*text == '"' || *text == '\\'))
+				put_char(out, '\\');
+			put_char(out, *text);
+		}
+	}
+}
+
+void put_markup(struct pd_buffer *out, const char *text)
+{
+	put_guarded(out, text, false);
+}
+
+void put_quoted(struct pd_buffer *out, const char *text)
+{
+	put_char(out, '"');
+	put_guarded(out, text, true);
+	put_char(out, '"');
+}
+
+void put_comma(struct pd_buffer *out)
+{
+	if (out->data[out->size - 1] != '[')
+		put_char(out, ',');
+}
+
+void put_item(struct pd_buffer *out, uint64_t number)
+{
+	put_comma(out);
+	put_unsigned(out, number);
+}
+
+void put_grouped(struct pd_buffer *out, uint64_t number)
+{
+	uint64_t unit = 1;
+
+	while (number / unit >= 1000)
+		unit *= 1000;
+	put_unsigned(out, number / unit);
+	while ((unit /= 1000))
+		put_format(out, ",%03u", (unsigned)(number / unit % 1000));
+}

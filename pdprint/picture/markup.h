@@ -1,0 +1,22 @@
+/* Untrusted text in SVG and HTML.  What comes in here has been through pd_put_escaped(). */
+#ifndef PDPRINT_PICTURE_MARKUP_H
+#define PDPRINT_PICTURE_MARKUP_H
+
+#include "pdprint/text.h"
+
+/* Empty b, fill it through pd_put_escaped(), and lend the result. */
+const char *printable(struct pd_buffer *b, const char *text);
+
+/* As an element's text. */
+void put_markup(struct pd_buffer *out, const char *text);
+
+/* As a JSON string, with its quotes, that holds nothing that markup gives a meaning to. */
+void put_quoted(struct pd_buffer *out, const char *text);
+
+/* The comma before an item of JSON, unless it is the first in its brackets. */
+void put_comma(struct pd_buffer *out);
+void put_item(struct pd_buffer *out, uint64_t number); /* after such a comma */
+
+void put_grouped(struct pd_buffer *out, uint64_t number); /* as 1,234,567 */
+
+#endif

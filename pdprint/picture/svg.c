@@ -1,0 +1,384 @@
+/*
+ * A flame graph as one SVG.  The boxes are drawn here, for viewers that run no scripts; where
+ * scripts run, flame.js draws them again from a tree that also has frames too narrow to see.
+ */
+#include <stdlib.h>
+
+#include "pdprint/format/format.h"
+#include "pdprint/picture/assets.h"
+#include "pdprint/picture/flame.h"
+#include "pdprint/picture/markup.h"
+
+/* In pixels; flame.js and svg.js have the same. */
+enum { WIDTH = 1200, MARGIN = 12, TOP = 76, ROW = 17, INSET = 3 };
+#define LETTER_WIDTH 6.65
+
+enum { BOXES_MAX = 4000, NODES_MAX = 50000 }; /* these keep the file's size moderate */
+enum { LEVELS = 5 };			      /* of red, and of blue */
+#define LEAST_SCALE 5.0 /* the deepest colour takes so many points or more, so noise stays pale */
+
+struct picture {
+	struct printer *printer;
+	struct pd_buffer *out, scratch;
+	struct labels labels;
+	struct flame flame;
+	uint64_t whole;	      /* what shares are shares of */
+	uint64_t drawn, kept; /* the least period of a box, and of a node for the script */
+	uint32_t rows;
+
+	uint64_t *before; /* by node: its period in the baseline; NULL if there is none */
+	uint64_t whole_before, gone;
+	double scale; /* the change, in points, that has the deepest colour */
+};
+
+static uint64_t whole_of(const struct pd_hist *h, const bool *chosen, bool absolute)
+{
+	uint64_t whole = 0;
+
+	for (size_t n = 0; n < h->events.count; n++)
+		if (chosen[n])
+			whole +=
+			    (absolute ? h->events.items[n].all : h->events.items[n].kept).period;
+	return whole;
+}
+
+static double change_of(const struct picture *pic, uint32_t node)
+{
+	return percent_of(pic->flame.totals[node].period, pic->whole) -
+	       percent_of(pic->before[node], pic->whole_before);
+}
+
+/* From -LEVELS to LEVELS, by the square root of the change. */
+static int level_of(const struct picture *pic, uint32_t node)
+{
+	double change = change_of(pic, node), size = change < 0 ? -change : change;
+	int level = 0;
+
+	while (level < LEVELS &&
+	       size * LEVELS * LEVELS >= (level + 0.5) * (level + 0.5) * pic->scale)
+		level++;
+	return change < 0 ? -level : level;
+}
+
+static void compare(struct picture *pic, const struct pd_hist *h)
+{
+	struct printer *p = pic->printer;
+	const struct pd_hist *old = p->baseline;
+	bool *chosen = event_match(&p->choice, old);
+	struct flame baseline;
+
+	if ((h->flags ^ old->flags) & PD_HIST_STACKS)
+		pd_fail(
+		    "--diff: only %s has stacks; record both with -g, or use pdhist --no-stacks",
+		    h->flags & PD_HIST_STACKS ? "the input" : "the baseline");
+	flame_init(&baseline, old, &pic->labels.baseline, chosen, p->opt->inverted);
+	if (p->choice.name && !baseline.totals[0].samples)
+		pd_fail("--diff: the baseline has no samples of %s; choose an event with pdhist -e",
+			p->choice.name);
+	pic->before = flame_match(&pic->flame, &baseline, &pic->gone);
+	pic->whole_before = whole_of(old, chosen, p->opt->view.absolute);
+	pic->scale = LEAST_SCALE;
+	for (uint32_t n = 0; n < pic->flame.tree.nodes.count; n++) {
+		double change = change_of(pic, n), size = change < 0 ? -change : change;
+
+		pic->scale = size > pic->scale ? size : pic->scale;
+	}
+	flame_free(&baseline);
+	free(chosen);
+}
+
+static uint32_t depth_of(const struct tree *tree, uint32_t node)
+{
+	uint32_t depth = 0;
+
+	for (; node; node = tree->nodes.items[node].parent)
+		depth++;
+	return depth;
+}
+
+/* The least period that is so many percent of whole. */
+static uint64_t period_at(uint64_t whole, double percent)
+{
+	double exact = (double)whole * percent / 100;
+
+	if (exact >= (double)whole)
+		return whole;
+	return (uint64_t)exact + ((double)(uint64_t)exact < exact);
+}
+
+static void choose_nodes(struct picture *pic)
+{
+	const struct flame *f = &pic->flame;
+	uint64_t limit = period_at(pic->whole, pic->printer->opt->view.percent_limit);
+	uint64_t visible = f->totals[0].period / WIDTH / 2 + 1;
+
+	pic->kept = flame_threshold(f, limit, NODES_MAX);
+	pic->drawn = flame_threshold(f, visible > pic->kept ? visible : pic->kept, BOXES_MAX);
+	pic->rows = 1;
+	for (uint32_t n = 0; (n = flame_next(f, n, pic->drawn));) {
+		uint32_t rows = depth_of(&f->tree, n) + 1;
+
+		pic->rows = rows > pic->rows ? rows : pic->rows;
+	}
+	for (uint32_t n = 0; (n = flame_next(f, n, pic->kept));)
+		function_of(&pic->labels, f->tree.nodes.items[n].name)->listed = true;
+}
+
+static enum kind kind_of(const struct picture *pic, uint32_t label)
+{
+	enum kind kind = function_of(&pic->labels, label)->kind;
+
+	return label % 2 && kind == KIND_USER ? KIND_INLINED : kind;
+}
+
+static void put_samples(struct pd_buffer *out, uint64_t samples)
+{
+	put_grouped(out, samples);
+	put_text(out, samples == 1 ? " sample" : " samples");
+}
+
+static void put_heading(struct picture *pic, const struct pd_hist *h)
+{
+	const struct printer *p = pic->printer;
+	struct pd_buffer *out = pic->out;
+
+	put_format(out, "<text class=\"title\" x=\"%d\" y=\"26\">%s%s", MARGIN,
+		   p->opt->inverted ? "Inverted flame graph" : "Flame graph",
+		   pic->before ? " of changes" : "");
+	if (p->choice.name) {
+		put_text(out, ": ");
+		put_markup(out, printable(&pic->scratch, p->choice.name));
+	}
+	put_format(out, "</text>\n<text class=\"note\" x=\"%d\" y=\"45\">", MARGIN);
+	put_samples(out, pic->flame.totals[0].samples);
+	if (h->lost) {
+		put_text(out, ", and ");
+		put_grouped(out, h->lost);
+		put_text(out, " lost");
+	}
+	if (!(h->flags & PD_HIST_STACKS))
+		put_text(out, ", with no stacks");
+	put_char(out, '.');
+	if (pic->gone)
+		put_format(out,
+			   " %.2f%% of the baseline is in stacks that are gone; "
+			   "swap the two to see them.",
+			   percent_of(pic->gone, pic->whole_before));
+	put_text(out, "</text>\n");
+}
+
+static void put_swatch(struct pd_buffer *out, int x, char letter, int shade)
+{
+	put_format(out, "<rect class=\"%c%d\" x=\"%d\" y=\"55\" width=\"11\" height=\"11\"/>",
+		   letter, shade, x);
+}
+
+/* Gives the x of what follows. */
+static int put_caption(struct pd_buffer *out, int x, const char *text)
+{
+	put_format(out, "<text class=\"note\" x=\"%d\" y=\"65\">%s</text>\n", x + 16, text);
+	return x + 34 + 7 * (int)strlen(text);
+}
+
+static void put_kinds(struct picture *pic)
+{
+	static const struct {
+		enum kind kind;
+		const char *caption;
+	} kinds[] = { { KIND_USER, "user" },	   { KIND_INLINED, "inlined" },
+		      { KIND_KERNEL, "kernel" },   { KIND_JIT, "JIT" },
+		      { KIND_UNKNOWN, "unknown" }, { KIND_COMMAND, "command" } };
+	bool present[128] = { false };
+	int x = MARGIN;
+
+	for (uint32_t n = 0; (n = flame_next(&pic->flame, n, pic->kept));)
+		present[kind_of(pic, pic->flame.tree.nodes.items[n].name)] = true;
+	for (size_t i = 0; i < PD_COUNT(kinds); i++) {
+		if (present[kinds[i].kind]) {
+			put_swatch(pic->out, x, (char)kinds[i].kind, 1);
+			x = put_caption(pic->out, x, kinds[i].caption);
+		}
+	}
+}
+
+static void put_scale(struct picture *pic)
+{
+	char *grew = pd_format("share grew, by up to %.1f points", pic->scale);
+	int x = MARGIN - 12;
+
+	for (int level = LEVELS; level; level--)
+		put_swatch(pic->out, x += 12, 'b', level);
+	x = put_caption(pic->out, x, "share fell") - 12;
+	for (int level = 1; level <= LEVELS; level++)
+		put_swatch(pic->out, x += 12, 'r', level);
+	put_caption(pic->out, x, grew);
+	free(grew);
+}
+
+static void put_label(struct picture *pic, const char *name, double x, uint64_t y, double width)
+{
+	double room = (width - 2 * INSET) / LETTER_WIDTH;
+
+	if (room < 3)
+		return;
+	pic->scratch.size = 0;
+	put_text(&pic->scratch, name);
+	text_cut(&pic->scratch, 0, (size_t)room, "…");
+	put_char(&pic->scratch, '\0');
+	put_format(pic->out, "<text x=\"%.1f\" y=\"", x + INSET);
+	put_unsigned(pic->out, y + ROW - 5);
+	put_text(pic->out, "\">");
+	put_markup(pic->out, (const char *)pic->scratch.data);
+	put_text(pic->out, "</text>");
+}
+
+/* start is the period to the left of it. */
+static void put_box(struct picture *pic, uint32_t node, uint64_t start)
+{
+	const struct flame *f = &pic->flame;
+	struct pd_buffer *out = pic->out;
+	uint32_t label = f->tree.nodes.items[node].name, depth = depth_of(&f->tree, node);
+	const char *name = node ? function_of(&pic->labels, label)->name : "all";
+	double percent_width = (WIDTH - 2 * MARGIN) / 100.0;
+	double x = MARGIN + percent_of(start, f->totals[0].period) * percent_width;
+	double width = percent_of(f->totals[node].period, f->totals[0].period) * percent_width;
+	uint64_t y =
+	    TOP + ROW * (uint64_t)(pic->printer->opt->inverted ? depth : pic->rows - 1 - depth);
+
+	put_text(out, "<g><title>");
+	put_markup(out, name);
+	put_text(out, " (");
+	put_samples(out, f->totals[node].samples);
+	put_format(out, ", %.2f%%", percent_of(f->totals[node].period, pic->whole));
+	if (pic->before) {
+		int level = level_of(pic, node);
+
+		put_format(out, ", %+.2f points)</title><rect class=\"%c%d\"", change_of(pic, node),
+			   level < 0 ? 'b' : 'r', abs(level));
+	} else {
+		put_format(out, ")</title><rect class=\"%c%u\"",
+			   node ? kind_of(pic, label) : KIND_COMMAND,
+			   node ? function_of(&pic->labels, label)->shade : 0);
+	}
+	put_format(out, " x=\"%.1f\" y=\"", x);
+	put_unsigned(out, y);
+	put_format(out, "\" width=\"%.1f\" height=\"%d\"/>", width > 2 ? width - 0.7 : width,
+		   ROW - 1);
+	put_label(pic, name, x, y, width);
+	put_text(out, "</g>");
+	printer_end_line(pic->printer);
+}
+
+static void put_boxes(struct picture *pic)
+{
+	const struct flame *f = &pic->flame;
+	const struct tree_node *nodes = f->tree.nodes.items;
+	uint64_t *starts = pd_alloc(f->tree.nodes.count, sizeof(*starts));
+	uint32_t node = 0;
+
+	do {
+		uint64_t start = starts[node];
+
+		put_box(pic, node, start);
+		for (uint32_t n = nodes[node].child; n; n = nodes[n].sibling) {
+			starts[n] = start;
+			start += f->totals[n].period;
+		}
+	} while ((node = flame_next(f, node, pic->drawn)));
+	free(starts);
+}
+
+static void put_baseline(struct picture *pic)
+{
+	uint32_t node = 0;
+
+	put_text(pic->out, ",\"baseline\":{\"whole\":");
+	put_unsigned(pic->out, pic->whole_before);
+	put_text(pic->out, ",\"periods\":[");
+	do
+		put_item(pic->out, pic->before[node]);
+	while ((node = flame_next(&pic->flame, node, pic->kept)));
+	put_text(pic->out, "],\"levels\":[");
+	do {
+		put_comma(pic->out);
+		put_signed(pic->out, level_of(pic, node));
+	} while ((node = flame_next(&pic->flame, node, pic->kept)));
+	put_text(pic->out, "]}");
+}
+
+/* svg.js has the type, Picture. */
+static void put_data(struct picture *pic)
+{
+	struct pd_buffer *out = pic->out;
+	bool pruned = false;
+
+	for (size_t n = 1; !pruned && n < pic->flame.tree.nodes.count; n++)
+		pruned = pic->flame.totals[n].period < pic->kept;
+	put_format(out,
+		   "{\"inverted\":%s,\"cutoff\":", pic->printer->opt->inverted ? "true" : "false");
+	put_unsigned(out, pruned ? pic->kept : 0);
+	put_text(out, ",\"whole\":");
+	put_unsigned(out, pic->whole);
+	put_text(out, ",\"functions\":");
+	labels_put(&pic->labels, out);
+	put_text(out, ",\"tree\":");
+	flame_put(&pic->flame, &pic->labels, pic->kept, out);
+	if (pic->before)
+		put_baseline(pic);
+	put_char(out, '}');
+}
+
+static void put_picture(struct picture *pic, const struct pd_hist *h)
+{
+	struct pd_buffer *out = pic->out;
+	size_t height = TOP + ROW * (size_t)pic->rows + MARGIN;
+
+	put_format(out,
+		   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" "
+		   "viewBox=\"0 0 %d %zu\">\n<style><![CDATA[\n%s]]></style>\n"
+		   "<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/>\n",
+		   WIDTH, height, WIDTH, height, flame_css);
+	put_heading(pic, h);
+	if (pic->before)
+		put_scale(pic);
+	else
+		put_kinds(pic);
+	put_text(out, "<g id=\"boxes\" class=\"flame\">\n");
+	if (pic->flame.totals[0].period)
+		put_boxes(pic);
+	put_text(out, "</g>\n<script id=\"data\" type=\"application/json\">");
+	put_data(pic);
+	put_format(out, "</script>\n<script><![CDATA[\n%s%s%s]]></script>\n</svg>", calls_js,
+		   flame_js, svg_js);
+	printer_end_line(pic->printer);
+}
+
+static void svg_histogram(struct printer *p, const struct pd_hist *h)
+{
+	struct picture pic = { .printer = p, .out = &p->text };
+	bool *chosen = event_choose(&p->choice, h);
+
+	labels_init(&pic.labels, h, p->baseline);
+	flame_init(&pic.flame, h, &pic.labels.input, chosen, p->opt->inverted);
+	pic.whole = whole_of(h, chosen, p->opt->view.absolute);
+	if (p->baseline)
+		compare(&pic, h);
+	choose_nodes(&pic);
+	put_picture(&pic, h);
+	flame_free(&pic.flame);
+	labels_free(&pic.labels);
+	free(pic.before);
+	free(pic.scratch.data);
+	free(chosen);
+}
+
+const struct format flamegraph_format = {
+	.name = "flamegraph",
+	.one_table = true,
+	.single = true,
+	.takes_inverted = true,
+	.takes_baseline = true,
+	.escape = pd_put_escaped,
+	.histogram = svg_histogram,
+};

@@ -1,0 +1,141 @@
+// A sortable table of any length: only the rows in sight are in the document.
+/* global element */
+/* exported Table */
+"use strict";
+
+const LINE = 24; // a row's height in pixels, as in page.css
+
+/**
+ * @typedef {object} Column
+ * @property {string} heading
+ * @property {string} width a track of a CSS grid
+ * @property {boolean} [amount] it is set to the right, and sorts largest first
+ * @property {(row: number) => string} text
+ * @property {(a: number, b: number) => number} compare
+ * @property {(row: number) => number} [bar] from 0 to 1
+ * @property {(row: number) => string} [kind] a class for a dot of colour
+ */
+
+class Table {
+	/**
+	 * @param {HTMLElement} grid
+	 * @param {(row: number) => void} onChoose
+	 * @param {boolean} eager whether moving to a row chooses it, or only Enter and a click do
+	 */
+	constructor(grid, onChoose, eager) {
+		this.grid = grid;
+		this.onChoose = onChoose;
+		this.eager = eager;
+		this.head = element("div", "row head");
+		this.body = element("div", "body");
+		/** @type {Column[]} */
+		this.columns = [];
+		/** @type {number[]} In the order shown. */
+		this.rows = [];
+		this.current = -1; // a row
+		this.sortedBy = 0;
+		this.falling = true;
+
+		grid.tabIndex = 0;
+		grid.setAttribute("role", "grid");
+		this.head.setAttribute("role", "row");
+		this.body.setAttribute("role", "rowgroup");
+		grid.append(this.head, this.body);
+		grid.addEventListener("scroll", () => this.draw());
+		grid.addEventListener("keydown", event => this.press(event));
+		this.body.addEventListener("click", event => {
+			const place = Math.floor((event.clientY - this.body.getBoundingClientRect().top) / LINE);
+			if (place < this.rows.length)
+				this.moveTo(place, true);
+		});
+		addEventListener("resize", () => this.draw());
+	}
+
+	/** @param {Column[]} columns */
+	setColumns(columns) {
+		this.columns = columns;
+		this.grid.style.setProperty("--columns", columns.map(column => column.width).join(" "));
+		this.head.replaceChildren(...columns.map((column, index) => {
+			const button = element("button", "", column.heading);
+			const cell = element("div", column.amount ? "amount" : "", button);
+			cell.setAttribute("role", "columnheader");
+			button.addEventListener("click", () => {
+				this.falling = index === this.sortedBy ? !this.falling : Boolean(column.amount);
+				this.sortedBy = index;
+				this.setRows(this.rows);
+			});
+			return cell;
+		}));
+	}
+
+	/** @param {number[]} rows */
+	setRows(rows) {
+		const { compare } = this.columns[this.sortedBy], sign = this.falling ? -1 : 1;
+		this.rows = rows.sort((a, b) => sign * compare(a, b) || a - b);
+		[...this.head.children].forEach((cell, index) => cell.setAttribute("aria-sort",
+			index !== this.sortedBy ? "none" : this.falling ? "descending" : "ascending"));
+		this.grid.setAttribute("aria-rowcount", String(rows.length + 1));
+		this.body.style.height = `${LINE * rows.length}px`;
+		this.grid.scrollTop = 0;
+		this.draw();
+	}
+
+	/** @param {Column} column @param {number} row */
+	makeCell(column, row) {
+		const text = column.text(row);
+		const cell = element("div", column.amount ? "amount" : "", text);
+		cell.setAttribute("role", "gridcell");
+		if (column.bar)
+			cell.style.setProperty("--bar", `${100 * column.bar(row)}%`);
+		if (column.kind)
+			cell.prepend(element("span", `dot ${column.kind(row)}`));
+		if (!column.amount)
+			cell.title = text;
+		return cell;
+	}
+
+	draw() {
+		const { grid } = this, first = Math.max(0, Math.floor(grid.scrollTop / LINE) - 4);
+		const shown = this.rows.slice(first, first + Math.ceil(grid.clientHeight / LINE) + 8);
+		this.body.replaceChildren(...shown.map((row, offset) => {
+			const line = element("div", "row", ...this.columns.map(c => this.makeCell(c, row)));
+			line.id = `${grid.id}-${row}`;
+			line.style.top = `${LINE * (first + offset)}px`;
+			line.setAttribute("role", "row");
+			line.setAttribute("aria-rowindex", String(first + offset + 2));
+			line.setAttribute("aria-selected", String(row === this.current));
+			return line;
+		}));
+		grid.setAttribute("aria-activedescendant", `${grid.id}-${this.current}`);
+	}
+
+	/**
+	 * Make a row the current one, and bring it into sight.
+	 * @param {number} place among those shown, or -1 for none
+	 * @param {boolean} choose
+	 */
+	moveTo(place, choose) {
+		const { grid } = this;
+		this.current = place < 0 ? -1 : this.rows[place];
+		if (place >= 0)
+			grid.scrollTop = Math.min(LINE * place,
+				Math.max(grid.scrollTop, LINE * (place + 2) - grid.clientHeight));
+		this.draw();
+		if (choose && place >= 0)
+			this.onChoose(this.current);
+	}
+
+	/** @param {KeyboardEvent} event */
+	press(event) {
+		const page = Math.max(1, Math.floor(this.grid.clientHeight / LINE) - 2);
+		/** @type {Record<string, number | undefined>} */
+		const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page,
+			End: Infinity, Home: -Infinity, Enter: 0 };
+		const step = steps[event.key];
+		if (step === undefined || event.target !== this.grid)
+			return;
+		event.preventDefault();
+		const place = Math.max(0, this.rows.indexOf(this.current) + step);
+		this.moveTo(Math.min(place, this.rows.length - 1), this.eager || !step);
+	}
+}
