@@ -1,5 +1,5 @@
 // The stacks of one event, and the sums that are drawn from them.
-/* exported CallTree, Branch, count, percent, matcher */
+/* exported CallTree, Branch, count, counted, percent, matcher */
 "use strict";
 
 /** @typedef {[name: string, object: string, kind: string, shade: number]} Func */
@@ -8,6 +8,11 @@
 /** @param {number} number */
 function count(number) {
 	return number.toLocaleString("en-US");
+}
+
+/** @param {number} number @param {string} noun */
+function counted(number, noun) {
+	return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 }
 
 /** @param {number} part @param {number} whole */
@@ -69,7 +74,13 @@ class CallTree {
 		}
 		this.samples = this.ownSamples.slice();
 		this.period = this.ownPeriod.slice();
+		// As in the table, what is spent in inlined code is the cost of the function it is in.
+		this.self = this.ownPeriod.slice();
 		for (let node = size - 1; node; node--) {
+			if (this.label[node] % 2) {
+				this.self[this.parent[node]] += this.self[node];
+				this.self[node] = 0;
+			}
 			this.samples[this.parent[node]] += this.samples[node];
 			this.period[this.parent[node]] += this.period[node];
 		}
@@ -110,7 +121,7 @@ class CallTree {
 		for (let node = 1; node < this.size; node++) {
 			if (this.label[node] >> 1 !== func)
 				continue;
-			self += this.ownPeriod[node];
+			self += this.self[node];
 			if (node >= until) {
 				total += this.period[node];
 				until = this.end[node];

@@ -1,5 +1,5 @@
 // Draws a flame graph, with zoom, tooltips and keys.  Names only ever become text nodes.
-/* global count, percent */
+/* global counted, percent */
 /* exported Flame, byId, element */
 "use strict";
 
@@ -210,7 +210,7 @@ class Flame {
 		const [name, object, kind] = branch.func;
 		const origin = [object, kind === "k" && "kernel", kind === "j" && "JIT",
 			kind === "c" && branch.parent && "command", branch.inlined && "inlined"];
-		const samples = `${count(branch.samples)} sample${branch.samples === 1 ? "" : "s"}`;
+		const samples = counted(branch.samples, "sample");
 		tip.replaceChildren(
 			element("div", "name", name),
 			element("div", "", `${percent(branch.period, this.whole)}, ${samples}`),

@@ -1,5 +1,5 @@
 // The report's page: it ties the header, the flame graph and the three tables together.
-/* global Branch, CallTree, Flame, Table, byId, count, element, matcher, percent */
+/* global Branch, CallTree, Flame, ROW, Table, byId, count, counted, element, matcher, percent */
 "use strict";
 
 /**
@@ -158,7 +158,8 @@ class Page {
 				const wide = /Symbol|Trace|Line/i.test(heading);
 				/** @type {Column} */
 				const column = { heading, text,
-					width: wide ? "minmax(160px, 4fr)" : "minmax(110px, 1fr)",
+					width: wide ? "minmax(160px, 4fr)"
+						: heading.length > 8 ? "minmax(150px, 1fr)" : "minmax(104px, 1fr)",
 					compare: numeric ? (a, b) => Number(text(a)) - Number(text(b))
 						: (a, b) => compareTexts(text(a), text(b)) };
 				if (heading === "Symbol")
@@ -172,7 +173,7 @@ class Page {
 		const event = this.event = profile.events[this.selector.selectedIndex];
 		const tree = this.tree = this.trees.get(event) || new CallTree(profile.functions, event.tree);
 		this.trees.set(event, tree);
-		byId("summary").textContent = [`${count(tree.samples[0])} samples`,
+		byId("summary").textContent = [counted(tree.samples[0], "sample"),
 			event.unit === "nanoseconds" ? `${(tree.period[0] / 1e9).toFixed(3)} s`
 				: `${count(tree.period[0])} ${event.unit || "events"}`,
 			profile.lost && `${count(profile.lost)} lost`].filter(Boolean).join(" · ");
@@ -191,6 +192,19 @@ class Page {
 		this.flame.hanging = this.invert.checked;
 		this.flame.width = byId("graph").clientWidth;
 		this.flame.zoom(new Branch(this.tree, this.invert.checked));
+		this.skipStem();
+	}
+
+	/** If frames that nearly every stack has would fill the pane, start where they fork. */
+	skipStem() {
+		const { flame } = this, pane = byId("graph");
+		const stem = flame.boxes.filter(box => box.width > 0.9 * flame.width);
+		const excess = ROW * stem.length - pane.clientHeight / 2;
+		if (excess > 0) {
+			flame.cursor = stem[stem.length - 1].branch;
+			flame.paint();
+			pane.scrollTop += flame.hanging ? excess : -excess;
+		}
 	}
 
 	/** Apply the search to the table and the flame graph. */
@@ -212,7 +226,7 @@ class Page {
 		byId("matched").textContent = !query ? ""
 			: `Matched: ${percent(this.tree.periodWith(flame.marked), flame.whole)}`;
 		byId("count").textContent =
-			`${query ? `${count(rows.length)} of ` : ""}${count(all)} row${all === 1 ? "" : "s"}`;
+			`${query ? `${count(rows.length)} of ` : ""}${counted(all, "row")}`;
 	}
 
 	/**

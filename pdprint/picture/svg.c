@@ -223,7 +223,10 @@ static void put_label(struct picture *pic, const char *name, double x, uint64_t 
 		return;
 	pic->scratch.size = 0;
 	put_text(&pic->scratch, name);
-	text_cut(&pic->scratch, 0, (size_t)room, "…");
+	if (text_width(&pic->scratch, 0) > (size_t)room) {
+		text_cut(&pic->scratch, 0, (size_t)room - 1, "");
+		put_text(&pic->scratch, "…");
+	}
 	put_char(&pic->scratch, '\0');
 	put_format(pic->out, "<text x=\"%.1f\" y=\"", x + INSET);
 	put_unsigned(pic->out, y + ROW - 5);
@@ -339,14 +342,17 @@ static void put_picture(struct picture *pic, const struct pd_hist *h)
 		   "viewBox=\"0 0 %d %zu\">\n<style><![CDATA[\n%s]]></style>\n"
 		   "<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/>\n",
 		   WIDTH, height, WIDTH, height, flame_css);
+	put_text(out, "<g id=\"boxes\" class=\"flame\">\n");
+	if (pic->flame.totals[0].period)
+		put_boxes(pic);
+	put_format(
+	    out, "</g>\n<g id=\"heading\"><rect class=\"paper\" width=\"100%%\" height=\"%d\"/>\n",
+	    TOP - 2);
 	put_heading(pic, h);
 	if (pic->before)
 		put_scale(pic);
 	else
 		put_kinds(pic);
-	put_text(out, "<g id=\"boxes\" class=\"flame\">\n");
-	if (pic->flame.totals[0].period)
-		put_boxes(pic);
 	put_text(out, "</g>\n<script id=\"data\" type=\"application/json\">");
 	put_data(pic);
 	put_format(out, "</script>\n<script><![CDATA[\n%s%s%s]]></script>\n</svg>", calls_js,

@@ -85,7 +85,15 @@ function startPicture() {
 	flame.whole = picture.whole;
 	if (picture.baseline)
 		showChanges(flame, picture.baseline);
-	overlay.append(makeControls(flame, tree, picture.cutoff), tip);
+	const controls = makeControls(flame, tree, picture.cutoff);
+	// The heading and the controls stay in sight, however tall the graph is.
+	const pin = () => {
+		for (const part of [byId("heading"), controls])
+			part.style.transform = `translateY(${scrollY}px)`;
+	};
+	addEventListener("scroll", pin);
+	svg.style.scrollPadding = `${TOP}px 0 ${MARGIN}px`;
+	overlay.append(controls, tip);
 	svg.append(overlay);
 	svg.removeAttribute("viewBox");
 	svg.setAttribute("width", "100%");
@@ -94,6 +102,7 @@ function startPicture() {
 	fit();
 	flame.zoom(new Branch(tree, false));
 	fit(); // a scroll bar may have come
+	pin();
 	addEventListener("resize", fit);
 }
 
