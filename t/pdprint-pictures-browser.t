@@ -65,7 +65,7 @@ with Browser() as b:
     b.open("diff.svg")
     b.hover("#boxes text", "draw")
     assert "+40.00 points, from 20.00%" in b.each(".tip div")
-    assert len(b.each("#boxes .r5")) == 2 and len(b.each("#boxes .b5")) == 2
+    assert len(b.each("#boxes .r4")) == 2 and len(b.each("#boxes .b4, #boxes .b5")) == 2
 
     b.open("inverted.svg")
     assert labels()[:3] == ["all", "copy", "walk"]
@@ -73,6 +73,14 @@ with Browser() as b:
     assert labels() == ["all", "app", "copy", "walk"]
     b.open("none.svg")
     assert not labels()
+
+    # A tall graph opens at its root, and a search leaves it there.
+    b.resize(1000, 250)
+    b.open("many.svg")
+    start = b.value("scrollY")
+    b.press("/", *"main")
+    assert b.value("scrollY") == start > 0
+    assert 0 < b.each("input", "e.getBoundingClientRect().top")[0] < 30
 
     b.open("odd.svg")
     shown = []

@@ -61,6 +61,7 @@ class Flame {
 		this.makeRoom = makeRoom;
 		this.width = 0;
 		this.hanging = false; // from the top
+		this.padding = ""; // the edges of the window that the cursor stays out of, in CSS
 		this.whole = 0; // what shares are shares of
 		this.least = 0; // the period below which nothing is drawn
 		/** @type {boolean[]} By function. */
@@ -132,8 +133,12 @@ class Flame {
 
 	reveal() {
 		const rect = this.rectOf(this.cursor);
-		if (rect)
-			rect.scrollIntoView({ block: "nearest" });
+		if (!rect)
+			return;
+		// Only for now: typing in a control that is within the padding would scroll too.
+		document.documentElement.style.scrollPadding = this.padding;
+		rect.scrollIntoView({ block: "nearest" });
+		document.documentElement.style.scrollPadding = "";
 	}
 
 	/** @param {Branch} zoomed @param {number} narrowest in pixels */

@@ -203,7 +203,7 @@ static void put_kinds(struct picture *pic)
 
 static void put_scale(struct picture *pic)
 {
-	char *grew = pd_format("share grew, by up to %.1f points", pic->scale);
+	char *grew = pd_format("share grew (the deepest colours are %.1f points)", pic->scale);
 	int x = MARGIN - 12;
 
 	for (int level = LEVELS; level; level--)

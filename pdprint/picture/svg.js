@@ -92,7 +92,7 @@ function startPicture() {
 			part.style.transform = `translateY(${scrollY}px)`;
 	};
 	addEventListener("scroll", pin);
-	svg.style.scrollPadding = `${TOP}px 0 ${MARGIN}px`;
+	flame.padding = `${TOP}px 0 ${MARGIN}px`;
 	overlay.append(controls, tip);
 	svg.append(overlay);
 	svg.removeAttribute("viewBox");
