@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/hist_wire.h"
+#include "pdprint/counters.h"
 #include "pdprint/diff/baseline.h"
 #include "pdprint/diff/print.h"
 #include "pdprint/dump/dump.h"
@@ -22,6 +23,7 @@ struct recording {
 	struct printer *printer;
 	struct pd_hist_loader loader;
 	struct samples samples;
+	struct counters counters;
 	struct pd_buffer build_ids; /* for the header */
 	bool from_pipe, header_due, has_histogram;
 };
@@ -75,7 +77,7 @@ static void check_histogram(const struct recording *r, const struct pd_hist *h)
 		r->printer->failed = true;
 	}
 	if (opt->threads && !h->thread_counts.count && !flows) {
-		pd_error("%s: -T: no counts for threads; record with perf record -s", name);
+		pd_error("%s: -T: no counts for threads; record with pdrecord -s", name);
 		r->printer->failed = true;
 	}
 	if (!h->rows.count && !flows && !opt->threads && !opt->format->listings)
@@ -121,12 +123,21 @@ static void print_sample(struct recording *r, const struct pd_record *rec)
 	samples_print(&r->samples, r->printer, r->in, rec);
 }
 
+static void print_counts(struct recording *r, const struct pd_record *rec)
+{
+	begin_flow(r);
+	counters_take(&r->counters, r->printer, r->in, rec);
+}
+
 static void report(struct recording *r, const struct pd_record *rec)
 {
 	struct pd_hist h;
 
 	if (rec->type == PERF_RECORD_SAMPLE && !r->printer->opt->header)
 		print_sample(r, rec);
+	else if ((rec->type == PD_RECORD_STAT || rec->type == PD_RECORD_STAT_ROUND) &&
+		 !r->printer->opt->header)
+		print_counts(r, rec);
 	else if (rec->type == PD_RECORD_EVENT_UPDATE &&
 		 pd_hist_load(&r->loader, r->in, rec, pd_reader_offset(r->in, rec), &h) ==
 		     PD_HIST_READY)
@@ -166,8 +177,10 @@ static void print_recording(struct pd_reader *in, struct printer *p, struct stat
 	if (pd_hist_load_end(&r.loader, in, &cut))
 		print_histogram(&r, &cut);
 	print_header_once(&r);
-	if (opt->report && !opt->header && !r.has_histogram && !r.samples.seen && !in->damaged)
+	if (opt->report && !opt->header && !r.has_histogram && !r.samples.seen &&
+	    !r.counters.seen && !in->damaged)
 		pd_warn("%s: no samples and no histogram; --stats shows what it holds", in->name);
+	counters_finish(&r.counters, in);
 	samples_finish(&r.samples, in);
 	free(r.build_ids.data);
 }

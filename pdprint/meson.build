@@ -1,5 +1,6 @@
 sources = files('annotate/annotation.c', 'annotate/binary.c', 'annotate/functions.c',
-                'annotate/print.c', 'arguments.c', 'attr.c', 'callgraph.c', 'diff/baseline.c', 'dump/dump.c',
+                'annotate/print.c', 'arguments.c', 'attr.c', 'callgraph.c', 'counters.c',
+                'diff/baseline.c', 'dump/dump.c',
                 'dump/fields.c', 'dump/sample.c', 'facts.c', 'format/fields.c', 'format/folded.c',
                 'format/formats.c', 'format/json.c', 'format/separated.c', 'header.c', 'keys.c',
                 'main.c', 'names.c', 'options.c', 'printer.c', 'radix.c', 'samples.c', 'stacks.c',

@@ -84,6 +84,28 @@ void fields_histogram(struct printer *p, const struct pd_hist *h)
 		put_lines(p, h);
 }
 
+void fields_counter(struct printer *p, const struct counter_line *line)
+{
+	static const char *const names[] = { "event", "time",	 "count",   "unit",
+					     "raw",   "enabled", "running", NULL };
+
+	name_columns(p, names);
+
+	struct cursor c = row_begin(p, names);
+
+	field_text(&c, line->event);
+	put_seconds(field(&c), line->time);
+	if (line->count)
+		put_text(field(&c), line->count);
+	else
+		field_absent(&c);
+	field_text(&c, line->unit);
+	put_unsigned(field(&c), line->raw.value);
+	put_unsigned(field(&c), line->raw.enabled);
+	put_unsigned(field(&c), line->raw.running);
+	row_end(&c);
+}
+
 static const char *const listed[][8] = {
 	[LISTING_SAMPLES] = { "event", "time", "period", "pid", "tgid", "cpu", "addr" },
 	[LISTING_STATS] = { "type", "count" },

@@ -2,6 +2,7 @@
 #ifndef PDPRINT_FIELDS_H
 #define PDPRINT_FIELDS_H
 
+#include "pdprint/counters.h"
 #include "pdprint/format/format.h"
 
 struct dialect {
@@ -16,6 +17,7 @@ struct dialect {
 };
 
 void fields_histogram(struct printer *p, const struct pd_hist *h);
+void fields_counter(struct printer *p, const struct counter_line *line);
 extern const struct listings fields_listings;
 
 #endif
