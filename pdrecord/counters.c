@@ -7,15 +7,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "pdrecord/attach.h"
 #include "pdrecord/fallback.h"
 #include "pdrecord/probe.h"
 #include "pdrecord/refusal.h"
 
-enum {
-	SCANS_MAX = 32,
-	GROUP_TRIES = 16,
-	CLONE_MS = 2, /* for a thread that was half made during a scan to show in /proc */
-};
+enum { GROUP_TRIES = 16 };
 
 struct opener {
 	struct counters set;
@@ -168,55 +165,57 @@ static void open_on_cpus(struct opener *o, size_t leader, int tid)
 		anchor(o, leading, tid);
 }
 
-static void open_on_threads(struct opener *o, const struct id_set *threads)
+static void open_on_thread(struct opener *o, int tid)
 {
-	for (size_t t = 0; t < threads->count; t++)
-		for (size_t i = 0; i < o->events->count; i = event_list_group_end(o->events, i))
-			if (!o->events->items[i].cpu_only)
-				open_on_cpus(o, i, threads->items[t]);
+	for (size_t i = 0; i < o->events->count; i = event_list_group_end(o->events, i))
+		if (!o->events->items[i].cpu_only)
+			open_on_cpus(o, i, tid);
 }
 
 /*
- * A thread that begins while we attach inherits all, some or none of the events, and the kernel
- * does not say which.  For samples it gets its own as well, and twins.h drops what comes twice.
- * Counts cannot be told apart, so there we begin again, until no thread has come between.
+ * Enable at once: a thread that is cloned while an event is being enabled inherits it disabled,
+ * and only now would we notice.  Samples go nowhere until the rings are there.
  */
-static void catch_up(struct opener *o)
+static void open_for_attach(void *opener, int tid)
 {
-	bool again = o->opt->stat && !o->opt->no_inherit, waited = false;
+	struct opener *o = opener;
+	size_t first = o->set.all.count;
 
-	for (int scans = 0; scans < SCANS_MAX; scans++) {
-		struct id_set fresh = target_rescan(o->target);
-		size_t found = fresh.count;
+	open_on_thread(o, tid);
+	for (size_t i = first; i < o->set.all.count; i++) {
+		const struct counter *c = &o->set.all.items[i];
 
-		if (found && again)
-			close_from(&o->set, 0);
-		if (found)
-			open_on_threads(o, again ? &o->target->threads : &fresh);
-		o->set.twins |= found && !o->opt->stat && !o->opt->no_inherit;
-		free(fresh.items);
-		if (!found && (waited || again))
-			return;
-		waited = !found;
-		if (waited)
-			poll(NULL, 0, CLONE_MS);
+		if (c->event->attr.disabled && (!o->opt->delay || c->event->is_tracker))
+			ioctl(c->fd, PERF_EVENT_IOC_ENABLE, 0);
 	}
-	if (again)
-		pd_warn("threads kept starting while we attached, so the counts may lack a few");
+}
+
+static void close_for_attach(void *opener)
+{
+	close_from(&((struct opener *)opener)->set, 0);
+}
+
+static void open_on_target(struct opener *o)
+{
+	struct attacher attacher = { open_for_attach, close_for_attach, o };
+
+	if (o->target->kind == TARGET_PROCESSES) {
+		o->set.twins = attach(&attacher, o->target, o->opt);
+		return;
+	}
+	for (size_t t = 0; t < o->target->threads.count; t++)
+		open_on_thread(o, o->target->threads.items[t]);
 }
 
 static void check_groups(struct opener *o)
 {
 	for (size_t i = 0, end; i < o->events->count; i = end) {
 		const struct event *members = &o->events->items[i];
-		size_t counted = 0;
 
 		end = event_list_group_end(o->events, i);
 		if (!members->ids.count)
 			refusal_of_event(members, o->target, -1, o->denied ? EACCES : ESRCH);
-		for (size_t k = i; k < end; k++)
-			counted += event_takes_counter(&o->events->items[k]);
-		if (counted > 1 && !probe_group_fits(members, end - i))
+		if (!probe_group_fits(o->events, i))
 			refusal_of_group(members, end - i, NULL);
 	}
 }
@@ -237,9 +236,7 @@ struct counters counters_open(struct event_list *events, struct target *target,
 	struct opener o = { .events = events, .target = target, .opt = opt };
 
 	raise_descriptor_limit();
-	open_on_threads(&o, &target->threads);
-	if (target->kind == TARGET_PROCESSES)
-		catch_up(&o);
+	open_on_target(&o);
 	for (size_t i = 0; !opt->stat && i < o.set.all.count; i++)
 		*PD_PUSH(o.set.live) =
 		    (struct pollfd){ .fd = o.set.all.items[i].fd, .events = POLLIN };

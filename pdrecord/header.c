@@ -217,8 +217,13 @@ static size_t begin_update(struct pd_buffer *b, const struct event *event, uint6
 	return start;
 }
 
-static void put_unit(struct pd_buffer *b, const struct event *event)
+/* `perf stat report` reads no features from a pipe, so the name comes this way too. */
+static void put_labels(struct pd_buffer *b, const struct event *event)
 {
+	char *name = event_name(event);
+
+	pd_put_event_name(b, event->ids.items[0], name);
+	free(name);
 	if (event->unit) {
 		size_t start = begin_update(b, event, PD_UPDATE_UNIT);
 
@@ -287,7 +292,7 @@ void header_put(struct pd_buffer *b, const struct options *opt, const struct eve
 	put_feature(b, PD_FEATURE_HYBRID_TOPOLOGY, core_types_payload(pmus));
 	put_tracing_data(b, events);
 	for (size_t i = 0; opt->stat && !opt->dry_run && i < events->count; i++)
-		put_unit(b, &events->items[i]);
+		put_labels(b, &events->items[i]);
 	free(description);
 	free(id);
 }

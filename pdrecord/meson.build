@@ -2,9 +2,11 @@ parsing = files('event/event.c', 'event/generic.c', 'event/modifiers.c', 'event/
                 'event/stacks.c', 'event/syntax.c', 'event/terms.c', 'event/tracefs.c',
                 'filter.c', 'id_set.c', 'machine.c', 'scan.c')
 pdrecord = executable('pdrecord', parsing,
-                      files('buffers.c', 'cgroup.c', 'command.c', 'counters.c', 'event/attrs.c',
+                      files('attach.c', 'buffers.c', 'cgroup.c', 'command.c', 'counters.c', 'event/attrs.c',
                             'event/choice.c', 'event/list.c', 'fallback.c', 'header.c',
                             'kernel.c', 'main.c', 'options.c', 'probe.c', 'queue.c', 'refusal.c',
                             'ring.c', 'sampler.c', 'session.c', 'signals.c', 'stat.c', 'target.c',
-                            'tasks.c', 'totals.c', 'twins.c'),
+                            'tasks.c', 'totals.c', 'twins.c', 'witness.c'),
                       dependencies: [common, libelf, dependency('threads')], install: true)
+executable('check-ring', '../t/lib/ring.c', objects: pdrecord.extract_objects('ring.c'),
+           dependencies: common)

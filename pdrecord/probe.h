@@ -13,7 +13,7 @@ bool probe_has_event(const struct perf_event_attr *attr);
 /* Whether we may see the kernel at work, in our own processes at least. */
 bool probe_has_kernel(void);
 
-/* False if the PMU refuses to run these events all at once; true also if we cannot tell. */
-bool probe_group_fits(const struct event *members, size_t count);
+/* False if the PMU has no room for that group beside those that are pinned; true if in doubt. */
+bool probe_group_fits(const struct event_list *events, size_t leader);
 
 #endif

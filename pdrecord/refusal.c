@@ -98,6 +98,10 @@ static void explain(const struct event *event, int error)
 
 void refusal_of_group(const struct event *members, size_t count, const struct event *misfit)
 {
+	if (count == 1)
+		pd_fail("%s: pinned events leave no counter for it on the PMU; give :D to fewer",
+			members->base_name);
+
 	char *why = misfit ? pd_format("%s, its event number %td, does not fit", misfit->base_name,
 				       misfit - members + 1)
 			   : pd_format("there are not enough free counters%s",

@@ -60,6 +60,8 @@ static void begin(struct session *s)
 {
 	counters_enable(&s->set, false);
 	s->start = now();
+	if (s->opt->delay) /* a thread that was cloned meanwhile may have inherited them disabled */
+		counters_enable(&s->set, false);
 	s->begin = NEVER;
 	s->tick = s->opt->interval ? s->start + s->opt->interval : NEVER;
 	s->end = s->opt->duration ? s->start + s->opt->duration : NEVER;
@@ -162,8 +164,8 @@ int session_run(const struct options *opt, struct target *target, struct event_l
 	struct pd_writer *writer = pd_writer_open(&opt->common);
 
 	s.waiting = signals_catch(s.command.pid);
-	s.queue = queue_new(writer);
 	s.set = counters_open(events, target, opt);
+	s.queue = queue_new(writer); /* with a second thread, making room for descriptors is slow */
 	if (!opt->stat) {
 		s.buffers = buffers_map(&s.set, opt);
 		s.sampler = sampler_new(opt, events, &s.set, &s.buffers, s.queue);

@@ -60,6 +60,12 @@ int target_process_of(int tid)
 	return pid < 0 ? 0 : (int)pid;
 }
 
+bool target_thread_has_run(int tid)
+{
+	return status_field(tid, "voluntary_ctxt_switches:") ||
+	       status_field(tid, "nonvoluntary_ctxt_switches:");
+}
+
 static void add_tasks(struct target *target, const char *flag, const char *list)
 {
 	char *copy = pd_strdup(list), *rest = copy;

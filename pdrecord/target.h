@@ -28,6 +28,8 @@ struct id_set target_rescan(struct target *target);
 bool target_is_alive(const struct target *target); /* whether any of its tasks is */
 void target_free(struct target *target);
 
+bool target_thread_has_run(int tid); /* whether it has had a CPU and left it, or has ended */
+
 /* The process that a task belongs to, or 0 if there is no such task. */
 int target_process_of(int tid);
 

@@ -1,24 +1,7 @@
 #!/bin/sh
 test_description='pdrecord on the running kernel, with stock perf as the reader'
 . "$(dirname "$0")/lib.sh"
-
-if ! test_have_prereq SAMPLING; then
-	skip_all='the kernel refuses to sample'
-	test_done
-fi
-
-# await COMMAND...: retry it for up to ten seconds.
-await() {
-	for _ in $(seq 500); do
-		"$@" && return
-		sleep 0.02
-	done
-	return 1
-}
-
-has_ended() {
-	! grep -qs '^State:.[^Z]' "/proc/$1/status"
-}
+. "$TESTS/lib/live.sh"
 
 # hottest <STREAM: the dso and symbol of perf's first row for our program.
 hottest() {

@@ -13,11 +13,21 @@ struct listing {
 	size_t printed;
 };
 
+static bool matches(const char *pattern, const char *name, const char *kind)
+{
+	static const char *const kinds[] = { "hardware", "software",   "cache",	    "pmu",
+					     "raw",	 "breakpoint", "tracepoint" };
+
+	for (size_t i = 0; i < PD_COUNT(kinds); i++)
+		if (strcmp(pattern, kinds[i]) == 0)
+			return strcmp(pattern, kind) == 0;
+	return fnmatch(pattern, name, FNM_CASEFOLD) == 0 || strcasestr(name, pattern);
+}
+
 static bool is_wanted(const struct listing *l, const char *name, const char *kind)
 {
 	for (char *const *pattern = l->patterns; pattern && *pattern; pattern++)
-		if (fnmatch(*pattern, name, FNM_CASEFOLD) == 0 || strcasestr(name, *pattern) ||
-		    strcmp(*pattern, kind) == 0)
+		if (matches(*pattern, name, kind))
 			return true;
 	return !l->patterns;
 }

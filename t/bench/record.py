@@ -1,0 +1,47 @@
+"""pdrecord beside perf record; t/bench/record runs it.  Both write to a pipe that we empty."""
+import os
+import statistics
+import subprocess
+import sys
+import time
+
+PERF = ["perf", "record", "-q", "-o", "-"]
+OURS = ["pdrecord", "-q"]
+SECONDS = "2"
+
+
+def run(command: list[str]) -> tuple[float, float, int]:
+    """Its wall time, its CPU time and the size of its stream."""
+    start, size = time.monotonic(), 0
+    with subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=0) as process:
+        assert process.stdout
+        while block := process.stdout.read(1 << 20):
+            size += len(block)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(command)} failed")
+    return time.monotonic() - start, usage.ru_utime + usage.ru_stime, size
+
+
+def compare(title: str, arguments: list[str], measure: int, runs: int, most: float,
+            perf_only: tuple[str, ...] = ()) -> bool:
+    pairs = [(run(OURS + arguments), run([*PERF, *perf_only, *arguments])) for _ in range(runs)]
+    ours, perf = (statistics.median(pair[side][measure] for pair in pairs) for side in (0, 1))
+    print(f"{title:34} {1e3 * ours:8.1f} {1e3 * perf:8.1f} {ours / perf:6.2f} {most:5.2f}"
+          f" {pairs[0][0][2] // 1024:8} {pairs[0][1][2] // 1024:8}", flush=True)
+    return ours <= most * perf
+
+
+print(f"{'milliseconds':34} {'pd':>8} {'perf':>8} {'ratio':>6} {'most':>5} {'pd KB':>8} {'perf KB':>8}")
+passed = compare("elapsed: true", ["--", "true"], 0, 5, 0.2)
+
+# The recorder's own CPU: the busy process is not its child.  perf is spared its BPF thread.
+with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as busy:
+    try:
+        for options in [], ["-g"], ["--call-graph", "dwarf"]:
+            passed &= compare(f"CPU: {SECONDS} s {' '.join(options)}",
+                              [*options, "-p", str(busy.pid), "--", "sleep", SECONDS], 1, 3, 1,
+                              ("--no-bpf-event",))
+    finally:
+        busy.kill()
+sys.exit(not passed)
