@@ -138,7 +138,7 @@ static uint32_t *place_rows(struct stacks *s, const struct pd_hist *h,
 
 		if (chosen[row->event] && is_counted(h, row))
 			order[count++] =
-			    (struct sortable){ s->has_comm ? names->comms[row->comm] : 0, n };
+			    (struct sortable){ names->comms ? names->comms[row->comm] : 0, n };
 	}
 	radix_sort(order, order + count, count);
 	for (size_t i = 0; i < count; i++) {

@@ -10,26 +10,19 @@
 struct page {
 	struct printer *printer;
 	struct pd_buffer *out, scratch;
-	struct pd_hist hist; /* the input, with the keys and flags that the table wants; a loan */
+	struct pd_hist hist; /* the input, with the flags that the table wants; a loan */
 	struct view view;
 	struct labels labels;
 	struct pd_hist cells; /* only its strings are used: the distinct texts of the table */
 };
 
-/* Rows are added up, and where there are stacks, a caller with no samples of its own has one. */
+/* Where there are stacks, a caller with no samples of its own has a row too. */
 static struct pd_hist as_table(const struct pd_hist *h)
 {
 	struct pd_hist table = *h;
 
 	if (h->flags & PD_HIST_STACKS)
 		table.flags |= PD_HIST_CHILDREN;
-	if (h->flags & PD_HIST_SAMPLES) {
-		table.flags &= ~(uint32_t)PD_HIST_SAMPLES;
-		table.nr_keys = 0;
-		for (uint32_t n = 0; n < h->nr_keys; n++)
-			if (h->keys[n] != PD_KEY_TIME)
-				table.keys[table.nr_keys++] = h->keys[n];
-	}
 	return table;
 }
 
