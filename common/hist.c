@@ -86,6 +86,12 @@ uint32_t pd_hist_frame(struct pd_hist *h, const struct pd_frame *frame)
 
 uint32_t pd_hist_node(struct pd_hist *h, uint32_t caller, uint32_t frame)
 {
+	/* A stack's new nodes are added in a row, so the next one is the likeliest, and is at hand.
+	 */
+	if (caller + 1 < h->nodes.count && h->nodes.items[caller + 1].caller == caller &&
+	    h->nodes.items[caller + 1].frame == frame)
+		return caller + 1;
+
 	struct pd_probe probe =
 	    pd_index_probe(&h->node_index, pd_hash(0, (uint64_t)caller << 32 | frame));
 

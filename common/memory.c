@@ -3,8 +3,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "common/message.h"
+
+enum { HUGE_PAGE = 2 << 20 };
 
 static void *checked(void *memory)
 {
@@ -13,14 +17,25 @@ static void *checked(void *memory)
 	return memory;
 }
 
+/* Large tables are probed at random, and with small pages most probes would miss the TLB too. */
+static void *on_huge_pages(void *memory, size_t size)
+{
+	size_t lead = (uintptr_t)memory % (size_t)getpagesize();
+
+	if (size >=
+	    HUGE_PAGE) /* all of it, so that its mapping stays one that realloc(3) can move */
+		madvise((char *)memory - lead, size + lead, MADV_HUGEPAGE);
+	return memory;
+}
+
 void *pd_alloc(size_t count, size_t size)
 {
-	return checked(calloc(count ? count : 1, size));
+	return on_huge_pages(checked(calloc(count ? count : 1, size)), count * size);
 }
 
 void *pd_resize(void *items, size_t count, size_t size)
 {
-	return checked(reallocarray(items, count ? count : 1, size));
+	return on_huge_pages(checked(reallocarray(items, count ? count : 1, size)), count * size);
 }
 
 char *pd_strdup(const char *text)

@@ -52,7 +52,7 @@ test_expect_success 'the gate does not pass on what it cannot compare' '
 	head -c -20 old.hist >cut.hist && test_expect_code 1 pdprint --diff cut.hist --fail-above 1 <new.hist &&
 	test_expect_code 1 pdprint --diff in.pipe <new.hist 2>err && grep "no histogram" err &&
 	test_expect_code 1 pdprint --diff old.hist <in.pipe 2>err && grep "put pdhist" err &&
-	pdhist --sort symbol -i "$FIXTURES/histogram-1.pipe" >other.hist &&
+	pdhist --no-stacks --sort symbol -i "$FIXTURES/histogram-1.pipe" >other.hist &&
 	test_expect_code 1 pdprint --diff old.hist <other.hist 2>err && grep "no event" err &&
 	test_expect_code 2 pdprint --fail-above 1 <new.hist
 '

@@ -201,30 +201,25 @@ static void add_sample(void *counter, const struct pd_event *event, const struct
 		counter_add_row(c, &row);
 }
 
-static bool is_flat(const struct counter *c, const struct pd_event *event)
+void counter_add_sample(struct counter *c, const struct pd_span *span, const unsigned char *sample)
 {
-	return !c->plan.flags && !(c->plan.counted.mask & KEY(TRACE)) &&
-	       !c->opt->filter.times.flag && !(event->attr.sample_type & PERF_SAMPLE_READ) &&
-	       event->layout.ip && event->layout.tid;
+	struct pd_record rec = pd_record_at(sample);
+	struct pd_sample fields;
+
+	if (!pd_parse_sample(span->event, &rec, &fields))
+		pd_reader_malformed(c->in, pd_chunk_offset(span->chunk, sample), &rec);
+	else if (!deferred_hold(&c->deferred, span->event, &rec, &fields))
+		add_sample(c, span->event, &fields, rec.misc);
 }
 
 void counter_add(struct counter *c, const struct pd_span *span)
 {
-	const struct pd_event *event = span->event;
-	struct pd_sample sample;
-
-	if (is_flat(c, event)) {
+	if (flat_takes(c, span->event))
 		flat_add(c, span);
-		return;
-	}
-	for (const unsigned char *p = span->first.data; p < span->end; p += pd_load16(p + 6)) {
-		struct pd_record rec = pd_record_at(p);
-
-		if (!pd_parse_sample(event, &rec, &sample))
-			pd_reader_malformed(c->in, pd_chunk_offset(span->chunk, p), &rec);
-		else if (!deferred_hold(&c->deferred, event, &rec, &sample))
-			add_sample(c, event, &sample, rec.misc);
-	}
+	else
+		for (const unsigned char *p = span->first.data; p < span->end;
+		     p += pd_load16(p + 6))
+			counter_add_sample(c, span, p);
 }
 
 bool counter_add_reading(struct counter *c, const struct pd_record *rec)

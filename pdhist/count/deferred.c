@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
-
 enum { WAITING_MAX = 4096 };
 
 static void release(struct deferred *d, struct waiting_sample *w, const struct pd_items *user)
@@ -35,7 +33,7 @@ bool deferred_hold(struct deferred *d, const struct pd_event *event, const struc
 {
 	const struct pd_items *chain = &sample->callchain;
 
-	if (chain->count < 2 || pd_word(chain, chain->count - 2) != CONTEXT_USER_DEFERRED)
+	if (!deferred_is_unfinished(chain))
 		return false;
 	if (d->waiting.count == WAITING_MAX)
 		release_oldest(d, WAITING_MAX / 2);

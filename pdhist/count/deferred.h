@@ -22,6 +22,12 @@ struct deferred { /* set count and context, and zero the rest */
 	struct pd_buffer chain;
 };
 
+/* Such a chain ends with the marker PERF_CONTEXT_USER_DEFERRED and a cookie. */
+static inline bool deferred_is_unfinished(const struct pd_items *chain)
+{
+	return chain->count >= 2 && pd_word(chain, chain->count - 2) == (uint64_t)-640;
+}
+
 /* Keep the sample if its chain is unfinished. */
 bool deferred_hold(struct deferred *d, const struct pd_event *event, const struct pd_record *rec,
 		   const struct pd_sample *sample);

@@ -1,6 +1,7 @@
 /*
- * The fast path, for samples of which only the fixed fields count.  They are added up in small
- * tallies, a batch at a time so that the cache misses overlap, and folded into rows later.
+ * The fast path, for samples of which only the fixed fields and a plain call chain count.  They are
+ * added up in small tallies, a batch at a time so that the cache misses overlap, and folded into
+ * rows later.
  */
 #ifndef PDHIST_FLAT_H
 #define PDHIST_FLAT_H
@@ -11,7 +12,8 @@
 struct counter;
 
 struct tally {
-	uint64_t key; /* the context, the processor mode and the frame; 0 in an empty slot */
+	uint64_t key;	  /* the context, the processor mode and the frame; 0 in an empty slot */
+	uint64_t callers; /* a node */
 	uint64_t samples, period;
 };
 
@@ -24,7 +26,7 @@ struct flat {
 	size_t used;
 };
 
-/* The event's samples must have an address and a thread. */
+bool flat_takes(const struct counter *c, const struct pd_event *event);
 void flat_add(struct counter *c, const struct pd_span *span);
 void flat_fold(struct counter *c); /* turn the tallies into rows */
 void flat_free(struct flat *flat);

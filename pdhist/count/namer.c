@@ -5,7 +5,7 @@
 #include "pdhist/symbol/demangle.h"
 #include "pdhist/symbol/dwarf.h"
 
-enum { SLOT_BITS_MIN = 10, SLOT_BITS_MAX = 19 };
+enum { SLOT_BITS_MIN = 10, SLOT_BITS_MAX = 19, GRANULE_BITS = 5, TAG_MASK = (1 << 24) - 1 };
 
 static void new_slots(struct namer *namer, unsigned bits)
 {
@@ -20,7 +20,10 @@ void namer_init(struct namer *namer, struct pd_hist *hist, unsigned details, boo
 	*namer = (struct namer){ .hist = hist,
 				 .details = details,
 				 .inlines = inlines,
-				 .offset_mask = details & ~(unsigned)DETAIL_DSO ? UINT64_MAX : 0 };
+				 .offset_mask = details & ~(unsigned)DETAIL_DSO ? UINT64_MAX : 0,
+				 .granule = inlines || details & (DETAIL_ADDR | DETAIL_FILE)
+						? 0
+						: GRANULE_BITS };
 	new_slots(namer, SLOT_BITS_MIN);
 }
 
@@ -190,8 +193,14 @@ static uint32_t add_source(struct namer *namer, struct dso *dso, uint64_t addres
 	return own;
 }
 
-static uint32_t name_place(struct namer *namer, struct place place)
+/* How many bytes before and after a place are known to have its name. */
+struct reach {
+	uint64_t before, after;
+};
+
+static uint32_t name_place(struct namer *namer, struct place place, struct reach *reach)
 {
+	*reach = place.dso ? (struct reach){ 0 } : (struct reach){ UINT64_MAX, UINT64_MAX };
 	if (!place.dso || !namer->details)
 		return pd_hist_frame(
 		    namer->hist,
@@ -206,9 +215,14 @@ static uint32_t name_place(struct namer *namer, struct place place)
 		return jit_frame(namer, place);
 
 	uint64_t address = binary_address(b, place.offset);
-	const struct symbol *symbol = symtab_find(&b->symtab, address);
+	struct symtab_answer answer = symtab_look_up(&b->symtab, address);
+	const struct symbol *symbol = answer.symbol;
 	uint32_t function = function_frame(namer, place.dso, symbol);
 
+	if (symbol) /* a gap might span segments, which a function cannot */
+		*reach = (struct reach){ address - answer.first, answer.last - address };
+	else if (!b->symtab.symbols.count)
+		*reach = (struct reach){ UINT64_MAX, UINT64_MAX };
 	if (!namer->inlines && !(namer->details & (DETAIL_ADDR | DETAIL_FILE)))
 		return function;
 
@@ -225,16 +239,23 @@ static uint32_t name_place(struct namer *namer, struct place place)
 
 uint32_t namer_miss(struct namer *namer, struct place place)
 {
-	uint32_t chain = (uint32_t)namer->chains.count, name = name_place(namer, place);
+	struct reach reach;
+	uint32_t chain = (uint32_t)namer->chains.count, name = name_place(namer, place, &reach);
+	uint64_t low_bits = (UINT64_C(1) << namer->granule) - 1;
+	uint64_t before = place.offset & low_bits, after = ~place.offset & low_bits;
 	unsigned bits = 64 - namer->shift;
 
 	if (namer->inlines && namer->chains.count == chain) /* nothing is inlined there */
 		for (int n = 0; n < 3; n++)
 			*PD_PUSH(namer->chains) = n == 1 ? 1 : name;
 	name = namer->inlines ? chain : name;
-	if (++namer->misses > (size_t)1 << bits && bits < SLOT_BITS_MAX)
+	before = before < reach.before ? before : reach.before;
+	after = after < reach.after ? after : reach.after;
+	if (++namer->misses > (size_t)1 << (bits - 2) && bits < SLOT_BITS_MAX)
 		new_slots(namer, bits + 3);
-	*namer_slot(namer, place) =
-	    (struct place_slot){ .offset = place.offset, .dso = place_tag(place), .name = name };
+	*namer_slot(namer, place) = (struct place_slot){ .offset = place.offset - before,
+							 .tag = place_tag(place) & TAG_MASK,
+							 .size = (uint8_t)(before + after + 1),
+							 .name = name };
 	return name;
 }

@@ -10,11 +10,15 @@ struct place {
 	uint64_t offset;
 };
 
-/* The cache forgets rather than grow past a bound: a miss only costs naming a place again. */
+/*
+ * Up to 32 bytes that have one name.  The cache forgets rather than grow past a bound: a miss only
+ * costs naming a place again.
+ */
 struct place_slot {
 	uint64_t offset;
-	uint32_t dso;  /* its place_tag(), which is never the 0 of an empty slot */
-	uint32_t name; /* a frame; with `inlines`, where its frames are in `chains` */
+	uint32_t tag : 24; /* from place_tag() */
+	uint32_t size : 8; /* 0 in an empty slot */
+	uint32_t name;	   /* a frame; with `inlines`, where its frames are in `chains` */
 };
 
 struct jit_frame {
@@ -30,7 +34,8 @@ struct namer {
 	uint64_t offset_mask; /* 0 if the dso alone decides the frame */
 
 	struct place_slot *slots;
-	unsigned shift; /* leaves a slot's number of a hash */
+	unsigned granule; /* the low bits of an offset that do not choose a slot */
+	unsigned shift;	  /* leaves a slot's number of a hash */
 	size_t misses;
 	PD_ARRAY(uint32_t) objects; /* by the dso's number */
 	PD_ARRAY(uint32_t)
@@ -61,12 +66,12 @@ static inline struct place namer_place(const struct namer *namer, const struct s
 
 static inline uint32_t place_tag(struct place place)
 {
-	return place.dso ? place.dso->number + 2 : 1;
+	return place.dso ? place.dso->number + 1 : 0;
 }
 
 static inline struct place_slot *namer_slot(const struct namer *namer, struct place place)
 {
-	uint64_t key = place.offset + (uint64_t)(uintptr_t)place.dso * 0x10001;
+	uint64_t key = (place.offset >> namer->granule) + (uint64_t)(uintptr_t)place.dso * 0x10001;
 
 	return &namer->slots[key * 0x9e3779b97f4a7c15 >> namer->shift];
 }
@@ -77,7 +82,7 @@ static inline uint32_t namer_look_up(struct namer *namer, struct place place)
 {
 	const struct place_slot *slot = namer_slot(namer, place);
 
-	if (slot->offset == place.offset && slot->dso == place_tag(place))
+	if (place.offset - slot->offset < slot->size && slot->tag == place_tag(place))
 		return slot->name;
 	return namer_miss(namer, place);
 }

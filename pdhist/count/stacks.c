@@ -4,16 +4,6 @@
 
 enum { BITS_MIN = 9, BITS_MAX = 18 };
 
-/* Where a walk along a chain stands. */
-struct walk {
-	const struct machine *machine;
-	const struct thread *thread;
-	struct pd_items words;
-	uint64_t next;
-	const struct space *space;
-	bool exact; /* the next address was sampled, not to be returned to */
-};
-
 static bool is_call_stack(const struct pd_event *event)
 {
 	return event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
@@ -51,7 +41,7 @@ void stacks_finish(struct stacks *k)
 {
 	unwinder_finish(&k->unwinder);
 	free(k->words.data);
-	free(k->frames.items);
+	free(k->places.items);
 	free(k->slots);
 }
 
@@ -83,19 +73,39 @@ static inline uint64_t stir(uint64_t hash, uint64_t word, uint64_t odd)
 }
 
 /* Of the rest of the walk, and of all that decides what its addresses mean. */
-static void fingerprint(const struct walk *w, uint64_t print[2])
+static void fingerprint(struct walk *w)
 {
-	uint64_t a =
-	    pd_hash(pd_hash(0, w->thread->process->space->version), w->machine->kernel->version);
-	uint64_t b = pd_hash(a, w->space->version);
+	uint64_t a = pd_hash(w->thread->process->space->version << 32, w->machine->kernel->version);
+	uint64_t b = pd_hash(w->thread->process->space->version >> 32, w->space->version << 16),
+		 n = w->next;
 
-	a = pd_hash(b, a);
-	for (uint64_t n = w->next; n < w->words.count; n++) {
+	for (; n + 1 < w->words.count; n += 2) { /* two lanes, which the processor runs at once */
 		a = stir(a, pd_word(&w->words, n), 0x9e3779b97f4a7c15);
-		b = stir(b, pd_word(&w->words, n), 0xd6e8feb86659fd93);
+		b = stir(b, pd_word(&w->words, n + 1), 0xd6e8feb86659fd93);
 	}
-	print[0] = pd_hash(a, 0) | 1; /* never that of an empty slot */
-	print[1] = b;
+	a = stir(a, n < w->words.count ? pd_word(&w->words, n) : 0, 0x9e3779b97f4a7c15);
+	w->print[1] = b + w->words.count - w->next;
+	w->print[0] = pd_hash(a, pd_hash(0, w->print[1])) | 1; /* never that of an empty slot */
+}
+
+static struct callers_slot *slot_of(const struct stacks *k, const struct walk *w)
+{
+	return &k->slots[w->print[0] >> (64 - k->bits)];
+}
+
+bool stacks_begin(struct stacks *k, struct walk *w, const struct thread *thread,
+		  struct pd_items chain, struct stack_frame *leaf)
+{
+	*w = (struct walk){ .machine = k->namer->resolver.machine,
+			    .thread = thread,
+			    .words = chain,
+			    .space = thread->process->space,
+			    .exact = true };
+	if (!next_frame(w, leaf))
+		return false;
+	fingerprint(w);
+	__builtin_prefetch(slot_of(k, w));
+	return true;
 }
 
 static uint32_t name_callers(struct stacks *k, struct walk *w)
@@ -103,31 +113,28 @@ static uint32_t name_callers(struct stacks *k, struct walk *w)
 	struct stack_frame frame;
 	uint32_t node = 0;
 
-	while (k->frames.count + 1 < k->max_depth && next_frame(w, &frame))
-		*PD_PUSH(k->frames) = frame;
-	while (k->frames.count) {
-		frame = k->frames.items[--k->frames.count];
-		node =
-		    namer_push(k->namer, node, namer_place(k->namer, frame.space, frame.address));
+	while (k->places.count + 1 < k->max_depth && next_frame(w, &frame)) {
+		struct place place = namer_place(k->namer, frame.space, frame.address);
+
+		__builtin_prefetch(namer_slot(k->namer, place));
+		*PD_PUSH(k->places) = place;
 	}
+	while (k->places.count)
+		node = namer_push(k->namer, node, k->places.items[--k->places.count]);
 	return node;
 }
 
-static uint32_t callers_of(struct stacks *k, struct walk *w)
+uint32_t stacks_callers(struct stacks *k, struct walk *w)
 {
-	uint64_t print[2];
+	struct callers_slot *slot = slot_of(k, w);
 
-	fingerprint(w, print);
-
-	struct callers_slot *slot = &k->slots[print[0] >> (64 - k->bits)];
-
-	if (slot->print[0] == print[0] && slot->print[1] == print[1])
+	if (slot->print[0] == w->print[0] && slot->print[1] == w->print[1])
 		return slot->node;
-	if (++k->misses > (size_t)1 << k->bits && k->bits < BITS_MAX) {
+	if (++k->misses > (size_t)1 << (k->bits - 3) && k->bits < BITS_MAX) {
 		new_slots(k, k->bits + 3);
-		slot = &k->slots[print[0] >> (64 - k->bits)];
+		slot = slot_of(k, w);
 	}
-	*slot = (struct callers_slot){ { print[0], print[1] }, name_callers(k, w) };
+	*slot = (struct callers_slot){ { w->print[0], w->print[1] }, name_callers(k, w) };
 	return slot->node;
 }
 
@@ -184,16 +191,14 @@ static struct pd_items chain_of(struct stacks *k, const struct pd_event *event,
 uint32_t stacks_node(struct stacks *k, const struct pd_event *event, const struct pd_sample *sample,
 		     const struct thread *thread, unsigned cpumode)
 {
-	const struct machine *machine = k->namer->resolver.machine;
-	struct walk w = { .machine = machine,
-			  .thread = thread,
-			  .space = thread->process->space,
-			  .exact = true,
-			  .words = chain_of(k, event, sample, thread, cpumode) };
-	struct stack_frame leaf = { machine_space(machine, thread, cpumode), sample->ip };
+	struct stack_frame leaf = { machine_space(k->namer->resolver.machine, thread, cpumode),
+				    sample->ip };
+	struct walk w;
 
 	/* The innermost address varies far more than its callers do, so it is kept apart. */
-	uint32_t callers = next_frame(&w, &leaf) ? callers_of(k, &w) : 0;
+	bool has_chain =
+	    stacks_begin(k, &w, thread, chain_of(k, event, sample, thread, cpumode), &leaf);
+	uint32_t callers = has_chain ? stacks_callers(k, &w) : 0;
 
 	return namer_push(k->namer, callers, namer_place(k->namer, leaf.space, leaf.address));
 }

@@ -6,8 +6,8 @@
 #include "pdhist/unwind/unwinder.h"
 
 /*
- * Callers that have been seen before are recognised by a fingerprint of 128 bits, rather than
- * kept and compared.  Like the namer's, this cache forgets rather than grow past a bound.
+ * Callers that have been seen before are recognised by a fingerprint, rather than kept and
+ * compared.  Like the namer's, this cache forgets rather than grow past a bound.
  */
 struct callers_slot {
 	uint64_t print[2];
@@ -19,12 +19,23 @@ struct stack_frame {
 	uint64_t address;
 };
 
+/* Where a walk along a chain stands. */
+struct walk {
+	const struct machine *machine;
+	const struct thread *thread;
+	struct pd_items words;
+	uint64_t next;
+	const struct space *space;
+	bool exact; /* the next address was sampled, not to be returned to */
+	uint64_t print[2];
+};
+
 struct stacks {
 	struct namer *namer;
 	struct unwinder unwinder;
 	size_t max_depth;
 	struct pd_buffer words; /* a chain that had to be put together */
-	PD_ARRAY(struct stack_frame) frames;
+	PD_ARRAY(struct place) places;
 	struct callers_slot *slots;
 	unsigned bits;
 	size_t misses;
@@ -36,6 +47,14 @@ bool stacks_recorded(const struct pd_event *event);
 void stacks_init(struct stacks *k, struct namer *namer, size_t max_depth);
 void stacks_forget(struct stacks *k); /* all nodes and dsos */
 void stacks_finish(struct stacks *k);
+
+/*
+ * The same in two steps, so that a batch's cache misses overlap.  The first gives the innermost
+ * frame, or false if there is none, and the second the node of its callers.
+ */
+bool stacks_begin(struct stacks *k, struct walk *w, const struct thread *thread,
+		  struct pd_items chain, struct stack_frame *leaf);
+uint32_t stacks_callers(struct stacks *k, struct walk *w);
 
 /* A sample with no chain gives a stack of its own address. */
 uint32_t stacks_node(struct stacks *k, const struct pd_event *event, const struct pd_sample *sample,

@@ -125,12 +125,12 @@ void symtab_finish(struct symtab *tab)
 	fill_buckets(tab);
 }
 
-const struct symbol *symtab_find(const struct symtab *tab, uint64_t address)
+struct symtab_answer symtab_look_up(const struct symtab *tab, uint64_t address)
 {
 	const struct symbol *s = tab->symbols.items;
 
 	if (!tab->buckets || address < s[0].start)
-		return NULL;
+		return (struct symtab_answer){ .last = tab->buckets ? s[0].start - 1 : UINT64_MAX };
 
 	uint64_t bucket = (address - s[0].start) >> tab->shift;
 
@@ -146,9 +146,19 @@ const struct symbol *symtab_find(const struct symtab *tab, uint64_t address)
 		else
 			high = middle;
 	}
-	while (low && s[low - 1].end <= address)
-		low = s[low - 1].outer;
-	return low ? &s[low - 1] : NULL;
+
+	struct symtab_answer answer = { .first = s[low - 1].start,
+					.last = low < tab->symbols.count ? s[low].start - 1
+									 : UINT64_MAX };
+
+	for (; low && s[low - 1].end <= address; low = s[low - 1].outer)
+		answer.first = s[low - 1].end > answer.first ? s[low - 1].end : answer.first;
+	if (low) {
+		answer.symbol = &s[low - 1];
+		answer.last =
+		    answer.symbol->end <= answer.last ? answer.symbol->end - 1 : answer.last;
+	}
+	return answer;
 }
 
 void symtab_free(struct symtab *tab)

@@ -39,7 +39,20 @@ static inline void symtab_add(struct symtab *tab, const char *name, uint64_t sta
 bool symbol_is_better(const struct symbol *a, const struct symbol *b);
 
 void symtab_finish(struct symtab *tab);
-const struct symbol *symtab_find(const struct symtab *tab, uint64_t address); /* or NULL */
+
+/* The symbol at an address, or NULL, and the stretch around it that has the same answer. */
+struct symtab_answer {
+	const struct symbol *symbol;
+	uint64_t first, last;
+};
+
+struct symtab_answer symtab_look_up(const struct symtab *tab, uint64_t address);
+
+static inline const struct symbol *symtab_find(const struct symtab *tab, uint64_t address)
+{
+	return symtab_look_up(tab, address).symbol;
+}
+
 void symtab_free(struct symtab *tab);
 
 #endif

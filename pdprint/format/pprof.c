@@ -99,13 +99,19 @@ static void put_types(struct profile *f)
 }
 
 /* Addresses are the object's own, so each mapping starts at 0.  It needs no more naming. */
-static void put_mappings(struct profile *f)
+static void put_mappings(struct profile *f, bool programs)
 {
 	for (size_t n = 1; n < f->h->objects.count; n++) {
+		const struct pd_object *object = &f->h->objects.items[n];
+		const char *name = pd_hist_text(f->h, object->name);
+
+		if (programs !=
+		    (object->kind == PD_OBJECT_USER && name[0] != '[' && !strstr(name, ".so")))
+			continue;
 		put_number(&f->message, ID, n);
 		put_number(&f->message, MAPPING_LIMIT, UINT64_MAX);
-		put_number(&f->message, MAPPING_FILE, f->h->objects.items[n].path);
-		put_number(&f->message, MAPPING_BUILD_ID, f->h->objects.items[n].build_id);
+		put_number(&f->message, MAPPING_FILE, object->path);
+		put_number(&f->message, MAPPING_BUILD_ID, object->build_id);
 		put_number(&f->message, HAS_FUNCTIONS, 1);
 		put_number(&f->message, HAS_FILES,
 			   pd_hist_has_key(f->h, PD_KEY_SRCLINE) ||
@@ -177,7 +183,8 @@ static void pprof_histogram(struct printer *p, const struct pd_hist *h)
 	for (size_t n = 0; n < h->rows.count; n++)
 		if (!(h->frames.items[h->rows.items[n].frame].flags & PD_FRAME_FILTERED))
 			put_sample(&f, &h->rows.items[n]);
-	put_mappings(&f);
+	put_mappings(&f, true); /* pprof takes the first for the program */
+	put_mappings(&f, false);
 	for (size_t n = 0; n < h->frames.count; n++)
 		put_frame(&f, n);
 	put_strings(&f);
