@@ -8,3 +8,9 @@ install_man(
   'pdprint.1',
   'pdsort.1',
 )
+
+# bash-completion loads a file by the name of the command that is being completed.
+foreach program : ['pdrecord', 'pdauxdecode', 'pdinject', 'pdsort', 'pdhist', 'pdprint']
+  install_data('completion.bash', rename: program,
+               install_dir: get_option('datadir') / 'bash-completion' / 'completions')
+endforeach
