@@ -238,8 +238,8 @@ static const char *const layouts[PD_RECORD_TYPES] = {
 	[PD_RECORD_TIME_CONV] = "88888",
 	[PD_RECORD_FEATURE] = "8", /* the reader sees to the payload */
 	[PD_RECORD_COMPRESSED2] = "8",
-	[PD_RECORD_BPF_METADATA] = "xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"
-				   "xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx8",
+	[PD_RECORD_BPF_METADATA] = ("xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"
+				    "xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx8"),
 };
 
 static const struct pd_event *foreign_event_of(const struct pd_meta *meta,

@@ -7,8 +7,8 @@
 
 static const struct key_info {
 	enum pd_key key;
-	const char *alias;
 	unsigned details;
+	const char *alias;
 	uint64_t needs; /* in sample_type */
 	const char *otherwise;
 } table[] = {

@@ -271,8 +271,7 @@ static void complete(struct options *opt)
 			  "and --pid");
 	filter_prepare(&opt->filter);
 	if (!opt->symbols.cache)
-		opt->symbols.cache =
-		    pd_build_id_cache();
+		opt->symbols.cache = pd_build_id_cache();
 	if (!opt->inputs.count)
 		*PD_PUSH(opt->inputs) = NULL;
 }

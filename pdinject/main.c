@@ -15,19 +15,19 @@ struct options {
 };
 
 static const char usage[] =
-	"usage: pdinject [-bjs] [--cache] [OPTION...] [-z[LEVEL]] [-i FILE] [-o FILE]\n"
-	"Pass a recording on, adding what the kernel did not say.\n"
-	"\n"
-	"  -b, --build-ids      add the build-id of each binary that is hit\n"
-	"      --buildid-all    of each that is mapped, hit or not\n"
-	"      --cache          and copy it, kallsyms and the vDSO into perf's cache\n"
-	"      --kallsyms FILE  cache FILE as the recorded kernel's symbols\n"
-	"      --buildid-dir DIR       the cache (default: ~/.debug)\n"
-	"  -j, --jit            name the code that jitdump files describe\n"
-	"  -s, --sched-stat     charge sleep time to the stack that went to sleep\n"
-	"  -i, --input FILE     read FILE, not standard input\n"
-	"  -o, --output FILE    write a perf.data file, not a stream\n"
-	"  -z[LEVEL]            compress the output with zstd\n";
+    "usage: pdinject [-bjs] [--cache] [OPTION...] [-z[LEVEL]] [-i FILE] [-o FILE]\n"
+    "Pass a recording on, adding what the kernel did not say.\n"
+    "\n"
+    "  -b, --build-ids      add the build-id of each binary that is hit\n"
+    "      --buildid-all    of each that is mapped, hit or not\n"
+    "      --cache          and copy it, kallsyms and the vDSO into perf's cache\n"
+    "      --kallsyms FILE  cache FILE as the recorded kernel's symbols\n"
+    "      --buildid-dir DIR       the cache (default: ~/.debug)\n"
+    "  -j, --jit            name the code that jitdump files describe\n"
+    "  -s, --sched-stat     charge sleep time to the stack that went to sleep\n"
+    "  -i, --input FILE     read FILE, not standard input\n"
+    "  -o, --output FILE    write a perf.data file, not a stream\n"
+    "  -z[LEVEL]            compress the output with zstd\n";
 
 static const struct option long_options[] = {
 	PD_LONG_OPTIONS,
@@ -111,7 +111,9 @@ static void inject(const struct options *opt, struct pd_reader *in, struct pd_wr
 
 	pd_writer_follow(out, in);
 	if (opt->build_ids)
-		last.ids = build_ids_new(in, out, opt->all_ids, opt->cache.binaries || opt->cache.kallsyms ? &opt->cache : NULL);
+		last.ids =
+		    build_ids_new(in, out, opt->all_ids,
+				  opt->cache.binaries || opt->cache.kallsyms ? &opt->cache : NULL);
 	if (opt->jit || opt->sleeps)
 		rewrite(opt, in, &last);
 	else if (last.ids)

@@ -10,7 +10,8 @@ struct sink {
 	void *context;
 };
 
-static inline void sink_push(const struct sink *sink, const struct pd_record *rec, const struct pd_chunk *chunk)
+static inline void sink_push(const struct sink *sink, const struct pd_record *rec,
+			     const struct pd_chunk *chunk)
 {
 	sink->push(sink->context, rec, chunk);
 }

@@ -67,12 +67,17 @@ static struct part cast(const struct pd_meta *meta, const struct pd_event *event
 		part.role = ROLE_SWITCH;
 	else if (is_named(name, "sched:sched_process_exit"))
 		part.role = ROLE_EXIT;
-	else if (strncmp(name, waits, sizeof(waits) - 1) == 0 && !is_named(name, "sched:sched_stat_runtime"))
+	else if (strncmp(name, waits, sizeof(waits) - 1) == 0 &&
+		 !is_named(name, "sched:sched_stat_runtime"))
 		part.role = ROLE_WAIT;
 	if (part.role == ROLE_WAIT && !find_pid(meta, event, &part))
-		pd_fail("-s: the recording has no format for %s, so it does not say who slept", name);
-	if (part.role != ROLE_NONE && (!event->layout.tid || !event->layout.time || (part.role != ROLE_EXIT && !event->layout.period)))
-		pd_fail("-s: the samples of %s lack their thread, time or period; record again without -c", name);
+		pd_fail("-s: the recording has no format for %s, so it does not say who slept",
+			name);
+	if (part.role != ROLE_NONE && (!event->layout.tid || !event->layout.time ||
+				       (part.role != ROLE_EXIT && !event->layout.period)))
+		pd_fail("-s: the samples of %s lack their thread, time or period; record again "
+			"without -c",
+			name);
 	free(name);
 	return part;
 }
@@ -102,7 +107,8 @@ static struct sleeper *sleeper_of(struct sleeps *s, int32_t tid)
 }
 
 /* The sample is taken in the waker; its raw data names the sleeper, and its period is the delay. */
-static void charge(struct sleeps *s, const struct part *part, const struct pd_sample *wait, const struct pd_chunk *chunk)
+static void charge(struct sleeps *s, const struct part *part, const struct pd_sample *wait,
+		   const struct pd_chunk *chunk)
 {
 	uint32_t tid = pd_load32(wait->raw.data + part->pid_offset);
 	struct sleeper *sleeper = sleeper_of(s, (int32_t)(part->foreign ? bswap_32(tid) : tid));
@@ -127,7 +133,8 @@ static void take_sample(struct sleeps *s, const struct pd_span *span, const stru
 
 	if (part->role == ROLE_NONE) {
 		sink_push(s->next, rec, span->chunk);
-	} else if (!pd_parse_sample(span->event, rec, &sample) || (part->role == ROLE_WAIT && sample.raw.count < part->pid_offset + 4)) {
+	} else if (!pd_parse_sample(span->event, rec, &sample) ||
+		   (part->role == ROLE_WAIT && sample.raw.count < part->pid_offset + 4)) {
 		pd_reader_malformed(s->in, pd_chunk_offset(span->chunk, rec->data), rec);
 	} else if (part->role == ROLE_WAIT) {
 		charge(s, part, &sample, span->chunk);
@@ -172,10 +179,12 @@ void sleeps_charge(struct pd_reader *in, const struct sink *next)
 	}
 	pd_order_free(order);
 	if (!s.switches || !s.waits)
-		pd_warn("-s: %s has no %s samples, so no sleep is charged; set kernel.sched_schedstats to 1, and "
+		pd_warn("-s: %s has no %s samples, so no sleep is charged; set "
+			"kernel.sched_schedstats to 1, and "
 			"record with -a -g -e sched:sched_switch,sched:sched_stat_sleep",
 			in->name, s.switches ? "sched:sched_stat_*" : "sched:sched_switch");
-	pd_note("charged %" PRIu64 " of %" PRIu64 " waits; the others began before the recording", s.charged, s.waits);
+	pd_note("charged %" PRIu64 " of %" PRIu64 " waits; the others began before the recording",
+		s.charged, s.waits);
 	for (size_t n = 0; n < s.sleepers.count; n++)
 		free(s.sleepers.items[n].last_switch.data);
 	free(s.sleepers.items);

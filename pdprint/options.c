@@ -138,6 +138,7 @@ enum {
 	IN_SAMPLES = 1 << 3, /* of pdhist --samples */
 	IN_DIFF = 1 << 4,
 	IN_TUI = 1 << 5,
+	IN_PICTURE = 1 << 6,
 };
 
 static const struct scope {
@@ -152,14 +153,16 @@ static const struct scope {
 	{ "--group", OPTION_GROUP, IN_TABLE },
 	{ "--ns", OPTION_NS, IN_FIELDS | IN_TABLE | IN_SAMPLES },
 	{ "--objdump", OPTION_OBJDUMP, IN_TUI | IN_CODE },
-	{ "--percent-limit", OPTION_PERCENT_LIMIT, IN_TUI | IN_DIFF | IN_FIELDS | IN_TABLE },
-	{ "--percentage", OPTION_PERCENTAGE, IN_TUI | IN_DIFF | IN_FIELDS | IN_TABLE | IN_CODE },
+	{ "--percent-limit", OPTION_PERCENT_LIMIT,
+	  IN_PICTURE | IN_TUI | IN_DIFF | IN_FIELDS | IN_TABLE },
+	{ "--percentage", OPTION_PERCENTAGE,
+	  IN_PICTURE | IN_TUI | IN_DIFF | IN_FIELDS | IN_TABLE | IN_CODE },
 	{ "--pretty", OPTION_PRETTY, IN_TABLE },
 	{ "--show-total-period", OPTION_PERIOD,
 	  IN_TUI | IN_FIELDS | IN_TABLE | IN_CODE | IN_SAMPLES },
 	{ "--showcpuutilization", OPTION_MODES, IN_TUI | IN_TABLE },
 	{ "--source", OPTION_SOURCE, IN_TUI | IN_CODE },
-	{ "-G", 'G', IN_TABLE },
+	{ "-G", 'G', IN_PICTURE | IN_TUI | IN_TABLE },
 	{ "-M", 'M', IN_TUI | IN_CODE },
 	{ "-T", 'T', IN_FIELDS | IN_TABLE },
 	{ "-g", 'g', IN_TABLE | IN_SAMPLES },
@@ -318,10 +321,10 @@ static void check_scope(struct options *opt, const struct scope *scope)
 
 	if (!opt->report)
 		pd_misuse("%s is for a histogram's rows, which are not shown here", scope->flag);
-	if (scope->option == 'G' && opt->format->takes_inverted) {
-		opt->graph.asked = false; /* it works with no stacks too */
+	if (scope->option == 'G' && (opt->format->picture || opt->format == &tui_format))
+		opt->graph.asked = false; /* there it works with no stacks too */
+	if (opt->format->picture && scope->uses & IN_PICTURE)
 		return;
-	}
 	if (opt->format == &tui_format && !(scope->uses & IN_TUI))
 		pd_misuse("%s has no effect on --tui", scope->flag);
 	if (opt->format == &tui_format)

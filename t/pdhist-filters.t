@@ -35,8 +35,8 @@ total() {
 }
 
 perf_total() {
-	perf report -i in.data --stdio --no-children -g none -F period,comm -s comm "$@" >report 2>/dev/null &&
-		awk '/^# Samples/ { on = /cycles/ } on && /^ *[0-9]/ { n += $1 } END { print n + 0 }' report
+	perf report -i in.data --stdio --no-children -g none -F period,comm -s comm "$@" >theirs 2>/dev/null &&
+		awk '/^# Samples/ { on = /cycles/ } on && /^ *[0-9]/ { n += $1 } END { print n + 0 }' theirs
 }
 
 while read -r period flags; do

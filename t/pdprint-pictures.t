@@ -40,6 +40,17 @@ test_expect_success '-G merges the leaves, and hangs their callers from them' '
 		"1 90-100 k parse (1 sample, 10.00%)"
 '
 
+test_expect_success '--percent-limit leaves out narrow boxes' '
+	draw --percent-limit 35 <in.hist && grep -q "parse (2 samples" actual &&
+	test "$(grep -c copy actual)" = 1
+'
+
+test_expect_success '--percentage chooses what a filtered graph is a share of' '
+	pdhist -q --kallsyms in.syms -S copy <in.pipe >copy.hist &&
+	draw <copy.hist && grep -q "draw (1 sample, 60.00%)" actual &&
+	draw --percentage relative <copy.hist && grep -q "draw (1 sample, 66.67%)" actual
+'
+
 test_expect_success '--diff is red where a share grew and blue where it fell' '
 	draw --diff old.hist <in.hist && sed 1,2d actual >changes &&
 	lines_are changes "2 0-100 r0 main (3 samples, 100.00%, +0.00 points)" \

@@ -96,7 +96,7 @@ static struct stub decode_riscv(const struct stubs *s, const unsigned char *code
 
 static const struct machine_stubs {
 	int machine;
-	size_t alignment;
+	uint32_t alignment;
 	uint32_t indirect; /* the type of an indirect function's relocation */
 	struct stub (*decode)(const struct stubs *s, const unsigned char *code, size_t left,
 			      uint64_t address);

@@ -14,23 +14,26 @@ static enum binary_kind kind_of(const char *name, bool in_kernel)
 	return BINARY_MODULE;
 }
 
-struct binary *binaries_get(struct binaries *b, const char *name, bool in_kernel, const struct pd_build_id *id)
+struct binary *binaries_get(struct binaries *b, const char *name, bool in_kernel,
+			    const struct pd_build_id *id)
 {
-enum binary_kind kind = kind_of(name, in_kernel);
+	enum binary_kind kind = kind_of(name, in_kernel);
 	const char *path = kind == BINARY_KERNEL ? KERNEL_NAME : name;
 	struct pd_probe probe = pd_index_probe(&b->index, pd_hash_bytes(path, strlen(path)));
 
 	for (uint32_t n; pd_index_next(&b->index, &probe, &n);)
-		if (b->all.items[n]->kind == kind && b->all.items[n]->by_id == (id != NULL) && (!id || pd_build_id_equal(id, &b->all.items[n]->stated)) && strcmp(b->all.items[n]->path, path) == 0)
+		if (b->all.items[n]->kind == kind && b->all.items[n]->by_id == (id != NULL) &&
+		    (!id || pd_build_id_equal(id, &b->all.items[n]->stated)) &&
+		    strcmp(b->all.items[n]->path, path) == 0)
 			return b->all.items[n];
 	pd_index_add(&b->index, &probe, b->all.count);
 
 	struct binary *binary = pd_alloc(1, sizeof(*binary));
 	binary->path = pd_strdup(path);
 	binary->kind = kind;
-binary->by_id = id != NULL;
-if (id)
-binary->stated = *id;
+	binary->by_id = id != NULL;
+	if (id)
+		binary->stated = *id;
 	binary->time = UINT64_MAX;
 	*PD_PUSH(b->all) = binary;
 	return binary;

@@ -24,8 +24,8 @@ struct binary {
 	uint64_t time; /* of the earliest */
 	struct pd_build_id carried;
 
-struct pd_build_id stated; /* by the stream, so that only --cache has work to do */
-bool by_id; /* it stands for the mappings that carry that id */
+	struct pd_build_id stated; /* by the stream, so that only --cache has work to do */
+	bool by_id;		   /* it stands for the mappings that carry that id */
 };
 
 /* Zero it to begin.  Binaries never move. */
@@ -35,10 +35,11 @@ struct binaries {
 };
 
 /*
- * The binary that a mapping or a BUILD_ID record names; a new one if need be.  With an id, which may
- * be NULL, it is the one build of that name.
+ * The binary that a mapping or a BUILD_ID record names; a new one if need be.  With an id, which
+ * may be NULL, it is the one build of that name.
  */
-struct binary *binaries_get(struct binaries *b, const char *name, bool in_kernel, const struct pd_build_id *id);
+struct binary *binaries_get(struct binaries *b, const char *name, bool in_kernel,
+			    const struct pd_build_id *id);
 void binaries_free(struct binaries *b);
 
 /* Learn from a mapping of it that was made at time. */

@@ -25,8 +25,8 @@ struct build_ids {
 	struct pd_reader *in;
 	struct pd_writer *out;
 	const struct cache *cache;
-const struct pd_chunk *chunk; /* of the record at hand */
-struct pages sampled;
+	const struct pd_chunk *chunk; /* of the record at hand */
+	struct pages sampled;
 	struct backlog backlog;
 	struct ranges ranges;
 	struct binaries binaries;
@@ -37,14 +37,15 @@ struct pages sampled;
 	size_t problems;
 };
 
-struct build_ids *build_ids_new(struct pd_reader *in, struct pd_writer *out, bool all, const struct cache *cache)
+struct build_ids *build_ids_new(struct pd_reader *in, struct pd_writer *out, bool all,
+				const struct cache *cache)
 {
 	struct build_ids *b = pd_alloc(1, sizeof(*b));
 
 	b->in = in;
 	b->out = out;
-b->cache = cache;
-b->hits_hidden = all;
+	b->cache = cache;
+	b->hits_hidden = all;
 	pages_init(&b->sampled);
 	backlog_init(&b->backlog, in, out);
 	local_init(&b->local);
@@ -83,9 +84,9 @@ static void settle(struct build_ids *b, struct binary *binary)
 	if (!binary || binary->settled)
 		return;
 	binary->settled = true;
-if (binary->stated.size)
-cache_add(b->cache, binary, &binary->stated);
-if (binary->stated.size || is_foreign(b))
+	if (binary->stated.size)
+		cache_add(b->cache, binary, &binary->stated);
+	if (binary->stated.size || is_foreign(b))
 		return;
 
 	struct finding found = local_find(&b->local, &b->in->meta, binary);
@@ -99,8 +100,8 @@ if (binary->stated.size || is_foreign(b))
 		struct pd_record rec = pd_put_listed_id(&b->scratch, mode, binary->path, &found.id);
 		pd_write(b->out, &rec);
 		binary->added = true;
-if (b->cache)
-cache_add(b->cache, binary, &found.id);
+		if (b->cache)
+			cache_add(b->cache, binary, &found.id);
 		pd_note("%s %s", pd_build_id_text(&found.id, text), binary->path);
 	} else if (found.problem && ++b->problems <= WARNINGS_MAX) {
 		pd_warn("%s: no build-id added: %s", binary->path, found.problem);
@@ -206,7 +207,7 @@ static struct binary *binary_of(struct build_ids *b, const struct pd_record *rec
 		return NULL;
 
 	struct binary *binary = binaries_get(&b->binaries, mmap->filename, in_kernel, NULL);
-binary_mapped(binary, mmap, pd_record_time(&b->in->meta, rec));
+	binary_mapped(binary, mmap, pd_record_time(&b->in->meta, rec));
 	if (binary->kind == BINARY_KERNEL && mmap->build_id.size)
 		local_compare_kernel(&b->local, &mmap->build_id);
 	if (binary->added && binary->ambiguous) {
@@ -217,12 +218,12 @@ binary_mapped(binary, mmap, pd_record_time(&b->in->meta, rec));
 		binary->added = false;
 	}
 	if (mmap->build_id.size && !b->cache)
-return NULL;
-if (mmap->build_id.size) {
-binary = binaries_get(&b->binaries, mmap->filename, in_kernel, &mmap->build_id);
-binary->pid = mmap->pid;
-}
-return binary->settled ? NULL : binary;
+		return NULL;
+	if (mmap->build_id.size) {
+		binary = binaries_get(&b->binaries, mmap->filename, in_kernel, &mmap->build_id);
+		binary->pid = mmap->pid;
+	}
+	return binary->settled ? NULL : binary;
 }
 
 static void see_mmap(struct build_ids *b, const struct pd_record *rec)
@@ -279,17 +280,17 @@ static void see_listed_id(struct build_ids *b, const struct pd_record *rec)
 
 	struct binary *binary =
 	    binaries_get(&b->binaries, listed.path, mode == PERF_RECORD_MISC_KERNEL, NULL);
-binary->stated = listed.build_id;
-binary->settled |= !b->cache;
+	binary->stated = listed.build_id;
+	binary->settled |= !b->cache;
 	if (binary->kind == BINARY_KERNEL)
 		local_compare_kernel(&b->local, &listed.build_id);
 }
 
 void build_ids_pass(struct build_ids *b, const struct pd_record *rec, const struct pd_chunk *chunk)
 {
-bool unexplained = false;
+	bool unexplained = false;
 
-b->chunk = chunk;
+	b->chunk = chunk;
 
 	if (rec->type == PERF_RECORD_SAMPLE)
 		unexplained = see_sample(b, rec);
@@ -325,7 +326,8 @@ void build_ids_copy(struct build_ids *b)
 
 	for (struct pd_record rec; pd_read(b->in, &rec);) {
 		build_ids_pass(b, &rec, b->in->chunk);
-		if (b->in->pos && b->out->run_end == b->in->pos && meta->events.count == 1 && meta->events.items[0]->layout.ip)
+		if (b->in->pos != b->in->end && b->out->run_end == b->in->pos &&
+		    meta->events.count == 1 && meta->events.items[0]->layout.ip)
 			skip_known_samples(b, &meta->events.items[0]->layout);
 	}
 }

@@ -25,7 +25,8 @@ static int if_matching(int fd, const struct pd_build_id *id)
 /* A live process still has its files, even in a container. */
 static int open_file(const struct binary *binary, const struct pd_build_id *id)
 {
-	char *paths[] = { pd_strdup(binary->path), pd_format("/proc/%d/root%s", binary->pid, binary->path),
+	char *paths[] = { pd_strdup(binary->path),
+			  pd_format("/proc/%d/root%s", binary->pid, binary->path),
 			  pd_format("/proc/%d/exe", binary->pid) };
 	int fd = -1;
 
@@ -43,7 +44,7 @@ static bool shows_addresses(int fd)
 	size_t size = 0;
 	bool shown = false;
 
-	for (ssize_t got = 1; got > 0 && size < BLOCK; size += got > 0 ? (size_t)got : 0)
+	for (ssize_t got = 1; got > 0 && size<BLOCK; size += got> 0 ? (size_t)got : 0)
 		got = read(fd, text + size, BLOCK - size);
 	for (const char *line = text; !shown && (line = strchr(line, '\n'));)
 		shown = strtoull(++line, NULL, 16) != 0;
@@ -94,7 +95,8 @@ static bool copy_to(int from, char *path)
 	make_folders(path);
 
 	int to = mkostemp(temporary, O_CLOEXEC);
-	bool ok = to >= 0 && (copy_bytes(from, to) & (close(to) == 0)) && rename(temporary, path) == 0;
+	bool copied = to >= 0 && copy_bytes(from, to);
+	bool ok = to >= 0 && close(to) == 0 && copied && rename(temporary, path) == 0;
 	int error = errno;
 
 	if (!ok && to >= 0)
@@ -105,7 +107,8 @@ static bool copy_to(int from, char *path)
 }
 
 /* FOLDER/usr/bin/prog/ID/elf, and FOLDER/.build-id/I/D as a link to its folder. */
-static void store(const struct cache *cache, const char *home, const char *id, const char *name, int fd)
+static void store(const struct cache *cache, const char *home, const char *id, const char *name,
+		  int fd)
 {
 	char *path = pd_format("%s/%s/%s/%s", cache->folder, home, id, name);
 	char *link = pd_format("%s/.build-id/%.2s/%s", cache->folder, id, id + 2);
@@ -127,7 +130,8 @@ void cache_add(const struct cache *cache, const struct binary *binary, const str
 	const char *name = kernel ? "kallsyms" : vdso ? "vdso" : "elf";
 	char text[PD_BUILD_ID_TEXT];
 
-	if (!(cache->binaries || (kernel && cache->kallsyms)) || (!kernel && !vdso && binary->path[0] != '/'))
+	if (!(cache->binaries || (kernel && cache->kallsyms)) ||
+	    (!kernel && !vdso && binary->path[0] != '/'))
 		return;
 	pd_build_id_text(id, text);
 
@@ -138,10 +142,15 @@ void cache_add(const struct cache *cache, const struct binary *binary, const str
 	if (known)
 		return;
 
-	int fd = kernel ? open_listing(cache, id) : vdso ? if_matching(pd_open_vdso(), id) : open_file(binary, id);
+	int fd = kernel ? open_listing(cache, id)
+		 : vdso ? if_matching(pd_open_vdso(), id)
+			: open_file(binary, id);
 
 	if (fd >= 0) { /* a path from the recording must not lead out of the cache */
-		store(cache, strstr(binary->path, "/..") ? "[elsewhere]" : binary->path + (binary->path[0] == '/'), text, name, fd);
+		store(cache,
+		      strstr(binary->path, "/..") ? "[elsewhere]"
+						  : binary->path + (binary->path[0] == '/'),
+		      text, name, fd);
 		close(fd);
 	} else if (kernel) {
 		pd_warn("the kernel's symbols are not cached: it is not the running one, or "

@@ -11,6 +11,7 @@ struct cache {
 };
 
 /* Keep the binary, if a file with that id can be found.  A failure costs a warning. */
-void cache_add(const struct cache *cache, const struct binary *binary, const struct pd_build_id *id);
+void cache_add(const struct cache *cache, const struct binary *binary,
+	       const struct pd_build_id *id);
 
 #endif

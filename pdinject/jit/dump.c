@@ -78,7 +78,8 @@ enum dump_state dump_peek(struct dump *d, uint64_t *time)
 		d->problem = "a record must have from 16 bytes to 256 MB";
 		return DUMP_DAMAGED;
 	}
-	return fstat(d->fd, &st) == 0 && d->offset + size <= (uint64_t)st.st_size ? DUMP_READY : DUMP_PARTIAL;
+	return fstat(d->fd, &st) == 0 && d->offset + size <= (uint64_t)st.st_size ? DUMP_READY
+										  : DUMP_PARTIAL;
 }
 
 static void parse_lines(struct dump *d, struct jit_code *code)
@@ -145,7 +146,9 @@ bool dump_read(struct dump *d, struct jit_code *code)
 {
 	struct pd_cursor c = pd_cursor_of(d->record.data, d->record.size);
 	uint32_t kind = take32(d, &c), size = take32(d, &c);
-	struct pd_buffer *waiting = kind == KIND_DEBUG_INFO ? &d->debug_info : kind == KIND_UNWINDING ? &d->unwinding : NULL;
+	struct pd_buffer *waiting = kind == KIND_DEBUG_INFO  ? &d->debug_info
+				    : kind == KIND_UNWINDING ? &d->unwinding
+							     : NULL;
 
 	c = fetch(d, size);
 	pd_take(&c, RECORD_HEADER_SIZE, 1);

@@ -21,8 +21,8 @@ struct runtime {
 	char *path; /* of its dump, as it knows it */
 	int folder;
 	struct dump dump;
-	uint64_t reached;    /* the time of the last record read */
-	uint64_t exited;     /* the time at which it did, or 0 */
+	uint64_t reached; /* the time of the last record read */
+	uint64_t exited;  /* the time at which it did, or 0 */
 	bool lagging, failed;
 };
 
@@ -50,12 +50,14 @@ struct jit *jit_new(struct pd_reader *in, const struct sink *next)
 static uint64_t time_of_cycles(const struct jit *jit, uint64_t cycles)
 {
 	struct pd_cursor c = pd_cursor_of(jit->time_conv.data, jit->time_conv.size);
-	uint64_t shift = pd_u64(&c) % 64, mult = pd_u64(&c), zero = pd_u64(&c), base = pd_u64(&c), mask = pd_u64(&c);
+	uint64_t shift = pd_u64(&c) % 64, mult = pd_u64(&c), zero = pd_u64(&c), base = pd_u64(&c),
+		 mask = pd_u64(&c);
 
 	pd_u8(&c);
 	if (pd_u8(&c)) /* the counter is narrower than 64 bits */
 		cycles = base + ((cycles - base) & mask);
-	return zero + (cycles >> shift) * mult + ((cycles & ((UINT64_C(1) << shift) - 1)) * mult >> shift);
+	return zero + (cycles >> shift) * mult +
+	       ((cycles & ((UINT64_C(1) << shift) - 1)) * mult >> shift);
 }
 
 static bool clocks_agree(const struct jit *jit, const struct dump *dump)
@@ -71,11 +73,14 @@ static void give_up(struct jit *jit, struct runtime *r)
 	r->failed = jit->in->damaged = true;
 }
 
-static bool write_object(const struct runtime *r, const char *name, const struct jit_code *code, struct pd_build_id *id)
+static bool write_object(const struct runtime *r, const char *name, const struct jit_code *code,
+			 struct pd_build_id *id)
 {
 	/* Made anew, so that a link left there cannot lead the writing elsewhere. */
-	int fd = code->moved ? openat(r->folder, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC)
-			     : (unlinkat(r->folder, name, 0), openat(r->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+	int fd = code->moved
+		     ? openat(r->folder, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC)
+		     : (unlinkat(r->folder, name, 0),
+			openat(r->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
 
 	if (fd < 0)
 		return code->moved; /* of code that was never announced */
@@ -86,22 +91,26 @@ static bool write_object(const struct runtime *r, const char *name, const struct
 	return close(fd) == 0 && ok;
 }
 
-static void put_mapping(struct jit *jit, const struct runtime *r, const struct jit_code *code, const char *path,
-			const struct pd_build_id *id)
+static void put_mapping(struct jit *jit, const struct runtime *r, const struct jit_code *code,
+			const char *path, const struct pd_build_id *id)
 {
 	const struct pd_event *event = jit->in->meta.events.items[0];
 	struct pd_buffer *b = &jit->scratch;
 
 	b->size = 0;
-	pd_record_begin(b, PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_BUILD_ID);
+	pd_record_begin(b, PERF_RECORD_MMAP2,
+			PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_BUILD_ID);
 	pd_put(b, (int32_t[]){ r->pid, r->pid }, 8);
 	pd_put(b, (uint64_t[]){ code->address, code->size, OBJECT_CODE_OFFSET }, 24);
 	pd_put(b, (uint8_t[]){ id->size, 0, 0, 0 }, 4);
 	pd_put(b, id->bytes, sizeof(id->bytes));
 	pd_put(b, (uint32_t[]){ PROT_READ | PROT_EXEC, MAP_PRIVATE }, 8);
 	pd_put_cstr(b, path);
-	pd_put_trailer(b, event, &(struct pd_sample){ .pid = r->pid, .tid = r->pid, .time = r->reached,
-						      .id = event->ids.count ? event->ids.items[0] : 0 });
+	pd_put_trailer(b, event,
+		       &(struct pd_sample){ .pid = r->pid,
+					    .tid = r->pid,
+					    .time = r->reached,
+					    .id = event->ids.count ? event->ids.items[0] : 0 });
 
 	struct pd_record rec = pd_record_end(b, 0);
 
@@ -111,7 +120,8 @@ static void put_mapping(struct jit *jit, const struct runtime *r, const struct j
 static void announce(struct jit *jit, struct runtime *r, const struct jit_code *code)
 {
 	int folder = (int)(strrchr(r->path, '/') + 1 - r->path);
-	char *path = pd_format("%.*sjitted-%d-%" PRIu64 ".so", folder, r->path, r->pid, code->index);
+	char *path =
+	    pd_format("%.*sjitted-%d-%" PRIu64 ".so", folder, r->path, r->pid, code->index);
 	struct pd_build_id id = { 0 };
 
 	if (!write_object(r, path + folder, code, &id)) {
@@ -155,8 +165,10 @@ static void catch_up(struct jit *jit, struct runtime *r)
 static void retire(struct runtime *r)
 {
 	if (r->lagging && !r->failed)
-		pd_warn("%s: byte %" PRIu64 ": cut off, so later code has no names; let the runtime exit "
-			"normally", r->path, r->dump.offset);
+		pd_warn("%s: byte %" PRIu64
+			": cut off, so later code has no names; let the runtime exit "
+			"normally",
+			r->path, r->dump.offset);
 	dump_close(&r->dump);
 	close(r->folder);
 	free(r->path);
@@ -214,12 +226,15 @@ static bool take_mapping(struct jit *jit, const struct pd_mmap *mmap)
 
 	if (mmap->filename[0] != '/' || fnmatch("*/jit-[0-9]*.dump", mmap->filename, 0) != 0)
 		/* The runtime's own memory would cover the functions that lie in it. */
-		return known && !known->failed && (pd_mmap_is_anonymous(mmap) || strncmp(mmap->filename, "/memfd:", 7) == 0);
+		return known && !known->failed &&
+		       (pd_mmap_is_anonymous(mmap) || strncmp(mmap->filename, "/memfd:", 7) == 0);
 	if (known && strcmp(known->path, mmap->filename) == 0)
 		return true;
 	jit->dumps++;
-	if (!open_dump(&r, pd_strdup(mmap->filename)) && !open_dump(&r, pd_format("/proc/%d/root%s", mmap->pid, mmap->filename))) {
-		pd_warn("%s: cannot be read, so the code of process %d has no names", mmap->filename, mmap->pid);
+	if (!open_dump(&r, pd_strdup(mmap->filename)) &&
+	    !open_dump(&r, pd_format("/proc/%d/root%s", mmap->pid, mmap->filename))) {
+		pd_warn("%s: cannot be read, so the code of process %d has no names",
+			mmap->filename, mmap->pid);
 		return false;
 	}
 	r.path = pd_strdup(mmap->filename);
@@ -242,9 +257,10 @@ void jit_push(void *context, const struct pd_record *rec, const struct pd_chunk 
 	if (rec->type == PD_RECORD_FINISHED_ROUND) {
 		pass = end_round(jit);
 	} else if (rec->type == PERF_RECORD_MMAP || rec->type == PERF_RECORD_MMAP2) {
-		pass = !jit->in->meta.events.count || !pd_parse_mmap(rec, &mmap) || !take_mapping(jit, &mmap);
-	} else if (rec->type == PERF_RECORD_EXIT && pd_parse_task(rec, &task) && task.pid == task.tid &&
-		   (exiting = runtime_of(jit, task.pid))) {
+		pass = !jit->in->meta.events.count || !pd_parse_mmap(rec, &mmap) ||
+		       !take_mapping(jit, &mmap);
+	} else if (rec->type == PERF_RECORD_EXIT && pd_parse_task(rec, &task) &&
+		   task.pid == task.tid && (exiting = runtime_of(jit, task.pid))) {
 		exiting->exited = jit->latest;
 	} else if (rec->type == PD_RECORD_TIME_CONV) {
 		jit->time_conv.size = 0;
@@ -261,7 +277,8 @@ void jit_finish(struct jit *jit)
 		retire(&jit->runtimes.items[n]);
 	}
 	if (!jit->dumps)
-		pd_warn("-j: no process mapped a jit-PID.dump; turn on the runtime's jitdump, as with node --perf-prof");
+		pd_warn("-j: no process mapped a jit-PID.dump; turn on the runtime's jitdump, as "
+			"with node --perf-prof");
 	pd_note("named %" PRIu64 " generated functions", jit->functions);
 	free(jit->runtimes.items);
 	free(jit->time_conv.data);

@@ -49,7 +49,8 @@ static bool changes_file(const struct jit_code *code, size_t n)
 
 static void put_line_header(struct pd_buffer *b, const struct jit_code *code)
 {
-	/* The least instruction, is_stmt, line base and range, the opcodes and their operands, no folders. */
+	/* The least instruction, is_stmt, line base and range, the opcodes and their operands, no
+	 * folders. */
 	static const unsigned char fields[] = { 1, 1, 0, 1, LINE_OPCODES, 0, 1, 1, 1, 0 };
 
 	begin_unit(b);
@@ -66,7 +67,8 @@ static void put_line_header(struct pd_buffer *b, const struct jit_code *code)
 	fill_length(b, 6);
 }
 
-static void put_line_program(struct pd_buffer *b, const struct jit_code *code, uint32_t address, uint8_t address_size)
+static void put_line_program(struct pd_buffer *b, const struct jit_code *code, uint32_t address,
+			     uint8_t address_size)
 {
 	struct jit_line last = { .line = 1 };
 	int64_t file = 0;
@@ -90,10 +92,12 @@ static void put_line_program(struct pd_buffer *b, const struct jit_code *code, u
 	fill_length(b, 0);
 }
 
-void line_sections_make(struct line_sections *s, const struct jit_code *code, uint32_t address, uint8_t address_size)
+void line_sections_make(struct line_sections *s, const struct jit_code *code, uint32_t address,
+			uint8_t address_size)
 {
 	/* A compile unit with no children: stmt_list as data4, low_pc and high_pc as addresses. */
-	static const unsigned char abbreviations[] = { 1, 0x11, 0, 0x10, 0x06, 0x11, 0x01, 0x12, 0x01, 0, 0, 0 };
+	static const unsigned char abbreviations[] = { 1,    0x11, 0,	 0x10, 0x06, 0x11,
+						       0x01, 0x12, 0x01, 0,    0,    0 };
 
 	pd_put(&s->abbrev, abbreviations, sizeof(abbreviations));
 	begin_unit(&s->info);

@@ -9,7 +9,8 @@ struct line_sections { /* zero it to begin */
 };
 
 /* In host byte order, for code at address, with addresses of address_size bytes. */
-void line_sections_make(struct line_sections *s, const struct jit_code *code, uint32_t address, uint8_t address_size);
+void line_sections_make(struct line_sections *s, const struct jit_code *code, uint32_t address,
+			uint8_t address_size);
 void line_sections_free(struct line_sections *s);
 
 #endif

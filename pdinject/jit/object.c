@@ -21,8 +21,10 @@ struct note {
 
 struct pd_build_id object_build_id(const struct jit_code *code)
 {
-	uint64_t name = pd_hash_bytes(code->name, strlen(code->name)), bytes = pd_hash_bytes(code->bytes, code->size);
-	const uint64_t words[] = { pd_hash(name, bytes), pd_hash(bytes, code->address), pd_hash(name, code->index) };
+	uint64_t name = pd_hash_bytes(code->name, strlen(code->name)),
+		 bytes = pd_hash_bytes(code->bytes, code->size);
+	const uint64_t words[] = { pd_hash(name, bytes), pd_hash(bytes, code->address),
+				   pd_hash(name, code->index) };
 	struct pd_build_id id = { .size = PD_BUILD_ID_MAX };
 
 	memcpy(id.bytes, words, sizeof(id.bytes));
@@ -36,7 +38,8 @@ static uint32_t add_name(struct object *o, const char *name)
 }
 
 /* shdr gives its type, flags and alignment; the bytes are lent until the file is written. */
-static Elf_Data *add_section(struct object *o, const char *name, GElf_Shdr shdr, const void *bytes, size_t size)
+static Elf_Data *add_section(struct object *o, const char *name, GElf_Shdr shdr, const void *bytes,
+			     size_t size)
 {
 	Elf_Scn *scn = elf_newscn(o->elf);
 	Elf_Data *data = elf_newdata(scn);
@@ -56,14 +59,20 @@ static Elf_Data *add_section(struct object *o, const char *name, GElf_Shdr shdr,
 /* The unwinding data refers to the code by distance, and expects to follow it, aligned to 8. */
 static void add_image(struct object *o, const struct jit_code *code)
 {
-	add_section(o, ".text", (GElf_Shdr){ .sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC | SHF_EXECINSTR, .sh_addralign = OBJECT_CODE_OFFSET },
+	add_section(o, ".text",
+		    (GElf_Shdr){ .sh_type = SHT_PROGBITS,
+				 .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
+				 .sh_addralign = OBJECT_CODE_OFFSET },
 		    code->bytes, code->size);
 	if (code->eh_frame.pos == code->eh_frame.end)
 		return;
-	add_section(o, ".eh_frame", (GElf_Shdr){ .sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = 8 },
-		    code->eh_frame.pos, pd_left(&code->eh_frame));
+	add_section(
+	    o, ".eh_frame",
+	    (GElf_Shdr){ .sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = 8 },
+	    code->eh_frame.pos, pd_left(&code->eh_frame));
 	if (pd_left(&code->eh_frame_hdr))
-		add_section(o, ".eh_frame_hdr", (GElf_Shdr){ .sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC },
+		add_section(o, ".eh_frame_hdr",
+			    (GElf_Shdr){ .sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC },
 			    code->eh_frame_hdr.pos, pd_left(&code->eh_frame_hdr));
 }
 
@@ -71,14 +80,22 @@ static void add_image(struct object *o, const struct jit_code *code)
 static void add_symbol(struct object *o, const struct jit_code *code, void *room, GElf_Ehdr *header)
 {
 	size_t size = gelf_fsize(o->elf, ELF_T_SYM, 1, EV_CURRENT), sections = 0;
-	GElf_Sym symbol = { .st_name = add_name(o, code->name), .st_info = GELF_ST_INFO(STB_GLOBAL, STT_FUNC),
-			    .st_shndx = 1, .st_value = OBJECT_CODE_OFFSET, .st_size = code->size };
+	GElf_Sym symbol = { .st_name = add_name(o, code->name),
+			    .st_info = GELF_ST_INFO(STB_GLOBAL, STT_FUNC),
+			    .st_shndx = 1,
+			    .st_value = OBJECT_CODE_OFFSET,
+			    .st_size = code->size };
 
 	elf_getshdrnum(o->elf, &sections);
 	header->e_shstrndx = (uint16_t)(sections + 1);
 
-	Elf_Data *table = add_section(o, ".symtab", (GElf_Shdr){ .sh_type = SHT_SYMTAB, .sh_link = header->e_shstrndx, .sh_info = 1,
-						       .sh_entsize = size, .sh_addralign = 8 }, room, 2 * size);
+	Elf_Data *table = add_section(o, ".symtab",
+				      (GElf_Shdr){ .sh_type = SHT_SYMTAB,
+						   .sh_link = header->e_shstrndx,
+						   .sh_info = 1,
+						   .sh_entsize = size,
+						   .sh_addralign = 8 },
+				      room, 2 * size);
 	Elf_Data *names = add_section(o, ".strtab", (GElf_Shdr){ .sh_type = SHT_STRTAB }, NULL, 0);
 
 	if (!table || !names)
@@ -92,7 +109,9 @@ static void add_symbol(struct object *o, const struct jit_code *code, void *room
 /* Once libelf has placed the sections, the image is given addresses equal to its offsets. */
 static bool finish(struct object *o)
 {
-	GElf_Phdr image = { .p_type = PT_LOAD, .p_flags = PF_R | PF_X, .p_align = OBJECT_CODE_OFFSET };
+	GElf_Phdr image = { .p_type = PT_LOAD,
+			    .p_flags = PF_R | PF_X,
+			    .p_align = OBJECT_CODE_OFFSET };
 	GElf_Shdr shdr;
 
 	if (o->failed || elf_update(o->elf, ELF_C_NULL) < 0)
@@ -105,7 +124,8 @@ static bool finish(struct object *o)
 	return gelf_update_phdr(o->elf, 0, &image) && elf_update(o->elf, ELF_C_WRITE) >= 0;
 }
 
-static bool compose(struct object *o, const struct jit_code *code, const struct pd_build_id *id, struct line_sections *lines)
+static bool compose(struct object *o, const struct jit_code *code, const struct pd_build_id *id,
+		    struct line_sections *lines)
 {
 	bool narrow = code->machine == EM_386 || code->machine == EM_ARM;
 	struct note note = { 4, PD_BUILD_ID_MAX, NT_GNU_BUILD_ID, "GNU", { 0 } };
@@ -113,7 +133,8 @@ static bool compose(struct object *o, const struct jit_code *code, const struct 
 	Elf64_Sym symbols[2] = { 0 };
 	GElf_Ehdr header;
 
-	if (!gelf_newehdr(o->elf, narrow ? ELFCLASS32 : ELFCLASS64) || !gelf_newphdr(o->elf, 1) || !gelf_getehdr(o->elf, &header))
+	if (!gelf_newehdr(o->elf, narrow ? ELFCLASS32 : ELFCLASS64) || !gelf_newphdr(o->elf, 1) ||
+	    !gelf_getehdr(o->elf, &header))
 		return false;
 	header.e_ident[EI_DATA] = PD_HOST_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB;
 	header.e_type = ET_DYN;
@@ -122,7 +143,8 @@ static bool compose(struct object *o, const struct jit_code *code, const struct 
 	add_name(o, "");
 	add_image(o, code);
 	memcpy(note.id, id->bytes, sizeof(note.id));
-	add_section(o, ".note.gnu.build-id", (GElf_Shdr){ .sh_type = SHT_NOTE, .sh_addralign = 4 }, &note, sizeof(note));
+	add_section(o, ".note.gnu.build-id", (GElf_Shdr){ .sh_type = SHT_NOTE, .sh_addralign = 4 },
+		    &note, sizeof(note));
 	if (code->nr_lines) {
 		line_sections_make(lines, code, OBJECT_CODE_OFFSET, narrow ? 4 : 8);
 		add_section(o, ".debug_abbrev", debug, lines->abbrev.data, lines->abbrev.size);

@@ -155,7 +155,7 @@ void diff_print(struct printer *p, const struct pd_hist *h)
 static void put_unescaped(struct pd_buffer *out, const char *text)
 {
 	for (; *text; text++)
-		put_char(out, *text == '\t' ? ' ' : *text);
+		put_char(out, (char)(*text == '\t' ? ' ' : *text));
 }
 
 bool diff_finds_regression(const struct printer *p, const struct pd_hist *h)

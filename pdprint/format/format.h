@@ -28,7 +28,7 @@ struct format {
 	const char *name;
 	bool one_table; /* so that a header cannot stand above a report */
 	bool single;	/* it holds one histogram, and so no series */
-	bool binary, takes_inverted, takes_baseline;
+	bool binary, picture, takes_baseline;
 	escape_fn *escape;
 	void (*histogram)(struct printer *p, const struct pd_hist *h);
 	const struct listings *listings; /* NULL if it holds only histograms */

@@ -178,7 +178,7 @@ const struct format html_format = {
 	.name = "html",
 	.one_table = true,
 	.single = true,
-	.takes_inverted = true,
+	.picture = true,
 	.escape = pd_put_escaped,
 	.histogram = html_histogram,
 };

@@ -112,10 +112,10 @@ void screen_put(size_t line, enum style style, const struct pd_buffer *text)
 	static const attr_t attributes[] = { [STYLE_HEADING] = A_BOLD,
 					     [STYLE_BAR] = A_REVERSE,
 					     [STYLE_SELECTED] = A_REVERSE | A_BOLD };
-	short pair = !the_session()->colour ? 0
-		     : style == STYLE_WARM  ? PAIR_WARM
-		     : style == STYLE_HOT   ? PAIR_HOT
-					    : 0;
+	short pair = 0;
+
+	if (the_session()->colour && (style == STYLE_WARM || style == STYLE_HOT))
+		pair = (short)(style == STYLE_WARM ? PAIR_WARM : PAIR_HOT);
 
 	if (move((int)line, 0) == ERR)
 		return;

@@ -251,7 +251,6 @@ static void tui_histogram(struct printer *p, const struct pd_hist *h)
 const struct format tui_format = {
 	.name = "tui",
 	.single = true,
-	.takes_inverted = true,
 	.escape = pd_put_escaped,
 	.histogram = tui_histogram,
 };

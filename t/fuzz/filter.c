@@ -22,7 +22,7 @@ static int verdict(char *text, const struct pd_sample *sample)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct pd_sample sample = { .ip = size, .period = 1000, .cpu = size & 1, .pid = -1 };
+	struct pd_sample sample = { .ip = size, .period = 1000, .cpu = size % 2 == 1, .pid = -1 };
 	int plain = verdict(pd_format("%.*s", (int)size, (const char *)data), &sample);
 	int negated = verdict(pd_format("!(%.*s)", (int)size, (const char *)data), &sample);
 

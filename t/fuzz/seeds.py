@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import forms
-from stream import byte_order
+from stream import JitDump, Stream, byte_order, pack
 
 
 def stream() -> Iterator[bytes]:
@@ -60,8 +60,6 @@ def filter() -> Iterator[bytes]:
     yield b"cpu==1||cpu==1&&(" * 30 + b"cpu==1||cpu==0&&ip>1" + b")" * 30
 
 
-for fixture in (Path(__file__).parent.parent / "fixtures").glob("*.pipe"):
-    shutil.copyfile(fixture, fixture.name)
 def counting() -> Iterator[bytes]:
     yield from stream()
 
@@ -81,5 +79,7 @@ def symbols() -> Iterator[bytes]:
         yield path.read_bytes()
 
 
+for fixture in (Path(__file__).parent.parent / "fixtures").glob("*.pipe"):
+    shutil.copyfile(fixture, fixture.name)
 for number, seed in enumerate(globals().get(sys.argv[1], tuple)()):
     Path(f"made{number}").write_bytes(seed)
