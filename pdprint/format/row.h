@@ -2,6 +2,8 @@
 #ifndef PDPRINT_ROW_H
 #define PDPRINT_ROW_H
 
+#include <assert.h>
+
 #include "pdprint/format/fields.h"
 
 enum { FIELDS_MAX = PD_KEYS + 8 };
@@ -24,6 +26,7 @@ static inline struct pd_buffer *field(struct cursor *c)
 {
 	struct pd_buffer *b = &c->printer->text;
 
+	assert(c->names[c->at]);
 	if (c->at)
 		put_char(b, c->dialect->separator);
 	if (c->dialect->objects) {
