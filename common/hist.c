@@ -10,8 +10,8 @@ void pd_hist_init(struct pd_hist *h)
 	pd_hist_string(h, "");
 	pd_hist_object(h, &(struct pd_object){ 0 });
 	pd_hist_frame(h, &(struct pd_frame){ 0 });
-	*PD_PUSH(h->nodes) =
-	    (struct pd_node){ 0 }; /* not indexed: a stack of frame 0 is not empty */
+	/* Not through pd_hist_node(), since a stack of frame 0 is not the empty one. */
+	*PD_PUSH(h->nodes) = (struct pd_node){ 0 };
 }
 
 void pd_hist_free(struct pd_hist *h)
@@ -86,9 +86,10 @@ uint32_t pd_hist_frame(struct pd_hist *h, const struct pd_frame *frame)
 
 uint32_t pd_hist_node(struct pd_hist *h, uint32_t caller, uint32_t frame)
 {
-	/* A stack's new nodes are added in a row, so the next one is the likeliest, and is at hand.
-	 */
-	if (caller + 1 < h->nodes.count && h->nodes.items[caller + 1].caller == caller &&
+	/* A stack's new nodes come in a row.  One that follows its caller needs no index. */
+	if (caller + 1 == h->nodes.count)
+		*PD_PUSH(h->nodes) = (struct pd_node){ .caller = caller, .frame = frame };
+	if (h->nodes.items[caller + 1].caller == caller &&
 	    h->nodes.items[caller + 1].frame == frame)
 		return caller + 1;
 

@@ -137,7 +137,9 @@ static void extend_run(struct pd_reader *in, struct run *run)
 		size_t size = pd_load16(p + 6);
 		uint64_t time = pd_load64(p + at);
 
-		__builtin_prefetch(p + 1024);
+		/* Where a later header lies is not known yet, so fetch all of small records. */
+		for (size_t at_line = 0; at_line < size && at_line < 512; at_line += 64)
+			__builtin_prefetch(p + 2048 + at_line);
 		if (size < fixed || size > (size_t)(end - p) || time < last || time == UINT64_MAX)
 			break;
 		last = time;

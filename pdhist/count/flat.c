@@ -4,6 +4,9 @@
 
 #include "pdhist/count/counter.h"
 
+/* Inlined once for each value of `chains`, so that neither form pays for the other. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
 enum {
 	BATCH = 64,
 	READ_AHEAD = 1024,
@@ -157,9 +160,9 @@ static inline bool begin_chain(struct counter *c, const struct runner *runner,
 }
 
 /* Fill a batch from p on.  Returns the last sample that it took. */
-static inline const unsigned char *locate(struct counter *c, struct runner *runner,
-					  const struct pd_span *span, const unsigned char *p,
-					  struct batch *batch, bool chains)
+SPECIALISED const unsigned char *locate(struct counter *c, struct runner *runner,
+					const struct pd_span *span, const unsigned char *p,
+					struct batch *batch, bool chains)
 {
 	const struct pd_layout l = span->event->layout;
 	const unsigned char *last = p;
@@ -169,8 +172,8 @@ static inline const unsigned char *locate(struct counter *c, struct runner *runn
 		uint64_t mode = pd_load16(p + 4) % MODES;
 		uint32_t cpu = l.cpu ? pd_load32(p + l.cpu) : UINT32_MAX;
 
-		for (size_t ahead = 0; ahead < (chains ? 6 : 1);
-		     ahead++) /* it was last read a round ago */
+		/* These bytes were last read a round ago. */
+		for (size_t ahead = 0; ahead < (chains ? 6 : 1); ahead++)
 			__builtin_prefetch(p + READ_AHEAD + 64 * ahead);
 		if (pd_load64(p + l.tid) != runner->task || cpu != runner->cpu || !runner->context)
 			switch_runner(c, runner, span->event, p + l.tid, cpu);
@@ -183,13 +186,13 @@ static inline const unsigned char *locate(struct counter *c, struct runner *runn
 		batch->keys[n] = runner->context | mode << MODE_SHIFT;
 		batch->periods[n] =
 		    l.period ? pd_load64(p + l.period) : span->event->attr.sample_period;
-		__builtin_prefetch(namer_slot(&c->namer, batch->places[n++]));
+		namer_prefetch(&c->namer, batch->places[n++]);
 	}
 	batch->count = n;
 	return last;
 }
 
-static inline void count_batch(struct counter *c, struct batch *batch, bool chains)
+SPECIALISED void count_batch(struct counter *c, struct batch *batch, bool chains)
 {
 	for (size_t n = 0; n < batch->count; n++) {
 		batch->keys[n] |= namer_look_up(&c->namer, batch->places[n]);
@@ -219,8 +222,7 @@ bool flat_takes(const struct counter *c, const struct pd_event *event)
 	       !(fields & PERF_SAMPLE_READ) && event->layout.ip && event->layout.tid;
 }
 
-/* Inlined once for each value of chains, so that neither form pays for the other. */
-static inline void add_span(struct counter *c, const struct pd_span *span, bool chains)
+SPECIALISED void add_span(struct counter *c, const struct pd_span *span, bool chains)
 {
 	const unsigned char *first = span->first.data, *last = first;
 	size_t time = span->event->layout.time;
@@ -236,7 +238,7 @@ static inline void add_span(struct counter *c, const struct pd_span *span, bool 
 		counter_note_times(c, pd_load64(first + time), pd_load64(last + time));
 }
 
-__attribute__((flatten)) void flat_add(struct counter *c, const struct pd_span *span)
+void flat_add(struct counter *c, const struct pd_span *span)
 {
 	if (c->plan.flags & PD_HIST_STACKS)
 		add_span(c, span, true);

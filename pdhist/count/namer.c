@@ -1,18 +1,47 @@
 #include "pdhist/count/namer.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "pdhist/symbol/demangle.h"
 #include "pdhist/symbol/dwarf.h"
 
-enum { SLOT_BITS_MIN = 10, SLOT_BITS_MAX = 19, GRANULE_BITS = 5, TAG_MASK = (1 << 24) - 1 };
+enum { SLOT_BITS_MIN = 10, SLOT_BITS_MAX = 20, GRANULE_BITS = 9, TAG_MASK = (1 << 22) - 1 };
 
 static void new_slots(struct namer *namer, unsigned bits)
 {
-	free(namer->slots);
-	namer->slots = pd_alloc((size_t)1 << bits, sizeof(*namer->slots));
+	namer->slots = pd_alloc(((size_t)1 << bits) + PLACE_PROBES, sizeof(*namer->slots));
 	namer->shift = 64 - bits;
-	namer->misses = 0;
+	namer->used = 0;
+}
+
+static void put_slot(struct namer *namer, struct place_slot slot)
+{
+	struct place_slot *home = namer_home(namer, slot.tag, slot.offset);
+	size_t n = 0;
+
+	while (n < PLACE_PROBES && home[n].size)
+		n++;
+	if (n < PLACE_PROBES)
+		namer->used++;
+	else
+		n = namer->evictions++ % PLACE_PROBES;
+	home[n] = slot;
+}
+
+static void make_room(struct namer *namer)
+{
+	struct place_slot *old = namer->slots;
+	unsigned bits = 64 - namer->shift;
+	size_t count = (size_t)1 << bits;
+
+	if (namer->used < count / 2 || bits == SLOT_BITS_MAX)
+		return;
+	new_slots(namer, bits + (bits < 16 ? 2 : 1));
+	for (size_t n = 0; n < count + PLACE_PROBES; n++)
+		if (old[n].size)
+			put_slot(namer, old[n]);
+	free(old);
 }
 
 void namer_init(struct namer *namer, struct pd_hist *hist, unsigned details, bool inlines)
@@ -49,6 +78,7 @@ void namer_forget(struct namer *namer)
 		}
 	}
 	namer->objects.count = namer->chains.count = namer->unnamed.count = 0;
+	free(namer->slots);
 	new_slots(namer, SLOT_BITS_MIN);
 }
 
@@ -198,6 +228,20 @@ struct reach {
 	uint64_t before, after;
 };
 
+/* A stretch with no symbol may run on into another segment, where offsets count differently. */
+static struct reach reach_of(const struct binary *b, uint64_t offset, struct symtab_answer answer)
+{
+	const uint64_t most = 1 << GRANULE_BITS, address = binary_address(b, offset);
+	struct reach reach = { MIN(address - answer.first, most),
+			       MIN(answer.last - address, most) };
+
+	if (binary_address(b, offset - reach.before) != address - reach.before)
+		reach.before = 0;
+	if (binary_address(b, offset + reach.after) != address + reach.after)
+		reach.after = 0;
+	return reach;
+}
+
 static uint32_t name_place(struct namer *namer, struct place place, struct reach *reach)
 {
 	*reach = place.dso ? (struct reach){ 0 } : (struct reach){ UINT64_MAX, UINT64_MAX };
@@ -219,10 +263,7 @@ static uint32_t name_place(struct namer *namer, struct place place, struct reach
 	const struct symbol *symbol = answer.symbol;
 	uint32_t function = function_frame(namer, place.dso, symbol);
 
-	if (symbol) /* a gap might span segments, which a function cannot */
-		*reach = (struct reach){ address - answer.first, answer.last - address };
-	else if (!b->symtab.symbols.count)
-		*reach = (struct reach){ UINT64_MAX, UINT64_MAX };
+	*reach = reach_of(b, place.offset, answer);
 	if (!namer->inlines && !(namer->details & (DETAIL_ADDR | DETAIL_FILE)))
 		return function;
 
@@ -242,20 +283,17 @@ uint32_t namer_miss(struct namer *namer, struct place place)
 	struct reach reach;
 	uint32_t chain = (uint32_t)namer->chains.count, name = name_place(namer, place, &reach);
 	uint64_t low_bits = (UINT64_C(1) << namer->granule) - 1;
-	uint64_t before = place.offset & low_bits, after = ~place.offset & low_bits;
-	unsigned bits = 64 - namer->shift;
+	uint64_t before = MIN(place.offset & low_bits, reach.before);
+	uint64_t size = before + 1 + MIN(~place.offset & low_bits, reach.after);
 
 	if (namer->inlines && namer->chains.count == chain) /* nothing is inlined there */
 		for (int n = 0; n < 3; n++)
 			*PD_PUSH(namer->chains) = n == 1 ? 1 : name;
 	name = namer->inlines ? chain : name;
-	before = before < reach.before ? before : reach.before;
-	after = after < reach.after ? after : reach.after;
-	if (++namer->misses > (size_t)1 << (bits - 2) && bits < SLOT_BITS_MAX)
-		new_slots(namer, bits + 3);
-	*namer_slot(namer, place) = (struct place_slot){ .offset = place.offset - before,
-							 .tag = place_tag(place) & TAG_MASK,
-							 .size = (uint8_t)(before + after + 1),
-							 .name = name };
+	make_room(namer);
+	put_slot(namer, (struct place_slot){ .offset = place.offset - before,
+					     .tag = place_tag(place) & TAG_MASK,
+					     .size = size % (2 << GRANULE_BITS),
+					     .name = name });
 	return name;
 }

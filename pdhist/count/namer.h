@@ -10,15 +10,17 @@ struct place {
 	uint64_t offset;
 };
 
+enum { PLACE_PROBES = 8 }; /* the slots from its first on where a place may be */
+
 /*
- * Up to 32 bytes that have one name.  The cache forgets rather than grow past a bound: a miss only
- * costs naming a place again.
+ * A stretch of up to 512 bytes that has one name.  The cache forgets rather than grow past a bound:
+ * a miss only costs naming a place again.
  */
 struct place_slot {
 	uint64_t offset;
-	uint32_t tag : 24; /* from place_tag() */
-	uint32_t size : 8; /* 0 in an empty slot */
-	uint32_t name;	   /* a frame; with `inlines`, where its frames are in `chains` */
+	uint32_t tag : 22;  /* from place_tag() */
+	uint32_t size : 10; /* 0 in an empty slot */
+	uint32_t name;	    /* a frame; with `inlines`, where its frames are in `chains` */
 };
 
 struct jit_frame {
@@ -36,10 +38,10 @@ struct namer {
 	struct place_slot *slots;
 	unsigned granule; /* the low bits of an offset that do not choose a slot */
 	unsigned shift;	  /* leaves a slot's number of a hash */
-	size_t misses;
+	size_t used, evictions;
 	PD_ARRAY(uint32_t) objects; /* by the dso's number */
-	PD_ARRAY(uint32_t)
-	chains; /* a place's own frame, a count, and that many from the outermost */
+	/* For each place: its own frame, a count, and that many frames from the outermost. */
+	PD_ARRAY(uint32_t) chains;
 	PD_ARRAY(struct jit_frame) unnamed;
 };
 
@@ -69,21 +71,29 @@ static inline uint32_t place_tag(struct place place)
 	return place.dso ? place.dso->number + 1 : 0;
 }
 
-static inline struct place_slot *namer_slot(const struct namer *namer, struct place place)
+static inline struct place_slot *namer_home(const struct namer *namer, uint32_t tag,
+					    uint64_t offset)
 {
-	uint64_t key = (place.offset >> namer->granule) + (uint64_t)(uintptr_t)place.dso * 0x10001;
+	uint64_t key = (offset >> namer->granule) + ((uint64_t)tag << 37);
 
 	return &namer->slots[key * 0x9e3779b97f4a7c15 >> namer->shift];
+}
+
+static inline void namer_prefetch(const struct namer *namer, struct place place)
+{
+	__builtin_prefetch(namer_home(namer, place_tag(place), place.offset));
 }
 
 uint32_t namer_miss(struct namer *namer, struct place place);
 
 static inline uint32_t namer_look_up(struct namer *namer, struct place place)
 {
-	const struct place_slot *slot = namer_slot(namer, place);
+	uint32_t tag = place_tag(place);
+	const struct place_slot *slot = namer_home(namer, tag, place.offset);
 
-	if (place.offset - slot->offset < slot->size && slot->tag == place_tag(place))
-		return slot->name;
+	for (int n = 0; n < PLACE_PROBES && slot->size; n++, slot++)
+		if (place.offset - slot->offset < slot->size && slot->tag == tag)
+			return slot->name;
 	return namer_miss(namer, place);
 }
 

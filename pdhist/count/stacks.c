@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { BITS_MIN = 9, BITS_MAX = 18 };
+enum { BITS_MIN = 9, BITS_MAX = 18, MARK_STEP = 8 };
 
 static bool is_call_stack(const struct pd_event *event)
 {
@@ -41,7 +41,8 @@ void stacks_finish(struct stacks *k)
 {
 	unwinder_finish(&k->unwinder);
 	free(k->words.data);
-	free(k->places.items);
+	free(k->frames.items);
+	free(k->marks.items);
 	free(k->slots);
 }
 
@@ -88,9 +89,14 @@ static void fingerprint(struct walk *w)
 	w->print[0] = pd_hash(a, pd_hash(0, w->print[1])) | 1; /* never that of an empty slot */
 }
 
-static struct callers_slot *slot_of(const struct stacks *k, const struct walk *w)
+static struct callers_slot *slot_of(const struct stacks *k, const uint64_t print[2])
 {
-	return &k->slots[w->print[0] >> (64 - k->bits)];
+	return &k->slots[print[0] >> (64 - k->bits)];
+}
+
+static bool holds(const struct callers_slot *slot, const uint64_t print[2])
+{
+	return slot->print[0] == print[0] && slot->print[1] == print[1];
 }
 
 bool stacks_begin(struct stacks *k, struct walk *w, const struct thread *thread,
@@ -104,38 +110,76 @@ bool stacks_begin(struct stacks *k, struct walk *w, const struct thread *thread,
 	if (!next_frame(w, leaf))
 		return false;
 	fingerprint(w);
-	__builtin_prefetch(slot_of(k, w));
+	__builtin_prefetch(slot_of(k, w->print));
 	return true;
 }
 
+static struct place place_of(const struct stacks *k, struct stack_frame frame)
+{
+	return namer_place(k->namer, frame.space, frame.address);
+}
+
+/* Fingerprint the outermost MARK_STEP frames, then twice as many, then three times... */
+static void mark_frames(struct stacks *k)
+{
+	const struct stack_frame *frame = k->frames.items + k->frames.count;
+	uint64_t a = 1, b = 2;
+
+	k->marks.count = 0;
+	for (size_t left = k->frames.count / MARK_STEP; left; left--) {
+		for (int n = 0; n < MARK_STEP; n++) {
+			frame--;
+			a = stir(a + frame->space->version, frame->address, 0x9e3779b97f4a7c15);
+			b = stir(b + frame->address, frame->space->version, 0xd6e8feb86659fd93);
+		}
+		*PD_PUSH(k->marks) = (struct callers_slot){ .print = { pd_hash(a, b) | 1, b } };
+		__builtin_prefetch(slot_of(k, k->marks.items[k->marks.count - 1].print));
+	}
+}
+
+/* A new stack mostly begins as an old one does, so only what follows the last known mark is named.
+ */
 static uint32_t name_callers(struct stacks *k, struct walk *w)
 {
 	struct stack_frame frame;
-	uint32_t node = 0;
 
-	while (k->places.count + 1 < k->max_depth && next_frame(w, &frame)) {
-		struct place place = namer_place(k->namer, frame.space, frame.address);
+	for (k->frames.count = 0; k->frames.count + 1 < k->max_depth && next_frame(w, &frame);)
+		*PD_PUSH(k->frames) = frame;
+	mark_frames(k);
 
-		__builtin_prefetch(namer_slot(k->namer, place));
-		*PD_PUSH(k->places) = place;
+	struct callers_slot *marks = k->marks.items;
+	size_t known = k->marks.count;
+
+	while (known && !holds(slot_of(k, marks[known - 1].print), marks[known - 1].print))
+		known--;
+
+	uint32_t node = known ? slot_of(k, marks[known - 1].print)->node : 0;
+	size_t left = k->frames.count - known * MARK_STEP;
+
+	for (size_t n = 0; n < left; n++)
+		namer_prefetch(k->namer, place_of(k, k->frames.items[n]));
+	while (left) {
+		node = namer_push(k->namer, node, place_of(k, k->frames.items[--left]));
+		if ((k->frames.count - left) % MARK_STEP == 0) {
+			marks[known].node = node;
+			*slot_of(k, marks[known].print) = marks[known];
+			known++;
+		}
 	}
-	while (k->places.count)
-		node = namer_push(k->namer, node, k->places.items[--k->places.count]);
 	return node;
 }
 
 uint32_t stacks_callers(struct stacks *k, struct walk *w)
 {
-	struct callers_slot *slot = slot_of(k, w);
-
-	if (slot->print[0] == w->print[0] && slot->print[1] == w->print[1])
-		return slot->node;
-	if (++k->misses > (size_t)1 << (k->bits - 3) && k->bits < BITS_MAX) {
+	if (holds(slot_of(k, w->print), w->print))
+		return slot_of(k, w->print)->node;
+	if (++k->misses > (size_t)1 << (k->bits - 3) && k->bits < BITS_MAX)
 		new_slots(k, k->bits + 3);
-		slot = slot_of(k, w);
-	}
-	*slot = (struct callers_slot){ { w->print[0], w->print[1] }, name_callers(k, w) };
-	return slot->node;
+
+	uint32_t node = name_callers(k, w);
+
+	*slot_of(k, w->print) = (struct callers_slot){ { w->print[0], w->print[1] }, node };
+	return node;
 }
 
 /* The number of words before the user's part. */
@@ -200,5 +244,5 @@ uint32_t stacks_node(struct stacks *k, const struct pd_event *event, const struc
 	    stacks_begin(k, &w, thread, chain_of(k, event, sample, thread, cpumode), &leaf);
 	uint32_t callers = has_chain ? stacks_callers(k, &w) : 0;
 
-	return namer_push(k->namer, callers, namer_place(k->namer, leaf.space, leaf.address));
+	return namer_push(k->namer, callers, place_of(k, leaf));
 }

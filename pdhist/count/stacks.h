@@ -34,8 +34,9 @@ struct stacks {
 	struct namer *namer;
 	struct unwinder unwinder;
 	size_t max_depth;
-	struct pd_buffer words; /* a chain that had to be put together */
-	PD_ARRAY(struct place) places;
+	struct pd_buffer words;		     /* a chain that had to be put together */
+	PD_ARRAY(struct stack_frame) frames; /* innermost first */
+	PD_ARRAY(struct callers_slot) marks; /* of the outermost frames, at every MARK_STEP */
 	struct callers_slot *slots;
 	unsigned bits;
 	size_t misses;

@@ -6,26 +6,52 @@
 #include "common/message.h"
 #include "pdhist/symbol/dwarf.h"
 
-enum { RULES_MAX = 1 << 19, DUMP_MAX = 65528 };
+enum { RULES_MAX = 250000, DUMP_MAX = 65528, READ_AHEAD = 1536 };
 
 void unwinder_forget(struct unwinder *u)
 {
-	u->placed.count = u->rules.recoveries.count = u->rules.operations.count = 0;
-	pd_index_free(&u->index);
+	free(u->placed);
+	u->placed = NULL;
+	u->nr_slots = u->used = u->rules.recoveries.count = u->rules.operations.count = 0;
+}
+
+/* The slot that holds a place's rule, or else the empty one that would. */
+static inline struct placed_rule *slot_of(struct unwinder *u, const struct dso *dso,
+					  uint64_t offset)
+{
+	size_t at = (size_t)((offset + ((uint64_t)dso->number << 27)) * 0x9e3779b97f4a7c15 >> 40);
+
+	for (;; at++) {
+		struct placed_rule *placed = &u->placed[at & (u->nr_slots - 1)];
+
+		if ((placed->offset == offset && placed->dso == dso) || !placed->dso)
+			return placed;
+	}
+}
+
+static void grow(struct unwinder *u)
+{
+	struct placed_rule *old = u->placed;
+	size_t count = u->nr_slots;
+
+	u->nr_slots = count ? 2 * count : 1024;
+	u->placed = pd_alloc(u->nr_slots, sizeof(*u->placed));
+	for (size_t n = 0; n < count; n++)
+		if (old[n].dso)
+			*slot_of(u, old[n].dso, old[n].offset) = old[n];
+	free(old);
 }
 
 static const struct rule *rule_at(struct unwinder *u, struct dso *dso, uint64_t offset)
 {
-	struct pd_probe probe =
-	    pd_index_probe(&u->index, pd_hash(offset, (uint64_t)dso->number << 40));
+	if (u->used >= u->nr_slots / 2)
+		grow(u);
 
-	for (uint32_t n; pd_index_next(&u->index, &probe, &n);)
-		if (u->placed.items[n].offset == offset && u->placed.items[n].dso == dso)
-			return &u->placed.items[n].rule;
-	pd_index_add(&u->index, &probe, u->placed.count);
+	struct placed_rule *placed = slot_of(u, dso, offset);
 
-	struct placed_rule *placed = PD_PUSH(u->placed);
-
+	if (placed->dso)
+		return &placed->rule;
+	u->used++;
 	*placed = (struct placed_rule){ .dso = dso, .offset = offset };
 	placed->rule.known =
 	    dso->kind == DSO_FILE &&
@@ -85,7 +111,11 @@ static bool step(struct unwinder *u, struct state *s, const struct space *space,
 {
 	const struct arch *arch = u->arch;
 	uint64_t pc = s->pc, sp = s->registers[arch->sp], address = pc - !*exact;
-	const struct map *map = space_find(space, address);
+
+	if (address - u->map->start >= u->map->size) /* most calls stay within a binary */
+		u->map = space_find(space, address);
+
+	const struct map *map = u->map;
 	const struct rule *rule = map->dso ? rule_at(u, map->dso, address + map->delta) : NULL;
 	bool returned_to_vdso = !*exact && map->dso && map->dso->path[0] == '[';
 	bool ok;
@@ -149,13 +179,18 @@ void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struc
 	struct state s;
 	bool exact = true;
 
-	if (u->placed.count > RULES_MAX)
+	if (u->used > RULES_MAX)
 		unwinder_forget(u);
 	if (!sample->user_regs.abi || !begin(u, event, sample, &s))
 		return;
 	u->samples++;
+	u->map = space->maps;
 	u->dump_size = event->attr.sample_stack_user;
-	for (size_t depth = 1;; depth++) {
+	for (size_t depth = 1, fetched = 0;; depth++) {
+		/* Each frame's place depends on the last, so left alone every read would stall. */
+		for (uint64_t reached = s.registers[u->arch->sp] - s.dump_start;
+		     fetched < s.dump.count && fetched < reached + READ_AHEAD; fetched += 64)
+			__builtin_prefetch(s.dump.data + fetched);
 		if (exact) /* the first address of a context is taken as it is */
 			pd_put64(words, (uint64_t)PERF_CONTEXT_USER);
 		pd_put64(words, s.pc);
@@ -165,8 +200,7 @@ void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struc
 
 		if (!step(u, &s, space, &exact) || s.pc >= (uint64_t)PERF_CONTEXT_MAX)
 			break;
-		if (exact) /* that was a signal trampoline, which is entered at its start with no
-			      call */
+		if (exact) /* a signal trampoline is entered at its start, with no call */
 			memcpy(words->data + words->size - sizeof(entry), &entry, sizeof(entry));
 	}
 	u->cut += s.cut && sample->stack.count;
@@ -192,7 +226,6 @@ void unwinder_finish(struct unwinder *u)
 			" stack dumps were not unwound: pd knows x86-64, i386, arm64 and s390x",
 			u->unsupported);
 	unwinder_forget(u);
-	free(u->placed.items);
 	free(u->rules.recoveries.items);
 	free(u->rules.operations.items);
 }

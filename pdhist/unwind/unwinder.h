@@ -16,8 +16,9 @@ struct unwinder { /* set resolver, and zero the rest */
 	const struct arch *arch;
 	uint64_t abi; /* that arch is for */
 	struct rules rules;
-	PD_ARRAY(struct placed_rule) placed;
-	struct pd_index index;
+	struct placed_rule *placed; /* a hash table; an empty slot has no dso */
+	size_t nr_slots, used;
+	const struct map *map; /* of the last frame, during a walk */
 	uint64_t samples, cut, unsupported;
 	uint64_t dump_size;
 };
@@ -27,7 +28,6 @@ void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struc
 		   const struct space *space, size_t max, struct pd_buffer *words);
 
 void unwinder_forget(struct unwinder *u); /* all rules, so that their dsos may go */
-void unwinder_finish(
-    struct unwinder *u); /* warns of stacks that were cut short, and frees u's parts */
+void unwinder_finish(struct unwinder *u); /* warns of stacks cut short, and frees u's parts */
 
 #endif
