@@ -9,13 +9,14 @@ if ! command -v tmux >/dev/null; then
 fi
 built_with libncursesw && test_set_prereq CURSES
 
+# A server lingers after kill-server, so each test has a socket of its own.
 term() {
-	tmux -u -f /dev/null -S socket "$@"
+	tmux -u -f /dev/null -S "socket$terminals" "$@"
 }
 
 # begin COMMAND: run it in a new terminal, which then says how it ended and whether it is as before.
 begin() {
-	test_when_finished 'term kill-server' &&
+	terminals=$((${terminals:-0} + 1)) && test_when_finished 'term kill-server' &&
 		term new-session -d -x 80 -y 16 "before=\$(stty -g); trap : INT; $1; echo status \$?;
 			test \$before = \$(stty -g) && echo restored; sleep 60"
 }
