@@ -290,6 +290,8 @@ uint32_t namer_miss(struct namer *namer, struct place place)
 		for (int n = 0; n < 3; n++)
 			*PD_PUSH(namer->chains) = n == 1 ? 1 : name;
 	name = namer->inlines ? chain : name;
+	if (place_tag(place) > TAG_MASK)
+		return name;
 	make_room(namer);
 	put_slot(namer, (struct place_slot){ .offset = place.offset - before,
 					     .tag = place_tag(place) & TAG_MASK,
