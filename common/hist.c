@@ -104,17 +104,6 @@ uint32_t pd_hist_node(struct pd_hist *h, uint32_t caller, uint32_t frame)
 	return (uint32_t)h->nodes.count - 1;
 }
 
-uint32_t pd_hist_event(struct pd_hist *h, const char *name)
-{
-	uint32_t string = pd_hist_string(h, name);
-
-	for (uint32_t n = 0; n < h->events.count; n++)
-		if (h->events.items[n].name == string)
-			return n;
-	*PD_PUSH(h->events) = (struct pd_hist_event){ .name = string };
-	return (uint32_t)h->events.count - 1;
-}
-
 uint32_t pd_hist_row(struct pd_hist *h, const struct pd_row *row)
 {
 	uint32_t n = find(&h->row_index, h->rows.items, h->rows.count, sizeof(*row), row,

@@ -133,7 +133,6 @@ uint32_t pd_hist_string(struct pd_hist *h, const char *text);
 uint32_t pd_hist_object(struct pd_hist *h, const struct pd_object *object);
 uint32_t pd_hist_frame(struct pd_hist *h, const struct pd_frame *frame);
 uint32_t pd_hist_node(struct pd_hist *h, uint32_t caller, uint32_t frame);
-uint32_t pd_hist_event(struct pd_hist *h, const char *name);
 uint32_t pd_hist_row(struct pd_hist *h, const struct pd_row *row); /* and adds its sums */
 
 static inline const char *pd_hist_text(const struct pd_hist *h, uint32_t string)

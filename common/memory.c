@@ -66,9 +66,3 @@ void pd_put_cstr(struct pd_buffer *b, const char *text)
 	pd_put(b, text, length);
 	pd_put_zeros(b, 8 - length % 8);
 }
-
-void pd_put_str(struct pd_buffer *b, const char *text)
-{
-	pd_put32(b, (uint32_t)(strlen(text) / 8 * 8 + 8));
-	pd_put_cstr(b, text);
-}

@@ -67,6 +67,5 @@ static inline void pd_put64(struct pd_buffer *b, uint64_t value)
 
 void pd_put_zeros(struct pd_buffer *b, size_t count);
 void pd_put_cstr(struct pd_buffer *b, const char *text); /* NUL-padded to a multiple of 8 */
-void pd_put_str(struct pd_buffer *b, const char *text);	 /* as pd_str() reads it */
 
 #endif

@@ -17,7 +17,9 @@ struct report { /* set opt and out, and zero the rest */
 /* Add hist, which came from the recording that in is at.  In a series, it is written at once. */
 void report_add(struct report *report, const struct pd_reader *in, const struct pd_hist *hist);
 
-/* The same for one that can be added to, which this frees: if nothing need change, it is the sum.
+/*
+ * The same for one that can be added to, which this frees: if
+ * nothing need change, it is the sum.
  */
 void report_take(struct report *report, const struct pd_reader *in, struct pd_hist *hist);
 

@@ -1,4 +1,6 @@
-/* Text that users supply.  A BOM, UTF-16, CRLF, blank lines and a last newline make no difference.
+/*
+ * Text that users supply.  A BOM, UTF-16, CRLF, blank lines and a
+ * last newline make no difference.
  */
 #ifndef PDHIST_TEXT_FILE_H
 #define PDHIST_TEXT_FILE_H
@@ -19,7 +21,9 @@ bool text_file_load(struct text_file *file, const char *path);
 /* The next line that is not blank, with no space around it, lent by file; NULL at the end. */
 char *text_file_line(struct text_file *file);
 
-/* Take a hexadecimal number, with or without 0x, and the space after it.  False if none is there.
+/*
+ * Take a hexadecimal number, with or without 0x, and the space
+ * after it.  False if none is there.
  */
 bool text_take_hex(char **text, uint64_t *value);
 

@@ -35,7 +35,8 @@ static bool put_word(struct pd_buffer *out, const char *words, uint32_t number)
 	return *words;
 }
 
-void put_bit_names(struct pd_buffer *out, uint64_t bits, const char *names)
+/* Append the set bits' names, joined by '|'.  names has one for each bit, with blanks between. */
+static void put_bit_names(struct pd_buffer *out, uint64_t bits, const char *names)
 {
 	for (; bits; bits &= bits - 1) {
 		uint32_t bit = (uint32_t)__builtin_ctzll(bits);

@@ -8,7 +8,4 @@
 void attr_describe(const struct pd_meta *meta, const struct perf_event_attr *attr, bool all,
 		   struct pd_buffer *out);
 
-/* Append the set bits' names, joined by '|'.  names has one for each bit, with blanks between. */
-void put_bit_names(struct pd_buffer *out, uint64_t bits, const char *names);
-
 #endif

@@ -7,8 +7,8 @@
 
 /* Which event is shown.  It holds from one histogram to the next.  Zero it to begin. */
 struct event_choice {
-	char
-	    *name; /* with no core type: "cycles" for "cpu_atom/cycles/"; NULL until there is one */
+	/* With no core type: "cycles" for "cpu_atom/cycles/".  NULL until there is one. */
+	char *name;
 	PD_ARRAY(char *) left_out;
 };
 

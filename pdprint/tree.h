@@ -1,4 +1,6 @@
-/* A prefix tree of named frames.  Node 0 is the root, and a parent's number is below its child's.
+/*
+ * A prefix tree of named frames.  Node 0 is the root, and a
+ * parent's number is below its child's.
  */
 #ifndef PDPRINT_TREE_H
 #define PDPRINT_TREE_H

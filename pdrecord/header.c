@@ -60,12 +60,19 @@ static void put_feature(struct pd_buffer *b, uint32_t id, struct pd_buffer paylo
 	free(payload.data);
 }
 
+/* As pd_str() reads it. */
+static void put_string(struct pd_buffer *b, const char *text)
+{
+	pd_put32(b, (uint32_t)(strlen(text) / 8 * 8 + 8));
+	pd_put_cstr(b, text);
+}
+
 static struct pd_buffer text_payload(const char *text)
 {
 	struct pd_buffer payload = { 0 };
 
 	if (text)
-		pd_put_str(&payload, text);
+		put_string(&payload, text);
 	return payload;
 }
 
@@ -96,7 +103,7 @@ static struct pd_buffer cmdline_payload(char *const argv[])
 		count++;
 	pd_put32(&payload, count);
 	for (uint32_t i = 0; i < count; i++)
-		pd_put_str(&payload, argv[i]);
+		put_string(&payload, argv[i]);
 	return payload;
 }
 
@@ -112,7 +119,7 @@ static struct pd_buffer events_payload(const struct event_list *events)
 
 		pd_put(&payload, &event->attr, ATTR_SIZE);
 		pd_put32(&payload, (uint32_t)event->ids.count);
-		pd_put_str(&payload, name);
+		put_string(&payload, name);
 		pd_put(&payload, event->ids.items, event->ids.count * sizeof(uint64_t));
 		free(name);
 	}
@@ -173,7 +180,7 @@ static struct pd_buffer groups_payload(const struct event_list *events)
 		end = event_list_group_end(events, i);
 		if (end - i == 1)
 			continue;
-		pd_put_str(&payload, name ? name : "{anon_group}");
+		put_string(&payload, name ? name : "{anon_group}");
 		pd_put32(&payload, (uint32_t)i);
 		pd_put32(&payload, (uint32_t)(end - i));
 		count++;
@@ -188,7 +195,7 @@ static struct pd_buffer pmus_payload(const struct pmus *pmus)
 	pd_put32(&payload, 0);
 	for (size_t i = 0; i < pmus->all.count; i++) {
 		pd_put32(&payload, pmus->all.items[i].type);
-		pd_put_str(&payload, pmus->all.items[i].name);
+		put_string(&payload, pmus->all.items[i].name);
 	}
 	return counted(payload, (uint32_t)pmus->all.count);
 }
@@ -201,8 +208,8 @@ static struct pd_buffer core_types_payload(const struct pmus *pmus)
 	for (size_t n = 0; n < pmus->core_types; n++) {
 		char *cpus = pmu_cpu_list(pmus_core(pmus, n));
 
-		pd_put_str(&payload, pmus_core(pmus, n)->name);
-		pd_put_str(&payload, cpus ? cpus : "");
+		put_string(&payload, pmus_core(pmus, n)->name);
+		put_string(&payload, cpus ? cpus : "");
 		free(cpus);
 	}
 	return counted(payload, (uint32_t)pmus->core_types);

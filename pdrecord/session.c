@@ -28,7 +28,9 @@ struct session {
 	struct pd_buffer records;
 	sigset_t waiting;
 
-	/* On the monotonic clock.  Counting began at `start`; the others are when things are due.
+	/*
+	 * On the monotonic clock.  Counting began at `start`; the
+	 * others are when things are due.
 	 */
 	uint64_t start, begin, tick, end;
 };

@@ -10,7 +10,9 @@
 #include "pdhist/plan.h"
 
 struct counter {
-	/* Set these two.  If `yielded`, hist can be added to and is the callee's; else it is lent.
+	/*
+	 * Set these two.  If `yielded`, hist can be added to and is
+	 * the callee's; else it is lent.
 	 */
 	void (*deliver)(void *context, struct pd_hist *hist, bool yielded);
 	void *context;

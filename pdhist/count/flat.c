@@ -34,7 +34,7 @@ struct batch {
 	struct walk walks[BATCH];
 };
 
-void flat_free(struct flat *flat)
+static void flat_free(struct flat *flat)
 {
 	free(flat->contexts.items);
 	free(flat->tallies);

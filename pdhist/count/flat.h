@@ -28,7 +28,6 @@ struct flat {
 
 bool flat_takes(const struct counter *c, const struct pd_event *event);
 void flat_add(struct counter *c, const struct pd_span *span);
-void flat_fold(struct counter *c); /* turn the tallies into rows */
-void flat_free(struct flat *flat);
+void flat_fold(struct counter *c); /* turn the tallies into rows, and free them */
 
 #endif

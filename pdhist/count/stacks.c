@@ -137,7 +137,9 @@ static void mark_frames(struct stacks *k)
 	}
 }
 
-/* A new stack mostly begins as an old one does, so only what follows the last known mark is named.
+/*
+ * A new stack mostly begins as an old one does, so only what
+ * follows the last known mark is named.
  */
 static uint32_t name_callers(struct stacks *k, struct walk *w)
 {

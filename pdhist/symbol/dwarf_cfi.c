@@ -52,8 +52,10 @@ static bool compile(Dwarf_Frame *frame, unsigned nr_registers, struct rules *rul
 	for (unsigned n = 0; n < nr_registers; n++) {
 		if (dwarf_frame_register(frame, (int)n, storage, &ops, &count) != 0)
 			continue;
-		/* Only for the link does "undefined" matter: libdw says so of whatever a callee may
-		 * use. */
+		/*
+		 * Only for the link does "undefined" matter: libdw says so of whatever a callee may
+		 * use.
+		 */
 		rule->outermost |= !count && ops && n == rule->link;
 		if (!count)
 			continue;

@@ -5,7 +5,9 @@
 #include "pdhist/symbol/symtab.h"
 #include "pdhist/text_file.h"
 
-/* The names are lent by file.  Where lines overlap, the later wins.  Returns the bad lines' number.
+/*
+ * The names are lent by file.  Where lines overlap, the later
+ * wins.  Returns the bad lines' number.
  */
 size_t perf_map_parse(struct text_file *file, struct symtab *tab);
 

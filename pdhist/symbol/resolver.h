@@ -49,7 +49,9 @@ static inline struct binary *resolver_binary(struct resolver *r, struct dso *dso
 /* A JIT dso has no symbols until this reads its perf map, which its runtime keeps adding to. */
 void resolver_read_perf_map(struct resolver *r, struct dso *dso);
 
-/* The file with dso's DWARF sections, which is sought when first asked for; NULL if there is none.
+/*
+ * The file with dso's DWARF sections, which is sought when first
+ * asked for; NULL if there is none.
  */
 const struct elf_file *resolver_dwarf_file(struct resolver *r, struct dso *dso);
 

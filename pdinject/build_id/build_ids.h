@@ -9,7 +9,9 @@
 #include "common/writer.h"
 #include "pdinject/build_id/cache.h"
 
-/* Borrows in, out and cache, which may be NULL, and takes in->on_refill.  `all` counts any as hit.
+/*
+ * Borrows in, out and cache, which may be NULL, and takes
+ * in->on_refill.  `all` counts any as hit.
  */
 struct build_ids *build_ids_new(struct pd_reader *in, struct pd_writer *out, bool all,
 				const struct cache *cache);

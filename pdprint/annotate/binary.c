@@ -56,9 +56,7 @@ static char *find_by_id(const char *root, const char *id, const char *suffix)
 
 static char *find_cached(const char *id, const char *const suffixes[])
 {
-	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
-	char *root =
-	    chosen && *chosen ? pd_strdup(chosen) : pd_format("%s/.debug", home ? home : "");
+	char *root = pd_build_id_cache();
 	char *path = NULL;
 
 	for (; !path && *suffixes; suffixes++)

@@ -40,7 +40,6 @@ extern const struct format table_format, tsv_format, csv_format, json_format, fo
 extern const struct format flamegraph_format, html_format, pprof_format;
 
 escape_fn folded_escape; /* as pd_put_escaped(), and a semicolon becomes a colon */
-escape_fn json_escape;	 /* for the inside of a string; what is not UTF-8 becomes U+FFFD */
 
 const struct format *format_named(const char *name); /* exits 2 if there is none */
 

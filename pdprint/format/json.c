@@ -10,7 +10,8 @@ static bool is_unsafe(uint32_t code)
 	       (code >= 0x2066 && code <= 0x2069);
 }
 
-void json_escape(struct pd_buffer *out, const char *text)
+/* For the inside of a string.  What is not UTF-8 becomes U+FFFD. */
+static void json_escape(struct pd_buffer *out, const char *text)
 {
 	while (*text) {
 		size_t length = pd_utf8_length(text);

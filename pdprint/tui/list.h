@@ -1,4 +1,6 @@
-/* A scrolling list with a title, a heading and a status line: what every screen of the browser is.
+/*
+ * A scrolling list with a title, a heading and a status line: what
+ * every screen of the browser is.
  */
 #ifndef PDPRINT_LIST_H
 #define PDPRINT_LIST_H
