@@ -122,13 +122,14 @@ static struct place place_of(const struct stacks *k, struct stack_frame frame)
 /* Fingerprint the outermost MARK_STEP frames, then twice as many, then three times... */
 static void mark_frames(struct stacks *k)
 {
-	const struct stack_frame *frame = k->frames.items + k->frames.count;
+	size_t at = k->frames.count;
 	uint64_t a = 1, b = 2;
 
 	k->marks.count = 0;
 	for (size_t left = k->frames.count / MARK_STEP; left; left--) {
 		for (int n = 0; n < MARK_STEP; n++) {
-			frame--;
+			const struct stack_frame *frame = &k->frames.items[--at];
+
 			a = stir(a + frame->space->version, frame->address, 0x9e3779b97f4a7c15);
 			b = stir(b + frame->address, frame->space->version, 0xd6e8feb86659fd93);
 		}
