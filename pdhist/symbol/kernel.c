@@ -80,10 +80,19 @@ static void read_given_listing(struct resolver *r, const char *path)
 			path, r->kallsyms.bad_lines, r->kallsyms.lines + r->kallsyms.bad_lines);
 }
 
+static bool read_cached_listing(struct resolver *r)
+{
+	struct pd_build_id id = recorded_id(r);
+	char *path = locate_by_id("", r->opt->cache, &id, "/kallsyms");
+	bool ok = id.size && read_listing(r, path, false) && !r->kallsyms.hidden;
+
+	free(path);
+	return ok;
+}
+
 static void seek_listing(struct resolver *r)
 {
 	const struct dso *kernel = r->machine->kernel_dso;
-	struct pd_build_id id = recorded_id(r);
 	struct kallsyms *k = &r->kallsyms;
 
 	if (r->kallsyms_sought)
@@ -95,27 +104,27 @@ static void seek_listing(struct resolver *r)
 	}
 
 	enum evidence evidence = compare_with_running(r);
+
+	/* A build-id says more than an equal address, which kernels without KASLR all have. */
+	if (evidence != SAME && read_cached_listing(r))
+		return;
+
 	bool live = evidence != DIFFERS && read_listing(r, "/proc/kallsyms", true);
 	bool hidden = k->hidden;
 
 	/* With nothing else to go by, only the same boot vouches for it. */
 	if (live && !hidden && (evidence == SAME || (kernel && kernel->base == k->reference)))
 		return;
-
-	char *cached = locate_by_id("", r->opt->cache, &id, "/kallsyms");
-
-	if (!id.size || !read_listing(r, cached, false) || k->hidden) {
-		kallsyms_free(k);
-		r->kallsyms_problem =
-		    hidden ? "/proc/kallsyms hides its addresses, so the kernel has no names; "
-			     "run as root, or set kernel.kptr_restrict to 0 and "
-			     "kernel.perf_event_paranoid to 1"
-		    : evidence == SAME
-			? "/proc/kallsyms cannot be read, so the kernel has no names; "
-			  "use --kallsyms or -k"
-			: other_kernel;
-	}
-	free(cached);
+	if (evidence == SAME && read_cached_listing(r))
+		return;
+	kallsyms_free(k);
+	r->kallsyms_problem =
+	    hidden	       ? "/proc/kallsyms hides its addresses, so the kernel has no names; "
+				 "run as root, or set kernel.kptr_restrict to 0 and "
+				 "kernel.perf_event_paranoid to 1"
+	    : evidence == SAME ? "/proc/kallsyms cannot be read, so the kernel has no names; "
+				 "use --kallsyms or -k"
+			       : other_kernel;
 }
 
 static void report_problem(struct resolver *r)
