@@ -36,8 +36,23 @@ test_expect_success LIBDW 'it has its lines' '
 	rows srcline --sort srcline -S first <out.pipe >actual && lines_are actual app.js:300 app.js:11
 '
 
-test_expect_success PERF 'perf names it too' '
+test_expect_success PERF,NATIVE 'perf names it too' '
 	perf report -i - --stdio -q -s sym <out.pipe >report && grep first report && grep second report
+'
+
+test_expect_success LIBDW 'a big-endian dump makes big-endian code, with its id and lines' '
+	synthesize <<-\EOF &&
+	byte_order("big")
+	s = Stream()
+	dump = JitDump(s, 3)
+	dump.add(2, pack("QQ", 0x7100, 1) + pack("QII", 0x7100, 300, 0) + b"big.js\0")
+	dump.load(0x7100, 64, "big")
+	s.sample(3, 1, 0x7130)
+	s.save("big")
+	EOF
+	pdinject -j <big.pipe >big.out && rows symbol,srcline --sort sym,srcline <big.out >actual &&
+	lines_are actual "big | big.js:300" &&
+	readelf -hn jitted-3-*.so >elf && grep "big endian" elf && grep "Build ID" elf
 '
 
 test_expect_success 'a dump that a buffering runtime fills late is waited for' '

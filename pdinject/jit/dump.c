@@ -152,7 +152,9 @@ bool dump_read(struct dump *d, struct jit_code *code)
 
 	c = fetch(d, size);
 	pd_take(&c, RECORD_HEADER_SIZE, 1);
-	*code = (struct jit_code){ .moved = kind == KIND_MOVE, .machine = d->machine };
+	*code = (struct jit_code){ .moved = kind == KIND_MOVE,
+				   .machine = d->machine,
+				   .big_endian = d->foreign != PD_HOST_BIG_ENDIAN };
 	if (waiting) {
 		waiting->size = 0;
 		pd_put(waiting, c.pos, pd_left(&c));

@@ -17,6 +17,7 @@ struct jit_code {
 	bool moved; /* then only the address, size and index are given */
 	uint64_t address, size, index;
 	uint32_t machine;
+	bool big_endian; /* as the code and its unwinding data are */
 	const char *name;
 	const unsigned char *bytes;
 	const struct jit_line *lines;

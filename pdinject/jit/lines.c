@@ -21,24 +21,27 @@ static void put_number(struct pd_buffer *b, int64_t value)
 	put_byte(b, (uint64_t)value & 0x7f);
 }
 
-static void put_address(struct pd_buffer *b, uint64_t address, uint8_t size)
+static void store(const struct jit_code *code, unsigned char *at, uint64_t value, size_t size)
 {
-	if (size == 8)
-		pd_put64(b, address);
-	else
-		pd_put32(b, (uint32_t)address);
+	for (size_t n = 0; n < size; n++, value >>= 8)
+		at[code->big_endian ? size - 1 - n : n] = (unsigned char)value;
+}
+
+static void put_fixed(struct pd_buffer *b, const struct jit_code *code, uint64_t value, size_t size)
+{
+	store(code, pd_extend(b, size), value, size);
 }
 
 /* A length stands before what it measures, and is filled in afterwards. */
-static void fill_length(struct pd_buffer *b, size_t at)
+static void fill_length(struct pd_buffer *b, const struct jit_code *code, size_t at)
 {
-	memcpy(b->data + at, &(uint32_t){ (uint32_t)(b->size - at - 4) }, 4);
+	store(code, b->data + at, b->size - at - 4, 4);
 }
 
-static void begin_unit(struct pd_buffer *b)
+static void begin_unit(struct pd_buffer *b, const struct jit_code *code)
 {
 	pd_put32(b, 0);
-	pd_put(b, &(uint16_t){ VERSION }, 2);
+	put_fixed(b, code, VERSION, 2);
 	pd_put32(b, 0);
 }
 
@@ -55,7 +58,7 @@ static void put_line_header(struct pd_buffer *b, const struct jit_code *code)
 	 */
 	static const unsigned char fields[] = { 1, 1, 0, 1, LINE_OPCODES, 0, 1, 1, 1, 0 };
 
-	begin_unit(b);
+	begin_unit(b, code);
 	pd_put(b, fields, sizeof(fields));
 	for (size_t n = 0; n < code->nr_lines; n++) {
 		const char *file = *code->lines[n].file ? code->lines[n].file : "?";
@@ -66,7 +69,7 @@ static void put_line_header(struct pd_buffer *b, const struct jit_code *code)
 		pd_put_zeros(b, 3); /* its folder, time and size */
 	}
 	put_byte(b, 0);
-	fill_length(b, 6);
+	fill_length(b, code, 6);
 }
 
 static void put_line_program(struct pd_buffer *b, const struct jit_code *code, uint32_t address,
@@ -76,7 +79,7 @@ static void put_line_program(struct pd_buffer *b, const struct jit_code *code, u
 	int64_t file = 0;
 
 	pd_put(b, (unsigned char[]){ 0, (unsigned char)(1 + address_size), LINE_SET_ADDRESS }, 3);
-	put_address(b, address, address_size);
+	put_fixed(b, code, address, address_size);
 	for (size_t n = 0; n < code->nr_lines; last = code->lines[n++]) {
 		if (changes_file(code, n)) {
 			put_byte(b, LINE_SET_FILE);
@@ -91,7 +94,7 @@ static void put_line_program(struct pd_buffer *b, const struct jit_code *code, u
 	put_byte(b, LINE_ADVANCE_PC);
 	put_number(b, (int64_t)(code->size - last.offset));
 	pd_put(b, (unsigned char[]){ 0, 1, LINE_END_SEQUENCE }, 3);
-	fill_length(b, 0);
+	fill_length(b, code, 0);
 }
 
 void line_sections_make(struct line_sections *s, const struct jit_code *code, uint32_t address,
@@ -102,13 +105,13 @@ void line_sections_make(struct line_sections *s, const struct jit_code *code, ui
 						       0x01, 0x12, 0x01, 0,    0,    0 };
 
 	pd_put(&s->abbrev, abbreviations, sizeof(abbreviations));
-	begin_unit(&s->info);
+	begin_unit(&s->info, code);
 	put_byte(&s->info, address_size);
 	put_byte(&s->info, 1);
 	pd_put32(&s->info, 0);
-	put_address(&s->info, address, address_size);
-	put_address(&s->info, address + code->size, address_size);
-	fill_length(&s->info, 0);
+	put_fixed(&s->info, code, address, address_size);
+	put_fixed(&s->info, code, address + code->size, address_size);
+	fill_length(&s->info, code, 0);
 	put_line_header(&s->line, code);
 	put_line_program(&s->line, code, address, address_size);
 }

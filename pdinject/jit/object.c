@@ -136,15 +136,20 @@ static bool compose(struct object *o, const struct jit_code *code, const struct 
 	if (!gelf_newehdr(o->elf, narrow ? ELFCLASS32 : ELFCLASS64) || !gelf_newphdr(o->elf, 1) ||
 	    !gelf_getehdr(o->elf, &header))
 		return false;
-	header.e_ident[EI_DATA] = PD_HOST_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB;
+	header.e_ident[EI_DATA] = code->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
 	header.e_type = ET_DYN;
 	header.e_machine = (uint16_t)code->machine;
 	header.e_version = EV_CURRENT;
 	add_name(o, "");
 	add_image(o, code);
 	memcpy(note.id, id->bytes, sizeof(note.id));
-	add_section(o, ".note.gnu.build-id", (GElf_Shdr){ .sh_type = SHT_NOTE, .sh_addralign = 4 },
-		    &note, sizeof(note));
+
+	Elf_Data *notes =
+	    add_section(o, ".note.gnu.build-id",
+			(GElf_Shdr){ .sh_type = SHT_NOTE, .sh_addralign = 4 }, &note, sizeof(note));
+
+	if (notes)
+		notes->d_type = ELF_T_NHDR; /* so that libelf puts it in the file's byte order */
 	if (code->nr_lines) {
 		line_sections_make(lines, code, OBJECT_CODE_OFFSET, narrow ? 4 : 8);
 		add_section(o, ".debug_abbrev", debug, lines->abbrev.data, lines->abbrev.size);
