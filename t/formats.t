@@ -124,11 +124,6 @@ test_expect_success '-o and -z keep the report' '
 	columns event,comm,pid,cpu,dso,samples,period <tsv >actual && test_cmp expect actual
 '
 
-# A cross build writes in the other byte order, in which perf cannot expand compressed records.
-if echo 'from forms import *; sys.exit(NATIVE != sys.byteorder)' | synthesize -; then
-	test_set_prereq NATIVE
-fi
-
 test_expect_success PERF,NATIVE 'perf reads what -o and -z write' '
 	perf_samples -i in.data >expect.perf && test "$(wc -l <expect.perf)" = 48 &&
 	for file in pdsort.data pdinject-z.data pdauxdecode-z.data; do

@@ -4,6 +4,8 @@
 #
 # Prerequisites:
 #   PERF          stock perf runs
+#   NATIVE        pd runs on this CPU, not under an emulator that lacks a vDSO, vfork and locales,
+#                 and in a byte order whose pipes perf cannot read
 #   SAMPLING      the kernel lets us sample our own processes
 #   SAMPLING_ALL  and also the kernel and all CPUs
 
@@ -31,9 +33,11 @@ unset PERF_BUILDID_DIR XDG_CACHE_HOME
 if perf version >/dev/null 2>&1; then
 	test_set_prereq PERF
 fi
-for allowed in $("$PYTHON" -S "$TESTS/lib/may_sample.py"); do
-	test_set_prereq "$allowed"
-done
+if [ -z "${PD_EMULATOR:-}" ]; then
+	for allowed in NATIVE $("$PYTHON" -S "$TESTS/lib/may_sample.py"); do
+		test_set_prereq "$allowed"
+	done
+fi
 
 # synthesize [ARG...]: run the Python on standard input, with lib/stream.py's names in scope.
 synthesize() {

@@ -115,7 +115,7 @@ test_expect_success 'PLT stubs are named' '
 	rows symbol <in.pipe >actual && lines_are actual rand@plt getpid@plt
 '
 
-test_expect_success 'the vDSO is named' '
+test_expect_success NATIVE 'the vDSO is named' '
 	synthesize <<-\EOF &&
 	span = next(l.split()[0] for l in open("/proc/self/maps") if "[vdso]" in l)
 	start, end = (int(word, 16) for word in span.split("-"))

@@ -134,7 +134,7 @@ test_expect_success 'an unknown key is misuse, and the valid ones are listed' '
 	test_expect_code 2 pdhist --sort dos <in.pipe 2>err && grep "dos.*comm pid tgid dso" err
 '
 
-test_expect_success PERF 'perf accepts a histogram' '
+test_expect_success PERF,NATIVE 'perf accepts a histogram' '
 	perf report --stdio -i - <hist >out 2>&1 && ! grep "failed to process" out
 '
 

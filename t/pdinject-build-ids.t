@@ -8,9 +8,15 @@ for name in hot cold gone; do
 done
 synthesize <<'PY'
 import time
+from forms import NATIVE
+byte_order(NATIVE)
+def local(*fields):
+    s = Stream(*fields)
+    del s.features[FEAT_ARCH]
+    return s
 A, B = 0x100000, 0x200000
 def mapped(*fields, **options):
-    s = Stream(*fields)
+    s = local(*fields)
     s.mmap(1, A, 0x3000, 0, os.path.abspath("hot"), **options)
     s.mmap(1, B, 0x3000, 0, os.path.abspath("cold"))
     return s
@@ -34,17 +40,17 @@ for name, age in ("rewritten", 3600), ("untouched", 0):
     s.features[29] = pack("IIQQ", 1, 1, time.time_ns() - age * 10**9, 10**9)
     save(name, s)
 for name, rounds in ("early", 1), ("late", 3):
-    s = Stream()
+    s = local()
     s.sample(1, 1, A)
     for _ in range(rounds):
         s.finish_round()
     s.mmap(1, A, 0x1000, 0, os.path.abspath("hot"))
     s.save(name)
 for name, path in ("replaced", "gone"), ("deleted", "hot (deleted)"):
-    s = Stream()
+    s = local()
     s.mmap(1, A, 0x3000, 0, os.path.abspath(path))
     save(name, s)
-s = Stream()
+s = local()
 s.sample(1, 1, A)
 s.save("unexplained")
 PY
@@ -54,9 +60,10 @@ mv gone gone.old && cp cold gone
 outline() {
 	PYTHONPATH=$TESTS/lib "$PYTHON" -c '
 from stream import *
+from forms import unpack
 data, at, seen = open(0, "rb").read(), 16, []
 while at < len(data):
-    kind, _, size = struct.unpack_from("<IHH", data, at)
+    kind, _, size = unpack("IHH", data, at)
     if kind == BUILD_ID:
         path = data[at + 36:at + size].rstrip(b"\0").decode()
         assert data[at + 12:at + 32] == build_id_of(path)
@@ -72,11 +79,6 @@ gives() {
 	pdinject -b <"$1.pipe" >out 2>err && outline <out >actual &&
 		echo "$2" >expect && test_cmp expect actual
 }
-
-if [ "$(uname -m)" != x86_64 ]; then
-	skip_all='the generated streams say that they come from x86_64'
-	test_done
-fi
 
 test_expect_success 'only a binary that is hit is listed, before its sample' '
 	gives plain "hot sample" && test_must_be_empty err

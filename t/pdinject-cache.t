@@ -5,8 +5,11 @@ test_description='pdinject --cache, --kallsyms and --buildid-all'
 
 test_expect_success 'set up' '
 	program app hot && program idle.so idle -shared && synthesize <<-\EOF
+	from forms import NATIVE
+	byte_order(NATIVE)
 	for name in "bare", "mapped", "listed":
 	    s = Stream()
+	    del s.features[FEAT_ARCH]
 	    app = s.load(1, "app", build_id=name == "mapped")
 	    s.load(1, "idle.so", LIB_BASE, build_id=name == "mapped")
 	    if name == "listed":

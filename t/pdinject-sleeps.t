@@ -21,7 +21,7 @@ test_expect_success 'the output is in time order, and combines with the other op
 	rows comm,samples,period <out.pipe >expect && test_cmp expect actual
 '
 
-test_expect_success PERF 'perf inject -s gives the same from a file' '
+test_expect_success PERF,NATIVE 'perf inject -s gives the same from a file' '
 	pdinject -i "$sleeps" -o in.data && perf inject -s -i in.data -o perf.data &&
 	rows comm,samples,period -i perf.data >actual && test_cmp expect actual
 '

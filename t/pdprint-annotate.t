@@ -50,7 +50,8 @@ test_expect_success '--objdump names a program, not a command line, and its text
 	objdump "$@" | sed "s/$/$(printf "\033")mine/"
 	EOF
 	pdprint --annotate hot --objdump "./my objdump" <hist >out && grep -F "\\x1bmine" out &&
-	test_expect_code 1 pdprint --annotate hot --objdump "objdump -w" <hist 2>err && grep "cannot run" err &&
+	test_expect_code 1 pdprint --annotate hot --objdump "objdump -w" <hist 2>err &&
+	{ ! test_have_prereq NATIVE || grep "cannot run" err; } &&
 	test_expect_code 1 pdprint --annotate hot --objdump false <hist 2>err && grep "false failed" err
 '
 test_expect_success 'an unknown symbol brings near ones, and no addresses the flag to give' '

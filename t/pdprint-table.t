@@ -170,13 +170,14 @@ test_expect_success PERF '-T gives the counts of perf report' '
 	body report | grep "^100 " | sort >expect && body table | grep "^100 " | cut -d " " -f 1-4 >actual &&
 	test -s actual && test_cmp expect actual
 '
-test_expect_success 'wide and combining characters are measured as they are shown' '
+test_expect_success NATIVE 'wide and combining characters are measured as they are shown' '
 	pdhist -q -i wide.data -s comm,pid >hist && pdprint <hist >table &&
 	grep -x "    90.00%  日本語     1" table && grep -x "     9.60%  abcdef     2" table &&
 	grep -x "     0.30%  e[^ ]*          3" table &&
 	pdprint -w 0,3 <hist >table && grep -x "    90.00%  日     1" table
 '
 test_expect_success 'a terminal gets colour by share, unless NO_COLOR or --color says not' '
+	pdhist -q -i wide.data -s comm,pid >hist &&
 	on_terminal 80 "pdprint --no-pager -i hist" >table &&
 	grep "\[31m *90.00%.\[m" table && grep "^ *0.10%  z" table &&
 	on_terminal 80 "NO_COLOR=1 pdprint --no-pager -i hist" >table && pdprint <hist >plain &&

@@ -4,9 +4,10 @@ show: print the name and the fields that are not 0 of each event of pdrecord --d
 compare: for each line of ARGs, fail unless those are what perf record -vv opens, but for the
 differences that pdrecord(1) lists."""
 import re
-import struct
 import subprocess
 import sys
+
+from forms import NATIVE, unpack
 
 Attr = dict[str, int]
 FLAGS = """disabled inherit pinned exclusive exclude_user exclude_kernel exclude_hv exclude_idle mmap
@@ -28,11 +29,11 @@ ADDR, READ, ID, DATA_SRC, IDENTIFIER = 1 << 3, 1 << 4, 1 << 6, 1 << 15, 1 << 16
 
 
 def decode(raw: bytes) -> Attr:
-    attr = dict(zip(FIELDS, struct.unpack_from("=IIQQQQQIIQQQQIiQIH", raw)))
+    attr = dict(zip(FIELDS, unpack("IIQQQQQIIQQQQIiQIH", raw)))
     flags = attr.pop("flags")
     for bit, name in enumerate(FLAGS):
         width = 2 if name == "precise_ip" else 1
-        shift = bit if sys.byteorder == "little" else 64 - bit - width
+        shift = bit if NATIVE == "little" else 64 - bit - width
         attr[name] = flags >> shift & (1 << width) - 1
     return {name: value for name, value in attr.items() if value and name not in ("-", "size")}
 
@@ -42,12 +43,12 @@ def ours(arguments: list[str]) -> list[tuple[str, Attr]]:
     stream = subprocess.run(["pdrecord", "--dry-run", *arguments, "--", "true"], check=True,
                             stdout=subprocess.PIPE).stdout
     at, events = 16, []
-    while struct.unpack_from("=I4xQ", stream, at) != (80, 12):
-        at += struct.unpack_from("=H", stream, at + 6)[0]
-    count, size = struct.unpack_from("=II", stream, at + 16)
+    while unpack("I4xQ", stream, at) != (80, 12):
+        at += unpack("H", stream, at + 6)[0]
+    count, size = unpack("II", stream, at + 16)
     at += 24
     for _ in range(count):
-        length = struct.unpack_from("=I", stream, at + size + 4)[0]
+        length = unpack("I", stream, at + size + 4)[0]
         name = stream[at + size + 8:][:length].rstrip(b"\0").decode()
         events.append((name, decode(stream[at:at + size])))
         at += size + 8 + length
