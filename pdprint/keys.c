@@ -160,6 +160,9 @@ static char frame_level(const struct subject *s, const struct pd_frame *frame)
 
 static char level_of(const struct subject *s)
 {
+	/* The processor's mode says nothing about a caller. */
+	if (!s->frame->object && s->frame != &s->hist->frames.items[s->row->frame])
+		return '.';
 	return frame_level(s, s->frame);
 }
 

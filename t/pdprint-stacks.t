@@ -141,4 +141,16 @@ test_expect_success 'in json a sample has its frames, innermost first' '
 	assert [frame["symbol"] for frame in first["stack"]] == ["leaf", "tiny", "main"], first
 	EOF
 '
+test_expect_success 'an unknown caller of the kernel is not marked as kernel code' '
+	synthesize <<-\EOF &&
+	text = 0xFFFFFFFF81000000
+	write_kallsyms("kallsyms", {"T _text": text, "T schedule": text + 64, "T _etext": text + 128})
+	s = Stream("callchain")
+	s.kernel(text, 128)
+	s.sample(1, 1, text + 64, 0x1234)
+	s.save("entry")
+	EOF
+	pdhist -i entry.pipe --kallsyms kallsyms --children -s sym >entry.hist &&
+	pdprint -g none <entry.hist >table && grep -F "[k] schedule" table && grep -F "[.] [unknown]" table
+'
 test_done
