@@ -9,6 +9,11 @@ hottest() {
 		awk '/^ +[0-9]/ && $2 == "spin" && !seen++ { print $2, $4 }'
 }
 
+# In a chroot, perf loses its root when it meets a process of another mount namespace.
+named_by_pd() {
+	rows dso,symbol -c spin --sort dso,sym >all.rows && head -1 all.rows | grep -x "spin | hot"
+}
+
 # Without privileges, even if we are root.
 unprivileged() {
 	if [ "$(id -u)" = 0 ]; then
@@ -93,13 +98,13 @@ test_expect_success PERF 'samples flow while the command runs, and SIGTERM ends 
 test_expect_success PERF,SAMPLING_ALL 'with no target it samples all CPUs until SIGINT' '
 	{ pdrecord -F 999 >all & } && pid=$! && await test -s all &&
 	./spin 100 && kill -INT $pid && wait $pid &&
-	hottest <all >actual && test_cmp expect actual &&
+	named_by_pd <all &&
 	perf script -i - --show-task-events <all >records && grep "COMM: .*:$$/$$" records
 '
 test_expect_success PERF,SAMPLING_ALL '-C samples one CPU, and follows a task that moves to it' '
 	cpu=$(sed -n "s/^Cpus_allowed_list:.*[^0-9]//p" /proc/self/status) &&
 	pdrecord -C $cpu -F 999 -- taskset -c $cpu ./spin 100 >stream &&
-	hottest <stream >actual && test_cmp expect actual &&
+	named_by_pd <stream &&
 	perf script -i - -F cpu <stream >cpus && sort -u cpus >distinct &&
 	test "$(wc -l <distinct)" = 1 && grep "\[0*$cpu\]" distinct
 '
@@ -134,6 +139,12 @@ test_expect_success PERF,USER_ONLY 'without permission for the kernel it samples
 	unprivileged pdrecord -e cpu-clock,faults -o file -- ./spin 20 2>err &&
 	test "$(grep -c "user code only" err)" = 1 &&
 	perf evlist -i file >events && grep -x cpu-clock:u events && grep -x faults:u events
+'
+test_expect_success USER_ONLY 'and its call chains' '
+	for event in cpu-clock cpu-clock:u; do
+		unprivileged pdrecord -g -e $event -- ./spin 50 >stream &&
+		folded <stream >stacks && grep ";main;hot " stacks || return 1
+	done
 '
 test_expect_success USER_ONLY 'other refusals name the cause and the cure' '
 	test_expect_code 1 unprivileged pdrecord -e cpu-clock:k -- touch ran >stream 2>err &&
