@@ -150,7 +150,11 @@ with Browser() as b:
     b.press("ArrowDown", "Enter")
     assert b.each("#function") == ["main"]
     b.open("in.html")
-    b.press("Tab", "Tab", "ArrowDown")
+    for _ in range(30):  # where the first Tab lands varies with the browser's version
+        b.press("Tab")
+        if b.value("document.activeElement.tagName") == "SELECT":
+            break
+    b.press("ArrowDown")
     assert rows("rows", 0, 5) == ["100.00% count", "0.00% main"]
     assert b.each("#boxes text") == ["all", "app", "main", "count"]
 

@@ -3,7 +3,6 @@ from __future__ import annotations
 
 import base64
 import json
-import os
 import select
 import shutil
 import subprocess
@@ -23,7 +22,7 @@ class Browser:
     def __init__(self, width: int = 1280, height: int = 800) -> None:
         self.profile = tempfile.mkdtemp()
         flags = FLAGS + [f"--user-data-dir={self.profile}"]
-        flags += ["--no-sandbox"] if os.geteuid() == 0 else []
+        flags += ["--no-sandbox"]  # which root, a chroot and most containers cannot have
         self.process = subprocess.Popen(
             ["sh", "-c", 'exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null', "-", *flags],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0)
