@@ -1,5 +1,6 @@
 #include "common/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,6 +27,26 @@ static void *on_huge_pages(void *memory, size_t size)
 	    HUGE_PAGE) /* all of it, so that its mapping stays one that realloc(3) can move */
 		madvise((char *)memory - lead, size + lead, MADV_HUGEPAGE);
 	return memory;
+}
+
+void pd_heap_prepare(void)
+{
+#ifdef M_MMAP_THRESHOLD
+	enum { BLOCK = 16 << 20, BLOCKS = 4 };
+	void *blocks[BLOCKS];
+
+	/* Tables come from the heap, and what they outgrow stays there for the next. */
+	if (!mallopt(M_MMAP_THRESHOLD, BLOCK + HUGE_PAGE) ||
+	    !mallopt(M_TRIM_THRESHOLD, 2 * BLOCKS * BLOCK))
+		return;
+	for (size_t n = 0; n < BLOCKS; n++)
+		blocks[n] = malloc(BLOCK);
+	for (size_t n = 0; n < BLOCKS; n++)
+		if (blocks[n])
+			on_huge_pages(blocks[n], BLOCK);
+	for (size_t n = 0; n < BLOCKS; n++)
+		free(blocks[n]);
+#endif
 }
 
 void *pd_alloc(size_t count, size_t size)

@@ -10,6 +10,12 @@
 #define PD_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define PD_NONNULL __attribute__((returns_nonnull))
 
+/*
+ * For the start of a stage that builds large tables: put the first 64 MB of the heap on
+ * huge pages, which spares most of its page faults.  Only what is used becomes resident.
+ */
+void pd_heap_prepare(void);
+
 PD_NONNULL void *pd_alloc(size_t count, size_t size); /* zeroed */
 PD_NONNULL void *pd_resize(void *items, size_t count, size_t size);
 PD_NONNULL char *pd_strdup(const char *text);

@@ -57,6 +57,7 @@ int main(int argc, char *argv[])
 {
 	struct options opt;
 
+	pd_heap_prepare();
 	options_parse(&opt, argc, argv);
 
 	bool whole = opt.maps ? list_maps(&opt) : count(&opt);

@@ -210,6 +210,7 @@ int main(int argc, char *argv[])
 	struct printer printer;
 
 	keep_freed_memory();
+	pd_heap_prepare();
 	setlocale(LC_CTYPE, "C.UTF-8"); /* for wcwidth(3): what we write is UTF-8 in any locale */
 	printer_open(&printer, &opt);
 	printer.meta = &in->meta;
