@@ -1,6 +1,7 @@
 #include "pdhist/count/stacks.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { BITS_MIN = 9, BITS_MAX = 18, MARK_STEP = 8 };
 
@@ -41,7 +42,7 @@ void stacks_finish(struct stacks *k)
 {
 	unwinder_finish(&k->unwinder);
 	free(k->words.data);
-	free(k->frames.items);
+	free(k->places.items);
 	free(k->marks.items);
 	free(k->slots);
 }
@@ -73,6 +74,12 @@ static inline uint64_t stir(uint64_t hash, uint64_t word, uint64_t odd)
 	return hash ^ hash >> 31;
 }
 
+static struct callers_slot print_of(uint64_t a, uint64_t b)
+{
+	b = pd_hash(0, b);
+	return (struct callers_slot){ .print = pd_hash(a, b) | 1, .check = (uint32_t)b };
+}
+
 /* Of the rest of the walk, and of all that decides what its addresses mean. */
 static void fingerprint(struct walk *w)
 {
@@ -85,18 +92,19 @@ static void fingerprint(struct walk *w)
 		b = stir(b, pd_word(&w->words, n + 1), 0xd6e8feb86659fd93);
 	}
 	a = stir(a, n < w->words.count ? pd_word(&w->words, n) : 0, 0x9e3779b97f4a7c15);
-	w->print[1] = b + w->words.count - w->next;
-	w->print[0] = pd_hash(a, pd_hash(0, w->print[1])) | 1; /* never that of an empty slot */
+	w->callers = print_of(a, b + w->words.count - w->next);
 }
 
-static struct callers_slot *slot_of(const struct stacks *k, const uint64_t print[2])
+static struct callers_slot *slot_of(const struct stacks *k, struct callers_slot wanted)
 {
-	return &k->slots[print[0] >> (64 - k->bits)];
+	return &k->slots[wanted.print >> (64 - k->bits)];
 }
 
-static bool holds(const struct callers_slot *slot, const uint64_t print[2])
+static bool is_known(const struct stacks *k, struct callers_slot wanted)
 {
-	return slot->print[0] == print[0] && slot->print[1] == print[1];
+	const struct callers_slot *slot = slot_of(k, wanted);
+
+	return slot->print == wanted.print && slot->check == wanted.check;
 }
 
 bool stacks_begin(struct stacks *k, struct walk *w, const struct thread *thread,
@@ -110,7 +118,7 @@ bool stacks_begin(struct stacks *k, struct walk *w, const struct thread *thread,
 	if (!next_frame(w, leaf))
 		return false;
 	fingerprint(w);
-	__builtin_prefetch(slot_of(k, w->print));
+	__builtin_prefetch(slot_of(k, w->callers));
 	return true;
 }
 
@@ -119,70 +127,71 @@ static struct place place_of(const struct stacks *k, struct stack_frame frame)
 	return namer_place(k->namer, frame.space, frame.address);
 }
 
-/* Fingerprint the outermost MARK_STEP frames, then twice as many, then three times... */
-static void mark_frames(struct stacks *k)
+/* How many of the outermost places the first `marks` marks cover. */
+static size_t marked(const struct stacks *k, size_t marks)
 {
-	size_t at = k->frames.count;
+	return MIN(marks * MARK_STEP, k->places.count);
+}
+
+/* Fingerprint the outermost MARK_STEP places, then twice as many, and so on up to all of them. */
+static void mark_places(struct stacks *k)
+{
 	uint64_t a = 1, b = 2;
 
 	k->marks.count = 0;
-	for (size_t left = k->frames.count / MARK_STEP; left; left--) {
-		for (int n = 0; n < MARK_STEP; n++) {
-			const struct stack_frame *frame = &k->frames.items[--at];
+	for (size_t done = 0; done < k->places.count;) {
+		for (size_t end = marked(k, k->marks.count + 1); done < end;) {
+			struct place place = k->places.items[k->places.count - ++done];
 
-			a = stir(a + frame->space->version, frame->address, 0x9e3779b97f4a7c15);
-			b = stir(b + frame->address, frame->space->version, 0xd6e8feb86659fd93);
+			a = stir(a + place_tag(place), place.offset, 0x9e3779b97f4a7c15);
+			b = stir(b + place.offset, place_tag(place), 0xd6e8feb86659fd93);
 		}
-		*PD_PUSH(k->marks) = (struct callers_slot){ .print = { pd_hash(a, b) | 1, b } };
-		__builtin_prefetch(slot_of(k, k->marks.items[k->marks.count - 1].print));
+		*PD_PUSH(k->marks) = print_of(a, b);
+		__builtin_prefetch(slot_of(k, k->marks.items[k->marks.count - 1]));
 	}
 }
 
 /*
- * A new stack mostly begins as an old one does, so only what
- * follows the last known mark is named.
+ * New addresses are mostly an old stack in another process, or begin as an old one does, so only
+ * what follows the last known mark is named.
  */
 static uint32_t name_callers(struct stacks *k, struct walk *w)
 {
 	struct stack_frame frame;
 
-	for (k->frames.count = 0; k->frames.count + 1 < k->max_depth && next_frame(w, &frame);)
-		*PD_PUSH(k->frames) = frame;
-	mark_frames(k);
+	for (k->places.count = 0; k->places.count + 1 < k->max_depth && next_frame(w, &frame);)
+		*PD_PUSH(k->places) = place_of(k, frame);
+	mark_places(k);
 
 	struct callers_slot *marks = k->marks.items;
-	size_t known = k->marks.count;
+	size_t known = k->marks.count, count = k->places.count;
 
-	while (known && !holds(slot_of(k, marks[known - 1].print), marks[known - 1].print))
+	while (known && !is_known(k, marks[known - 1]))
 		known--;
 
-	uint32_t node = known ? slot_of(k, marks[known - 1].print)->node : 0;
-	size_t left = k->frames.count - known * MARK_STEP;
+	uint32_t node = known ? slot_of(k, marks[known - 1])->node : 0;
+	size_t done = marked(k, known);
 
-	for (size_t n = 0; n < left; n++)
-		namer_prefetch(k->namer, place_of(k, k->frames.items[n]));
-	while (left) {
-		node = namer_push(k->namer, node, place_of(k, k->frames.items[--left]));
-		if ((k->frames.count - left) % MARK_STEP == 0) {
-			marks[known].node = node;
-			*slot_of(k, marks[known].print) = marks[known];
-			known++;
-		}
+	for (size_t n = 0; n < count - done; n++)
+		namer_prefetch(k->namer, k->places.items[n]);
+	for (; done < count; known++) {
+		while (done < marked(k, known + 1))
+			node = namer_push(k->namer, node, k->places.items[count - ++done]);
+		marks[known].node = node;
+		*slot_of(k, marks[known]) = marks[known];
 	}
 	return node;
 }
 
 uint32_t stacks_callers(struct stacks *k, struct walk *w)
 {
-	if (holds(slot_of(k, w->print), w->print))
-		return slot_of(k, w->print)->node;
+	if (is_known(k, w->callers))
+		return slot_of(k, w->callers)->node;
 	if (++k->misses > (size_t)1 << (k->bits - 3) && k->bits < BITS_MAX)
 		new_slots(k, k->bits + 3);
-
-	uint32_t node = name_callers(k, w);
-
-	*slot_of(k, w->print) = (struct callers_slot){ { w->print[0], w->print[1] }, node };
-	return node;
+	w->callers.node = name_callers(k, w);
+	*slot_of(k, w->callers) = w->callers;
+	return w->callers.node;
 }
 
 /* The number of words before the user's part. */

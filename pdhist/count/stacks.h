@@ -9,8 +9,9 @@
  * Callers that have been seen before are recognised by a fingerprint, rather than kept and
  * compared.  Like the namer's, this cache forgets rather than grow past a bound.
  */
-struct callers_slot {
-	uint64_t print[2];
+struct callers_slot {	/* four to a cache line */
+	uint64_t print; /* never 0, as in an empty slot */
+	uint32_t check; /* more of it */
 	uint32_t node;
 };
 
@@ -27,7 +28,7 @@ struct walk {
 	uint64_t next;
 	const struct space *space;
 	bool exact; /* the next address was sampled, not to be returned to */
-	uint64_t print[2];
+	struct callers_slot callers;
 };
 
 struct stacks {
@@ -35,8 +36,8 @@ struct stacks {
 	struct unwinder unwinder;
 	size_t max_depth;
 	struct pd_buffer words;		     /* a chain that had to be put together */
-	PD_ARRAY(struct stack_frame) frames; /* innermost first */
-	PD_ARRAY(struct callers_slot) marks; /* of the outermost frames, at every MARK_STEP */
+	PD_ARRAY(struct place) places;	     /* innermost first */
+	PD_ARRAY(struct callers_slot) marks; /* of ever more of the outermost places */
 	struct callers_slot *slots;
 	unsigned bits;
 	size_t misses;
