@@ -330,6 +330,31 @@ bool pd_order_drain(struct pd_order *q, struct pd_span *span)
 	return more;
 }
 
+size_t pd_order_copy(struct pd_order *q, unsigned char *out, size_t room)
+{
+	struct heap heap = q->heaps[0];
+	uint64_t limit = q->limit, passed = q->passed;
+	size_t used = 0;
+
+	while (q->releasing && heap.count && heap.items[0].time <= limit) {
+		struct run *run = heap.items[0].run;
+		const unsigned char *p = run->pos;
+		size_t size = pd_load16(p + 6);
+
+		if (!run->event || p + size == run->end || size > room - used)
+			break;
+		memcpy(out + used, p, size);
+		used += size;
+		run->pos = p + size;
+		passed = passed < heap.items[0].time ? heap.items[0].time : passed;
+		replace_top(&heap,
+			    (struct head){ pd_load64(p + size + run->event->layout.time), run });
+	}
+	q->passed = passed;
+	q->counts.held -= used < q->counts.held ? used : q->counts.held;
+	return used;
+}
+
 void pd_order_page_out(struct pd_order *q)
 {
 	for (struct heap *heap = q->heaps; heap < q->heaps + 2; heap++)

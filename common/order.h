@@ -41,6 +41,12 @@ struct pd_order *pd_order_new(struct pd_reader *in, enum pd_order_mode mode, siz
  */
 enum pd_order_step pd_order_next(struct pd_order *q, struct pd_span *span);
 
+/*
+ * With PD_ORDER_ALL, a quicker way on where spans are short: copy whole samples that would come
+ * next, as long as that is simple.  Returns the number of bytes, which may be 0 at any time.
+ */
+size_t pd_order_copy(struct pd_order *q, unsigned char *out, size_t room);
+
 /* Hand over all that is held, in order, out of turn.  False when nothing is left. */
 bool pd_order_drain(struct pd_order *q, struct pd_span *span);
 

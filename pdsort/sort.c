@@ -5,7 +5,7 @@
 #include "common/order.h"
 #include "pdsort/spill.h"
 
-enum { ROUND_BYTES = 256 << 10 };
+enum { ROUND_BYTES = 256 << 10, SHORT_SPAN = 512, COPY_BYTES = 16 << 10 };
 
 struct sorter {
 	struct pd_reader *in;
@@ -37,13 +37,22 @@ static void report_unsorted(struct sorter *s, const struct pd_span *span)
 	}
 }
 
+/* Rounds end after the same records, however the input was split across reads. */
 static void write_sorted(struct sorter *s, const unsigned char *records, size_t size)
 {
-	pd_write_kernel_records(s->out, records, size);
-	s->rounds_due = 2;
-	s->round_bytes += size;
-	if (s->round_bytes >= ROUND_BYTES)
-		end_round(s);
+	while (size) {
+		size_t part = s->round_bytes + size < ROUND_BYTES ? size : 0;
+
+		while (part < size && s->round_bytes + part < ROUND_BYTES)
+			part += pd_record_at(records + part).size;
+		pd_write_kernel_records(s->out, records, part);
+		s->rounds_due = 2;
+		s->round_bytes += part;
+		if (s->round_bytes >= ROUND_BYTES)
+			end_round(s);
+		records += part;
+		size -= part;
+	}
 }
 
 static void write_spilled(struct sorter *s, uint64_t limit)
@@ -84,6 +93,15 @@ static void write_span(struct sorter *s, const struct pd_span *span)
 		merge_span(s, span);
 }
 
+/* Busy CPUs take turns with every sample, and then a span for each costs more than a copy. */
+static void write_interleaved(struct sorter *s, struct pd_order *order)
+{
+	unsigned char records[COPY_BYTES];
+
+	for (size_t size; (size = pd_order_copy(order, records, sizeof(records)));)
+		write_sorted(s, records, size);
+}
+
 static void spill_held(struct sorter *s, struct pd_order *order)
 {
 	for (struct pd_span span; pd_order_drain(order, &span);) {
@@ -104,10 +122,14 @@ void sort_recording(struct pd_reader *in, struct pd_writer *out, size_t max_byte
 	struct pd_span span;
 
 	for (enum pd_order_step step; (step = pd_order_next(order, &span)) != PD_ORDER_END;) {
-		if (step == PD_ORDER_FULL)
+		if (step == PD_ORDER_FULL) {
 			spill_held(&s, order);
-		else
-			write_span(&s, &span);
+			continue;
+		}
+		write_span(&s, &span);
+		if (span.event && span.end - span.first.data < SHORT_SPAN &&
+		    spill_is_empty(s.spill))
+			write_interleaved(&s, order);
 	}
 	write_spilled(&s, UINT64_MAX);
 	while (s.rounds_due)
