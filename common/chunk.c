@@ -6,6 +6,7 @@
 
 #include "common/io.h"
 #include "common/message.h"
+#include "common/pager.h"
 
 struct pd_chunk *pd_chunk_new(struct pd_chunk_pool *pool, size_t capacity)
 {
@@ -27,12 +28,20 @@ struct pd_chunk *pd_chunk_new(struct pd_chunk_pool *pool, size_t capacity)
 	return chunk;
 }
 
-struct pd_chunk *pd_chunk_map(int fd, uint64_t offset, size_t size)
+struct pd_chunk *pd_chunk_map(struct pd_chunk_pool *pool, int fd, uint64_t offset, size_t size,
+			      bool later)
 {
-	void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, (off_t)offset);
+	if (later && !pool->pager)
+		pool->pager = pd_pager_start();
+	later = later && pool->pager;
+
+	void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE | (later ? 0 : MAP_POPULATE), fd,
+			  (off_t)offset);
 
 	if (data == MAP_FAILED)
 		return NULL;
+	if (later)
+		pd_pager_populate(pool->pager, data, size);
 
 	struct pd_chunk *chunk = pd_alloc(1, sizeof(*chunk));
 
@@ -41,13 +50,17 @@ struct pd_chunk *pd_chunk_map(int fd, uint64_t offset, size_t size)
 				    .capacity = size,
 				    .offset = offset,
 				    .mapped = true,
-				    .references = 1 };
+				    .references = 1,
+				    .pool = pool };
 	return chunk;
 }
 
 static void destroy(struct pd_chunk *chunk)
 {
-	munmap(chunk->data, chunk->capacity);
+	if (chunk->pool->pager)
+		pd_pager_unmap(chunk->pool->pager, chunk->data, chunk->capacity);
+	else
+		munmap(chunk->data, chunk->capacity);
 	free(chunk);
 }
 
@@ -66,6 +79,8 @@ void pd_chunk_pool_free(struct pd_chunk_pool *pool)
 {
 	while (pool->count)
 		destroy(pool->spare[--pool->count]);
+	pd_pager_stop(pool->pager);
+	pool->pager = NULL;
 }
 
 void pd_chunk_page_out(struct pd_chunk *chunk, int *spool)

@@ -25,12 +25,17 @@ struct pd_chunk {
 struct pd_chunk_pool {
 	struct pd_chunk *spare[8];
 	size_t count;
+	struct pd_pager *pager; /* once a chunk has been mapped ahead */
 };
 
 struct pd_chunk *pd_chunk_new(struct pd_chunk_pool *pool, size_t capacity); /* empty */
-struct pd_chunk *pd_chunk_map(int fd, uint64_t offset, size_t size); /* NULL if it cannot be */
-void pd_chunk_release(struct pd_chunk *chunk);			     /* NULL is allowed */
+
+void pd_chunk_release(struct pd_chunk *chunk); /* NULL is allowed */
 void pd_chunk_pool_free(struct pd_chunk_pool *pool);
+
+/* NULL if it cannot be mapped.  One that is wanted `later` may be made ready in the background. */
+struct pd_chunk *pd_chunk_map(struct pd_chunk_pool *pool, int fd, uint64_t offset, size_t size,
+			      bool later);
 
 static inline struct pd_chunk *pd_chunk_hold(struct pd_chunk *chunk)
 {

@@ -38,6 +38,7 @@ void pd_source_open(struct pd_source *s, struct pd_chunk_pool *pool, int fd)
 static void close_one(struct pd_source *s)
 {
 	pd_chunk_release(s->chunk);
+	pd_chunk_release(s->ahead);
 	ZSTD_freeDCtx(s->zstd);
 	if (s->fd >= 0)
 		close(s->fd);
@@ -146,24 +147,38 @@ static bool read_more(struct pd_source *s)
 	}
 }
 
-static bool map_more(struct pd_source *s, size_t wanted)
+/* At least size bytes from `at`, as far as the limit allows.  NULL if few of them are new. */
+static struct pd_chunk *map_window(struct pd_source *s, uint64_t at, size_t size, bool later)
 {
-	uint64_t at = pd_source_tell(s), start = at - at % (uint64_t)getpagesize();
-	uint64_t end = at + (wanted > WINDOW ? wanted : WINDOW);
+	uint64_t start = at - at % (uint64_t)getpagesize();
+	uint64_t end = at + (size > WINDOW ? size : WINDOW);
 
 	end = end < s->limit ? end : s->limit;
 	if (end < s->offset + READ_MAX) /* so little is quicker read */
-		return false;
+		return NULL;
+	return pd_chunk_map(s->pool, s->fd, start, (size_t)(end - start), later);
+}
 
-	struct pd_chunk *chunk = pd_chunk_map(s->fd, start, (size_t)(end - start));
+static bool map_more(struct pd_source *s, size_t wanted)
+{
+	uint64_t at = pd_source_tell(s);
+	struct pd_chunk *chunk = s->ahead;
 
+	s->ahead = NULL;
+	if (!chunk || at < chunk->offset || at + wanted > chunk->offset + chunk->size ||
+	    chunk->offset + chunk->size > s->limit) {
+		pd_chunk_release(chunk);
+		chunk = map_window(s, at, wanted, false);
+	}
 	if (!chunk)
 		return false;
 	pd_chunk_release(s->chunk);
 	s->chunk = chunk;
-	s->pos = chunk->data + (at - start);
+	s->pos = chunk->data + (at - chunk->offset);
 	s->end = chunk->data + chunk->size;
-	s->offset = end;
+	s->offset = chunk->offset + chunk->size;
+	/* They overlap, since this one may end within a record. */
+	s->ahead = map_window(s, s->offset - (UINT16_MAX + 1), 0, true);
 	return true;
 }
 

@@ -9,8 +9,9 @@
 struct pd_source {
 	unsigned char *pos, *end; /* the bytes at hand; writable unless chunk is mapped */
 	struct pd_chunk *chunk;
-	uint64_t offset;   /* of end */
-	const char *error; /* why no more will come, if it is not the plain end */
+	struct pd_chunk *ahead; /* the window that is likely to be next */
+	uint64_t offset;	/* of end */
+	const char *error;	/* why no more will come, if it is not the plain end */
 	struct pd_chunk_pool *pool;
 
 	int fd;		/* owned, or -1 */

@@ -86,4 +86,23 @@ test_expect_success 'pdsort gives an ordered permutation, with ties in input ord
 	EOF
 '
 
+test_expect_success 'a file of several windows reads as a pipe does, with one CPU or all' '
+	synthesize <<-\EOF &&
+	import random
+	chance, s = random.Random(1), Stream("callchain")
+	for n in range(5000):
+	    s.sample(n % 7 + 1, n + 1, *[0x1000 + n] * chance.choice((1, 3, 50, 50, 50, 50, 50, 50, 50, 4000)))
+	    if n % 500 == 0:
+	        s.finish_round()
+	s.save("long")
+	EOF
+	test "$(wc -c <long.data)" -gt 13000000 && cat long.pipe | pdsort >expect &&
+	rows pid,period -s pid <expect >expect.rows &&
+	for cpus in $(sed -n "s/^Cpus_allowed_list:\s*\(\([0-9]*\).*\)/\1 \2/p" /proc/self/status); do
+		taskset -c "$cpus" pdsort -i long.pipe >actual && cmp expect actual &&
+		taskset -c "$cpus" pdhist -s pid -i long.data >hist && pdprint --format tsv <hist >tsv &&
+		columns pid,period <tsv >actual && test_cmp expect.rows actual || return 1
+	done
+'
+
 test_done
