@@ -57,8 +57,9 @@ int main(int argc, char *argv[])
 {
 	struct options opt;
 
-	pd_heap_prepare();
 	options_parse(&opt, argc, argv);
+	if (!opt.series) /* which may run for ever, and should give back what it frees */
+		pd_heap_prepare();
 
 	bool whole = opt.maps ? list_maps(&opt) : count(&opt);
 
