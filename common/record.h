@@ -16,6 +16,12 @@ enum {
 	PD_PAYLOAD_MAX = 1 << 30, /* of AUX data, tracing data or a feature */
 };
 
+enum {
+	PD_FORMAT_LOST = 1 << 4,    /* PERF_FORMAT_LOST, which older kernel headers lack */
+	PD_AUX_KIND_CPUMSF = 5,	    /* in an AUXTRACE_INFO record */
+	PD_CONFIG_CPUMSF = 0xbd000, /* s390's sampling event that has AUX data */
+};
+
 enum pd_record_type {
 	PD_RECORD_CALLCHAIN_DEFERRED = 22, /* the kernel's, but newer than its headers here */
 	PD_RECORD_ATTR = 64,		   /* from here on: no time, and no sample_id trailer */

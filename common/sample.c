@@ -2,8 +2,6 @@
 
 #include "common/meta.h"
 
-enum { FORMAT_LOST = 1 << 4 }; /* newer than some kernel headers */
-
 /* The offset of a field of 8 bytes if the event has it, else 0. */
 static uint8_t place(uint8_t *next, uint64_t type, uint64_t field)
 {
@@ -60,7 +58,7 @@ bool pd_parse_counts(struct pd_cursor *c, uint64_t format, struct pd_counts *cou
 {
 	size_t times = 8 * (size_t)(!!(format & PERF_FORMAT_TOTAL_TIME_ENABLED) +
 				    !!(format & PERF_FORMAT_TOTAL_TIME_RUNNING));
-	size_t extras = 8 * (size_t)(!!(format & PERF_FORMAT_ID) + !!(format & FORMAT_LOST));
+	size_t extras = 8 * (size_t)(!!(format & PERF_FORMAT_ID) + !!(format & PD_FORMAT_LOST));
 	struct pd_cursor start = *c;
 	uint64_t count = pd_u64(c);
 

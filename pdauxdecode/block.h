@@ -7,8 +7,6 @@
 #include "common/meta.h"
 
 enum {
-	AUX_KIND_CPUMSF = 5,
-	CONFIG_SAMPLING = 0xbd000,
 	CONFIG_COUNTERS = 0xbc000,
 	BLOCK_SIZE = 4096,
 	TRAILER_SIZE = 64,

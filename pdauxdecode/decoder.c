@@ -157,7 +157,7 @@ static enum stage start(struct decoder *d, const struct pd_record *info)
 	struct pd_cursor c = pd_body(info);
 	uint32_t kind = pd_u32(&c);
 
-	if (kind != AUX_KIND_CPUMSF) {
+	if (kind != PD_AUX_KIND_CPUMSF) {
 		pd_warn("%s: AUX data of kind %u is not s390 CPU-MSF, and passes through undecoded",
 			d->in->name, kind);
 		return UNDECODABLE;
@@ -165,7 +165,7 @@ static enum stage start(struct decoder *d, const struct pd_record *info)
 	if (pd_meta_event_by_id(meta, DECODED_ID))
 		return DECODED_BEFORE;
 	for (size_t n = meta->events.count; n--;)
-		if (meta->events.items[n]->attr.config == CONFIG_SAMPLING)
+		if (meta->events.items[n]->attr.config == PD_CONFIG_CPUMSF)
 			source = meta->events.items[n];
 	if (source && sampler_init(&d->sampler, meta, source, &d->records)) {
 		write_records(d);

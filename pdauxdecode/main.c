@@ -104,7 +104,7 @@ static void inspect(struct inspector *i, struct pd_reader *in, const struct pd_r
 	if (rec->type == PERF_RECORD_SAMPLE) {
 		inspect_sample(i, in, rec);
 	} else if (rec->type == PD_RECORD_AUXTRACE_INFO) {
-		i->cpumsf = pd_u32(&body) == AUX_KIND_CPUMSF;
+		i->cpumsf = pd_u32(&body) == PD_AUX_KIND_CPUMSF;
 		if (!i->cpumsf && i->text)
 			pd_warn("%s: its AUX data is not s390 CPU-MSF, and is not shown", in->name);
 	} else if (rec->type == PD_RECORD_AUXTRACE && i->cpumsf &&

@@ -6,10 +6,7 @@
 #include "common/hist_wire.h"
 #include "pdhist/count/counter.h"
 
-enum {
-	HELD_MAX = 32 << 20, /* bytes of records in memory; more are paged out */
-	AUX_KIND_CPUMSF = 5,
-};
+enum { HELD_MAX = 32 << 20 }; /* bytes of records in memory; more are paged out */
 
 struct recording {
 	struct pd_reader *in;
@@ -24,10 +21,9 @@ struct recording {
 /* Newer recorders end by repeating, as LOST_SAMPLES, what the LOST records have said. */
 static uint64_t total_lost(const struct recording *r)
 {
-	enum { FORMAT_LOST = 1 << 4 };
 	const struct pd_meta *meta = &r->in->meta;
 
-	if (meta->events.count && meta->events.items[0]->attr.read_format & FORMAT_LOST)
+	if (meta->events.count && meta->events.items[0]->attr.read_format & PD_FORMAT_LOST)
 		return r->lost_records > r->lost_samples ? r->lost_records : r->lost_samples;
 	return r->lost_records + r->lost_samples;
 }
@@ -116,7 +112,7 @@ static bool take_record(struct recording *r, const struct pd_record *rec)
 		take_update(r, rec);
 		return true;
 	case PD_RECORD_AUXTRACE_INFO:
-		*(pd_u32(&body) == AUX_KIND_CPUMSF ? &r->has_cpumsf : &r->has_other_aux) = true;
+		*(pd_u32(&body) == PD_AUX_KIND_CPUMSF ? &r->has_cpumsf : &r->has_other_aux) = true;
 		return true;
 	default:
 		return machine_apply(r->machine, rec);
@@ -125,11 +121,10 @@ static bool take_record(struct recording *r, const struct pd_record *rec)
 
 static void take_span(struct recording *r, const struct pd_span *span)
 {
-	enum { CONFIG_CPUMSF = 0xbd000 }; /* pdauxdecode's samples keep the hardware's */
-
 	if (span->event) {
 		r->has_samples = true;
-		r->has_cpumsf_samples |= span->event->attr.config == CONFIG_CPUMSF;
+		/* pdauxdecode's samples keep the hardware's config. */
+		r->has_cpumsf_samples |= span->event->attr.config == PD_CONFIG_CPUMSF;
 		if (r->report)
 			counter_add(counter_of(r), span);
 		return;

@@ -99,8 +99,9 @@ static void rewrite(const struct options *opt, struct pd_reader *in, struct last
 
 	if (opt->sleeps)
 		sleeps_charge(in, &first);
-	for (struct pd_record rec; !opt->sleeps && pd_read(in, &rec);)
-		sink_push(&first, &rec, in->chunk);
+	else
+		for (struct pd_record rec; pd_read(in, &rec);)
+			sink_push(&first, &rec, in->chunk);
 	if (jit)
 		jit_finish(jit);
 }

@@ -67,16 +67,6 @@ static const char *count_text(const struct counter_sum *sum, double scale, char 
 	return text;
 }
 
-static void put_grouped(struct pd_buffer *b, const char *number)
-{
-	for (size_t left = strspn(number, "0123456789"); left; left--) {
-		put_char(b, *number++);
-		if (left % 3 == 1 && left > 1)
-			put_char(b, ',');
-	}
-	put_text(b, number);
-}
-
 static void table_line(struct printer *p, const struct counter_line *line, bool timed)
 {
 	struct pd_buffer *b = &p->text;

@@ -1,6 +1,5 @@
 /* pdprint: streams to something that people or scripts read. */
 #include <locale.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -185,13 +184,6 @@ static void print_recording(struct pd_reader *in, struct printer *p, struct stat
 	free(r.build_ids.data);
 }
 
-/* Large tables come and go, and fresh pages for each would cost more than filling them. */
-static void keep_freed_memory(void)
-{
-	mallopt(M_MMAP_THRESHOLD, 32 << 20);
-	mallopt(M_TRIM_THRESHOLD, 128 << 20);
-}
-
 int main(int argc, char *argv[])
 {
 	struct options opt = options_parse(argc, argv);
@@ -209,7 +201,6 @@ int main(int argc, char *argv[])
 
 	struct printer printer;
 
-	keep_freed_memory();
 	pd_heap_prepare();
 	setlocale(LC_CTYPE, "C.UTF-8"); /* for wcwidth(3): what we write is UTF-8 in any locale */
 	printer_open(&printer, &opt);

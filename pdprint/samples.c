@@ -26,20 +26,10 @@ static const char *name_of(struct samples *s, const struct pd_meta *meta,
 /* How far the counter with this id has risen since it was last read. */
 static uint64_t rise_of(struct samples *s, uint64_t id, uint64_t value)
 {
-	struct pd_probe probe = pd_index_probe(&s->counter_index, pd_hash(0, id));
+	uint64_t *last = pd_value_of(&s->readings, id), before = *last;
 
-	for (uint32_t n; pd_index_next(&s->counter_index, &probe, &n);) {
-		struct counter *counter = &s->counters.items[n];
-		uint64_t last = counter->value;
-
-		if (counter->id != id)
-			continue;
-		counter->value = value;
-		return value > last ? value - last : 0;
-	}
-	pd_index_add(&s->counter_index, &probe, s->counters.count);
-	*PD_PUSH(s->counters) = (struct counter){ .id = id, .value = value };
-	return value;
+	*last = value;
+	return value > before ? value - before : 0;
 }
 
 /* A sample that reads counters stands for one sample of each counter that has risen. */
@@ -94,6 +84,5 @@ void samples_finish(struct samples *s, const struct pd_reader *in)
 	for (size_t i = 0; i < s->names.count; i++)
 		free(s->names.items[i]);
 	free(s->names.items);
-	free(s->counters.items);
-	pd_index_free(&s->counter_index);
+	pd_values_free(&s->readings);
 }

@@ -3,18 +3,14 @@
 #define PDPRINT_SAMPLES_H
 
 #include "common/reader.h"
+#include "common/values.h"
 #include "pdprint/printer.h"
-
-struct counter {
-	uint64_t id, value;
-};
 
 /* For one recording.  Zero it to begin. */
 struct samples {
 	uint64_t seen, strays;
-	PD_ARRAY(char *) names; /* escaped, by event index; NULL until needed */
-	PD_ARRAY(struct counter) counters;
-	struct pd_index counter_index;
+	PD_ARRAY(char *) names;	   /* escaped, by event index; NULL until needed */
+	struct pd_values readings; /* the last of each counter */
 };
 
 void samples_print(struct samples *s, struct printer *p, struct pd_reader *in,

@@ -142,7 +142,7 @@ static uint32_t *place_rows(struct stacks *s, const struct pd_hist *h,
 	}
 	radix_sort(order, order + count, count);
 	for (size_t i = 0; i < count; i++) {
-		uint32_t base = s->has_comm ? tree_child(&s->tree, 0, (uint32_t)order[i].key) : 0;
+		uint32_t base = names->comms ? tree_child(&s->tree, 0, (uint32_t)order[i].key) : 0;
 
 		nodes[order[i].item] = place_stack(&b, base, &h->rows.items[order[i].item]);
 	}
@@ -171,7 +171,7 @@ static void order_ends(struct stacks *s)
 void stacks_init_named(struct stacks *s, const struct pd_hist *h, const struct stack_names *names,
 		       const bool *chosen)
 {
-	*s = (struct stacks){ .has_comm = names->comms };
+	*s = (struct stacks){ 0 };
 	tree_init(&s->tree, h->nodes.count);
 
 	uint32_t *nodes = place_rows(s, h, names, chosen);
@@ -187,7 +187,6 @@ void stacks_init_named(struct stacks *s, const struct pd_hist *h, const struct s
 			node->item = (uint32_t)s->ends.count;
 		}
 		total_add(&s->ends.items[node->item - 1].total, row->samples, row->period);
-		total_add(&s->total, row->samples, row->period);
 	}
 	free(nodes);
 	tree_sort(&s->tree, NULL);

@@ -33,11 +33,9 @@ struct stacks {
 	 * rank, and siblings are in that order.  Its item is 1 + its place in `ends`, or 0.
 	 */
 	struct tree tree;
-	bool has_comm;
 
 	/* Each distinct stack, in the tree's order; under PD_HIST_SAMPLES, each row in its own. */
 	PD_ARRAY(struct stack) ends;
-	struct pd_total total;
 };
 
 /* From the rows of the events that are marked in chosen. */

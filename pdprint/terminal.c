@@ -17,10 +17,17 @@ static bool is_dumb(void)
 	return !term || !*term || strcmp(term, "dumb") == 0;
 }
 
+bool colour_is_wanted(enum colour_choice choice, bool suitable)
+{
+	const char *no_colour = getenv("NO_COLOR");
+
+	return choice == COLOUR_ALWAYS ||
+	       (choice == COLOUR_AUTO && suitable && !(no_colour && *no_colour));
+}
+
 struct terminal terminal_of(int fd, enum colour_choice choice)
 {
 	struct terminal t = { .present = isatty(fd) };
-	const char *no_colour = getenv("NO_COLOR");
 	struct winsize size;
 
 	if (t.present && ioctl(fd, TIOCGWINSZ, &size) == 0) {
@@ -28,8 +35,7 @@ struct terminal terminal_of(int fd, enum colour_choice choice)
 		t.height = size.ws_row;
 	}
 	t.addressable = t.present && !is_dumb();
-	t.colour = choice == COLOUR_ALWAYS ||
-		   (choice == COLOUR_AUTO && t.present && !is_dumb() && !(no_colour && *no_colour));
+	t.colour = colour_is_wanted(choice, t.addressable);
 	return t;
 }
 

@@ -79,6 +79,16 @@ void put_format(struct pd_buffer *b, const char *format, ...)
 	free(text);
 }
 
+void put_grouped(struct pd_buffer *b, const char *number)
+{
+	for (size_t left = strspn(number, "0123456789"); left; left--) {
+		put_char(b, *number++);
+		if (left % 3 == 1 && left > 1)
+			put_char(b, ',');
+	}
+	put_text(b, number);
+}
+
 uint32_t utf8_decode(const unsigned char *text, size_t length)
 {
 	uint32_t code = length == 1 ? *text : *text & (0x7fU >> length);

@@ -22,6 +22,9 @@ void put_seconds(struct pd_buffer *b, uint64_t nanoseconds);
 void put_percent(struct pd_buffer *b, uint64_t part, uint64_t whole); /* as 12.34 */
 PD_PRINTF(2) void put_format(struct pd_buffer *b, const char *format, ...);
 
+/* Append the text of a number with commas between its thousands, as in 1,234,567.890. */
+void put_grouped(struct pd_buffer *b, const char *number);
+
 /* The character at text, whose length pd_utf8_length() gave. */
 uint32_t utf8_decode(const unsigned char *text, size_t length);
 

@@ -281,9 +281,7 @@ size_t view_event_end(const struct view *view, uint32_t event, size_t start)
 
 const struct pd_total *view_total(const struct view *view, uint32_t event)
 {
-	const struct pd_hist_event *e = &view->hist->events.items[event];
-
-	return view->options.absolute ? &e->all : &e->kept;
+	return total_of(&view->hist->events.items[event], view->options.absolute);
 }
 
 uint64_t view_value(const struct view *view, const struct line *line, uint32_t column)

@@ -13,7 +13,6 @@ enum {
 	RING_BYTES_STACKS = 4 << 20,	/* 512K holds only 15 ms of stack dumps */
 	RINGS_BYTES_MAX = 128 << 20,	/* for all CPUs, if that is above the default */
 	AUX_BYTES_DEFAULT = 4 << 20,
-	AUX_KIND_CPUMSF = 5,
 };
 
 static void unmap_all(struct buffers *buffers)
@@ -157,7 +156,7 @@ void buffers_announce(const struct buffers *buffers, const struct counters *set,
 
 	size_t start = pd_record_begin(b, PD_RECORD_AUXTRACE_INFO, 0);
 
-	pd_put32(b, AUX_KIND_CPUMSF);
+	pd_put32(b, PD_AUX_KIND_CPUMSF);
 	pd_put32(b, 0);
 	pd_record_end(b, start);
 }

@@ -303,8 +303,8 @@ bool counter_read(const struct counter *counter, struct reading *reading)
 			continue;
 		*reading =
 		    (struct reading){ pd_load64(item), counts.enabled, counts.running,
-				      format & FORMAT_LOST ? pd_load64(item + counts.stride - 8)
-							   : 0 };
+				      format & PD_FORMAT_LOST ? pd_load64(item + counts.stride - 8)
+							      : 0 };
 	}
 	return true;
 }

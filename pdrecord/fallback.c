@@ -45,8 +45,8 @@ bool fall_back(struct event *event, int error, struct fallbacks *taken)
 	} else if (refusal_is_permission(error) && attr->exclude_kernel &&
 		   attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_kernel) {
 		attr->exclude_callchain_kernel = 1; /* newer kernels want this said as well */
-	} else if (error == EINVAL && (attr->read_format & FORMAT_LOST)) { /* before Linux 6.0 */
-		attr->read_format &= ~(uint64_t)FORMAT_LOST;
+	} else if (error == EINVAL && (attr->read_format & PD_FORMAT_LOST)) { /* before Linux 6.0 */
+		attr->read_format &= ~(uint64_t)PD_FORMAT_LOST;
 	} else if (error == EINVAL && attr->build_id) { /* before Linux 5.12 */
 		attr->build_id = 0;
 	} else if (error == EINVAL && attr->ksymbol) { /* before Linux 5.1 */

@@ -17,7 +17,7 @@ struct sampler {
 	struct pd_meta meta; /* the same events, as a reader sees them */
 	struct pd_buffer records;
 	struct twins twins;
-	struct totals totals;
+	struct pd_values totals;
 	bool picky; /* some records are unwanted even when there is room */
 
 	uint64_t *untold; /* for each event, dropped samples that no LOST record has told of */
@@ -204,7 +204,7 @@ void sampler_finish(struct sampler *s)
 		totals_put(&s->totals, s->set, &s->meta, &s->records);
 	queue_push(s->queue, &s->records, s->records.size);
 	report(s);
-	totals_free(&s->totals);
+	pd_values_free(&s->totals);
 	twins_free(&s->twins);
 	pd_meta_free(&s->meta);
 	free(s->records.data);

@@ -1,23 +1,6 @@
 #include "pdrecord/totals.h"
 
-#include <stdlib.h>
-
-static uint64_t *told_of(struct totals *totals, uint64_t id)
-{
-	struct pd_probe probe = pd_index_probe(&totals->index, pd_hash(0, id));
-
-	for (uint32_t n; totals->told.items && pd_index_next(&totals->index, &probe, &n);)
-		if (totals->told.items[n].id == id)
-			return &totals->told.items[n].value;
-	pd_index_add(&totals->index, &probe, totals->told.count);
-
-	struct told_total *told = PD_PUSH(totals->told);
-
-	*told = (struct told_total){ .id = id };
-	return &told->value;
-}
-
-void totals_note(struct totals *totals, const struct pd_event *event, const struct pd_record *read)
+void totals_note(struct pd_values *told, const struct pd_event *event, const struct pd_record *read)
 {
 	struct pd_cursor c = pd_body(read);
 	struct pd_counts counts;
@@ -28,7 +11,7 @@ void totals_note(struct totals *totals, const struct pd_event *event, const stru
 	for (uint64_t n = 0; n < counts.values.count; n++) {
 		const unsigned char *item = counts.values.data + n * counts.stride;
 
-		*told_of(totals, pd_load64(item + counts.id)) += pd_load64(item);
+		*pd_value_of(told, pd_load64(item + counts.id)) += pd_load64(item);
 	}
 }
 
@@ -46,7 +29,7 @@ static void put_read(struct pd_buffer *b, const struct counter *c, const struct 
 	if (group)
 		pd_put64(b, reading->value);
 	pd_put64(b, c->id);
-	if (event->attr.read_format & FORMAT_LOST)
+	if (event->attr.read_format & PD_FORMAT_LOST)
 		pd_put64(b, 0);
 	pd_put_trailer(
 	    b, event,
@@ -54,24 +37,18 @@ static void put_read(struct pd_buffer *b, const struct counter *c, const struct 
 	pd_record_end(b, start);
 }
 
-void totals_put(struct totals *totals, const struct counters *set, const struct pd_meta *meta,
+void totals_put(struct pd_values *told, const struct counters *set, const struct pd_meta *meta,
 		struct pd_buffer *b)
 {
 	for (size_t i = 0; i < set->all.count; i++) {
 		const struct counter *c = &set->all.items[i];
-		uint64_t told = *told_of(totals, c->id);
+		uint64_t others = *pd_value_of(told, c->id);
 		struct reading reading;
 
 		if (!c->event->attr.inherit_stat || c->tid < 0 || !counter_read(c, &reading) ||
-		    reading.value <= told)
+		    reading.value <= others)
 			continue;
-		reading.value -= told;
+		reading.value -= others;
 		put_read(b, c, pd_meta_event_by_id(meta, c->id), &reading);
 	}
-}
-
-void totals_free(struct totals *totals)
-{
-	free(totals->told.items);
-	pd_index_free(&totals->index);
 }

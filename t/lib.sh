@@ -124,3 +124,8 @@ folded() {
 	pdhist "$@" >folded.hist && pdprint --format folded <folded.hist >folded.out &&
 		LC_ALL=C sort folded.out
 }
+
+# body [FILE]: print the rows of a table, with single blanks.
+body() {
+	sed -e '/^#/d' -e '/^ *$/d' -e 's/  */ /g' -e 's/^ //' -e 's/ $//' "$@"
+}

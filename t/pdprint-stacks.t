@@ -46,10 +46,6 @@ order = sorted(sums, key=lambda key: (-sums[key], key))
 Path("many.expect").write_text("".join(f"{';'.join(key)} {sums[key]}\n" for key in order))
 PY
 
-body() {
-	sed -e '/^#/d' -e '/^ *$/d' -e 's/  */ /g' -e 's/^ //' -e 's/ $//' "$@"
-}
-
 test_expect_success 'folded stacks are merged by name, and come by period, then by name' '
 	pdhist -i many.data -s comm,pid,addr >hist && pdprint --format folded <hist >actual &&
 	test_cmp many.expect actual

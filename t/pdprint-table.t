@@ -45,11 +45,6 @@ for pid, name, period in (1, "日本語", 900), (2, "abcdef", 96), (3, "e\u0301"
 s.save("wide")
 PY
 
-# The rows of a table, with single blanks.
-body() {
-	sed -e '/^#/d' -e '/^ *$/d' -e 's/  */ /g' -e 's/^ //' -e 's/ $//' "$@"
-}
-
 # shows FILE 'PDHIST-FLAGS' FLAG... <EXPECTED
 shows() {
 	input=$1 counting=$2

@@ -121,10 +121,12 @@ static void add_counts(struct counter *c, const struct pd_event *leader, const s
 		uint64_t id = pd_load64(item + s->counts.id);
 		const struct pd_event *event = pd_meta_event_by_id(&c->in->meta, id);
 		/* Inherited counters count for each thread apart, under one id. */
-		uint64_t rise = readings_rise(
-		    &c->readings, leader->attr.inherit ? pd_hash(id, (uint32_t)s->tid) : id,
-		    pd_load64(item));
+		uint64_t *last = pd_value_of(
+		    &c->readings, leader->attr.inherit ? pd_hash(id, (uint32_t)s->tid) : id);
+		uint64_t value = pd_load64(item);
+		uint64_t rise = value >= *last ? value - *last : value; /* else it began anew */
 
+		*last = value;
 		if (row && event && rise) {
 			row->event = event->index;
 			row->period = rise;
@@ -284,7 +286,7 @@ void counter_finish(struct counter *c)
 	} else {
 		c->deliver(c->context, &c->hist, true);
 	}
-	readings_free(&c->readings);
+	pd_values_free(&c->readings);
 	trace_free(c->tracer);
 	free(c);
 }

@@ -3,6 +3,7 @@
 #define PDHIST_COUNTER_H
 
 #include "common/order.h"
+#include "common/values.h"
 #include "pdhist/count/deferred.h"
 #include "pdhist/count/events.h"
 #include "pdhist/count/flat.h"
@@ -26,7 +27,7 @@ struct counter {
 	struct flat flat;
 	struct stacks stacks;
 	struct deferred deferred;
-	struct readings readings;
+	struct pd_values readings; /* the last of each counter, for samples with running totals */
 	struct tracer *tracer;
 	uint64_t interval_start; /* 0 before the first sample */
 	size_t dsos_kept;	 /* by the last sweep */

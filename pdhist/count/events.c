@@ -4,30 +4,6 @@
 
 #include "common/event_name.h"
 
-uint64_t readings_rise(struct readings *readings, uint64_t id, uint64_t value)
-{
-	struct pd_probe probe = pd_index_probe(&readings->index, pd_hash(0, id));
-
-	for (uint32_t n; pd_index_next(&readings->index, &probe, &n);) {
-		struct reading *last = &readings->all.items[n];
-		uint64_t before = last->value;
-
-		if (last->id != id)
-			continue;
-		last->value = value;
-		return value >= before ? value - before : value; /* else it began anew */
-	}
-	pd_index_add(&readings->index, &probe, readings->all.count);
-	*PD_PUSH(readings->all) = (struct reading){ .id = id, .value = value };
-	return value;
-}
-
-void readings_free(struct readings *readings)
-{
-	free(readings->all.items);
-	pd_index_free(&readings->index);
-}
-
 static void name_group(struct pd_hist *hist, const char *name, size_t first, size_t end)
 {
 	struct pd_buffer text = { 0 };

@@ -5,19 +5,6 @@
 #include "common/hist.h"
 #include "common/meta.h"
 
-struct reading {
-	uint64_t id, value;
-};
-
-/* The last value of each counter, for samples that carry running totals.  Zero it to begin. */
-struct readings {
-	PD_ARRAY(struct reading) all;
-	struct pd_index index;
-};
-
-uint64_t readings_rise(struct readings *readings, uint64_t id, uint64_t value);
-void readings_free(struct readings *readings);
-
 static inline void events_declare(struct pd_hist *hist, const struct pd_meta *meta)
 {
 	while (hist->events.count < meta->events.count)

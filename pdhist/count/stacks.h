@@ -51,8 +51,8 @@ void stacks_forget(struct stacks *k); /* all nodes and dsos */
 void stacks_finish(struct stacks *k);
 
 /*
- * The same in two steps, so that a batch's cache misses overlap.  The first gives the innermost
- * frame, or false if there is none, and the second the node of its callers.
+ * stacks_node() in two steps, so that a batch's cache misses overlap.  The first gives the
+ * innermost frame, or false if there is none, and the second the node of its callers.
  */
 bool stacks_begin(struct stacks *k, struct walk *w, const struct thread *thread,
 		  struct pd_items chain, struct stack_frame *leaf);

@@ -59,14 +59,3 @@ void put_item(struct pd_buffer *out, uint64_t number)
 	put_comma(out);
 	put_unsigned(out, number);
 }
-
-void put_grouped(struct pd_buffer *out, uint64_t number)
-{
-	uint64_t unit = 1;
-
-	while (number / unit >= 1000)
-		unit *= 1000;
-	put_unsigned(out, number / unit);
-	while ((unit /= 1000))
-		put_format(out, ",%03u", (unsigned)(number / unit % 1000));
-}

@@ -17,6 +17,4 @@ void put_quoted(struct pd_buffer *out, const char *text);
 void put_comma(struct pd_buffer *out);
 void put_item(struct pd_buffer *out, uint64_t number); /* after such a comma */
 
-void put_grouped(struct pd_buffer *out, uint64_t number); /* as 1,234,567 */
-
 #endif

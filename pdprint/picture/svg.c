@@ -2,6 +2,8 @@
  * A flame graph as one SVG.  The boxes are drawn here, for viewers that run no scripts; where
  * scripts run, flame.js draws them again from a tree that also has frames too narrow to see.
  */
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "pdprint/format/format.h"
@@ -37,8 +39,7 @@ static uint64_t whole_of(const struct pd_hist *h, const bool *chosen, bool absol
 
 	for (size_t n = 0; n < h->events.count; n++)
 		if (chosen[n])
-			whole +=
-			    (absolute ? h->events.items[n].all : h->events.items[n].kept).period;
+			whole += total_of(&h->events.items[n], absolute)->period;
 	return whole;
 }
 
@@ -131,9 +132,17 @@ static enum kind kind_of(const struct picture *pic, uint32_t label)
 	return label % 2 && kind == KIND_USER ? KIND_INLINED : kind;
 }
 
+static void put_count(struct pd_buffer *out, uint64_t count)
+{
+	char digits[24];
+
+	snprintf(digits, sizeof(digits), "%" PRIu64, count);
+	put_grouped(out, digits);
+}
+
 static void put_samples(struct pd_buffer *out, uint64_t samples)
 {
-	put_grouped(out, samples);
+	put_count(out, samples);
 	put_text(out, samples == 1 ? " sample" : " samples");
 }
 
@@ -153,7 +162,7 @@ static void put_heading(struct picture *pic, const struct pd_hist *h)
 	put_samples(out, pic->flame.totals[0].samples);
 	if (h->lost) {
 		put_text(out, ", and ");
-		put_grouped(out, h->lost);
+		put_count(out, h->lost);
 		put_text(out, " lost");
 	}
 	if (!(h->flags & PD_HIST_STACKS))

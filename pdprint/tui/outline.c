@@ -93,7 +93,6 @@ void outline_init(struct outline *o, struct printer *p, const struct pd_hist *h,
 	o->table = (struct table){
 		.printer = p, .view = &o->view, .end = o->view.count, .event = selection->event
 	};
-	columns_choose(&o->table);
 	if (h->flags & PD_HIST_STACKS)
 		callgraphs_init(&o->graphs, &o->view, selection->callers_first, 0);
 	o->opened = pd_alloc(o->view.count, sizeof(struct open_graph *));

@@ -34,6 +34,7 @@ struct outline {
 	PD_ARRAY(struct item) items;
 };
 
+/* The caller chooses the table's columns, which depend on the screen. */
 void outline_init(struct outline *o, struct printer *p, const struct pd_hist *h,
 		  const struct selection *selection);
 void outline_free(struct outline *o);

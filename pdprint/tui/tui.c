@@ -55,7 +55,6 @@ static void show_help(void)
 static void lay_out(struct browser *b)
 {
 	b->printer->terminal.width = screen_width() > 1 ? screen_width() - 1 : 1;
-	b->outline.table.columns.count = 0;
 	columns_choose(&b->outline.table);
 }
 
@@ -217,7 +216,6 @@ static void tui_histogram(struct printer *p, const struct pd_hist *h)
 	struct browser b = { .printer = p,
 			     .hist = h,
 			     .list = { .describe = outline_describe, .context = &b.outline } };
-	const char *no_colour = getenv("NO_COLOR");
 
 	if (!h->rows.count)
 		return;
@@ -227,8 +225,7 @@ static void tui_histogram(struct printer *p, const struct pd_hist *h)
 					? h->rows.items[n].event
 					: b.selection.event;
 	b.selection.callers_first = p->opt->inverted || h->flags & PD_HIST_CHILDREN;
-	screen_open(p->opt->colour == COLOUR_ALWAYS ||
-		    (p->opt->colour == COLOUR_AUTO && !(no_colour && *no_colour)));
+	screen_open(colour_is_wanted(p->opt->colour, true));
 	p->terminal.colour = false; /* the screen has colours of its own */
 	select_anew(&b);
 	for (;;) {

@@ -5,7 +5,7 @@
 
 #include "pdrecord/event/choice.h"
 
-enum { FREQUENCY_DEFAULT = 4000, CPUMSF_DIAGNOSTIC = 0xbd000 };
+enum { FREQUENCY_DEFAULT = 4000 };
 
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
@@ -128,7 +128,7 @@ static void find_aux(struct event_list *events, const struct options *opt, const
 		struct event *event = &events->items[i];
 		uint32_t type = event->attr.type;
 
-		event->has_aux = cpumsf && event->attr.config == CPUMSF_DIAGNOSTIC &&
+		event->has_aux = cpumsf && event->attr.config == PD_CONFIG_CPUMSF &&
 				 (type == PERF_TYPE_RAW || type == cpumsf->type);
 		found += event->has_aux;
 		for (size_t p = 0; p < pmus->all.count; p++)
@@ -217,7 +217,7 @@ static void plan_sampling(struct event_list *events, const struct options *opt,
 			attr->sample_type |= PERF_SAMPLE_CPU;
 		if (events->count > 1 || (target->kind == TARGET_PROCESSES && !opt->no_inherit))
 			attr->sample_type |= PERF_SAMPLE_IDENTIFIER; /* see twins.h */
-		attr->read_format |= PERF_FORMAT_ID | FORMAT_LOST;
+		attr->read_format |= PERF_FORMAT_ID | PD_FORMAT_LOST;
 		attr->sample_id_all = 1;
 		attr->use_clockid = opt->use_clock;
 		attr->clockid = opt->clock;

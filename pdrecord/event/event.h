@@ -11,7 +11,6 @@
 
 enum {
 	ATTR_SIZE = PERF_ATTR_SIZE_VER7, /* perf 6.1 refuses a file with larger attrs */
-	FORMAT_LOST = 1 << 4,		 /* PERF_FORMAT_LOST, which older headers lack */
 	MODIFIERS_MAX = 15,
 };
 
