@@ -5,6 +5,7 @@ test_description='pdinject -j: generated code'
 
 built_with libdw && test_set_prereq LIBDW
 command -v node >/dev/null && test_set_prereq NODE
+command -v lli >/dev/null && command -v clang >/dev/null && test_set_prereq LLI
 
 test_expect_success 'code is named as of its time, across loads, moves and rounds' '
 	synthesize <<-\EOF &&
@@ -99,6 +100,97 @@ test_expect_success SAMPLING,NODE 'node shows its functions by name' '
 	echo "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); } fib(35);" >app.js &&
 	pdrecord -F 500 -k mono -- node --perf-prof app.js >node.pipe && pdinject -j <node.pipe >out.pipe &&
 	rows symbol --sort sym <out.pipe >actual && grep "fib .*app.js" actual
+'
+
+test_expect_success LIBDW 'line addresses lose the 0x40 that LLVM adds, and only there' '
+	synthesize <<-\EOF &&
+	s = Stream()
+	for pid, shift in (4, 0x40), (5, 0):
+	    dump = JitDump(s, pid)
+	    for address, offsets in (0x7000, (0, 0x50)), (0x8000, (0x40, 0xf0)):
+	        dump.add(2, pack("QQ", address, 2) + b"".join(
+	            pack("QII", address + at + shift, at + 1, 0) + b"%d.c\0" % pid for at in offsets))
+	        dump.load(address, 256, "f")
+	    for period, address in enumerate((0x80f8, 0x8048, 0x7058, 0x7008)):
+	        s.sample(pid, 100 - 10 * pid + period, address)
+	s.save("lines")
+	EOF
+	pdinject -j <lines.pipe >out.pipe && rows srcline --sort srcline <out.pipe >actual &&
+	lines_are actual 4.c:1 4.c:81 4.c:65 4.c:241 5.c:1 5.c:81 5.c:65 5.c:241
+'
+
+test_expect_success LIBDW,SAMPLING,LLI 'lli shows the line that it runs' '
+	cat >loop.c <<-\EOF &&
+	volatile int sink;
+	void hot(void) {
+	for (int i = 0; i < 50000000; i++) sink += i;
+	}
+	int main(void) { hot(); }
+	EOF
+	clang -g -S -emit-llvm loop.c &&
+	JITDUMPDIR=$PWD pdrecord -F 500 -k mono -- lli --jit-kind=mcjit loop.ll >lli.pipe &&
+	pdinject -j <lli.pipe >out.pipe && rows srcline --sort srcline -S hot <out.pipe >actual &&
+	lines_are actual loop.c:3
+'
+
+# two_lives [unlink]: feed pdinject a process that execs, and writes its dump anew.
+two_lives() {
+	synthesize "$@" <<-\EOF
+		import sys, time
+		s = Stream()
+		Path("jitted-6-1.so").unlink(missing_ok=True)
+		JitDump(s, 6).load(0x7100, 64, "before")
+		s.sample(6, 2, 0x7100)
+		s.finish_round()
+		stage = subprocess.Popen("pdinject -j >out.pipe 2>err", shell=True, stdin=subprocess.PIPE)
+		early = s.as_pipe()
+		stage.stdin.write(early)
+		stage.stdin.flush()
+		while not Path("jitted-6-1.so").exists() and stage.poll() is None:
+		    time.sleep(0.01)
+		s.execve(6, "again")
+		if sys.argv[1:]:
+		    os.unlink("jit-6.dump")
+		JitDump(s, 6).load(0x7100, 512, "after")
+		s.sample(6, 1, 0x7100)
+		s.save("lives")
+		stage.communicate(s.as_pipe()[len(early):])
+		sys.exit(stage.returncode)
+	EOF
+}
+
+test_expect_success 'a dump that is written anew after an exec names the code of both programs' '
+	for how in "" unlink; do
+		two_lives $how && test_must_be_empty err && rows symbol,period --sort sym <out.pipe >actual &&
+		lines_are actual "before | 2" "after | 1" || return 1
+	done
+'
+
+test_expect_success 'if that happened before it was read, the loss is told' '
+	two_lives && pdinject -j <lives.pipe >out.pipe 2>err && grep "rewritten after an exec" err &&
+	rows symbol,period --sort sym <out.pipe >actual && lines_are actual "[unknown] | 2" "after | 1"
+'
+
+test_expect_success 'times in cycles are converted by TIME_CONV, and refused without one' '
+	synthesize <<-\EOF &&
+	s = Stream()
+	dump = JitDump(s, 7)
+	dump.path.write_bytes(dump.path.read_bytes()[:32] + pack("Q", 1))
+	for name, period in ("one", 2), ("two", 1):
+	    now, s.time = s.time, (s.time - 500) * 4 - 1000
+	    dump.load(0x7100, 64, name)
+	    s.time = now
+	    s.sample(7, period, 0x7100)
+	    s.time += 1000
+	for name in "bare", "cycles":
+	    data = bytearray(s.as_pipe())
+	    data[24 + 43] &= ~2  # use_clockid
+	    Path(name + ".pipe").write_bytes(data)
+	    s.records.insert(0, record(79, 0, pack("5Q8x", 10, 256, 500, 0, 0)))
+	EOF
+	pdinject -j <cycles.pipe >out.pipe && rows symbol,period --sort sym <out.pipe >actual &&
+	lines_are actual "one | 2" "two | 1" &&
+	test_expect_code 1 pdinject -j <bare.pipe >out.pipe 2>err && grep "no TIME_CONV" err
 '
 
 test_done

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAGIC = 0x4a695444, FILE_HEADER_SIZE = 40, RECORD_HEADER_SIZE = 16 };
+enum { MAGIC = 0x4a695444, RECORD_HEADER_SIZE = 16, LINE_SHIFT = 0x40 };
 enum kind { KIND_LOAD, KIND_MOVE, KIND_DEBUG_INFO, KIND_CLOSE, KIND_UNWINDING };
 
 static uint32_t take32(const struct dump *d, struct pd_cursor *c)
@@ -35,7 +35,7 @@ static struct pd_cursor fetch(struct dump *d, size_t size)
 
 static void read_header(struct dump *d)
 {
-	struct pd_cursor c = fetch(d, FILE_HEADER_SIZE);
+	struct pd_cursor c = fetch(d, DUMP_HEADER_SIZE);
 	uint32_t magic = pd_u32(&c);
 
 	d->foreign = magic == bswap_32(MAGIC);
@@ -43,23 +43,39 @@ static void read_header(struct dump *d)
 	uint32_t version = take32(d, &c), size = take32(d, &c);
 
 	d->machine = take32(d, &c);
-	d->from_v8 = take32(d, &c) == 0xdeadbeef; /* its padding */
-	pd_take(&c, 12, 1);			  /* the pid and the time */
+	d->line_addresses = take32(d, &c) == 0xdeadbeef ? LINES_SHIFTED /* V8's padding */
+							: LINES_UNKNOWN;
+	pd_take(&c, 12, 1); /* the pid and the time */
 	d->counts_cycles = take64(d, &c) & 1;
 	if (c.overrun)
 		return;
+	memcpy(d->header, d->record.data, sizeof(d->header));
 	if (magic != MAGIC && !d->foreign)
 		d->problem = "this is not a jitdump file";
-	else if (version > 2 || size < FILE_HEADER_SIZE)
+	else if (version > 2 || size < DUMP_HEADER_SIZE)
 		d->problem = "this version of jitdump is unknown";
 	else
 		d->offset = size;
+}
+
+/* The header has the time of its writing, so another header means another dump. */
+static bool restart_if_rewritten(struct dump *d)
+{
+	unsigned char header[DUMP_HEADER_SIZE];
+
+	if (!d->offset || (pread(d->fd, header, sizeof(header), 0) == sizeof(header) &&
+			   memcmp(header, d->header, sizeof(header)) == 0))
+		return false;
+	d->offset = d->debug_info.size = d->unwinding.size = 0;
+	d->rewrites++;
+	return true;
 }
 
 enum dump_state dump_peek(struct dump *d, uint64_t *time)
 {
 	struct stat st;
 
+	restart_if_rewritten(d);
 	if (!d->offset && !d->problem)
 		read_header(d);
 	if (d->problem || !d->offset)
@@ -67,6 +83,8 @@ enum dump_state dump_peek(struct dump *d, uint64_t *time)
 
 	struct pd_cursor c = fetch(d, RECORD_HEADER_SIZE);
 
+	if (restart_if_rewritten(d))
+		return DUMP_PARTIAL;
 	pd_u32(&c);
 
 	uint32_t size = take32(d, &c);
@@ -82,10 +100,49 @@ enum dump_state dump_peek(struct dump *d, uint64_t *time)
 										  : DUMP_PARTIAL;
 }
 
+/*
+ * V8 and LLVM add the place that code once had in the files that perf makes; others do not.  LLVM
+ * leaves no mark, but then no line starts before that place, and the first starts just there or
+ * the last beyond the code's end.  What one function shows holds for the rest of its dump.
+ */
+static uint64_t line_shift(struct dump *d, uint64_t code_size)
+{
+	uint64_t lowest = UINT64_MAX, highest = 0;
+
+	for (size_t n = 0; n < d->lines.count; n++) {
+		uint64_t offset = d->lines.items[n].offset;
+
+		lowest = offset < lowest ? offset : lowest;
+		if (offset > highest && offset <= code_size + LINE_SHIFT)
+			highest = offset;
+	}
+	if (d->line_addresses == LINES_UNKNOWN && lowest < LINE_SHIFT)
+		d->line_addresses = LINES_EXACT;
+	if (d->line_addresses == LINES_UNKNOWN && (lowest == LINE_SHIFT || highest > code_size))
+		d->line_addresses = LINES_SHIFTED;
+	return d->line_addresses == LINES_SHIFTED ? LINE_SHIFT : 0;
+}
+
+/* Keep the lines that lie in the code, in rising order. */
+static void place_lines(struct dump *d, struct jit_code *code)
+{
+	uint64_t shift = line_shift(d, code->size);
+	size_t kept = 0;
+
+	for (size_t n = 0; n < d->lines.count; n++) {
+		struct jit_line line = d->lines.items[n];
+
+		line.offset -= shift;
+		if (line.offset < code->size &&
+		    (!kept || line.offset >= d->lines.items[kept - 1].offset))
+			d->lines.items[kept++] = line;
+	}
+	code->lines = d->lines.items;
+	code->nr_lines = kept;
+}
+
 static void parse_lines(struct dump *d, struct jit_code *code)
 {
-	/* V8 adds the place that the code has in the files that perf makes. */
-	uint64_t base = code->address + (d->from_v8 ? 0x40 : 0);
 	struct pd_cursor c = pd_cursor_of(d->debug_info.data, d->debug_info.size);
 	const char *file = "";
 
@@ -93,7 +150,7 @@ static void parse_lines(struct dump *d, struct jit_code *code)
 	if (take64(d, &c) != code->address)
 		return;
 	for (uint64_t n = take64(d, &c); n && !c.overrun; n--) {
-		struct jit_line line = { .offset = take64(d, &c) - base };
+		struct jit_line line = { .offset = take64(d, &c) - code->address };
 
 		line.line = take32(d, &c);
 		pd_u32(&c); /* the column */
@@ -101,12 +158,10 @@ static void parse_lines(struct dump *d, struct jit_code *code)
 		const char *named = pd_cstr(&c);
 
 		line.file = file = strcmp(named, "\xff") == 0 ? file : named;
-		if (!c.overrun && line.offset < code->size &&
-		    (!d->lines.count || line.offset >= d->lines.items[d->lines.count - 1].offset))
+		if (!c.overrun)
 			*PD_PUSH(d->lines) = line;
 	}
-	code->lines = d->lines.items;
-	code->nr_lines = d->lines.count;
+	place_lines(d, code);
 }
 
 static void parse_unwinding(const struct dump *d, struct jit_code *code)
@@ -151,6 +206,8 @@ bool dump_read(struct dump *d, struct jit_code *code)
 							     : NULL;
 
 	c = fetch(d, size);
+	if (restart_if_rewritten(d))
+		return false;
 	pd_take(&c, RECORD_HEADER_SIZE, 1);
 	*code = (struct jit_code){ .moved = kind == KIND_MOVE,
 				   .machine = d->machine,

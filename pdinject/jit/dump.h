@@ -4,7 +4,7 @@
 
 #include "common/record.h"
 
-enum { DUMP_RECORD_MAX = 256 << 20 };
+enum { DUMP_RECORD_MAX = 256 << 20, DUMP_HEADER_SIZE = 40 };
 
 struct jit_line {
 	uint64_t offset; /* in the code */
@@ -29,7 +29,10 @@ struct dump { /* set fd, and zero the rest */
 	int fd;
 	uint64_t offset; /* of the next record; 0 until the header has been read */
 	const char *problem;
-	bool foreign, counts_cycles, from_v8;
+	unsigned char header[DUMP_HEADER_SIZE];
+	uint32_t rewrites; /* how often it has begun anew, as it does when its process execs */
+	bool foreign, counts_cycles;
+	enum { LINES_UNKNOWN, LINES_EXACT, LINES_SHIFTED } line_addresses;
 	uint32_t machine;
 	struct pd_buffer record, debug_info, unwinding; /* the last two wait for their code */
 	PD_ARRAY(struct jit_line) lines;

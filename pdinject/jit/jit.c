@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,8 +22,9 @@ struct runtime {
 	char *path; /* of its dump, as it knows it */
 	int folder;
 	struct dump dump;
-	uint64_t reached; /* the time of the last record read */
-	uint64_t exited;  /* the time at which it did, or 0 */
+	uint64_t mapped, execed; /* the times of its dump's mapping, and of the next exec or 0 */
+	uint64_t first, reached; /* the times of the first and the last record read */
+	uint64_t exited;	 /* the time at which it did, or 0 */
 	bool lagging, failed;
 };
 
@@ -60,12 +62,21 @@ static uint64_t time_of_cycles(const struct jit *jit, uint64_t cycles)
 	       ((cycles & ((UINT64_C(1) << shift) - 1)) * mult >> shift);
 }
 
-static bool clocks_agree(const struct jit *jit, const struct dump *dump)
+/* What to do about it, if the dump's times cannot be put on the recording's clock; else NULL. */
+static const char *clock_cure(const struct jit *jit, const struct dump *dump)
 {
 	const struct perf_event_attr *attr = &jit->in->meta.events.items[0]->attr;
 
-	return dump->counts_cycles ? jit->time_conv.size && !attr->use_clockid
-				   : attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
+	if (!dump->counts_cycles)
+		return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC
+			   ? NULL
+			   : "record again with -k mono";
+	if (attr->use_clockid)
+		return "record again without -k";
+	return jit->time_conv.size
+		   ? NULL
+		   : "it counts cycles, and no TIME_CONV record converts them; have "
+		     "the runtime use CLOCK_MONOTONIC, and record with -k mono";
 }
 
 static void give_up(struct jit *jit, struct runtime *r)
@@ -120,9 +131,15 @@ static void put_mapping(struct jit *jit, const struct runtime *r, const struct j
 static void announce(struct jit *jit, struct runtime *r, const struct jit_code *code)
 {
 	int folder = (int)(strrchr(r->path, '/') + 1 - r->path);
-	char *path =
-	    pd_format("%.*sjitted-%d-%" PRIu64 ".so", folder, r->path, r->pid, code->index);
 	struct pd_build_id id = { 0 };
+	char life[16] = "";
+
+	/* A new dump numbers its functions anew, and the old one's files are still needed. */
+	if (r->dump.rewrites)
+		snprintf(life, sizeof(life), ".%" PRIu32, r->dump.rewrites);
+
+	char *path =
+	    pd_format("%.*sjitted-%d-%" PRIu64 "%s.so", folder, r->path, r->pid, code->index, life);
 
 	if (!write_object(r, path + folder, code, &id)) {
 		pd_error("cannot write %s: %s", path, strerror(errno));
@@ -141,14 +158,16 @@ static void catch_up(struct jit *jit, struct runtime *r)
 	uint64_t time;
 
 	while (!r->failed && (state = dump_peek(&r->dump, &time)) == DUMP_READY) {
+		const char *cure = clock_cure(jit, &r->dump);
+
 		time = r->dump.counts_cycles ? time_of_cycles(jit, time) : time;
-		if (!clocks_agree(jit, &r->dump)) {
-			pd_error("%s: its clock is not the recording's; record again %s", r->path,
-				 r->dump.counts_cycles ? "without -k" : "with -k mono");
+		if (cure) {
+			pd_error("%s: its clock is not the recording's; %s", r->path, cure);
 			give_up(jit, r);
 		} else if (time > jit->latest) {
 			break;
 		} else {
+			r->first = r->first ? r->first : time;
 			r->reached = time;
 			if (dump_read(&r->dump, &code))
 				announce(jit, r, &code);
@@ -164,6 +183,10 @@ static void catch_up(struct jit *jit, struct runtime *r)
 
 static void retire(struct runtime *r)
 {
+	if (r->execed && r->first > r->execed)
+		pd_warn("%s: rewritten after an exec before it was read, so the earlier code of "
+			"process %d has no names",
+			r->path, r->pid);
 	if (r->lagging && !r->failed)
 		pd_warn("%s: byte %" PRIu64
 			": cut off, so later code has no names; let the runtime exit "
@@ -218,18 +241,32 @@ static bool open_dump(struct runtime *r, char *path)
 	return r->folder >= 0;
 }
 
-/* Whether the mapping is to be dropped. */
-static bool take_mapping(struct jit *jit, const struct pd_mmap *mmap)
+/* Whether the dump's name has gone to another file.  One that is rewritten in place keeps it. */
+static bool is_replaced(const struct runtime *r)
 {
-	const struct runtime *known = runtime_of(jit, mmap->pid);
-	struct runtime r = { .pid = mmap->pid };
+	struct stat held, named;
+
+	return fstat(r->dump.fd, &held) == 0 &&
+	       fstatat(r->folder, strrchr(r->path, '/') + 1, &named, 0) == 0 &&
+	       (held.st_dev != named.st_dev || held.st_ino != named.st_ino);
+}
+
+/* Whether the mapping is to be dropped. */
+static bool take_mapping(struct jit *jit, const struct pd_mmap *mmap, uint64_t time)
+{
+	struct runtime *known = runtime_of(jit, mmap->pid);
+	struct runtime r = { .pid = mmap->pid, .mapped = time };
 
 	if (mmap->filename[0] != '/' || fnmatch("*/jit-[0-9]*.dump", mmap->filename, 0) != 0)
 		/* The runtime's own memory would cover the functions that lie in it. */
 		return known && !known->failed &&
 		       (pd_mmap_is_anonymous(mmap) || strncmp(mmap->filename, "/memfd:", 7) == 0);
-	if (known && strcmp(known->path, mmap->filename) == 0)
-		return true;
+	if (known && strcmp(known->path, mmap->filename) == 0) {
+		if (!is_replaced(known))
+			return true;
+		known->exited = jit->latest;
+		r.dump.rewrites = known->dump.rewrites + 1;
+	}
 	jit->dumps++;
 	if (!open_dump(&r, pd_strdup(mmap->filename)) &&
 	    !open_dump(&r, pd_format("/proc/%d/root%s", mmap->pid, mmap->filename))) {
@@ -247,7 +284,8 @@ void jit_push(void *context, const struct pd_record *rec, const struct pd_chunk 
 	struct jit *jit = context;
 	uint64_t time = pd_record_time(&jit->in->meta, rec);
 	struct pd_cursor body = pd_body(rec);
-	struct runtime *exiting;
+	struct runtime *r;
+	struct pd_comm comm;
 	struct pd_mmap mmap;
 	struct pd_task task;
 	bool pass = true;
@@ -258,10 +296,14 @@ void jit_push(void *context, const struct pd_record *rec, const struct pd_chunk 
 		pass = end_round(jit);
 	} else if (rec->type == PERF_RECORD_MMAP || rec->type == PERF_RECORD_MMAP2) {
 		pass = !jit->in->meta.events.count || !pd_parse_mmap(rec, &mmap) ||
-		       !take_mapping(jit, &mmap);
+		       !take_mapping(jit, &mmap, time);
 	} else if (rec->type == PERF_RECORD_EXIT && pd_parse_task(rec, &task) &&
-		   task.pid == task.tid && (exiting = runtime_of(jit, task.pid))) {
-		exiting->exited = jit->latest;
+		   task.pid == task.tid && (r = runtime_of(jit, task.pid))) {
+		r->exited = jit->latest;
+	} else if (rec->type == PERF_RECORD_COMM && rec->misc & PERF_RECORD_MISC_COMM_EXEC &&
+		   pd_parse_comm(rec, &comm) && (r = runtime_of(jit, comm.pid))) {
+		if (!r->execed && time > r->mapped)
+			r->execed = time;
 	} else if (rec->type == PD_RECORD_TIME_CONV) {
 		jit->time_conv.size = 0;
 		pd_put(&jit->time_conv, body.pos, pd_left(&body));
