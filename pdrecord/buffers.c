@@ -142,6 +142,8 @@ static void put_index(struct pd_buffer *b, const struct counter *counter, size_t
 void buffers_announce(const struct buffers *buffers, const struct counters *set,
 		      struct pd_buffer *b)
 {
+	ring_put_time_conv(&buffers->items[0].ring, b);
+
 	size_t before = b->size;
 
 	for (size_t i = 0; i < set->all.count; i++) {

@@ -18,7 +18,7 @@ struct buffers {
 /* Map them, and send every counter's records there; exits if it cannot.  Borrows set. */
 struct buffers buffers_map(const struct counters *set, const struct options *opt);
 
-/* Append the records that announce the AUX rings, if there are any. */
+/* Append the records that convert cycles to time and announce the AUX rings, where they apply. */
 void buffers_announce(const struct buffers *buffers, const struct counters *set,
 		      struct pd_buffer *b);
 

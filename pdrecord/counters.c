@@ -23,9 +23,14 @@ struct opener {
 	size_t denied; /* threads of -u that we may not sample */
 };
 
+struct place {
+	int cpu, tid, group;
+};
+
 /* A descriptor, or minus errno.  Under :P, the first to open finds the precision for all. */
-static int open_descriptor(struct event *event, int cpu, int tid, int group)
+static int open_descriptor(struct event *event, const void *place)
 {
+	const struct place *at = place;
 	bool seeks = event->precise_max && !event->ids.count;
 	int cgroup = event->cgroup ? open(event->cgroup, O_RDONLY | O_CLOEXEC) : -1, fd;
 
@@ -34,9 +39,9 @@ static int open_descriptor(struct event *event, int cpu, int tid, int group)
 	if (seeks)
 		event->attr.precise_ip = 3;
 	for (;; event->attr.precise_ip--) {
-		fd = cgroup < 0
-			 ? probe_open(&event->attr, tid, cpu, group, 0)
-			 : probe_open(&event->attr, cgroup, cpu, group, PERF_FLAG_PID_CGROUP);
+		fd = cgroup < 0 ? probe_open(&event->attr, at->tid, at->cpu, at->group, 0)
+				: probe_open(&event->attr, cgroup, at->cpu, at->group,
+					     PERF_FLAG_PID_CGROUP);
 		if (fd >= 0 || !seeks || !event->attr.precise_ip)
 			break;
 	}
@@ -74,23 +79,21 @@ static void close_from(struct counters *set, size_t first)
 static int try_group(struct opener *o, size_t leader, int cpu, int tid, struct event **refused)
 {
 	size_t first = o->set.all.count, end = event_list_group_end(o->events, leader);
-	int group = -1;
+	struct place at = { cpu, tid, -1 };
 
 	for (size_t i = leader; i < end; i++) {
 		struct event *event = &o->events->items[i];
-		int fd;
-
 		/* All descriptors share one attr, so only the first may change it. */
-		do
-			fd = open_descriptor(event, cpu, tid, group);
-		while (fd < 0 && !event->ids.count && fall_back(event, -fd, &o->taken));
+		int fd = event->ids.count ? open_descriptor(event, &at)
+					  : fallback_open(event, open_descriptor, &at, &o->taken);
+
 		if (fd < 0) {
 			close_from(&o->set, first);
 			*refused = event;
 			return -fd;
 		}
 		add_counter(o, event, fd, cpu, tid);
-		group = i == leader ? fd : group;
+		at.group = i == leader ? fd : at.group;
 	}
 	return 0;
 }
@@ -102,7 +105,7 @@ static _Noreturn void refuse(struct opener *o, size_t leader, struct event *even
 
 	counters_close(&o->set); /* exiting may need a descriptor */
 	if (event != members && (error == EINVAL || error == ENOSPC) &&
-	    open_descriptor(event, cpu, tid, -1) >= 0)
+	    open_descriptor(event, &(struct place){ cpu, tid, -1 }) >= 0)
 		refusal_of_group(members, event_list_group_end(o->events, leader) - leader, event);
 	refusal_of_event(event, o->target, tid, error);
 }

@@ -21,13 +21,41 @@ static void copy_out(const unsigned char *data, size_t capacity, uint64_t tail, 
 	pd_put(to, data, size - before_wrap);
 }
 
-void ring_read(const struct ring *ring, struct pd_buffer *records)
+bool ring_read(const struct ring *ring, struct pd_buffer *records)
 {
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->control->data_tail;
 
 	copy_out(ring->data, ring->size, tail, distance(tail, head), records);
+
+	size_t used = distance(tail, __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE));
+
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+	return used + PD_RECORD_MAX >= ring->size;
+}
+
+void ring_put_time_conv(const struct ring *ring, struct pd_buffer *records)
+{
+	struct perf_event_mmap_page page;
+	uint32_t lock;
+
+	do { /* the kernel raises the lock before a change and after it */
+		lock = __atomic_load_n(&ring->control->lock, __ATOMIC_ACQUIRE);
+		page = *ring->control;
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	} while (lock % 2 || lock != __atomic_load_n(&ring->control->lock, __ATOMIC_RELAXED));
+	if (!page.cap_user_time_zero)
+		return;
+
+	size_t start = pd_record_begin(records, PD_RECORD_TIME_CONV, 0);
+
+	pd_put64(records, page.time_shift);
+	pd_put64(records, page.time_mult);
+	pd_put64(records, page.time_zero);
+	pd_put64(records, page.time_cycles);
+	pd_put64(records, page.time_mask);
+	pd_put(records, (uint8_t[8]){ 1, page.cap_user_time_short }, 8);
+	pd_record_end(records, start);
 }
 
 void ring_read_aux(const struct ring *ring, uint32_t queue, int cpu, struct pd_buffer *records)

@@ -3,6 +3,7 @@
 #define PDRECORD_RING_H
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 
 #include "common/memory.h"
 
@@ -13,8 +14,14 @@ struct ring {
 	size_t size, aux_size;	  /* powers of two */
 };
 
-/* Append the records that are waiting, all whole, and give their room back to the kernel. */
-void ring_read(const struct ring *ring, struct pd_buffer *records);
+/*
+ * Append the records that are waiting, all whole, and give their room back to the kernel.  True if
+ * it had so little that it may have lost a record.
+ */
+bool ring_read(const struct ring *ring, struct pd_buffer *records);
+
+/* Append the TIME_CONV record that puts cycle counts on the samples' clock, if the kernel can. */
+void ring_put_time_conv(const struct ring *ring, struct pd_buffer *records);
 
 /* Likewise for AUX data, if any is waiting, as an AUXTRACE record of that queue and CPU. */
 void ring_read_aux(const struct ring *ring, uint32_t queue, int cpu, struct pd_buffer *records);

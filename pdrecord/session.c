@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "pdrecord/bpf.h"
 #include "pdrecord/command.h"
 #include "pdrecord/header.h"
 #include "pdrecord/kernel.h"
@@ -15,6 +16,7 @@
 #define NEVER UINT64_MAX
 
 enum { ROUND = 100 * MILLISECOND }; /* the longest that a record waits in a ring */
+enum { CPU_CHECK = 1000 * MILLISECOND };
 
 struct session {
 	const struct options *opt;
@@ -32,7 +34,7 @@ struct session {
 	 * On the monotonic clock.  Counting began at `start`; the
 	 * others are when things are due.
 	 */
-	uint64_t start, begin, tick, end;
+	uint64_t start, begin, tick, end, cpu_check;
 };
 
 static uint64_t now(void)
@@ -82,8 +84,10 @@ static void describe(struct session *s, const struct pmus *pmus)
 	counters_enable(&s->set, true);
 	if (!s->opt->delay)
 		begin(s);
-	if (!s->opt->stat)
+	if (!s->opt->stat) {
 		tasks_put(&s->records, s->target, s->events);
+		bpf_put(&s->records, s->events);
+	}
 	queue_push(s->queue, &s->records, 0);
 }
 
@@ -103,6 +107,22 @@ static bool is_over(struct session *s)
 	return attached && (s->sampler ? !s->set.live.count : !target_is_alive(s->target));
 }
 
+/* -C names its CPUs, and a task's counts are tied to none. */
+static void check_cpus(struct session *s)
+{
+	if (s->cpu_check == NEVER || s->opt->cpus ||
+	    (s->opt->stat && s->target->kind != TARGET_CPUS))
+		return;
+
+	int cpu = target_new_cpu(s->target);
+
+	if (cpu >= 0)
+		pd_warn("CPU %d came online after the recording began, so what runs there is left "
+			"out; record again",
+			cpu);
+	s->cpu_check = cpu >= 0 ? NEVER : now() + CPU_CHECK;
+}
+
 /* True if it ended because the time was up. */
 static bool run(struct session *s)
 {
@@ -115,6 +135,8 @@ static bool run(struct session *s)
 			return true;
 		if (time >= s->begin)
 			begin(s);
+		if (time >= s->cpu_check)
+			check_cpus(s);
 		if (s->sampler) {
 			sampler_round(s->sampler);
 		} else if (time >= s->tick) {
@@ -133,6 +155,7 @@ static bool finish(struct session *s)
 	bool whole = counters_kept_place(&s->set);
 
 	counters_disable(&s->set);
+	check_cpus(s);
 	if (!s->start)
 		pd_warn("the recording ended before the delay of -D was over");
 	if (s->sampler) {

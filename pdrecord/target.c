@@ -10,9 +10,11 @@
 
 enum { STATUS_MAX = 256 };
 
+#define ONLINE_PATH "/sys/devices/system/cpu/online"
+
 static void choose_cpus(struct target *target, const char *wanted)
 {
-	char *online = machine_line("/sys/devices/system/cpu/online");
+	char *online = machine_line(ONLINE_PATH);
 
 	if (!online)
 		online = pd_format("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
@@ -25,6 +27,21 @@ static void choose_cpus(struct target *target, const char *wanted)
 			pd_misuse("-C %s: CPU %d is not online; choose from %s", wanted,
 				  target->cpus.items[i], online);
 	free(online);
+}
+
+int target_new_cpu(const struct target *target)
+{
+	char *online = machine_line(ONLINE_PATH);
+	struct id_set cpus = { 0 };
+	int found = -1;
+
+	id_set_add_cpus(&cpus, online ? online : "");
+	for (size_t i = 0; i < cpus.count && found < 0; i++)
+		if (!id_set_has(&target->online, cpus.items[i]))
+			found = cpus.items[i];
+	free(cpus.items);
+	free(online);
+	return found;
 }
 
 /* What follows key in a task's status. */

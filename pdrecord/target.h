@@ -25,6 +25,8 @@ void target_set_command(struct target *target, int pid);
 /* Look for threads that have begun since the last look.  Adds them, and gives them too. */
 struct id_set target_rescan(struct target *target);
 
+int target_new_cpu(const struct target *target); /* one that has come online since, or -1 */
+
 bool target_is_alive(const struct target *target); /* whether any of its tasks is */
 void target_free(struct target *target);
 

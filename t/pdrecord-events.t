@@ -103,4 +103,11 @@ test_expect_success 'without tracefs, the cure is named' '
 test_expect_success 'records and AUX data stay whole as rings wrap around' '
 	check-ring
 '
+test_expect_success '-g asks for the link register on arm64, and for no register elsewhere' '
+	events -e cs -g && if readelf -h "$PD_BUILD/pdrecord/pdrecord" | grep -q AArch64; then
+		grep "sample_type=0x1127 .*sample_regs_user=0x40000000 " attrs
+	else
+		grep "sample_type=0x127 " attrs && ! grep sample_regs_user attrs
+	fi
+'
 test_done

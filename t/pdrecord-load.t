@@ -73,6 +73,24 @@ test_expect_success DWARF,SAMPLING_ALL 'past it, samples alone are dropped, and 
 	grep "dropped $lost samples and kept $kept.*--buffer" err &&
 	grep "RECORD_COMM.*last" dump && grep "RECORD_MMAP2.*/last" dump
 '
+test_expect_success 'far past it, other records are dropped and counted too' '
+	cat >maps.c <<-\END &&
+	#include "common.h"
+	int main(void)
+	{
+		for (int i = 0; i < 100000; i++) {
+			munmap(mmap(0, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
+			if (i % 1000 == 0) usleep(2000);
+		}
+	}
+	END
+	gcc -o maps maps.c && rm -f over &&
+	pdrecord -e dummy:u --buffer 64K -- sh -c "./maps; touch over" 2>err |
+	{ await test -e over && cat >stream; } && test "$(wc -c <stream)" -lt 6500000 &&
+	grep "dropped [0-9]* records of mappings.*--buffer" err && pdprint -D <stream >dump &&
+	lost=$(awk -F lost= "/RECORD_LOST / { n += \$2 } END { print n }" dump) &&
+	all=$((lost + $(count_of MMAP2 <stream))) && test $all -ge 100000 && test $all -lt 100100
+'
 test_expect_success SAMPLING_ALL 'attaching to a process that is creating threads has each exactly once' '
 	{ ./breed >born & } && pid=$! &&
 	{ pdrecord -p $pid -e "{faults,minor-faults}:u" -c 1 -m 4M >attached & } && recorder=$! &&

@@ -23,6 +23,13 @@ enum { DUMP_DEFAULT = 8192 };
 #define UNWIND_REGISTERS UINT64_C(0)
 #endif
 
+/* A leaf on arm64 makes no frame record, so its caller is only in the link register, x30. */
+#if defined(__aarch64__)
+#define LEAF_REGISTERS (UINT64_C(1) << 30)
+#else
+#define LEAF_REGISTERS UINT64_C(0)
+#endif
+
 static const struct branch_kind {
 	const char *name;
 	uint64_t bit;
@@ -134,7 +141,10 @@ void call_graph_ask(const struct call_graph *graph, struct perf_event_attr *attr
 		return;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = graph->depth;
-	if (graph->kind == CALL_GRAPH_DWARF) {
+	if (graph->kind == CALL_GRAPH_FP && LEAF_REGISTERS) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = LEAF_REGISTERS;
+	} else if (graph->kind == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = UNWIND_REGISTERS;
 		attr->sample_stack_user = graph->dump_size ? graph->dump_size : DUMP_DEFAULT;

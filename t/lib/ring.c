@@ -71,8 +71,31 @@ static void run(uint64_t start)
 	free(got.data);
 }
 
+static void check_time_conv(void)
+{
+	struct perf_event_mmap_page control = { .time_shift = 1,
+						.time_mult = 2,
+						.time_zero = 3,
+						.time_cycles = 4,
+						.time_mask = 5,
+						.cap_user_time_short = 1 };
+	struct ring ring = { .control = &control };
+	struct pd_buffer got = { 0 };
+
+	ring_put_time_conv(&ring, &got);
+	expect(!got.size, "a TIME_CONV that the kernel does not offer", 0);
+	control.cap_user_time_zero = 1;
+	ring_put_time_conv(&ring, &got);
+	expect(got.size == 56 && pd_record_at(got.data).type == PD_RECORD_TIME_CONV &&
+		   !memcmp(got.data + 8, (uint64_t[]){ 1, 2, 3, 4, 5 }, 40) && got.data[48] &&
+		   got.data[49],
+	       "wrong TIME_CONV", 0);
+	free(got.data);
+}
+
 int main(void)
 {
+	check_time_conv();
 	run(0);
 	run((UINT64_C(1) << 32) - 4096);
 	run(UINT64_MAX - 4095);
