@@ -37,8 +37,9 @@ enum pd_hist_flag {
 	PD_HIST_CHILDREN = 1 << 1, /* inclusive costs are wanted; they follow from the stacks */
 	PD_HIST_BRANCHES = 1 << 2, /* rows count branches, not samples */
 	PD_HIST_SAMPLES = 1 << 3, /* a row per sample, in time order; more histograms continue it */
-	PD_HIST_INTERVAL = 1 << 4, /* one of a series, for the time from start to end */
-	PD_HIST_HOSTS = 1 << 5,	   /* merged from several hosts, so the header names only one */
+	PD_HIST_INTERVAL = 1 << 4,   /* one of a series, for the time from start to end */
+	PD_HIST_HOSTS = 1 << 5,	     /* merged from several hosts, so the header names only one */
+	PD_HIST_INCOMPLETE = 1 << 6, /* an input was damaged, cut short or left out */
 };
 
 enum pd_object_kind { PD_OBJECT_USER, PD_OBJECT_KERNEL, PD_OBJECT_JIT };
@@ -55,12 +56,15 @@ enum pd_frame_flag {
 
 /* What the keys did not ask for is 0. */
 struct pd_frame {
-	uint64_t addr; /* as the object's own symbols count; as sampled if there is no object */
+	uint64_t addr;	   /* as the object's own symbols count; as sampled if there is no object */
+	uint64_t function; /* where that begins, in this build of the object; 0 if unknown */
 	uint32_t object;
 	uint32_t symbol, file; /* strings */
 	uint32_t line;
 	uint32_t flags;
 	uint32_t symbol_offset; /* of addr from the symbol's start */
+	uint32_t variant; /* a string: the parameters or source file, which tell namesakes apart */
+	uint32_t unused;  /* so that there is no padding to compare */
 };
 
 /* A stack is its innermost node.  A node's caller has a lower number than it has. */
@@ -112,6 +116,7 @@ struct pd_hist {
 	uint32_t single_keys; /* bit n: a filter left key n one value, which a heading can show */
 	uint64_t start, end;  /* the times of the first and last sample, or an interval's bounds */
 	uint64_t lost;	      /* records and samples that the recorder could not keep */
+	uint64_t throttles;   /* times that the kernel paused sampling */
 
 	PD_ARRAY(struct pd_hist_event) events;
 	PD_ARRAY(uint32_t) strings; /* offsets in text */

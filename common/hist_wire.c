@@ -55,7 +55,8 @@ static void put_names(struct pd_buffer *b, const struct pd_hist *h)
 	PUT(b, h->frames.count - 1);
 	for (const struct pd_frame *f = h->frames.items + 1; f < h->frames.items + h->frames.count;
 	     f++)
-		PUT(b, f->object, f->symbol, f->addr, f->symbol_offset, f->file, f->line, f->flags);
+		PUT(b, f->object, f->symbol, f->addr, f->symbol_offset, f->file, f->line, f->flags,
+		    f->function, f->variant);
 	PUT(b, h->nodes.count - 1);
 	for (size_t n = 1; n < h->nodes.count; n++)
 		PUT(b, n - h->nodes.items[n].caller, h->nodes.items[n].frame);
@@ -85,7 +86,7 @@ void pd_hist_write(struct pd_writer *out, const struct pd_hist *h)
 {
 	struct pd_buffer bytes = { 0 }, records = { 0 };
 
-	PUT(&bytes, h->flags, h->single_keys, h->start, h->end, h->lost, h->nr_keys);
+	PUT(&bytes, h->flags, h->single_keys, h->start, h->end, h->lost, h->throttles, h->nr_keys);
 	for (size_t n = 0; n < h->nr_keys; n++)
 		PUT(&bytes, h->keys[n]);
 	put_names(&bytes, h);
@@ -126,7 +127,7 @@ static inline uint32_t below(struct pd_cursor *c, uint64_t limit)
 
 #define EACH_ITEM(c) for (uint64_t left = number(c); left && !(c)->overrun; left--)
 
-static void parse_names(struct pd_cursor *c, struct pd_hist *h)
+static void parse_names(struct pd_cursor *c, struct pd_hist *h, uint32_t version)
 {
 	EACH_ITEM (c) {
 		const char *text = pd_cstr(c);
@@ -145,13 +146,17 @@ static void parse_names(struct pd_cursor *c, struct pd_hist *h)
 	EACH_ITEM (c) {
 		struct pd_frame *f = PD_PUSH(h->frames);
 
-		f->object = below(c, h->objects.count);
+		*f = (struct pd_frame){ .object = below(c, h->objects.count) };
 		f->symbol = below(c, h->strings.count);
 		f->addr = number(c);
 		f->symbol_offset = (uint32_t)number(c);
 		f->file = below(c, h->strings.count);
 		f->line = (uint32_t)number(c);
 		f->flags = (uint32_t)number(c);
+		if (version >= 2) {
+			f->function = number(c);
+			f->variant = below(c, h->strings.count);
+		}
 	}
 	EACH_ITEM (c) {
 		size_t n = h->nodes.count;
@@ -221,8 +226,9 @@ static void parse_counts(struct pd_cursor *c, struct pd_hist *h)
 }
 
 /* Returns the number of bytes that made sense, or SIZE_MAX if all did. */
-static size_t parse(const struct pd_buffer *bytes, struct pd_hist *h)
+static size_t parse(const struct pd_hist_loader *loader, struct pd_hist *h)
 {
+	const struct pd_buffer *bytes = &loader->bytes;
 	struct pd_cursor cursor = pd_cursor_of(bytes->data, bytes->size), *c = &cursor;
 
 	pd_hist_init(h);
@@ -231,6 +237,7 @@ static size_t parse(const struct pd_buffer *bytes, struct pd_hist *h)
 	h->start = number(c);
 	h->end = number(c);
 	h->lost = number(c);
+	h->throttles = loader->version >= 2 ? number(c) : 0;
 	EACH_ITEM (c) {
 		enum pd_key key = below(c, PD_KEYS);
 
@@ -238,9 +245,14 @@ static size_t parse(const struct pd_buffer *bytes, struct pd_hist *h)
 		if (!c->overrun)
 			h->keys[h->nr_keys++] = key;
 	}
-	parse_names(c, h);
+	parse_names(c, h, loader->version);
 	parse_counts(c, h);
 	return c->overrun || pd_left(c) ? bytes->size - pd_left(c) : SIZE_MAX;
+}
+
+static bool is_readable(const struct pd_hist_loader *loader)
+{
+	return loader->version >= 1 && loader->version <= PD_HIST_VERSION;
 }
 
 enum pd_hist_step pd_hist_load(struct pd_hist_loader *loader, struct pd_reader *in,
@@ -265,20 +277,20 @@ enum pd_hist_step pd_hist_load(struct pd_hist_loader *loader, struct pd_reader *
 						   .started = true };
 	if (!loader->started)
 		return PD_HIST_MORE;
-	if (loader->version == PD_HIST_VERSION && loader->bytes.size <= PD_PAYLOAD_MAX)
+	if (is_readable(loader) && loader->bytes.size <= PD_PAYLOAD_MAX)
 		pd_put(&loader->bytes, piece.data.pos, pd_left(&piece.data));
 	if (!piece.last)
 		return PD_HIST_MORE;
 	loader->started = false;
-	if (loader->version != PD_HIST_VERSION) {
+	if (!is_readable(loader)) {
 		pd_reader_damage(in, loader->offset,
 				 "this histogram has format version %u, and this "
-				 "pd reads version %d; use a newer pd",
+				 "pd reads 1 to %d; use a newer pd",
 				 loader->version, PD_HIST_VERSION);
 		return PD_HIST_MORE;
 	}
 
-	size_t good = parse(&loader->bytes, h);
+	size_t good = parse(loader, h);
 
 	if (good != SIZE_MAX)
 		pd_reader_damage(in, loader->offset,
@@ -290,10 +302,10 @@ enum pd_hist_step pd_hist_load(struct pd_hist_loader *loader, struct pd_reader *
 
 bool pd_hist_load_end(struct pd_hist_loader *loader, struct pd_reader *in, struct pd_hist *h)
 {
-	bool cut = loader->started && loader->version == PD_HIST_VERSION;
+	bool cut = loader->started && is_readable(loader);
 
 	if (cut)
-		parse(&loader->bytes, h);
+		parse(loader, h);
 	if (loader->started && !in->damaged)
 		pd_reader_damage(in, loader->offset,
 				 "this histogram is cut off: it has no end mark");

@@ -5,7 +5,7 @@
 #include "common/hist.h"
 #include "common/writer.h"
 
-enum { PD_HIST_VERSION = 1 };
+enum { PD_HIST_VERSION = 2 };
 
 /* The events and features of its source must be in the stream already. */
 void pd_hist_write(struct pd_writer *out, const struct pd_hist *h);

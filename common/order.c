@@ -44,7 +44,7 @@ struct pd_order {
 	uint64_t next_limit; /* what that was at the last round */
 	uint64_t limit;	     /* times up to this are due */
 	uint64_t passed;     /* the greatest time handed over */
-	bool releasing, ended;
+	bool releasing, ended, one_round;
 	struct pd_record round; /* the record that waits for the release */
 	int spool;
 };
@@ -74,6 +74,11 @@ struct pd_order *pd_order_new(struct pd_reader *in, enum pd_order_mode mode, siz
 
 	*q = (struct pd_order){ .in = in, .mode = mode, .max_bytes = max_bytes, .spool = -1 };
 	return q;
+}
+
+void pd_order_ignore_rounds(struct pd_order *q)
+{
+	q->one_round = true;
 }
 
 static inline bool before(const struct head *a, const struct head *b)
@@ -171,6 +176,10 @@ static void hold(struct pd_order *q, const struct pd_record *rec, const struct p
 	q->counts.held += (size_t)(run->end - rec->data);
 	if (q->latest < run->last)
 		q->latest = run->last;
+	if (sampled && time - 1 < q->counts.first_sample - 1)
+		q->counts.first_sample = time;
+	if (sampled && q->counts.last_sample < run->last)
+		q->counts.last_sample = run->last;
 }
 
 /* The greatest time, at most limit, at which records of run still go before other. */
@@ -276,7 +285,7 @@ static enum pd_order_step gather(struct pd_order *q, struct pd_span *span)
 
 	while (q->counts.held <= q->max_bytes) {
 		q->ended = !pd_read(q->in, &rec);
-		if (q->ended || rec.type == PD_RECORD_FINISHED_ROUND) {
+		if (q->ended || (rec.type == PD_RECORD_FINISHED_ROUND && !q->one_round)) {
 			close_run(q);
 			q->limit = q->ended ? UINT64_MAX : q->next_limit;
 			q->next_limit = q->latest;

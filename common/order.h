@@ -24,6 +24,7 @@ struct pd_span {
 struct pd_order_counts {
 	uint64_t late; /* records that came after their time had been released; they are kept */
 	size_t held;   /* bytes of memory */
+	uint64_t first_sample, last_sample; /* the least and greatest time read so far, or 0 */
 };
 
 enum pd_order_step {
@@ -34,6 +35,8 @@ enum pd_order_step {
 
 /* Borrows in, and reads it from now on. */
 struct pd_order *pd_order_new(struct pd_reader *in, enum pd_order_mode mode, size_t max_bytes);
+
+void pd_order_ignore_rounds(struct pd_order *q); /* hand over nothing timed before the end */
 
 /*
  * A FINISHED_ROUND comes after the records that it released.  A sample of no known event, or

@@ -17,6 +17,7 @@ void pd_reader_damage(struct pd_reader *in, uint64_t offset, const char *format,
 	va_list args;
 
 	in->damaged = true;
+	in->ending = PD_INCOMPLETE;
 	if (++in->state->damage_count > PD_DAMAGE_SHOWN)
 		return;
 	va_start(args, format);
@@ -202,8 +203,11 @@ static void end_of_input(struct pd_reader *in, enum take why)
 	struct pd_reader_state *s = in->state;
 	bool clean = why == NEXT_RECORDING || (why == STARVED && check_end(in, &s->outer));
 
-	if (clean)
-		check_end(in, &s->inner);
+	if (clean && check_end(in, &s->inner) && s->end_due && !s->plan.killed)
+		pd_reader_damage(in, pd_source_tell(&s->outer),
+				 "the stream is incomplete: it has no end mark, so the stage that "
+				 "wrote it was killed or failed");
+	s->end_due = false;
 	if (in->on_refill)
 		in->on_refill(in->context, false);
 	if (pd_reader_next_part(in))
@@ -261,6 +265,25 @@ static bool convert_feature(struct pd_reader *in, const struct pd_record *rec)
 	return true;
 }
 
+static bool take_mark(struct pd_reader *in, const struct pd_record *rec)
+{
+	struct pd_piece mark;
+	bool begins = pd_parse_piece(rec, PD_UPDATE_BEGIN, &mark);
+
+	if (!begins && !pd_parse_piece(rec, PD_UPDATE_END, &mark))
+		return false;
+	in->state->end_due = begins;
+	if (mark.tag == PD_RECORDER_KILLED) {
+		in->ending = in->damaged ? PD_INCOMPLETE : PD_RECORDER_KILLED;
+		pd_warn("%s: incomplete, since its recorder was killed", in->name);
+	} else if (mark.tag != PD_WHOLE) {
+		pd_reader_damage(in, pd_reader_offset(in, rec),
+				 "the stream is incomplete: an earlier stage failed, or its "
+				 "input was damaged");
+	}
+	return true;
+}
+
 /* Whether rec is for the caller. */
 static bool absorb(struct pd_reader *in, struct pd_source *from, const struct pd_record *rec)
 {
@@ -275,7 +298,7 @@ static bool absorb(struct pd_reader *in, struct pd_source *from, const struct pd
 	}
 	if (rec->type == PD_RECORD_FINISHED_ROUND) /* it would speak for one file of the folder */
 		return s->folder < 0;
-	if (in->foreign && from != &s->made_up && convert_feature(in, rec))
+	if (take_mark(in, rec) || (in->foreign && from != &s->made_up && convert_feature(in, rec)))
 		return false;
 	if (!pd_record_name(rec->type) && !s->unknown_seen) {
 		s->unknown_seen = true;

@@ -1,6 +1,7 @@
 /*
  * Any recording in, pipe-mode records in host byte order out.  A file's attrs, features and
- * build-ids come first, as records; compressed records come as what they hold.
+ * build-ids come first, as records; compressed records come as what they hold.  The marks that
+ * begin and end a stream are checked here, and not handed on.
  */
 #ifndef PD_READER_H
 #define PD_READER_H
@@ -19,6 +20,7 @@ struct pd_reader {
 	bool made_up;		 /* the last record stands for a part of a file's header */
 	bool file_mode, foreign; /* how the recording is stored */
 	bool damaged;
+	enum pd_ending ending; /* the worst so far, of all its recordings */
 
 	/*
 	 * If set, called before the reader takes back what it has lent, and before it may block.

@@ -69,6 +69,8 @@ static bool begin_file(struct pd_reader *in)
 	pd_reader_make_up(in, &records, base);
 	if (ok)
 		pd_source_seek(&s->outer, s->plan.data_start, s->plan.data_end);
+	if (s->plan.killed && !in->damaged)
+		in->ending = PD_RECORDER_KILLED;
 	if (ok && s->plan.killed)
 		pd_warn("%s: byte %" PRIu64 ": the header gives no data size, so the recorder was "
 			"killed or still runs; reading to the end of the file",

@@ -21,6 +21,7 @@ struct pd_reader_state {
 	struct pd_buffer feature; /* a foreign one that is being put together */
 	bool ended;		  /* the recording has */
 	bool another;		  /* one begins where it ended */
+	bool end_due;		  /* it has promised an end mark */
 	bool order_stated, unknown_seen;
 	uint64_t damage_count;
 

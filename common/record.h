@@ -95,7 +95,16 @@ enum pd_update_kind {
 	PD_UPDATE_FEATURE = 0x70640001, /* a piece of a feature that no FEATURE record can hold */
 	PD_UPDATE_PAYLOAD_ORDER,	/* the byte order of opaque payloads */
 	PD_UPDATE_HISTOGRAM,		/* a piece of a histogram */
-	PD_UPDATE_IDS, /* more ids of the last event than its ATTR record can hold */
+	PD_UPDATE_IDS,	 /* more ids of the last event than its ATTR record can hold */
+	PD_UPDATE_BEGIN, /* the promise that a PD_UPDATE_END will come */
+	PD_UPDATE_END,	 /* its tag is a pd_ending */
+};
+
+/* How much of what was recorded a stream holds.  A later one is worse. */
+enum pd_ending {
+	PD_WHOLE,
+	PD_RECORDER_KILLED, /* all that there is, which costs a warning */
+	PD_INCOMPLETE,	    /* a stage met damage or failed, which is damage in turn */
 };
 
 enum { PD_MISC_BUILD_ID_SIZE = 1 << 15 }; /* in a BUILD_ID record: its size field is valid */

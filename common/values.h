@@ -1,20 +1,37 @@
-/* A number for each of a recording's counter ids.  Zero it to begin. */
+/* Counters' running totals. */
 #ifndef PD_VALUES_H
 #define PD_VALUES_H
 
-#include "common/index.h"
-#include "common/memory.h"
+#include "common/meta.h"
 
 struct pd_value {
 	uint64_t id, value;
+	int32_t tid;
 };
 
+/* What a counter has counted since it was last read. */
+struct pd_rise {
+	const struct pd_event *event;
+	uint64_t period;
+};
+
+/* A number for each counter.  Zero it to begin. */
 struct pd_values {
 	PD_ARRAY(struct pd_value) all;
 	struct pd_index index;
+	PD_ARRAY(struct pd_rise) rises; /* of the last sample */
+	uint64_t strays;		/* readings of no declared event */
 };
 
 uint64_t *pd_value_of(struct pd_values *values, uint64_t id); /* 0 at first; lent until the next */
+
+/*
+ * Fill in values->rises with what a sample of event stands for: itself, or, if it reads counters,
+ * one sample of each that has risen.  Give it every sample, in its recorder's order.
+ */
+void pd_values_read(struct pd_values *values, const struct pd_meta *meta,
+		    const struct pd_event *event, const struct pd_sample *sample);
+
 void pd_values_free(struct pd_values *values);
 
 #endif

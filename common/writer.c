@@ -1,6 +1,7 @@
 #include "common/writer.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -19,6 +20,8 @@ struct pd_writer_state {
 	struct pd_buffer buffer;
 	uint64_t written; /* bytes that have left the buffer */
 	bool begun, has_attr;
+	enum pd_ending ending;
+	bool spare_older;	/* if it is incomplete, an older file of that name stays */
 	struct pd_buffer early; /* features that came before the attrs, which perf needs first */
 
 	int level;
@@ -206,6 +209,12 @@ static bool take_feature(struct pd_writer_state *s, const struct pd_record *rec)
 	return true;
 }
 
+static void put_mark(struct pd_writer_state *s, enum pd_update_kind kind, uint32_t tag)
+{
+	begin(s);
+	pd_put_pieces(&s->buffer, kind, tag, NULL, 0);
+}
+
 void pd_write(struct pd_writer *out, const struct pd_record *rec)
 {
 	struct pd_writer_state *s = out->state;
@@ -219,14 +228,16 @@ void pd_write(struct pd_writer *out, const struct pd_record *rec)
 	if (take_feature(s, rec) || (s->file && pd_file_divert(s->file, rec)))
 		return;
 	pack(s);
-	if (rec->type == PD_RECORD_ATTR)
-		s->has_attr = true;
-	else if (s->has_attr)
+	if (rec->type != PD_RECORD_ATTR && s->has_attr)
 		release_early(s);
 	begin(s);
 	if (s->file && rec->type == PD_RECORD_AUXTRACE)
 		pd_file_index_aux(s->file, s->written + s->buffer.size, pd_load16(rec->data + 6));
 	put_plain(s, rec->data, rec->size);
+	/* No sooner, since perf refuses an EVENT_UPDATE while it knows of no event. */
+	if (rec->type == PD_RECORD_ATTR && !s->has_attr)
+		put_mark(s, PD_UPDATE_BEGIN, 0);
+	s->has_attr |= rec->type == PD_RECORD_ATTR;
 }
 
 void pd_write_records(struct pd_writer *out, const void *data, size_t size)
@@ -283,22 +294,53 @@ void pd_writer_follow(struct pd_writer *out, struct pd_reader *in)
 	in->context = out;
 }
 
-static void finish(struct pd_writer *out, bool keep)
+void pd_writer_close_input(struct pd_writer *out, struct pd_reader *in)
 {
 	struct pd_writer_state *s = out->state;
+	enum pd_ending ending = in->ending;
+
+	s->spare_older |= s->output.path && pd_reader_reads(in, s->output.path);
+	pd_writer_settle(out);
+	ending = pd_reader_close(in) ? ending : PD_INCOMPLETE;
+	s->ending = ending > s->ending ? ending : s->ending;
+}
+
+void pd_writer_fail(struct pd_writer *out)
+{
+	out->state->ending = PD_INCOMPLETE;
+	out->state->spare_older = true;
+}
+
+static void put_in_place(struct pd_writer_state *s)
+{
+	struct stat older;
+
+	if (s->ending == PD_INCOMPLETE && s->spare_older && s->output.path &&
+	    stat(s->output.path, &older) == 0 && older.st_size) {
+		pd_error("%s is left as it was; to save what is whole, give -o another name",
+			 s->output.name);
+		pd_output_discard(&s->output);
+	} else {
+		pd_output_commit(&s->output);
+	}
+}
+
+int pd_writer_close(struct pd_writer *out)
+{
+	struct pd_writer_state *s = out->state;
+	int status = s->ending == PD_INCOMPLETE ? EXIT_FAILURE : EXIT_SUCCESS;
 
 	pd_writer_flush(out);
 	if (s->file && !s->begun) /* a data size of 0 would say that we were killed */
 		pd_write_round(out);
 	release_early(s);
+	if (s->has_attr || s->ending != PD_WHOLE) /* a file's header says where it ends */
+		put_mark(s, PD_UPDATE_END, s->ending);
 	drain(s);
 	if (s->file)
 		pd_file_finish(s->file, &s->output, s->written);
 	pd_note("%s: wrote %ju bytes of records", s->output.name, (uintmax_t)s->written);
-	if (keep)
-		pd_output_commit(&s->output);
-	else
-		pd_output_discard(&s->output);
+	put_in_place(s);
 	ZSTD_freeCCtx(s->zstd);
 	free(s->unpacked.data);
 	free(s->early.data);
@@ -306,25 +348,11 @@ static void finish(struct pd_writer *out, bool keep)
 	free(s->file);
 	free(s);
 	free(out);
-}
-
-void pd_writer_close(struct pd_writer *out)
-{
-	finish(out, true);
+	return status;
 }
 
 int pd_filter_close(struct pd_reader *in, struct pd_writer *out)
 {
-	const struct pd_output *output = &out->state->output;
-	bool in_place = output->path && pd_reader_reads(in, output->path);
-
-	pd_writer_settle(out);
-
-	bool whole = pd_reader_close(in);
-
-	if (in_place && !whole)
-		pd_error("%s is left as it was; to save what is whole, give -o another name",
-			 output->name);
-	finish(out, whole || !in_place);
-	return whole ? EXIT_SUCCESS : EXIT_FAILURE;
+	pd_writer_close_input(out, in);
+	return pd_writer_close(out);
 }

@@ -40,13 +40,17 @@ static inline void pd_pass(struct pd_writer *out, const struct pd_record *rec)
 		pd_pass_slowly(out, rec);
 }
 
-/* Finish the stream, put a file in place, and free out. */
-void pd_writer_close(struct pd_writer *out);
-
 /*
- * Close both ends of a filter, and give its exit status.  Damaged input is never replaced by
- * what could be saved of it.
+ * Close a reader whose records went to out.  If they were not all there, out is marked so.  An
+ * incomplete output never replaces one of its inputs.
  */
-int pd_filter_close(struct pd_reader *in, struct pd_writer *out);
+void pd_writer_close_input(struct pd_writer *out, struct pd_reader *in);
+
+/* Mark out as incomplete, and let it replace no older file. */
+void pd_writer_fail(struct pd_writer *out);
+
+/* End the stream, put a file in place, free out, and give the stage's exit status. */
+int pd_writer_close(struct pd_writer *out);
+int pd_filter_close(struct pd_reader *in, struct pd_writer *out); /* the input, then out */
 
 #endif

@@ -14,19 +14,23 @@ static struct pd_reader *open_input(struct options *opt, size_t n)
 static bool count(struct options *opt)
 {
 	struct report report = { .opt = opt, .out = pd_writer_open(&opt->common) };
-	struct pd_reader *in = NULL;
-	bool whole = true;
+	size_t recordings = 0;
+	bool damaged = false;
 
 	for (size_t n = 0; n < opt->inputs.count; n++) {
-		if (in)
-			whole &= pd_reader_close(in);
-		in = open_input(opt, n);
-		do
+		struct pd_reader *in = open_input(opt, n);
+
+		do {
 			recording_read(in, &report);
-		while (pd_reader_next(in));
+			recordings++;
+		} while (pd_reader_next(in));
+		report.incomplete |= in->ending != PD_WHOLE;
+		damaged |= in->damaged;
+		pd_writer_close_input(report.out, in);
 	}
-	whole &= report_finish(&report);
-	return pd_filter_close(in, report.out) == EXIT_SUCCESS && whole;
+	if (!report_finish(&report) || (damaged && recordings > 1))
+		pd_writer_fail(report.out);
+	return pd_writer_close(report.out) == EXIT_SUCCESS;
 }
 
 static bool list_maps(struct options *opt)

@@ -113,16 +113,30 @@ static uint32_t node_of(struct merger *m, uint32_t n)
 	return m->nodes[n];
 }
 
-/* Its innermost max_stack frames, among which inlined ones do not count. */
-static uint32_t cut_stack(struct merger *m, uint32_t n)
+/*
+ * The first node that --max-stack cuts off a stack, or 0; inlined frames do not count.  As in a
+ * recording, nothing sees the stack beyond it.
+ */
+static uint32_t end_of(const struct merger *m, uint32_t n)
 {
 	const struct pd_node *nodes = m->from->nodes.items;
-	uint32_t node = 0;
 
-	for (size_t depth = 0; n && depth < m->opt->max_stack; n = nodes[n].caller) {
-		*PD_PUSH(m->path) = nodes[n].frame;
+	if (m->opt->max_stack >= STACK_DEPTH_MAX)
+		return 0;
+	for (size_t depth = 0; n && depth < m->opt->max_stack; n = nodes[n].caller)
 		depth += !(m->from->frames.items[nodes[n].frame].flags & PD_FRAME_INLINED);
-	}
+	return n;
+}
+
+static uint32_t stack_of(struct merger *m, uint32_t n)
+{
+	const struct pd_node *nodes = m->from->nodes.items;
+	uint32_t node = 0, end = end_of(m, n);
+
+	if (!end)
+		return node_of(m, n);
+	for (; n != end; n = nodes[n].caller)
+		*PD_PUSH(m->path) = nodes[n].frame;
 	while (m->path.count)
 		node = pd_hist_node(m->to, node, frame_of(m, m->path.items[--m->path.count]));
 	return node;
@@ -166,8 +180,13 @@ static void match_events(struct merger *m)
 static uint32_t parent_of(struct merger *m, uint32_t stack)
 {
 	const struct pd_node *nodes = m->from->nodes.items;
-	uint32_t at = stack;
+	uint32_t at = stack, end = end_of(m, stack);
 
+	if (end) {
+		while (at != end && !judge(m, nodes[at].frame, IS_PARENT))
+			at = nodes[at].caller;
+		return at == end ? 0 : m->from->frames.items[nodes[at].frame].symbol;
+	}
 	while (at && !m->parents[at] && !judge(m, nodes[at].frame, IS_PARENT))
 		at = nodes[at].caller;
 
@@ -184,9 +203,11 @@ static bool has_passing_caller(struct merger *m, uint32_t stack)
 {
 	const struct pd_node *nodes = m->from->nodes.items;
 
-	while (stack && !judge(m, nodes[stack].frame, PASSES))
+	uint32_t end = end_of(m, stack);
+
+	while (stack != end && !judge(m, nodes[stack].frame, PASSES))
 		stack = nodes[stack].caller;
-	return stack != 0;
+	return stack != end;
 }
 
 static struct pd_row translate(struct merger *m, const struct pd_row *old)
@@ -199,8 +220,7 @@ static struct pd_row translate(struct merger *m, const struct pd_row *old)
 	row.frame = frame_of(m, old->frame);
 	row.source = m->keys & KEYS_FROM ? frame_of(m, old->source) : 0;
 	if (m->stacks)
-		row.stack = m->opt->max_stack < STACK_DEPTH_MAX ? cut_stack(m, old->stack)
-								: node_of(m, old->stack);
+		row.stack = stack_of(m, old->stack);
 	row.comm = m->keys & KEY(COMM) ? string_of(m, old->comm) : 0;
 	row.trace = m->keys & KEY(TRACE) ? string_of(m, old->trace) : 0;
 	row.host = !(m->keys & KEY(HOST)) ? 0 : old->host ? string_of(m, old->host) : m->host;
@@ -257,8 +277,9 @@ static void add_totals(struct merger *m)
 	const struct pd_hist *from = m->from;
 
 	to->flags |= (m->stacks ? PD_HIST_STACKS : 0) | (m->children ? PD_HIST_CHILDREN : 0) |
-		     (from->flags & PD_HIST_HOSTS);
+		     (from->flags & (PD_HIST_HOSTS | PD_HIST_INCOMPLETE));
 	to->lost += from->lost;
+	to->throttles += from->throttles;
 	if (from->start && (!to->start || from->start < to->start))
 		to->start = from->start;
 	if (from->end > to->end)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/gaps.h"
 #include "common/hist_wire.h"
 #include "pdhist/count/counter.h"
 
@@ -15,25 +16,19 @@ struct recording {
 	struct counter *counter; /* from the first sample on */
 	struct pd_hist_loader loader;
 	bool held_histograms, has_cpumsf, has_other_aux, has_cpumsf_samples, has_samples;
-	uint64_t lost_records, lost_samples, lost_reported, strays;
+	struct pd_order *order;
+	struct pd_gaps gaps;
+	uint64_t lost_reported, throttles_reported, strays;
 };
-
-/* Newer recorders end by repeating, as LOST_SAMPLES, what the LOST records have said. */
-static uint64_t total_lost(const struct recording *r)
-{
-	const struct pd_meta *meta = &r->in->meta;
-
-	if (meta->events.count && meta->events.items[0]->attr.read_format & PD_FORMAT_LOST)
-		return r->lost_records > r->lost_samples ? r->lost_records : r->lost_samples;
-	return r->lost_records + r->lost_samples;
-}
 
 static void deliver(void *recording, struct pd_hist *hist, bool yielded)
 {
 	struct recording *r = recording;
 
-	hist->lost = total_lost(r) - r->lost_reported;
+	hist->lost = pd_gaps_lost(&r->gaps, &r->in->meta) - r->lost_reported;
+	hist->throttles = r->gaps.throttles - r->throttles_reported;
 	r->lost_reported += hist->lost;
+	r->throttles_reported += hist->throttles;
 	if (yielded)
 		report_take(r->report, r->in, hist);
 	else
@@ -49,7 +44,7 @@ static struct counter *counter_of(struct recording *r)
 	struct plan plan = plan_for(&r->in->meta, opt, &r->report->keys);
 
 	r->report->keys = plan.shown;
-	range_filter_anchor(&opt->filter.times, &r->in->meta);
+
 	r->counter = counter_new(r->in, r->machine, opt, &plan);
 	r->counter->deliver = deliver;
 	r->counter->context = r;
@@ -78,19 +73,6 @@ static void take_update(struct recording *r, const struct pd_record *rec)
 		add_histogram(r, &hist);
 }
 
-static bool add_lost(struct recording *r, const struct pd_record *rec)
-{
-	enum { FILTERED_BY_BPF = 1 << 15 };
-	struct pd_cursor c = pd_body(rec);
-	uint64_t first = pd_u64(&c);
-
-	if (rec->type == PERF_RECORD_LOST)
-		r->lost_records += pd_u64(&c);
-	else if (!(rec->misc & FILTERED_BY_BPF))
-		r->lost_samples += first;
-	return !c.overrun;
-}
-
 /* False if the record is malformed. */
 static bool take_record(struct recording *r, const struct pd_record *rec)
 {
@@ -102,7 +84,8 @@ static bool take_record(struct recording *r, const struct pd_record *rec)
 		return !pd_event_of(&r->in->meta, rec);
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
-		return add_lost(r, rec);
+	case PERF_RECORD_THROTTLE:
+		return pd_gaps_add(&r->gaps, rec);
 	case PERF_RECORD_READ:
 		return r->in->meta.events.count && counter_add_reading(counter_of(r), rec);
 	case PD_RECORD_CALLCHAIN_DEFERRED:
@@ -119,14 +102,33 @@ static bool take_record(struct recording *r, const struct pd_record *rec)
 	}
 }
 
+/* A share of the time is of what the header says, as in perf, or else of what the samples do. */
+static void anchor_times(struct recording *r)
+{
+	struct range_filter *times = &r->report->opt->filter.times;
+
+	if (!times->relative)
+		return;
+
+	struct pd_cursor c = pd_feature(&r->in->meta, PD_FEATURE_SAMPLE_TIME);
+	struct pd_order_counts seen = pd_order_counts(r->order);
+	uint64_t first = pd_u64(&c), last = pd_u64(&c);
+	bool stated = first && last >= first;
+
+	times->origin = stated ? first : seen.first_sample;
+	times->span = (stated ? last : seen.last_sample) - times->origin;
+}
+
 static void take_span(struct recording *r, const struct pd_span *span)
 {
 	if (span->event) {
 		r->has_samples = true;
 		/* pdauxdecode's samples keep the hardware's config. */
 		r->has_cpumsf_samples |= span->event->attr.config == PD_CONFIG_CPUMSF;
-		if (r->report)
+		if (r->report) {
+			anchor_times(r);
 			counter_add(counter_of(r), span);
+		}
 		return;
 	}
 	for (struct pd_record rec = span->first;; rec = pd_record_at(rec.data + rec.size)) {
@@ -139,8 +141,12 @@ static void take_span(struct recording *r, const struct pd_span *span)
 
 static void take_all(struct recording *r, enum pd_order_mode mode)
 {
-	struct pd_order *order = pd_order_new(r->in, mode, HELD_MAX);
+	struct pd_order *order = r->order = pd_order_new(r->in, mode, HELD_MAX);
 	struct pd_span span;
+
+	if (r->report && r->report->opt->filter.times.relative)
+		pd_order_ignore_rounds(
+		    order); /* the last sample must be known before the first counts */
 
 	for (enum pd_order_step step; (step = pd_order_next(order, &span)) != PD_ORDER_END;) {
 		if (step == PD_ORDER_FULL)
@@ -158,14 +164,14 @@ static void report_gaps(const struct recording *r)
 {
 	const char *name = r->in->name;
 
-	if (total_lost(r))
-		pd_warn("%s: %" PRIu64
-			" samples or other records were lost while recording; try a larger -m "
-			"or a lower -F",
-			name, total_lost(r));
-	if (r->strays)
+	uint64_t strays = r->strays + (r->counter ? r->counter->readings.strays : 0);
+
+	pd_gaps_warn(name, pd_gaps_lost(&r->gaps, &r->in->meta), r->gaps.throttles);
+	if (r->gaps.lost_records)
+		pd_warn("%s: the recorder's buffer was full; try a larger -m or a lower -F", name);
+	if (strays)
 		pd_warn("%s: %" PRIu64 " samples belong to no declared event, and are not counted",
-			name, r->strays);
+			name, strays);
 	if (r->has_cpumsf && !r->has_cpumsf_samples)
 		pd_warn("%s: its s390 CPU-MSF data is not decoded; add pdauxdecode before pdhist",
 			name);

@@ -67,6 +67,8 @@ static void write_total(struct report *report)
 {
 	if (!report->begun)
 		return;
+	if (report->incomplete || report->failed)
+		report->total.flags |= PD_HIST_INCOMPLETE;
 	pd_hist_write(report->out, &report->total);
 	pd_hist_free(&report->total);
 	report->begun = false;

@@ -12,6 +12,7 @@ struct report { /* set opt and out, and zero the rest */
 	char *host;	  /* of the header that was written; NULL until then */
 	struct pd_hist total;
 	bool begun, failed;
+	bool incomplete; /* set it if an input was */
 };
 
 /* Add hist, which came from the recording that in is at.  In a series, it is written at once. */

@@ -4,9 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/gaps.h"
 #include "common/hist_wire.h"
 #include "pdprint/counters.h"
 #include "pdprint/diff/baseline.h"
+#include "pdprint/diff/gate.h"
 #include "pdprint/diff/print.h"
 #include "pdprint/dump/dump.h"
 #include "pdprint/format/format.h"
@@ -24,6 +26,8 @@ struct recording {
 	struct samples samples;
 	struct counters counters;
 	struct pd_buffer build_ids; /* for the header */
+	struct pd_gaps gaps;	    /* of a recording */
+	uint64_t lost, throttles;   /* of histograms, where the output does not tell */
 	bool from_pipe, header_due, has_histogram;
 };
 
@@ -93,11 +97,15 @@ static void print_histogram(struct recording *r, struct pd_hist *h)
 	print_header_once(r);
 	p->live = h->flags & PD_HIST_INTERVAL && r->from_pipe && p->terminal.addressable &&
 		  !p->opt->graph.asked;
+	p->gaps_shown = false;
 	if (p->baseline && !p->opt->format->takes_baseline)
 		diff_print(p, h);
 	else
 		p->opt->format->histogram(p, h);
-	p->regressed = p->opt->gate && diff_finds_regression(p, h);
+	r->lost += p->gaps_shown ? 0 : h->lost;
+	r->throttles += p->gaps_shown ? 0 : h->throttles;
+	if (p->opt->gate)
+		gate_judge(p, h);
 	pd_hist_free(h);
 	r->has_histogram = true;
 	p->histograms++;
@@ -141,6 +149,8 @@ static void report(struct recording *r, const struct pd_record *rec)
 		 pd_hist_load(&r->loader, r->in, rec, pd_reader_offset(r->in, rec), &h) ==
 		     PD_HIST_READY)
 		print_histogram(r, &h);
+	else if (!r->printer->opt->header && !pd_gaps_add(&r->gaps, rec))
+		pd_reader_malformed(r->in, pd_reader_offset(r->in, rec), rec);
 }
 
 static bool reads_pipe(const struct pd_options *opt)
@@ -179,6 +189,8 @@ static void print_recording(struct pd_reader *in, struct printer *p, struct stat
 	if (opt->report && !opt->header && !r.has_histogram && !r.samples.seen &&
 	    !r.counters.seen && !in->damaged)
 		pd_warn("%s: no samples and no histogram; --stats shows what it holds", in->name);
+	pd_gaps_warn(in->name, r.lost + pd_gaps_lost(&r.gaps, &in->meta),
+		     r.throttles + r.gaps.throttles);
 	counters_finish(&r.counters, in);
 	samples_finish(&r.samples, in);
 	free(r.build_ids.data);
@@ -213,11 +225,14 @@ int main(int argc, char *argv[])
 	while (pd_reader_next(in));
 	if (opt.stats)
 		stats_print(&stats, &printer);
+	if (opt.baseline && !printer.histograms) {
+		pd_error("--diff: the input has no histogram to compare");
+		printer.failed = true;
+	}
+	printer.failed |= in->damaged;
 	printer_close(&printer);
 	pd_hist_free(&baseline);
-	if (opt.baseline && !printer.histograms)
-		pd_error("--diff: the input has no histogram to compare");
-	if (!pd_reader_close(in) || printer.failed || (opt.baseline && !printer.histograms))
+	if (!pd_reader_close(in) || printer.failed)
 		return EXIT_FAILURE;
 	return printer.regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
 }

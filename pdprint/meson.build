@@ -7,7 +7,7 @@ sources = files('annotate/annotation.c', 'annotate/binary.c', 'annotate/function
                 'stats.c', 'table/columns.c', 'table/format.c', 'table/graph.c', 'table/script.c',
                 'table/table.c', 'table/threads.c', 'terminal.c', 'text.c', 'threads.c', 'tree.c',
                 'view.c')
-sources += files('diff/comparison.c', 'diff/print.c', 'format/pprof.c', 'tui/code.c', 'tui/list.c',
+sources += files('diff/comparison.c', 'diff/gate.c', 'diff/print.c', 'format/pprof.c', 'tui/code.c', 'tui/list.c',
                  'tui/outline.c', 'tui/tui.c',
                  zlib.found() ? 'format/gzip_zlib.c' : 'format/gzip_none.c',
                  ncursesw.found() ? 'tui/screen_curses.c' : 'tui/screen_none.c')

@@ -23,6 +23,7 @@ void printer_flush(struct printer *p)
 	if (p->pager_due)
 		pager_start();
 	p->pager_due = false;
+	p->written = true;
 	pd_write_all(p->output.fd, p->text.data, p->text.size, p->output.name);
 	p->text.size = 0;
 }
@@ -60,7 +61,10 @@ bool printer_new_columns(struct printer *p, size_t start)
 void printer_close(struct printer *p)
 {
 	printer_flush(p);
-	pd_output_commit(&p->output);
+	if (p->failed && !p->written) /* an older report is worth more than an empty one */
+		pd_output_discard(&p->output);
+	else
+		pd_output_commit(&p->output);
 	event_choice_free(&p->choice);
 	free(p->text.data);
 	free(p->columns.data);

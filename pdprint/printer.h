@@ -19,10 +19,12 @@ struct printer {
 	struct event_choice choice;
 	struct terminal terminal;
 	uint64_t histograms; /* that have been shown */
-	bool pager_due; /* it starts with the first text, when any recorded command has ended */
-	bool live;	/* each histogram takes the place of the last on the screen */
-	bool regressed; /* past --fail-above */
-	bool failed;	/* an error was reported, so the exit status is 1 */
+	bool pager_due;	 /* it starts with the first text, when any recorded command has ended */
+	bool live;	 /* each histogram takes the place of the last on the screen */
+	bool gaps_shown; /* set by a format that has itself told of the histogram's lost samples */
+	bool written;	 /* some text has left */
+	bool regressed;	 /* past --fail-above */
+	bool failed;	 /* an error was reported, so the exit status is 1 */
 };
 
 void printer_open(struct printer *p, const struct options *opt); /* borrows opt */

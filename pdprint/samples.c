@@ -23,35 +23,15 @@ static const char *name_of(struct samples *s, const struct pd_meta *meta,
 	return s->names.items[event->index];
 }
 
-/* How far the counter with this id has risen since it was last read. */
-static uint64_t rise_of(struct samples *s, uint64_t id, uint64_t value)
+static void print_rises(struct samples *s, struct printer *p, const struct pd_meta *meta,
+			struct pd_sample *fields, uint16_t mode)
 {
-	uint64_t *last = pd_value_of(&s->readings, id), before = *last;
+	for (size_t n = 0; n < s->readings.rises.count; n++) {
+		struct pd_rise rise = s->readings.rises.items[n];
+		const char *name = name_of(s, meta, rise.event, p->opt->format->escape);
 
-	*last = value;
-	return value > before ? value - before : 0;
-}
-
-/* A sample that reads counters stands for one sample of each counter that has risen. */
-static void print_counters(struct samples *s, struct printer *p, const struct pd_meta *meta,
-			   struct pd_sample *fields, uint16_t mode)
-{
-	const struct pd_counts *counts = &fields->counts;
-
-	for (uint64_t n = 0; n < counts->values.count; n++) {
-		const unsigned char *item = counts->values.data + n * counts->stride;
-		uint64_t id = pd_load64(item + counts->id);
-		const struct pd_event *event = pd_meta_event_by_id(meta, id);
-
-		if (!event) {
-			s->strays++;
-			continue;
-		}
-		fields->period = rise_of(s, id, pd_load64(item));
-		if (fields->period)
-			p->opt->format->listings->sample(
-			    p, &(struct raw_sample){
-				   name_of(s, meta, event, p->opt->format->escape), mode, fields });
+		fields->period = rise.period;
+		p->opt->format->listings->sample(p, &(struct raw_sample){ name, mode, fields });
 	}
 }
 
@@ -64,23 +44,21 @@ void samples_print(struct samples *s, struct printer *p, struct pd_reader *in,
 
 	if (!s->seen++)
 		p->opt->format->listings->begin(p, LISTING_SAMPLES);
-	if (!event)
-		s->strays++;
-	else if (!pd_parse_sample(event, rec, &fields))
+	if (!event) {
+		s->readings.strays++;
+	} else if (!pd_parse_sample(event, rec, &fields)) {
 		pd_reader_malformed(in, pd_reader_offset(in, rec), rec);
-	else if (fields.counts.id)
-		print_counters(s, p, meta, &fields, rec->misc);
-	else
-		p->opt->format->listings->sample(
-		    p, &(struct raw_sample){ name_of(s, meta, event, p->opt->format->escape),
-					     rec->misc, &fields });
+	} else {
+		pd_values_read(&s->readings, meta, event, &fields);
+		print_rises(s, p, meta, &fields, rec->misc);
+	}
 }
 
 void samples_finish(struct samples *s, const struct pd_reader *in)
 {
-	if (s->strays)
+	if (s->readings.strays)
 		pd_warn("%s: left out %" PRIu64 " samples of events that it does not declare",
-			in->name, s->strays);
+			in->name, s->readings.strays);
 	for (size_t i = 0; i < s->names.count; i++)
 		free(s->names.items[i]);
 	free(s->names.items);

@@ -8,7 +8,7 @@
 
 /* For one recording.  Zero it to begin. */
 struct samples {
-	uint64_t seen, strays;
+	uint64_t seen;
 	PD_ARRAY(char *) names;	   /* escaped, by event index; NULL until needed */
 	struct pd_values readings; /* the last of each counter */
 };

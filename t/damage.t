@@ -18,10 +18,10 @@ refused() {
 	done
 	[ -n "${3:-}" ] || return 0
 	for stage in pdauxdecode pdinject pdsort; do
-		pdprint --stats --format tsv -i "$stage.out" >stats &&
-			grep "^SAMPLE	$3$" stats || return 1
+		test_expect_code 1 pdprint --stats --format tsv -i "$stage.out" >stats 2>err &&
+			says "byte .*incomplete" && grep "^SAMPLE	$3$" stats || return 1
 	done
-	pdprint --format tsv -i pdhist.out >table &&
+	test_expect_code 1 pdprint --format tsv -i pdhist.out >table 2>err && says "incomplete" &&
 		test "$(columns samples <table | awk '{ n += $1 } END { print n }')" = "$3"
 }
 
@@ -168,11 +168,11 @@ test_expect_success 'a histogram that is cut, damaged or too new' '
 	row = bytes([11, 1, 1, 1])  # one sample, with the first string as its comm
 	write("unended", start + row, flags=1)
 	write("stray", start + row + bytes([11, 1, 1, 9]))
-	write("newer", start + row * 2, version=2)
+	write("newer", start + row * 2, version=99)
 	EOF
 	test_expect_code 1 pdprint -i unended >out 2>err && says "cut off" && grep "% *job" out &&
 	test_expect_code 1 pdprint -i stray >out 2>err && says "damaged" && grep "% *job" out &&
-	test_expect_code 1 pdprint -i newer >out 2>err && says "version 2"
+	test_expect_code 1 pdprint -i newer >out 2>err && says "version 99"
 '
 
 test_expect_success 'one damaged file of a --threads folder does not hide the others' '

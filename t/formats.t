@@ -145,7 +145,7 @@ test_expect_success 'a live stream flows: records leave while the input is still
 	                                 stdout=subprocess.PIPE, bufsize=0)
 	        stage.stdin.write(Varied(order).as_pipe() + b"\x09")  # and a part of a record
 	        seen = b""
-	        while b"task2" not in (run("pdinject", seen) if "-z" in command and seen else seen):
+	        while b"task2" not in (run("pdinject", seen, 1) if "-z" in command and seen else seen):
 	            assert select.select([stage.stdout], [], [], 30)[0], command
 	            more = stage.stdout.read(1 << 20)
 	            assert more

@@ -129,3 +129,14 @@ folded() {
 body() {
 	sed -e '/^#/d' -e '/^ *$/d' -e 's/  */ /g' -e 's/^ //' -e 's/ $//' "$@"
 }
+
+# unmarked FILE: print a little-endian stream without the marks that begin and end it.
+export MARK_SIZE=32
+unmarked() {
+	synthesize "$1" <<-\EOF
+		import sys
+		data = Path(sys.argv[1]).read_bytes()
+		mark = re.escape(pack("IHH", EVENT_UPDATE, 0, 32)) + b"[\x05\x06]\0dp.{20}"
+		sys.stdout.buffer.write(re.sub(mark, b"", data, flags=re.S))
+	EOF
+}

@@ -88,12 +88,12 @@ test_expect_success PERF 'perf finds the id in a file' '
 	grep "$(build_id hot) .*/hot" actual
 '
 test_expect_success 'without -b nothing is added' '
-	pdinject <plain.pipe >out && cmp plain.pipe out
+	pdinject <plain.pipe >out && unmarked out | cmp plain.pipe -
 '
 test_expect_success 'call chains hit binaries' 'gives chain "hot cold sample"'
 test_expect_success 'a stack dump may need any binary' 'gives dump "hot cold sample"'
 test_expect_success 'an id that the stream has is not repeated' '
-	gives carried sample && gives listed "hot sample" && cmp listed.pipe out
+	gives carried sample && gives listed "hot sample" && unmarked out | cmp listed.pipe -
 '
 test_expect_success 'a sample waits for a mapping in the next round' 'gives early "hot sample"'
 test_expect_success 'a mapping that comes later still gets its id' 'gives late "sample hot"'
@@ -109,9 +109,9 @@ test_expect_success 'a file that has changed gets no id' '
 	gives untouched "hot sample"
 '
 test_expect_success 'a waiting sample is released while the input is silent' '
-	mkfifo back && size=$(wc -c <unexplained.pipe) &&
-	{ cat unexplained.pipe && timeout 20 head -c "$size" back >out; true; } | pdinject -b >back &&
-	cmp unexplained.pipe out
+	mkfifo back && size=$(($(wc -c <unexplained.pipe) + MARK_SIZE)) &&
+	{ cat unexplained.pipe && timeout 20 head -c "$size" >out; exec >&- && cat >rest; } <back | pdinject -b >back &&
+	unmarked out | cmp unexplained.pipe -
 '
 test_expect_success 'a cut stream keeps what was waiting' '
 	head -c -4 early.pipe >cut && test_expect_code 1 pdinject -b <cut >out 2>err &&

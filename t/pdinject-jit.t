@@ -67,7 +67,8 @@ test_expect_success 'a dump that a buffering runtime fills late is waited for' '
 test_expect_success 'a damaged dump is reported with its offset, and the stream goes on' '
 	{ cat whole && head -c 16 /dev/zero; } >jit-1.dump &&
 	test_expect_code 1 pdinject -j <in.pipe >out.pipe 2>err && grep "jit-1.dump: byte $(wc -c <whole): " err &&
-	rows symbol,period --sort sym <out.pipe >actual && lines_are actual "first | 801" "second | 20"
+	test_expect_code 1 pdhist --sort sym <out.pipe >hist && test_expect_code 1 pdprint --format tsv <hist >tsv &&
+	columns symbol,period <tsv >actual && lines_are actual "first | 801" "second | 20"
 '
 
 test_expect_success 'another clock is refused, with the cure' '

@@ -57,4 +57,21 @@ test_expect_success 'the gate does not pass on what it cannot compare' '
 	test_expect_code 2 pdprint --fail-above 1 <new.hist
 '
 
+test_expect_success 'it says that it cannot judge a few samples, or a run that lost many' '
+	profile many parse=4000 && profile tiny parse=2 emit=1 &&
+	test_expect_code 1 pdprint --diff many.hist --fail-above 5 <tiny.hist >out 2>err &&
+	grep "cannot judge: the input has too few samples of cycles (3," err && ! grep grew err &&
+	profile some parse=38 emit=3 &&
+	test_expect_code 1 pdprint --diff many.hist --fail-above 5 <some.hist >out 2>err &&
+	grep "cannot judge: app app emit has too few" err &&
+	profile half parse=500 emit=500 && synthesize <<-\EOF &&
+	s = Stream()
+	s.lost(3000)
+	s.save("lost")
+	EOF
+	pdhist -i half.hist -i lost.pipe >lossy.hist &&
+	test_expect_code 1 pdprint --diff many.hist --fail-above 5 <lossy.hist >out 2>err &&
+	grep "cannot judge: the input lost 3000 of 4000" err && ! grep grew err
+'
+
 test_done

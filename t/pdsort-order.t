@@ -86,6 +86,7 @@ test_expect_success 'a late record is kept, with a warning' '
 '
 test_expect_success 'records before a cut are still sorted' '
 	head -c -4 small.pipe >cut && test_expect_code 1 pdsort <cut >out 2>err &&
-	grep "byte [0-9]" err && periods out >actual && printf "2\n1\n" >expect && test_cmp expect actual
+	grep "byte [0-9]" err && test_expect_code 1 pdprint --format tsv <out >listing &&
+	columns period <listing >actual && lines_are actual 2 1
 '
 test_done

@@ -45,10 +45,16 @@ void counter_add_row(struct counter *c, const struct pd_row *row)
 	event->all.samples += row->samples;
 	event->all.period += row->period;
 	event->kept = event->all;
-	if (c->plan.flags & PD_HIST_SAMPLES)
-		*PD_PUSH(c->hist.rows) = *row;
-	else
+	if (!(c->plan.flags & PD_HIST_SAMPLES)) {
 		pd_hist_row(&c->hist, row);
+		return;
+	}
+
+	struct pd_row *place = PD_PUSH(c->hist.rows);
+
+	for (; place > c->hist.rows.items && place[-1].time > row->time; place--)
+		*place = place[-1]; /* it has waited for its call chain */
+	*place = *row;
 }
 
 void counter_note_times(struct counter *c, uint64_t first, uint64_t last)
@@ -66,7 +72,7 @@ static void forget_names(struct counter *c)
 	stacks_forget(&c->stacks);
 	pd_hist_free(&c->hist);
 	begin_hist(c);
-	if (c->machine->dsos.all.count > 2 * c->dsos_kept) {
+	if (c->machine->dsos.all.count > 2 * c->dsos_kept && !c->deferred.waiting.count) {
 		unwinder_forget(&c->stacks.unwinder);
 		machine_sweep(c->machine, binary_free);
 		c->dsos_kept = c->machine->dsos.all.count + 32;
@@ -106,33 +112,11 @@ static uint64_t advance(struct counter *c, uint64_t time)
 	if (!c->interval_start)
 		c->interval_start = time;
 	if (time > c->interval_start && time - c->interval_start >= length) {
+		deferred_give_up(&c->deferred); /* rather than count them in a later interval */
 		counter_flush(c);
 		c->interval_start = time - (time - c->interval_start) % length;
 	}
 	return c->interval_start;
-}
-
-/* Each value gives its own event a sample, whose period is the rise since the last. */
-static void add_counts(struct counter *c, const struct pd_event *leader, const struct pd_sample *s,
-		       struct pd_row *row)
-{
-	for (uint64_t n = 0; n < s->counts.values.count; n++) {
-		const unsigned char *item = s->counts.values.data + n * s->counts.stride;
-		uint64_t id = pd_load64(item + s->counts.id);
-		const struct pd_event *event = pd_meta_event_by_id(&c->in->meta, id);
-		/* Inherited counters count for each thread apart, under one id. */
-		uint64_t *last = pd_value_of(
-		    &c->readings, leader->attr.inherit ? pd_hash(id, (uint32_t)s->tid) : id);
-		uint64_t value = pd_load64(item);
-		uint64_t rise = value >= *last ? value - *last : value; /* else it began anew */
-
-		*last = value;
-		if (row && event && rise) {
-			row->event = event->index;
-			row->period = rise;
-			counter_add_row(c, row);
-		}
-	}
 }
 
 /* An end of a branch is looked up in the process, then in the kernel. */
@@ -163,26 +147,19 @@ static void add_branches(struct counter *c, const struct thread *thread, const s
 	}
 }
 
-static void add_sample(void *counter, const struct pd_event *event, const struct pd_sample *s,
-		       uint16_t misc)
+static void add_sample(void *counter, const struct moment *moment)
 {
 	struct counter *c = counter;
-
-	if (c->opt->filter.times.flag && !range_filter_passes(&c->opt->filter.times, s->time)) {
-		if (s->counts.id)
-			add_counts(c, event, s, NULL);
-		return;
-	}
-
-	uint64_t time = c->opt->series ? advance(c, s->time) : 0;
-	const struct thread *thread = threads_get(&c->machine->threads, s->pid, s->tid);
+	const struct pd_event *event = moment->event;
+	const struct pd_sample *s = moment->sample;
+	const struct thread *thread = moment->thread;
 	struct pd_row row = counter_row_of(c, thread, s->pid, s->cpu);
 
-	row.time = time;
+	row.time = moment->time;
 	row.event = event->index;
-	row.mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	row.mode = moment->mode;
 	row.samples = 1;
-	row.period = s->period;
+
 	counter_note_times(c, s->time, s->time);
 	if (c->plan.counted.mask & KEY(TRACE) && event->attr.type == PERF_TYPE_TRACEPOINT) {
 		const char *text = trace_text(&c->tracer, &c->in->meta, event, s);
@@ -197,21 +174,38 @@ static void add_sample(void *counter, const struct pd_event *event, const struct
 	    &c->namer, namer_place(&c->namer, machine_space(c->machine, thread, row.mode), s->ip));
 	if (c->plan.flags & PD_HIST_STACKS)
 		row.stack = stacks_node(&c->stacks, event, s, thread, row.mode);
-	if (s->counts.id)
-		add_counts(c, event, s, &row);
-	else
+	for (size_t n = 0; n < moment->nr_rises; n++) {
+		row.event = moment->rises[n].event->index;
+		row.period = moment->rises[n].period;
 		counter_add_row(c, &row);
+	}
 }
 
 void counter_add_sample(struct counter *c, const struct pd_span *span, const unsigned char *sample)
 {
 	struct pd_record rec = pd_record_at(sample);
-	struct pd_sample fields;
+	struct pd_sample s;
 
-	if (!pd_parse_sample(span->event, &rec, &fields))
+	if (!pd_parse_sample(span->event, &rec, &s)) {
 		pd_reader_malformed(c->in, pd_chunk_offset(span->chunk, sample), &rec);
-	else if (!deferred_hold(&c->deferred, span->event, &rec, &fields))
-		add_sample(c, span->event, &fields, rec.misc);
+		return;
+	}
+	pd_values_read(&c->readings, &c->in->meta, span->event, &s);
+	if (c->opt->filter.times.flag && !range_filter_passes(&c->opt->filter.times, s.time))
+		return;
+
+	struct moment moment = { .event = span->event,
+				 .sample = &s,
+				 .mode = rec.misc & PERF_RECORD_MISC_CPUMODE_MASK,
+				 .time = c->opt->series ? advance(c, s.time) : 0,
+				 .rises = c->readings.rises.items,
+				 .nr_rises = c->readings.rises.count };
+
+	moment.thread = threads_get(&c->machine->threads, s.pid, s.tid);
+	if (c->plan.flags & PD_HIST_STACKS && deferred_is_unfinished(&s.callchain))
+		deferred_hold(&c->deferred, &moment, &rec);
+	else
+		add_sample(c, &moment);
 }
 
 void counter_add(struct counter *c, const struct pd_span *span)
@@ -257,7 +251,8 @@ struct counter *counter_new(struct pd_reader *in, struct machine *machine, struc
 			       .machine = machine,
 			       .opt = opt,
 			       .plan = *plan,
-			       .deferred = { .count = add_sample, .context = c } };
+			       .deferred = {
+				   .machine = machine, .count = add_sample, .context = c } };
 	begin_hist(c);
 	namer_init(&c->namer, &c->hist, keys_details(plan->counted.mask, plan->flags), inlines);
 	resolver_init(&c->namer.resolver, &opt->symbols, &in->meta, machine);

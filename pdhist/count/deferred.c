@@ -7,15 +7,26 @@ enum { WAITING_MAX = 4096 };
 static void release(struct deferred *d, struct waiting_sample *w, const struct pd_items *user)
 {
 	struct pd_record rec = pd_record_at(w->record);
+	struct space *kernel = d->machine->kernel;
 	struct pd_sample sample;
 
-	pd_parse_sample(w->event, &rec, &sample);
+	pd_parse_sample(w->moment.event, &rec, &sample);
 	d->chain.size = 0;
 	pd_put(&d->chain, sample.callchain.data, 8 * (sample.callchain.count - 2));
 	pd_put64(&d->chain, (uint64_t)PERF_CONTEXT_USER);
 	pd_put(&d->chain, user->data, 8 * user->count);
 	sample.callchain = (struct pd_items){ d->chain.data, d->chain.size / 8 };
-	d->count(d->context, w->event, &sample, rec.misc);
+	w->thread.process = &w->process;
+	w->moment.thread = &w->thread;
+	w->moment.sample = &sample;
+	d->machine->kernel = w->kernel;
+	d->count(d->context, &w->moment);
+	d->machine->kernel = kernel;
+	w->moment.sample = NULL;
+	space_release(w->kernel);
+	space_release(w->process.space);
+	free(w->thread.comm);
+	free((void *)w->moment.rises);
 	free(w->record);
 }
 
@@ -28,21 +39,30 @@ static void release_oldest(struct deferred *d, size_t count)
 		d->waiting.items[n] = d->waiting.items[count + n];
 }
 
-bool deferred_hold(struct deferred *d, const struct pd_event *event, const struct pd_record *rec,
-		   const struct pd_sample *sample)
+static void *copy_of(const void *data, size_t size)
 {
-	const struct pd_items *chain = &sample->callchain;
+	return size ? memcpy(pd_alloc(size, 1), data, size) : NULL;
+}
 
-	if (!deferred_is_unfinished(chain))
-		return false;
+void deferred_hold(struct deferred *d, const struct moment *moment, const struct pd_record *rec)
+{
+	const struct pd_items *chain = &moment->sample->callchain;
+	const struct thread *thread = moment->thread;
+	struct waiting_sample w = {
+		.moment = *moment,
+		.record = copy_of(rec->data, rec->size),
+		.thread = *thread,
+		.process = *thread->process,
+		.kernel = space_share(d->machine->kernel),
+		.cookie = pd_word(chain, chain->count - 1),
+	};
+
+	space_share(w.process.space);
+	w.thread.comm = thread->comm ? pd_strdup(thread->comm) : NULL;
+	w.moment.rises = copy_of(moment->rises, moment->nr_rises * sizeof(*moment->rises));
 	if (d->waiting.count == WAITING_MAX)
 		release_oldest(d, WAITING_MAX / 2);
-	*PD_PUSH(d->waiting) =
-	    (struct waiting_sample){ .event = event,
-				     .record = memcpy(pd_alloc(rec->size, 1), rec->data, rec->size),
-				     .tid = sample->tid,
-				     .cookie = pd_word(chain, chain->count - 1) };
-	return true;
+	*PD_PUSH(d->waiting) = w;
 }
 
 bool deferred_complete(struct deferred *d, const struct pd_event *event,
@@ -60,7 +80,7 @@ bool deferred_complete(struct deferred *d, const struct pd_event *event,
 	for (size_t n = 0; n < d->waiting.count; n++) {
 		struct waiting_sample *w = &d->waiting.items[n];
 
-		if (w->cookie == cookie && (w->tid == who.tid || who.tid == -1))
+		if (w->cookie == cookie && (w->thread.tid == who.tid || who.tid == -1))
 			release(d, w, &user);
 		else
 			d->waiting.items[kept++] = *w;
@@ -69,10 +89,14 @@ bool deferred_complete(struct deferred *d, const struct pd_event *event,
 	return true;
 }
 
-void deferred_finish(struct deferred *d)
+void deferred_give_up(struct deferred *d)
 {
 	release_oldest(d, d->waiting.count);
+}
+
+void deferred_finish(struct deferred *d)
+{
+	deferred_give_up(d);
 	free(d->waiting.items);
 	free(d->chain.data);
-	*d = (struct deferred){ .count = d->count, .context = d->context };
 }

@@ -1,22 +1,26 @@
 /*
  * Newer kernels can leave the user part of a call chain to a later CALLCHAIN_DEFERRED record.
- * Samples wait here for theirs, which may never come.
+ * Samples wait here for theirs, which may never come, and keep the names and mappings that they
+ * had.
  */
 #ifndef PDHIST_DEFERRED_H
 #define PDHIST_DEFERRED_H
 
-#include "common/meta.h"
+#include "pdhist/count/moment.h"
+#include "pdhist/model/machine.h"
 
 struct waiting_sample {
-	const struct pd_event *event;
+	struct moment moment;  /* its rises are a copy; its sample and thread are made anew */
 	unsigned char *record; /* a copy */
-	int32_t tid;
+	struct thread thread;  /* with a copy of its name */
+	struct process process;
+	struct space *kernel;
 	uint64_t cookie;
 };
 
-struct deferred { /* set count and context, and zero the rest */
-	void (*count)(void *context, const struct pd_event *event, const struct pd_sample *sample,
-		      uint16_t misc);
+struct deferred { /* set the first three, and zero the rest */
+	struct machine *machine;
+	void (*count)(void *context, const struct moment *moment);
 	void *context;
 	PD_ARRAY(struct waiting_sample) waiting;
 	struct pd_buffer chain;
@@ -28,14 +32,14 @@ static inline bool deferred_is_unfinished(const struct pd_items *chain)
 	return chain->count >= 2 && pd_word(chain, chain->count - 2) == (uint64_t)-640;
 }
 
-/* Keep the sample if its chain is unfinished. */
-bool deferred_hold(struct deferred *d, const struct pd_event *event, const struct pd_record *rec,
-		   const struct pd_sample *sample);
+/* Keep a sample whose chain is unfinished. */
+void deferred_hold(struct deferred *d, const struct moment *moment, const struct pd_record *rec);
 
 /* Count the samples that rec completes.  False if it is malformed. */
 bool deferred_complete(struct deferred *d, const struct pd_event *event,
 		       const struct pd_record *rec);
 
-void deferred_finish(struct deferred *d); /* counts the rest as they are, and frees d's parts */
+void deferred_give_up(struct deferred *d); /* count all that wait, with no user frames */
+void deferred_finish(struct deferred *d);  /* the same, and free d's parts */
 
 #endif

@@ -44,6 +44,7 @@ void stacks_finish(struct stacks *k)
 	free(k->words.data);
 	free(k->places.items);
 	free(k->marks.items);
+	free(k->key.words);
 	free(k->slots);
 }
 
@@ -68,43 +69,29 @@ static inline bool next_frame(struct walk *w, struct stack_frame *frame)
 	return false;
 }
 
-static inline uint64_t stir(uint64_t hash, uint64_t word, uint64_t odd)
-{
-	hash = (hash ^ word) * odd;
-	return hash ^ hash >> 31;
-}
-
-static struct callers_slot print_of(uint64_t a, uint64_t b)
-{
-	b = pd_hash(0, b);
-	return (struct callers_slot){ .print = pd_hash(a, b) | 1, .check = (uint32_t)b };
-}
-
 /* Of the rest of the walk, and of all that decides what its addresses mean. */
-static void fingerprint(struct walk *w)
+static void fingerprint(struct stacks *k, struct walk *w)
 {
-	uint64_t a = pd_hash(w->thread->process->space->version << 32, w->machine->kernel->version);
-	uint64_t b = pd_hash(w->thread->process->space->version >> 32, w->space->version << 16),
-		 n = w->next;
+	uint64_t n = w->next, count = w->words.count;
+	struct fingerprinter f = fingerprint_begin(&k->key, 3 + count / 2);
 
-	for (; n + 1 < w->words.count; n += 2) { /* two lanes, which the processor runs at once */
-		a = stir(a, pd_word(&w->words, n), 0x9e3779b97f4a7c15);
-		b = stir(b, pd_word(&w->words, n + 1), 0xd6e8feb86659fd93);
-	}
-	a = stir(a, n < w->words.count ? pd_word(&w->words, n) : 0, 0x9e3779b97f4a7c15);
-	w->callers = print_of(a, b + w->words.count - w->next);
+	fingerprint_add(&f, count - n, w->space->version);
+	fingerprint_add(&f, w->thread->process->space->version, w->machine->kernel->version);
+	for (; n + 1 < count; n += 2)
+		fingerprint_add(&f, pd_word(&w->words, n), pd_word(&w->words, n + 1));
+	if (n < count)
+		fingerprint_add(&f, pd_word(&w->words, n), 0);
+	w->callers.print = fingerprint_of(&f);
 }
 
 static struct callers_slot *slot_of(const struct stacks *k, struct callers_slot wanted)
 {
-	return &k->slots[wanted.print >> (64 - k->bits)];
+	return &k->slots[wanted.print.most >> (64 - k->bits)];
 }
 
 static bool is_known(const struct stacks *k, struct callers_slot wanted)
 {
-	const struct callers_slot *slot = slot_of(k, wanted);
-
-	return slot->print == wanted.print && slot->check == wanted.check;
+	return fingerprint_equal(slot_of(k, wanted)->print, wanted.print);
 }
 
 bool stacks_begin(struct stacks *k, struct walk *w, const struct thread *thread,
@@ -117,7 +104,7 @@ bool stacks_begin(struct stacks *k, struct walk *w, const struct thread *thread,
 			    .exact = true };
 	if (!next_frame(w, leaf))
 		return false;
-	fingerprint(w);
+	fingerprint(k, w);
 	__builtin_prefetch(slot_of(k, w->callers));
 	return true;
 }
@@ -136,17 +123,17 @@ static size_t marked(const struct stacks *k, size_t marks)
 /* Fingerprint the outermost MARK_STEP places, then twice as many, and so on up to all of them. */
 static void mark_places(struct stacks *k)
 {
-	uint64_t a = 1, b = 2;
+	struct fingerprinter f = fingerprint_begin(&k->key, 1 + k->places.count);
 
+	fingerprint_add(&f, UINT64_MAX, 0); /* no list of addresses begins so */
 	k->marks.count = 0;
 	for (size_t done = 0; done < k->places.count;) {
 		for (size_t end = marked(k, k->marks.count + 1); done < end;) {
 			struct place place = k->places.items[k->places.count - ++done];
 
-			a = stir(a + place_tag(place), place.offset, 0x9e3779b97f4a7c15);
-			b = stir(b + place.offset, place_tag(place), 0xd6e8feb86659fd93);
+			fingerprint_add(&f, place_tag(place), place.offset);
 		}
-		*PD_PUSH(k->marks) = print_of(a, b);
+		*PD_PUSH(k->marks) = (struct callers_slot){ .print = fingerprint_of(&f) };
 		__builtin_prefetch(slot_of(k, k->marks.items[k->marks.count - 1]));
 	}
 }

@@ -2,6 +2,7 @@
 #ifndef PDHIST_STACKS_H
 #define PDHIST_STACKS_H
 
+#include "pdhist/count/fingerprint.h"
 #include "pdhist/count/namer.h"
 #include "pdhist/unwind/unwinder.h"
 
@@ -9,9 +10,8 @@
  * Callers that have been seen before are recognised by a fingerprint, rather than kept and
  * compared.  Like the namer's, this cache forgets rather than grow past a bound.
  */
-struct callers_slot {	/* four to a cache line */
-	uint64_t print; /* never 0, as in an empty slot */
-	uint32_t check; /* more of it */
+struct callers_slot {		  /* four to a cache line */
+	struct fingerprint print; /* 0 in an empty slot */
 	uint32_t node;
 };
 
@@ -38,6 +38,7 @@ struct stacks {
 	struct pd_buffer words;		     /* a chain that had to be put together */
 	PD_ARRAY(struct place) places;	     /* innermost first */
 	PD_ARRAY(struct callers_slot) marks; /* of ever more of the outermost places */
+	struct fingerprint_key key;
 	struct callers_slot *slots;
 	unsigned bits;
 	size_t misses;

@@ -96,6 +96,7 @@ void range_filter_add_times(struct range_filter *f, const char *list)
 	const char *p = list;
 
 	f->flag = time_flag;
+	f->relative |= shares;
 	f->text = list;
 	do {
 		struct number_range *range = PD_PUSH(f->ranges);
@@ -106,20 +107,6 @@ void range_filter_add_times(struct range_filter *f, const char *list)
 		pd_misuse("--time %s: expected START,STOP in seconds, or shares such as 20%%-50%% "
 			  "or 10%%/2",
 			  list);
-}
-
-void range_filter_anchor(struct range_filter *f, const struct pd_meta *meta)
-{
-	struct pd_cursor c = pd_feature(meta, PD_FEATURE_SAMPLE_TIME);
-
-	f->origin = pd_u64(&c);
-	f->span = pd_u64(&c) - f->origin;
-	for (size_t n = 0; n < f->ranges.count; n++)
-		if (f->ranges.items[n].relative && (c.overrun || !f->origin))
-			pd_fail("--time %s: this recording's header does not say when its samples "
-				"begin and "
-				"end; give the times in seconds",
-				f->text);
 }
 
 static uint64_t time_at(const struct range_filter *f, uint64_t share)

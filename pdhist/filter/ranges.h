@@ -12,7 +12,8 @@ struct number_range {
 struct range_filter { /* zero it to begin; it then lets everything pass */
 	const char *flag, *text;
 	PD_ARRAY(struct number_range) ranges;
-	uint64_t origin, span; /* what relative ranges refer to */
+	bool relative; /* some range is, so the caller sets the next two */
+	uint64_t origin, span;
 	bool matched, tried;
 	uint64_t least, greatest; /* of the numbers tried */
 };
@@ -20,9 +21,6 @@ struct range_filter { /* zero it to begin; it then lets everything pass */
 /* These exit 2 on a malformed list. */
 void range_filter_add(struct range_filter *f, const char *flag, const char *list); /* "0,2-5" */
 void range_filter_add_times(struct range_filter *f, const char *list); /* "1.5,2.5" or "10%/2" */
-
-/* Exits 1 if a range is relative and the header does not say to what. */
-void range_filter_anchor(struct range_filter *f, const struct pd_meta *meta);
 
 bool range_filter_passes(struct range_filter *f, uint64_t number);
 void range_filter_report(const struct range_filter *f); /* warns if it matched nothing */

@@ -121,8 +121,10 @@ static void weigh(struct change *change, const struct pd_total wholes[2])
 {
 	double before = (double)wholes[BEFORE].samples, after = (double)wholes[AFTER].samples;
 
-	for (int side = BEFORE; side <= AFTER; side++)
+	for (int side = BEFORE; side <= AFTER; side++) {
 		change->shares[side] = percent_of(change->weights[side], wholes[side].period);
+		change->samples[side] = wholes[side].samples;
+	}
 	if (before < 1 || after < 1)
 		return;
 

@@ -10,8 +10,9 @@ struct change {
 	uint32_t event; /* of the histogram after */
 	uint32_t name;	/* a string of `names`: its keys, escaped, with tabs between */
 	uint64_t weights[2];
-	double shares[2]; /* in percent */
-	bool significant; /* it is more than sampling noise explains */
+	uint64_t samples[2]; /* of its whole event */
+	double shares[2];    /* in percent */
+	bool significant;    /* it is more than sampling noise explains */
 };
 
 struct comparison {

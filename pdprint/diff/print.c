@@ -5,7 +5,7 @@
 #include "pdprint/diff/comparison.h"
 #include "pdprint/format/row.h"
 
-enum { WIDTH_MAX = 40, REGRESSIONS_SHOWN = 10 };
+enum { WIDTH_MAX = 40 };
 
 /* Append the next of a change's keys, and return where the one after it begins. */
 static const char *put_key(struct pd_buffer *b, const char *keys)
@@ -149,38 +149,4 @@ void diff_print(struct printer *p, const struct pd_hist *h)
 	else
 		put_table(p, h, &c);
 	comparison_free(&c);
-}
-
-/* A message is escaped as a whole, so here only the tabs between the keys need keeping apart. */
-static void put_unescaped(struct pd_buffer *out, const char *text)
-{
-	for (; *text; text++)
-		put_char(out, (char)(*text == '\t' ? ' ' : *text));
-}
-
-bool diff_finds_regression(const struct printer *p, const struct pd_hist *h)
-{
-	struct pd_buffer name = { 0 };
-	struct comparison c;
-	size_t found = 0;
-
-	comparison_init(&c, p->baseline, h, &p->opt->view, put_unescaped);
-	for (size_t n = 0; n < c.changes.count; n++) {
-		const struct change *change = &c.changes.items[n];
-
-		if (!change->significant || change_points(change) <= p->opt->fail_above ||
-		    ++found > REGRESSIONS_SHOWN)
-			continue;
-		name.size = 0;
-		put_unescaped(&name, pd_hist_text(&c.names, change->name));
-		pd_error("%.*s: grew from %.2f%% to %.2f%% of %s, by more than --fail-above %g",
-			 (int)name.size, name.data ? (char *)name.data : "", change->shares[BEFORE],
-			 change->shares[AFTER],
-			 pd_hist_text(h, h->events.items[change->event].name), p->opt->fail_above);
-	}
-	if (found > REGRESSIONS_SHOWN)
-		pd_error("and so did %zu more rows", found - REGRESSIONS_SHOWN);
-	comparison_free(&c);
-	free(name.data);
-	return found > 0;
 }

@@ -141,6 +141,8 @@ static void put_data(struct page *page, const struct pd_hist *h)
 		   opt->inverted ? "true" : "false", h->flags & PD_HIST_STACKS ? "true" : "false",
 		   h->flags & PD_HIST_CHILDREN ? "true" : "false", opt->view.percent_limit);
 	put_unsigned(page->out, h->lost);
+	put_format(page->out, ",\"incomplete\":%s",
+		   h->flags & PD_HIST_INCOMPLETE ? "true" : "false");
 	put_facts(page);
 	put_columns(page);
 	for (size_t i = 0; i < page->labels.all.count; i++)

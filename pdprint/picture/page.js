@@ -17,6 +17,7 @@
  * @property {boolean} children whether rows are first sorted by their total
  * @property {number} limit the percentage below which nothing is shown
  * @property {number} lost
+ * @property {boolean} incomplete
  * @property {[string, string][]} facts
  * @property {{heading: string, numeric: boolean}[]} columns
  * @property {Func[]} functions
@@ -176,7 +177,7 @@ class Page {
 		byId("summary").textContent = [counted(tree.samples[0], "sample"),
 			event.unit === "nanoseconds" ? `${(tree.period[0] / 1e9).toFixed(3)} s`
 				: `${count(tree.period[0])} ${event.unit || "events"}`,
-			profile.lost && `${count(profile.lost)} lost`].filter(Boolean).join(" · ");
+			profile.lost && `${count(profile.lost)} lost`, profile.incomplete && "incomplete"].filter(Boolean).join(" · ");
 		flame.whole = event.whole;
 		flame.least = event.whole * profile.limit / 100;
 		table.setColumns(this.makeColumns());

@@ -160,6 +160,7 @@ static void put_heading(struct picture *pic, const struct pd_hist *h)
 	}
 	put_format(out, "</text>\n<text class=\"note\" x=\"%d\" y=\"45\">", MARGIN);
 	put_samples(out, pic->flame.totals[0].samples);
+	put_text(out, h->flags & PD_HIST_INCOMPLETE ? ", incomplete" : "");
 	if (h->lost) {
 		put_text(out, ", and ");
 		put_count(out, h->lost);

@@ -184,6 +184,23 @@ static void put_tables(struct printer *p, struct view *view, const struct callgr
 	free(t.columns.items);
 }
 
+static void put_gaps(struct printer *p, const struct pd_hist *h)
+{
+	put_format(&p->text, "# Total Lost Samples: %" PRIu64 "\n", h->lost);
+	if (p->opt->separator) { /* its heading is for scripts, and stays as it is */
+		put_text(&p->text, "#\n");
+		p->gaps_shown = !h->throttles;
+		return;
+	}
+	if (h->throttles)
+		put_format(&p->text, "# The kernel throttled sampling %" PRIu64 " times\n",
+			   h->throttles);
+	if (h->flags & PD_HIST_INCOMPLETE)
+		put_text(&p->text, "# Incomplete: a part of the input is missing\n");
+	put_text(&p->text, "#\n");
+	p->gaps_shown = true;
+}
+
 void table_print(struct printer *p, struct view *view)
 {
 	const struct graph_options *graph = &p->opt->graph;
@@ -194,7 +211,7 @@ void table_print(struct printer *p, struct view *view)
 		    terminal_of(p->output.fd, p->opt->colour); /* it may have been resized */
 		put_text(&p->text, "\033[H\033[J");
 	}
-	put_format(&p->text, "# Total Lost Samples: %" PRIu64 "\n#\n", view->hist->lost);
+	put_gaps(p, view->hist);
 	if (!view->count)
 		put_text(&p->text, view->lines.count ? "# No row reaches --percent-limit\n\n"
 						     : "# No samples\n\n");

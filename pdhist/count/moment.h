@@ -1,0 +1,19 @@
+/* A sample, with all that its meaning depends on, as things stood at its time. */
+#ifndef PDHIST_MOMENT_H
+#define PDHIST_MOMENT_H
+
+#include "common/values.h"
+#include "pdhist/model/threads.h"
+
+/* All of it is lent. */
+struct moment {
+	const struct pd_event *event;
+	const struct pd_sample *sample;
+	uint16_t mode;
+	uint64_t time; /* that its rows have */
+	const struct thread *thread;
+	const struct pd_rise *rises;
+	size_t nr_rises;
+};
+
+#endif

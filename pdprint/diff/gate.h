@@ -1,0 +1,13 @@
+/* --fail-above: whether a comparison fails a build. */
+#ifndef PDPRINT_GATE_H
+#define PDPRINT_GATE_H
+
+#include "pdprint/printer.h"
+
+/*
+ * Set p->regressed if a row of h has grown past the limit, and name each that has on standard
+ * error.  Where the evidence is too poor, say so instead; growth then sets p->failed.
+ */
+void gate_judge(struct printer *p, const struct pd_hist *h);
+
+#endif
