@@ -14,21 +14,28 @@ static void put_line(struct pd_buffer *text, char *line, const char *name)
 	free(line);
 }
 
-static void list_space(struct machine *m, const struct space *space, struct pd_buffer *text)
-{
-	for (const struct map *map = space->maps + 1; map < space->maps + space->count; map++) {
-		struct pd_build_id id = dsos_build_id(&m->dsos, map->dso);
-		char digits[PD_BUILD_ID_TEXT];
+struct listing {
+	struct dsos *dsos;
+	struct pd_buffer *text;
+};
 
-		put_line(text,
-			 pd_format("  %016" PRIx64 "-%016" PRIx64 " %08" PRIx64 " %-40s ",
-				   map->start, map->start + map->size,
-				   map->dso->kind == DSO_FILE ? map->start + map->delta : 0,
-				   id.size ? pd_build_id_text(&id, digits) : "-"),
-			 map->dso->kind == DSO_KERNEL || map->dso->kind == DSO_JIT
-			     ? map->dso->name
-			     : map->dso->path);
-	}
+static void list_map(void *context, const struct map *map)
+{
+	const struct listing *listing = context;
+	const struct dso *dso = map->dso;
+	struct pd_build_id id = dsos_build_id(listing->dsos, dso);
+	char digits[PD_BUILD_ID_TEXT];
+
+	put_line(listing->text,
+		 pd_format("  %016" PRIx64 "-%016" PRIx64 " %08" PRIx64 " %-40s ", map->start,
+			   map->start + map->size, dso->kind == DSO_FILE ? map->start + map->delta : 0,
+			   id.size ? pd_build_id_text(&id, digits) : "-"),
+		 dso->kind == DSO_KERNEL || dso->kind == DSO_JIT ? dso->name : dso->path);
+}
+
+static void list_space(struct machine *m, struct space *space, struct pd_buffer *text)
+{
+	space_visit(space, 0, list_map, &(struct listing){ &m->dsos, text });
 }
 
 static int compare_tids(const void *a, const void *b)
@@ -42,7 +49,7 @@ static void list_processes(struct machine *m, struct filter *filter, struct pd_b
 
 	for (size_t n = 0; n < m->threads.nr_buckets; n++)
 		for (struct thread *t = m->threads.buckets[n]; t; t = t->next)
-			if (t->tid == t->process->pid && t->process->space->count > 1 &&
+			if (t->tid == t->process->pid && t->process->space->count &&
 			    range_filter_passes(&filter->tgids, (uint32_t)t->tid) &&
 			    name_filter_passes(&filter->comms, t->comm ? t->comm : "", NULL))
 				*PD_PUSH(leaders) = t;

@@ -21,6 +21,14 @@ static void insert(struct machine *m, struct space **space, const struct map *ma
 	*space = space_insert(*space, map, ++m->versions);
 }
 
+static void keep_module(void *machine, const struct map *map)
+{
+	struct machine *m = machine;
+
+	if (map->dso->kind != DSO_KERNEL)
+		insert(m, &m->kernel, map);
+}
+
 /* Old recorders gave the kernel all of memory, so it goes underneath the modules. */
 static void map_kernel(struct machine *m, struct map *map)
 {
@@ -31,9 +39,7 @@ static void map_kernel(struct machine *m, struct map *map)
 	m->kernel_dso = map->dso;
 	m->kernel = space_new();
 	insert(m, &m->kernel, map);
-	for (size_t n = 1; n < old->count; n++)
-		if (old->maps[n].dso->kind != DSO_KERNEL)
-			insert(m, &m->kernel, &old->maps[n]);
+	space_visit(old, 0, keep_module, m);
 	space_release(old);
 }
 
@@ -126,21 +132,21 @@ bool machine_apply(struct machine *m, const struct pd_record *rec)
 	return ok;
 }
 
-static void mark(const struct space *space, bool *mapped)
+static void mark(void *mapped, const struct map *map)
 {
-	for (size_t n = 1; n < space->count; n++)
-		mapped[space->maps[n].dso->number] = true;
+	((bool *)mapped)[map->dso->number] = true;
 }
 
 void machine_sweep(struct machine *m, void (*free_binary)(struct binary *b))
 {
 	bool *mapped = pd_alloc(m->dsos.all.count, sizeof(*mapped));
+	uint64_t visit = ++m->versions;
 
-	mark(m->kernel, mapped);
+	space_visit(m->kernel, visit, mark, mapped);
 	for (size_t n = 0; n < m->threads.nr_buckets; n++)
 		for (const struct thread *thread = m->threads.buckets[n]; thread;
 		     thread = thread->next)
-			mark(thread->process->space, mapped);
+			space_visit(thread->process->space, visit, mark, mapped);
 	dsos_keep(&m->dsos, mapped, free_binary);
 	free(mapped);
 }

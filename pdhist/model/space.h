@@ -1,7 +1,11 @@
-/* An address space: mappings in address order, shared by forked processes until one changes. */
+/*
+ * An address space: mappings in address order, in a B-tree whose nodes forked processes share.  A
+ * change copies only the shared nodes on its path.  Most spaces are a single leaf.
+ */
 #ifndef PDHIST_SPACE_H
 #define PDHIST_SPACE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,14 +14,19 @@ struct dso;
 struct map {
 	uint64_t start, size;
 	uint64_t delta; /* added to an address, it gives the offset in the dso */
-	struct dso *dso;
+	union {
+		struct dso *dso;
+		struct space *child; /* above the leaves, where start is that of its first mapping */
+	};
 };
 
 struct space {
-	uint64_t version; /* no two different sets of mappings have the same */
+	uint64_t version; /* of a root: no two different sets of mappings have the same */
+	uint64_t visit;	  /* the last that came by */
 	uint32_t references;
-	size_t count, capacity;
-	struct map maps[]; /* never none: the first is empty, at address 0, with no dso */
+	uint16_t height; /* 0 for a leaf */
+	uint16_t count;	 /* 0 only in an empty space, whose maps[0] is all zeros */
+	struct map maps[];
 };
 
 struct space *space_new(void);
@@ -35,22 +44,39 @@ static inline struct space *space_share(struct space *space)
  */
 struct space *space_insert(struct space *space, const struct map *map, uint64_t version);
 
-/* The last mapping that starts at or below address.  It does not branch on the address. */
-static inline const struct map *space_floor(const struct space *space, uint64_t address)
-{
-	const struct map *map = space->maps;
+/*
+ * Call see for each mapping, in order.  Unless visit is 0, what this space shares with one that
+ * was given the same number is left out.
+ */
+void space_visit(struct space *space, uint64_t visit, void (*see)(void *, const struct map *),
+		 void *context);
 
-	for (size_t count = space->count; count > 1; count -= count / 2)
+/* A node's last entry that starts at or below address, else its first.  No branch is on address. */
+static inline const struct map *space_entry(const struct space *node, uint64_t address)
+{
+	const struct map *map = node->maps;
+
+	for (size_t count = node->count; count > 1; count -= count / 2)
 		map += map[count / 2].start <= address ? count / 2 : 0;
 	return map;
 }
 
-/* The mapping that holds address, or else one with no dso and no delta. */
+static inline const struct map *space_no_map(void)
+{
+	static const struct map none;
+
+	return &none;
+}
+
+/* The mapping that holds address, or else one of all zeros.  It is lent until the next change. */
 static inline const struct map *space_find(const struct space *space, uint64_t address)
 {
-	const struct map *map = space_floor(space, address);
+	while (__builtin_expect(space->height, 0))
+		space = space_entry(space, address)->child;
 
-	return address - map->start < map->size ? map : space->maps;
+	const struct map *map = space_entry(space, address);
+
+	return address - map->start < map->size ? map : space_no_map();
 }
 
 #endif

@@ -24,14 +24,52 @@ void binary_add_segments(struct binary *b)
 				    (struct segment){ phdr.p_offset, phdr.p_filesz, phdr.p_vaddr };
 }
 
+static void free_names(struct binary *b)
+{
+	while (b->names.count)
+		free(b->names.items[--b->names.count]);
+}
+
+static void copy_names(struct binary *b)
+{
+	struct symbol *symbols = b->symtab.symbols.items;
+	size_t size = 1;
+
+	for (size_t n = 0; n < b->symtab.symbols.count; n++)
+		size += strlen(symbols[n].name) + 1;
+
+	char *block = pd_resize(NULL, size, 1), *next = block;
+
+	for (size_t n = 0; n < b->symtab.symbols.count; n++) {
+		const char *name = symbols[n].name;
+
+		symbols[n].name = next;
+		next = stpcpy(next, name) + 1;
+	}
+	free_names(b);
+	*PD_PUSH(b->names) = block;
+}
+
+void binary_rest(struct binary *b)
+{
+	if (!b->code.elf && !b->debug.elf)
+		return;
+	copy_names(b);
+	elf_file_close(&b->mini);
+
+	bool code_holds = elf_file_rest(&b->code, NULL);
+
+	if (!elf_file_rest(&b->debug, NULL) || !code_holds)
+		symtab_free(&b->symtab);
+}
+
 void binary_free(struct binary *b)
 {
 	if (!b)
 		return;
 	dwarf_info_free(b->dwarf);
 	symtab_free(&b->symtab);
-	for (size_t n = 0; n < b->names.count; n++)
-		free(b->names.items[n]);
+	free_names(b);
 	free(b->names.items);
 	free(b->segments.items);
 	free(b->map_text.text.data);

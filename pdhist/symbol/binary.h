@@ -19,7 +19,7 @@ struct binary {
 	PD_ARRAY(struct segment) segments; /* those with code come first */
 	uint64_t bias; /* added to an offset that no segment holds, it gives the address */
 	struct symtab symtab;
-	PD_ARRAY(char *) names; /* of symbols, where no file lends them */
+	PD_ARRAY(char *) names; /* what the symbols' names point into */
 
 	int map_fd; /* of a perf map, or -1: kept, since its process may be gone when it is read */
 	struct text_file map_text;
@@ -32,6 +32,9 @@ struct binary *binary_new(void);
 void binary_free(struct binary *b); /* NULL is allowed */
 
 void binary_add_segments(struct binary *b); /* from its code */
+
+/* Let its files rest, with a copy of its symbols' names; or with no symbols, if one has changed. */
+void binary_rest(struct binary *b);
 
 /* From an offset in the dso to an address as its symbols count them. */
 static inline uint64_t binary_address(const struct binary *b, uint64_t offset)

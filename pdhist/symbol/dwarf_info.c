@@ -6,14 +6,18 @@ struct dwarf_info *dwarf_info_of(struct resolver *r, struct dso *dso)
 {
 	struct binary *b = resolver_binary(r, dso);
 
-	if (!b->dwarf) {
-		b->dwarf = pd_alloc(1, sizeof(*b->dwarf));
-		b->dwarf->eh_frame = b->code.elf ? dwarf_getcfi_elf(b->code.elf) : NULL;
+	if (b->dwarf)
+		return b->dwarf;
+	b->dwarf = pd_alloc(1, sizeof(*b->dwarf));
+	b->dwarf->eh_frame = elf_file_wake(&b->code) ? dwarf_getcfi_elf(b->code.elf) : NULL;
+	if (!elf_file_rest(&b->code, b->dwarf->eh_frame ? &b->dwarf->eh_frame_copy : NULL)) {
+		dwarf_cfi_end(b->dwarf->eh_frame);
+		b->dwarf->eh_frame = NULL;
 	}
 	return b->dwarf;
 }
 
-/* libdw expands every compressed section that it knows, and those about variables are large. */
+/* libdw reads and expands every section that it knows, and those about variables are large. */
 static void hide_unused_sections(const struct elf_file *file)
 {
 	static const char *const unused[] = {
@@ -34,12 +38,16 @@ static void hide_unused_sections(const struct elf_file *file)
 Dwarf *dwarf_info_sections(struct resolver *r, struct dso *dso)
 {
 	struct dwarf_info *info = dwarf_info_of(r, dso);
-	const struct elf_file *file = info->dwarf_sought ? NULL : resolver_dwarf_file(r, dso);
+	struct elf_file *file = info->dwarf_sought ? NULL : resolver_dwarf_file(r, dso);
 
 	info->dwarf_sought = true;
 	if (file) {
 		hide_unused_sections(file);
 		info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+		if (!elf_file_rest(file, &info->dwarf_copy)) {
+			dwarf_end(info->dwarf);
+			info->dwarf = NULL;
+		}
 	}
 	return info->dwarf;
 }
@@ -50,6 +58,8 @@ void dwarf_info_free(struct dwarf_info *info)
 		return;
 	dwarf_cfi_end(info->eh_frame);
 	dwarf_end(info->dwarf);
+	elf_end(info->eh_frame_copy);
+	elf_end(info->dwarf_copy);
 	free(info->units.items);
 	free(info->functions.items);
 	free(info->unit_ranges.items);

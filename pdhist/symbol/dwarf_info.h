@@ -20,6 +20,7 @@ struct range {
 };
 
 struct dwarf_info {
+	Elf *eh_frame_copy, *dwarf_copy; /* the sections that the next two have read */
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf;
 	bool dwarf_sought, units_listed;

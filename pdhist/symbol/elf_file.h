@@ -1,20 +1,42 @@
-/* An ELF file of any class and byte order, open for reading with no descriptor held. */
+/*
+ * An ELF file of any class and byte order.  It may be overwritten at any moment, so it is never
+ * mapped: the sections that are asked for are copied, and believed only if the file is found
+ * unchanged afterwards.  Between such spells of reading it rests, and costs a descriptor at most.
+ */
 #ifndef PDHIST_ELF_FILE_H
 #define PDHIST_ELF_FILE_H
 
 #include <gelf.h>
+#include <time.h>
 
 #include "common/build_id.h"
 
 struct elf_file { /* all zero if there is none */
-	Elf *elf;
+	Elf *elf; /* NULL while it rests */
 	GElf_Ehdr header;
 	char *path;
+	int fd; /* may be -1 while it rests */
+	struct pd_build_id id;
+	bool lost; /* it has changed or gone, which has been said */
+	int64_t size;
+	struct timespec modified;
 };
 
 /* fd may be closed afterwards.  False if it holds no ELF file. */
 bool elf_file_open(struct elf_file *file, int fd, const char *path);
 void elf_file_close(struct elf_file *file);
+
+/*
+ * End a spell of reading.  False, with a warning, if what was read is not to be believed.  That
+ * is freed, unless keep is given: then it lives until elf_end(*keep).
+ */
+bool elf_file_rest(struct elf_file *file, Elf **keep);
+
+/* Begin another.  False if there is no file, or, with one warning, if it is not as it was. */
+bool elf_file_wake(struct elf_file *file);
+
+/* Whether so few descriptors are in use that fd may stay open for long. */
+bool descriptor_is_spare(int fd);
 
 /* The section of that name, or NULL; shdr is filled unless it is NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *shdr);

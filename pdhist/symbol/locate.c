@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,16 +41,15 @@ static int open_expanded(const char *path)
 	struct stat st;
 
 	if (fd < 0 || !dot || (strcmp(dot, ".xz") != 0 && strcmp(dot, ".zst") != 0) ||
-	    fstat(fd, &st) != 0)
+	    fstat(fd, &st) != 0 || st.st_size > UNPACKED_MAX)
 		return fd;
 
-	void *data = mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	void *data = pd_alloc((size_t)st.st_size + 1, 1);
+	ssize_t size = read(fd, data, (size_t)st.st_size);
 
 	close(fd);
-	if (data == MAP_FAILED)
-		return -1;
-	fd = unpack(data, (size_t)st.st_size);
-	munmap(data, (size_t)st.st_size);
+	fd = size > 0 ? unpack(data, (size_t)size) : -1;
+	free(data);
 	return fd;
 }
 
@@ -62,11 +60,10 @@ static bool accept_file(struct elf_file *file, int fd, const char *path,
 	if (fd < 0)
 		return false;
 
-	struct pd_build_id found = id->size ? pd_build_id_of_elf(fd) : *id;
-	bool ok = pd_build_id_equal(&found, id) && elf_file_open(file, fd, path);
-
+	if (elf_file_open(file, fd, path) && id->size && !pd_build_id_equal(&file->id, id))
+		elf_file_close(file);
 	close(fd);
-	return ok;
+	return file->elf;
 }
 
 bool locate_try(struct elf_file *file, char *path, const struct pd_build_id *id)
@@ -240,16 +237,17 @@ char *locate_code(struct resolver *r, const struct dso *dso, struct binary *b)
 static uint32_t checksum(const struct elf_file *file)
 {
 	uint32_t table[256], sum = UINT32_MAX;
-	size_t size = 0;
-	const char *bytes = elf_rawfile(file->elf, &size);
+	unsigned char block[1 << 16];
+	ssize_t size;
 
 	for (uint32_t n = 0; n < 256; n++) {
 		table[n] = n;
 		for (int bit = 0; bit < 8; bit++)
 			table[n] = table[n] >> 1 ^ (table[n] & 1 ? 0xedb88320 : 0);
 	}
-	for (size_t n = 0; bytes && n < size; n++)
-		sum = sum >> 8 ^ table[(sum ^ (unsigned char)bytes[n]) & 0xff];
+	for (off_t at = 0; (size = pread(file->fd, block, sizeof(block), at)) > 0; at += size)
+		for (ssize_t n = 0; n < size; n++)
+			sum = sum >> 8 ^ table[(sum ^ block[n]) & 0xff];
 	return ~sum;
 }
 

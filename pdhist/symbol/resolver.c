@@ -97,6 +97,14 @@ static void load_file(struct resolver *r, const struct dso *dso, struct binary *
 	free(problem);
 }
 
+static void release_perf_map(struct binary *b)
+{
+	if (b->map_fd >= 0 && !descriptor_is_spare(b->map_fd)) {
+		close(b->map_fd);
+		b->map_fd = -1;
+	}
+}
+
 void resolver_load(struct resolver *r, struct dso *dso)
 {
 	struct binary *b = dso->binary = binary_new();
@@ -112,6 +120,8 @@ void resolver_load(struct resolver *r, struct dso *dso)
 		kernel_load_module(r, dso, b);
 	else if (dso->kind == DSO_KSYMBOL)
 		symtab_add(&b->symtab, dso->path, dso->base, 0, UINT64_MAX, SYMBOL_GLOBAL);
+	binary_rest(b);
+	release_perf_map(b);
 	symtab_finish(&b->symtab);
 }
 
@@ -123,14 +133,17 @@ void resolver_read_perf_map(struct resolver *r, struct dso *dso)
 	if (b->map_fd < 0) /* some runtimes write it only as they exit */
 		b->map_fd = locate_perf_map(r, dso);
 	if (b->map_fd < 0 || fstat(b->map_fd, &st) != 0 ||
-	    st.st_size == lseek(b->map_fd, 0, SEEK_CUR))
+	    st.st_size == lseek(b->map_fd, 0, SEEK_CUR)) {
+		release_perf_map(b);
 		return;
+	}
 
 	bool first = !b->map_text.text.data;
 
 	symtab_free(&b->symtab);
 	lseek(b->map_fd, 0, SEEK_SET);
 	text_file_read(&b->map_text, b->map_fd);
+	release_perf_map(b);
 
 	size_t bad = perf_map_parse(&b->map_text, &b->symtab);
 
@@ -149,13 +162,23 @@ static bool has_dwarf(const struct elf_file *file)
 	return false;
 }
 
-const struct elf_file *resolver_dwarf_file(struct resolver *r, struct dso *dso)
+struct elf_file *resolver_dwarf_file(struct resolver *r, struct dso *dso)
 {
 	struct binary *b = resolver_binary(r, dso);
 
 	if (b->code.header.e_type == ET_REL) /* a module's addresses would need relocating */
 		return NULL;
-	if (b->code.elf && !elf_file_section(&b->code, ".debug_info", NULL))
+	if (elf_file_wake(&b->code) && !elf_file_section(&b->code, ".debug_info", NULL))
 		locate_debug_file(r, dso, b);
-	return has_dwarf(&b->debug) ? &b->debug : has_dwarf(&b->code) ? &b->code : NULL;
+	elf_file_wake(&b->debug);
+
+	struct elf_file *file = has_dwarf(&b->debug)  ? &b->debug
+				: has_dwarf(&b->code) ? &b->code
+						      : NULL;
+
+	if (file != &b->code)
+		elf_file_rest(&b->code, NULL);
+	if (file != &b->debug)
+		elf_file_rest(&b->debug, NULL);
+	return file;
 }

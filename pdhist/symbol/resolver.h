@@ -50,10 +50,10 @@ static inline struct binary *resolver_binary(struct resolver *r, struct dso *dso
 void resolver_read_perf_map(struct resolver *r, struct dso *dso);
 
 /*
- * The file with dso's DWARF sections, which is sought when first
- * asked for; NULL if there is none.
+ * The file with dso's DWARF sections, which is sought when first asked for; NULL if there is none.
+ * It is awake, for the caller to put to rest.
  */
-const struct elf_file *resolver_dwarf_file(struct resolver *r, struct dso *dso);
+struct elf_file *resolver_dwarf_file(struct resolver *r, struct dso *dso);
 
 /* Whether the recording says that it was made on another machine. */
 bool resolver_is_elsewhere(const struct resolver *r);

@@ -184,7 +184,7 @@ void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struc
 	if (!sample->user_regs.abi || !begin(u, event, sample, &s))
 		return;
 	u->samples++;
-	u->map = space->maps;
+	u->map = space_no_map();
 	u->dump_size = event->attr.sample_stack_user;
 	for (size_t depth = 1, fetched = 0;; depth++) {
 		/* Each frame's place depends on the last, so left alone every read would stall. */
