@@ -9,6 +9,20 @@ static void take_build_id(struct pd_build_id *id, const void *bytes, size_t size
 		memcpy(id->bytes, bytes, id->size);
 }
 
+/*
+ * A kernel may leave the bit set from another recorder's event, over a device and an inode.  The
+ * major number then stands where the size does, and the rest of the inode where padding should.
+ */
+static bool holds_build_id(struct pd_cursor c)
+{
+	static const uint8_t zeros[PD_BUILD_ID_MAX];
+	const uint8_t *p = pd_take(&c, 4 + PD_BUILD_ID_MAX, 1);
+
+	return p && p[0] && p[0] <= PD_BUILD_ID_MAX &&
+	       (pd_load32(p + 4) > UINT8_MAX ||
+		!memcmp(p + 4 + p[0], zeros, PD_BUILD_ID_MAX - p[0]));
+}
+
 bool pd_parse_mmap(const struct pd_record *rec, struct pd_mmap *mmap)
 {
 	struct pd_cursor c = pd_body(rec);
@@ -21,7 +35,7 @@ bool pd_parse_mmap(const struct pd_record *rec, struct pd_mmap *mmap)
 	if (rec->type == PERF_RECORD_MMAP) {
 		mmap->prot = rec->misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC;
 	} else {
-		if (rec->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		if (rec->misc & PERF_RECORD_MISC_MMAP_BUILD_ID && holds_build_id(c)) {
 			uint8_t size = pd_u8(&c);
 
 			pd_take(&c, 3, 1);

@@ -28,7 +28,8 @@ static void list_map(void *context, const struct map *map)
 
 	put_line(listing->text,
 		 pd_format("  %016" PRIx64 "-%016" PRIx64 " %08" PRIx64 " %-40s ", map->start,
-			   map->start + map->size, dso->kind == DSO_FILE ? map->start + map->delta : 0,
+			   map->start + map->size,
+			   dso->kind == DSO_FILE ? map->start + map->delta : 0,
 			   id.size ? pd_build_id_text(&id, digits) : "-"),
 		 dso->kind == DSO_KERNEL || dso->kind == DSO_JIT ? dso->name : dso->path);
 }

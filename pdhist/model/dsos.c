@@ -49,7 +49,8 @@ static char *shown_name(const struct dso *dso)
 static uint64_t hash_of(const struct dso *dso, const char *path)
 {
 	return pd_hash(pd_hash_bytes(path, strlen(path)),
-		       dso->base + dso->inode + pd_load64(dso->build_id.bytes));
+		       dso->base + dso->inode + (dso->generation << 32) + (dso->device << 16) +
+			   pd_load64(dso->build_id.bytes));
 }
 
 /* One path can stand for several files in turn, or at once in different containers. */
@@ -62,6 +63,7 @@ static struct dso *intern(struct dsos *dsos, const struct dso *wanted, const cha
 
 		if (dso->kind == wanted->kind && dso->base == wanted->base &&
 		    dso->inode == wanted->inode && dso->device == wanted->device &&
+		    dso->generation == wanted->generation &&
 		    pd_build_id_equal(&dso->build_id, &wanted->build_id) &&
 		    strcmp(dso->path, path) == 0)
 			return dso;
@@ -77,7 +79,7 @@ static struct dso *intern(struct dsos *dsos, const struct dso *wanted, const cha
 	return *PD_PUSH(dsos->all) = dso;
 }
 
-struct dso *dsos_for_user(struct dsos *dsos, const struct pd_mmap *mmap)
+struct dso *dsos_for_user(struct dsos *dsos, const struct pd_mmap *mmap, uint64_t time)
 {
 	bool anonymous = pd_mmap_is_anonymous(mmap);
 	const char *path = mmap->filename;
@@ -96,7 +98,9 @@ struct dso *dsos_for_user(struct dsos *dsos, const struct pd_mmap *mmap)
 	struct dso wanted = { .kind = DSO_FILE,
 			      .build_id = mmap->build_id,
 			      .device = makedev(mmap->maj, mmap->min),
-			      .inode = mmap->ino };
+			      .inode = mmap->ino,
+			      .generation = mmap->ino_generation,
+			      .time = time };
 	struct dso *dso = intern(dsos, &wanted, path);
 
 	dso->pid = mmap->pid;

@@ -19,14 +19,15 @@ enum dso_kind {
 struct dso {
 	uint32_t number; /* its place among the dsos */
 	enum dso_kind kind;
-	char *name;		     /* as shown */
-	char *path;		     /* as mapped; of a KSYMBOL, the function's name */
-	struct pd_build_id build_id; /* from the mapping; see dsos_build_id() */
-	uint64_t device, inode;	     /* from the mapping, or 0 */
-	uint64_t base;		     /* of the kernel, the address of the symbol that ends path */
-	int32_t pid;		     /* the last process that mapped it */
-	struct map first_map;	     /* the first executable one */
-	struct map covered;	     /* of a KSYMBOL, the mapping that it hides */
+	char *name;			    /* as shown */
+	char *path;			    /* as mapped; of a KSYMBOL, the function's name */
+	struct pd_build_id build_id;	    /* from the mapping; see dsos_build_id() */
+	uint64_t device, inode, generation; /* from the mapping, or 0 */
+	uint64_t time;			    /* of the earliest mapping */
+	uint64_t base;	      /* of the kernel, the address of the symbol that ends path */
+	int32_t pid;	      /* the last process that mapped it */
+	struct map first_map; /* the first executable one */
+	struct map covered;   /* of a KSYMBOL, the mapping that it hides */
 
 	struct binary *binary; /* the resolver's; NULL until it is needed */
 };
@@ -44,7 +45,7 @@ struct dsos {
 	struct pd_index listed_index;
 };
 
-struct dso *dsos_for_user(struct dsos *dsos, const struct pd_mmap *mmap);
+struct dso *dsos_for_user(struct dsos *dsos, const struct pd_mmap *mmap, uint64_t time);
 struct dso *dsos_for_kernel(struct dsos *dsos, const struct pd_mmap *mmap);
 
 /* It is shown as the dso that it lies in, if there is one. */

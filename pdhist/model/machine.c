@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "common/order.h"
+
 void machine_init(struct machine *m)
 {
 	*m = (struct machine){ .kernel = space_new() };
@@ -13,6 +15,8 @@ void machine_free(struct machine *m)
 {
 	threads_free(&m->threads);
 	space_release(m->kernel);
+	if (m->listed)
+		space_release(m->listed);
 	dsos_free(&m->dsos);
 }
 
@@ -43,7 +47,8 @@ static void map_kernel(struct machine *m, struct map *map)
 	space_release(old);
 }
 
-static void apply_mmap(struct machine *m, const struct pd_mmap *mmap, unsigned cpumode)
+static void apply_mmap(struct machine *m, const struct pd_mmap *mmap, unsigned cpumode,
+		       uint64_t time)
 {
 	struct map map = { .start = mmap->start, .size = mmap->len };
 
@@ -56,7 +61,7 @@ static void apply_mmap(struct machine *m, const struct pd_mmap *mmap, unsigned c
 		else
 			insert(m, &m->kernel, &map);
 	} else {
-		map.dso = dsos_for_user(&m->dsos, mmap);
+		map.dso = dsos_for_user(&m->dsos, mmap, time);
 		map.delta = map.dso->kind == DSO_FILE ? mmap->pgoff - mmap->start : 0;
 		insert(m, &threads_get(&m->threads, mmap->pid, mmap->tid)->process->space, &map);
 	}
@@ -104,7 +109,7 @@ bool machine_apply(struct machine *m, const struct pd_record *rec)
 	case PERF_RECORD_MMAP2:
 		ok = pd_parse_mmap(rec, &mmap);
 		if (ok)
-			apply_mmap(m, &mmap, cpumode);
+			apply_mmap(m, &mmap, cpumode, m->meta ? pd_record_time(m->meta, rec) : 0);
 		break;
 	case PERF_RECORD_COMM:
 		ok = pd_parse_comm(rec, &comm);
@@ -143,6 +148,8 @@ void machine_sweep(struct machine *m, void (*free_binary)(struct binary *b))
 	uint64_t visit = ++m->versions;
 
 	space_visit(m->kernel, visit, mark, mapped);
+	if (m->listed)
+		space_visit(m->listed, visit, mark, mapped);
 	for (size_t n = 0; n < m->threads.nr_buckets; n++)
 		for (const struct thread *thread = m->threads.buckets[n]; thread;
 		     thread = thread->next)

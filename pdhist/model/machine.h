@@ -2,13 +2,16 @@
 #ifndef PDHIST_MACHINE_H
 #define PDHIST_MACHINE_H
 
+#include "common/meta.h"
 #include "pdhist/model/dsos.h"
 #include "pdhist/model/threads.h"
 
 struct machine {
+	const struct pd_meta *meta; /* tells the records' times; may be NULL */
 	struct threads threads;
 	struct dsos dsos;
 	struct space *kernel;
+	struct space *listed;	/* generated code that only kallsyms tells of; NULL until sought */
 	struct dso *kernel_dso; /* NULL until it is mapped */
 	uint64_t versions;	/* counts the changes to all spaces */
 };

@@ -16,7 +16,8 @@ struct map {
 	uint64_t delta; /* added to an address, it gives the offset in the dso */
 	union {
 		struct dso *dso;
-		struct space *child; /* above the leaves, where start is that of its first mapping */
+		struct space
+		    *child; /* above the leaves, where start is that of its first mapping */
 	};
 };
 

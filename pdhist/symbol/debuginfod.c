@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -47,6 +48,13 @@ char *server_fetch(struct server_link **link, const struct pd_build_id *id, bool
 	int fd = (debug_file ? (*link)->find_debug_file
 			     : (*link)->find_code)((*link)->client, id->bytes, size, &path);
 
+	/* Any other failure is the servers', and would cost the same wait for every file. */
+	if (fd < 0 && fd != -ENOENT && fd != -EFBIG) {
+		pd_warn("DEBUGINFOD_URLS: %s; no more files are asked for, so names may be missing",
+			fd == -ETIME ? "no answer within DEBUGINFOD_TIMEOUT" : strerror(-fd));
+		(*link)->end((*link)->client);
+		(*link)->client = NULL;
+	}
 	if (fd < 0)
 		return NULL;
 	close(fd);

@@ -33,7 +33,7 @@ static enum evidence compare_with_running(struct resolver *r)
 	if (recorded.size && running.size)
 		return pd_build_id_equal(&running, &recorded) ? SAME : DIFFERS;
 	if (*release && uname(&here) == 0)
-		return strcmp(release, here.release) == 0 && !resolver_is_elsewhere(r) ? SAME
+		return strcmp(release, here.release) == 0 && !pd_is_elsewhere(r->meta) ? SAME
 										       : DIFFERS;
 	return UNKNOWN;
 }
@@ -83,7 +83,7 @@ static void read_given_listing(struct resolver *r, const char *path)
 static bool read_cached_listing(struct resolver *r)
 {
 	struct pd_build_id id = recorded_id(r);
-	char *path = locate_by_id("", r->opt->cache, &id, "/kallsyms");
+	char *path = pd_build_id_path("", r->opt->cache, &id, "/kallsyms");
 	bool ok = id.size && read_listing(r, path, false) && !r->kallsyms.hidden;
 
 	free(path);
@@ -151,8 +151,8 @@ static bool find_vmlinux(struct resolver *r, struct binary *b)
 			       id))
 			return true;
 	return id->size &&
-	       (locate_try(&b->code, locate_by_id(root, "/usr/lib/debug", id, ".debug"), id) ||
-		locate_try(&b->code, locate_by_id("", r->opt->cache, id, "/elf"), id) ||
+	       (locate_try(&b->code, pd_build_id_path(root, PD_DEBUG_ROOT, id, ".debug"), id) ||
+		locate_try(&b->code, pd_build_id_path("", r->opt->cache, id, "/elf"), id) ||
 		locate_try(&b->code, server_fetch(&r->servers, id, true), id));
 }
 
@@ -215,8 +215,8 @@ static bool load_module_file(struct resolver *r, const struct dso *dso, struct b
 		return false;
 	if (!locate_try(&b->code, pd_format("%s%s", root, dso->path), id) &&
 	    !(id->size &&
-	      (locate_try(&b->code, locate_by_id("", r->opt->cache, id, "/elf"), id) ||
-	       locate_try(&b->code, locate_by_id(root, "/usr/lib/debug", id, ".debug"), id))))
+	      (locate_try(&b->code, pd_build_id_path("", r->opt->cache, id, "/elf"), id) ||
+	       locate_try(&b->code, pd_build_id_path(root, PD_DEBUG_ROOT, id, ".debug"), id))))
 		return false;
 	elf_symbols_add(&b->symtab, &b->code);
 	b->bias = -dso->base;
@@ -254,4 +254,45 @@ void kernel_load_module(struct resolver *r, const struct dso *dso, struct binary
 	else
 		pd_note("%s: not in the kernel's listing at that address; try -m", dso->name);
 	report_problem(r);
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	const struct module_symbol *x = a, *y = b;
+
+	return x->address != y->address ? PD_COMPARE(x->address, y->address)
+					: strcmp(x->name, y->name);
+}
+
+/* The listing has no sizes: a program reaches to the next symbol if that is near, else a page. */
+static void map_listed_programs(struct resolver *r)
+{
+	enum { PAGE = 4096, NEAR = 64 << 10 };
+	struct machine *m = r->machine;
+	struct kallsyms *k = &r->kallsyms;
+
+	m->listed = space_new();
+	seek_listing(r);
+	if (!k->modules.count || bias_for(m->kernel_dso, k->reference))
+		return;
+	qsort(k->modules.items, k->modules.count, sizeof(*k->modules.items), compare_addresses);
+	for (size_t n = 0; n < k->modules.count; n++) {
+		const struct module_symbol *s = &k->modules.items[n];
+		uint64_t gap = n + 1 < k->modules.count ? s[1].address - s->address : UINT64_MAX;
+		struct map map = { .start = s->address, .size = gap <= NEAR ? gap : PAGE };
+
+		if (strcmp(s->module, "[bpf]") != 0)
+			continue;
+		map.dso = dsos_for_ksymbol(&m->dsos, s->name, s->address, space_no_map());
+		m->listed = space_insert(m->listed, &map, ++m->versions);
+	}
+}
+
+const struct map *resolver_find_listed(struct resolver *r, uint64_t address)
+{
+	if (!r->machine->kernel_dso) /* nothing says that the listing is of that boot */
+		return space_no_map();
+	if (!r->machine->listed)
+		map_listed_programs(r);
+	return space_find(r->machine->listed, address);
 }

@@ -1,7 +1,6 @@
 #include "pdhist/symbol/locate.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,29 +9,6 @@
 #include "pdhist/symbol/debuginfod.h"
 #include "pdhist/symbol/kernel.h"
 #include "pdhist/symbol/unpack.h"
-
-static const char debug_root[] = "/usr/lib/debug";
-
-char *locate_by_id(const char *root, const char *folder, const struct pd_build_id *id,
-		   const char *suffix)
-{
-	char text[PD_BUILD_ID_TEXT];
-
-	pd_build_id_text(id, text);
-
-	char *path = pd_format("%s%s/.build-id/%.2s/%s%s", root, folder, text,
-			       id->size ? text + 2 : "", suffix);
-
-	/* An old record pads a short id with zeros, and tools differ on which form names it. */
-	for (size_t size = 16; size >= 8 && id->size > size && access(path, F_OK) != 0; size /= 2) {
-		if (strspn(text + 2 * size, "0") != 2 * (id->size - size))
-			break;
-		free(path);
-		path = pd_format("%s%s/.build-id/%.2s/%.*s%s", root, folder, text,
-				 (int)(2 * size - 2), text + 2, suffix);
-	}
-	return path;
-}
 
 static int open_expanded(const char *path)
 {
@@ -74,42 +50,6 @@ bool locate_try(struct elf_file *file, char *path, const struct pd_build_id *id)
 	return ok;
 }
 
-/* With no build-id to go by, only the very file that was mapped will do.  Frees path. */
-static bool try_mapped(struct binary *b, const struct dso *dso, char *path)
-{
-	struct stat st;
-
-	if (b->build_id.size || (dso->inode && stat(path, &st) == 0 && st.st_ino == dso->inode))
-		return locate_try(&b->code, path, &b->build_id);
-	free(path);
-	return false;
-}
-
-/* A live process still has its files, even in another mount namespace or when they are deleted. */
-static bool try_process(struct resolver *r, const struct dso *dso, struct binary *b,
-			const char *path)
-{
-	const struct map *map = &dso->first_map;
-
-	return (b->build_id.size || !resolver_is_elsewhere(r)) &&
-	       (try_mapped(b, dso, pd_format("/proc/%d/root%s", dso->pid, path)) ||
-		try_mapped(b, dso, pd_format("/proc/%d/exe", dso->pid)) ||
-		try_mapped(b, dso,
-			   pd_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, dso->pid,
-				     map->start, map->start + map->size)));
-}
-
-static bool try_by_id(struct resolver *r, struct binary *b)
-{
-	const struct pd_build_id *id = &b->build_id;
-
-	return id->size &&
-	       (locate_try(&b->code, locate_by_id("", r->opt->cache, id, "/elf"), id) ||
-		locate_try(&b->code, locate_by_id("", r->opt->cache, id, "/vdso"), id) ||
-		locate_try(&b->code, locate_by_id("", r->opt->cache, id, ""), id) ||
-		locate_try(&b->code, locate_by_id(r->opt->symfs, debug_root, id, ""), id));
-}
-
 /* Our own is the recorded one if the ids agree, or the kernels and the processes' widths do. */
 static bool try_own_vdso(struct resolver *r, const struct dso *dso, struct binary *b)
 {
@@ -119,117 +59,80 @@ static bool try_own_vdso(struct resolver *r, const struct dso *dso, struct binar
 	       accept_file(&b->code, pd_open_vdso(), dso->path, &b->build_id);
 }
 
-/* Why the file at path may not stand for dso, for the caller to free; NULL if it may. */
-static char *objection(struct resolver *r, const struct dso *dso, const struct binary *b,
-		       const char *path, int fd)
+static bool is_elf(const char *path)
 {
-	struct pd_build_id found = pd_build_id_of_elf(fd);
-	char texts[2][PD_BUILD_ID_TEXT], magic[SELFMAG];
-	struct stat st;
+	char magic[SELFMAG];
+	int fd = pd_open_regular(path);
+	bool yes = read(fd, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 
-	if (pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
-		return pd_format("%s: not an ELF file, so it gives no names", path);
-	if (b->build_id.size && pd_build_id_equal(&found, &b->build_id))
-		return pd_format("%s: damaged, so it gives no names", path);
-	if (b->build_id.size)
-		return pd_format(
-		    "%s: its build-id is %s, not the recorded %s, so it gives no names; point "
-		    "--symfs at that build, or record with pdinject --cache",
-		    path, found.size ? pd_build_id_text(&found, texts[0]) : "missing",
-		    pd_build_id_text(&b->build_id, texts[1]));
-	if (*r->opt->symfs)
-		return NULL;
-
-	/* Inode numbers compare only within one device. */
-	if (dso->inode && fstat(fd, &st) == 0 && st.st_dev == dso->device &&
-	    st.st_ino != dso->inode)
-		return pd_format(
-		    "%s: replaced since it was recorded, so it gives no names; if it is the "
-		    "same build, say --symfs /",
-		    path);
-	return NULL;
+	if (fd >= 0)
+		close(fd);
+	return yes;
 }
 
-/* The last resort: whatever is at the path now, unless something speaks against it. */
-static char *try_unproven(struct resolver *r, const struct dso *dso, struct binary *b,
-			  const char *path)
+/* The warning for a file that gives no names, for the caller to free; NULL if none is due. */
+static char *explain(struct resolver *r, const struct binary *b, const struct pd_found *found)
 {
-	int fd = pd_open_regular(path);
+	const char *path = found->path;
+	char texts[2][PD_BUILD_ID_TEXT];
 
-	if (fd < 0 && errno == ENOENT) {
+	switch (found->verdict) {
+	case PD_UNREADABLE:
+		if (found->error != ENOENT)
+			return pd_format("%s: %s, so it gives no names", path,
+					 found->error == EINVAL ? "not a regular file"
+								: strerror(found->error));
 		pd_note("%s: not found, so it gives no names", path);
 		return NULL;
-	}
-	if (fd < 0)
-		return pd_format("%s: %s, so it gives no names", path,
-				 errno == EINVAL ? "not a regular file" : strerror(errno));
-
-	if (!b->build_id.size && !*r->opt->symfs && resolver_is_elsewhere(r)) {
+	case PD_OTHER_HOST:
 		if (!r->warned_elsewhere)
 			pd_warn("%s and others: recorded on %s with no build-id, so this machine's "
-				"files give "
-				"no names; if they are the same, say --symfs /",
+				"files give no names; if they are the same, say --symfs /",
 				path, pd_feature_text(r->meta, PD_FEATURE_HOSTNAME));
 		r->warned_elsewhere = true;
-		close(fd);
 		return NULL;
+	case PD_DELETED:
+		return pd_format("%s: deleted while in use, and no build-id says whether the file "
+				 "there now is the same, so it gives no names",
+				 path);
+	case PD_CHANGED:
+		return pd_format("%s: replaced since it was recorded, so it gives no names; if it "
+				 "is the same build, say --symfs /",
+				 path);
+	default:
+		break;
 	}
-
-	char *problem = objection(r, dso, b, path, fd);
-
-	if (!problem && !elf_file_open(&b->code, fd, path))
-		problem = pd_format("%s: damaged, so it gives no names", path);
-	close(fd);
-	return problem;
-}
-
-static void adopt_build_id(struct binary *b)
-{
-	int fd = b->code.elf && !b->build_id.size ? pd_open_regular(b->code.path) : -1;
-
-	if (fd < 0)
-		return;
-	b->build_id = pd_build_id_of_elf(fd);
-	close(fd);
-}
-
-/* The length of the path without the mark that the kernel adds once the file is unlinked. */
-static int living_length(const char *path)
-{
-	static const char mark[] = " (deleted)";
-	size_t length = strlen(path), cut = sizeof(mark) - 1;
-
-	return (int)(length > cut && strcmp(path + length - cut, mark) == 0 ? length - cut
-									    : length);
+	if (!is_elf(path))
+		return pd_format("%s: not an ELF file, so it gives no names", path);
+	if (found->verdict == PD_FOUND)
+		return pd_format("%s: damaged, so it gives no names", path);
+	return pd_format("%s: its build-id is %s, not the recorded %s, so it gives no names; point "
+			 "--symfs at that build, or record with pdinject --cache",
+			 path, found->id.size ? pd_build_id_text(&found->id, texts[0]) : "missing",
+			 pd_build_id_text(&b->build_id, texts[1]));
 }
 
 char *locate_code(struct resolver *r, const struct dso *dso, struct binary *b)
 {
-	char *name = pd_format("%.*s", living_length(dso->path), dso->path);
-	char *path = pd_format("%s%s", r->opt->symfs, name), *problem = NULL;
-	bool deleted = strcmp(name, dso->path) != 0;
-	bool found;
+	const struct pd_build_id *id = &b->build_id;
+	struct pd_found found =
+	    pd_find_recorded(&(struct pd_places){ r->meta, r->opt->symfs, r->opt->cache },
+			     &(struct pd_mapped){ .path = dso->path,
+						  .id = *id,
+						  .pid = dso->pid,
+						  .start = dso->first_map.start,
+						  .size = dso->first_map.size,
+						  .ino = dso->inode,
+						  .ino_generation = dso->generation,
+						  .time = dso->time });
+	bool ok = accept_file(&b->code, found.fd, found.path, id) ||
+		  (strcmp(dso->path, "[vdso]") == 0 && try_own_vdso(r, dso, b)) ||
+		  locate_try(&b->code, server_fetch(&r->servers, id, false), id);
+	char *problem = ok || dso->path[0] != '/' ? NULL : explain(r, b, &found);
 
-	if (name[0] != '/')
-		found = try_by_id(r, b) || (strcmp(name, "[vdso]") == 0 && try_own_vdso(r, dso, b));
-	else /* a deleted file's inode number may have gone to its successor */
-		found = ((!deleted || b->build_id.size) && try_mapped(b, dso, pd_strdup(path))) ||
-			(!*r->opt->symfs && try_process(r, dso, b, deleted ? dso->path : name)) ||
-			try_by_id(r, b);
-	if (!found &&
-	    !locate_try(&b->code, server_fetch(&r->servers, &b->build_id, false), &b->build_id) &&
-	    name[0] == '/') {
-		if (deleted && !b->build_id.size)
-			problem = pd_format("%s: deleted while in use, and no build-id says "
-					    "whether the file there now "
-					    "is the same, so it gives no names",
-					    name);
-		else
-			problem = try_unproven(r, dso, b, path);
-	}
-	adopt_build_id(b);
-	free(name);
-	free(path);
+	if (!id->size)
+		b->build_id = b->code.id;
+	free(found.path);
 	return problem;
 }
 
@@ -278,7 +181,7 @@ static bool try_debug_link(const struct resolver *r, const struct dso *dso, stru
 
 	return try_debug(b, pd_format("%s%.*s/%s", root, folder, dso->path, name), sum) ||
 	       try_debug(b, pd_format("%s%.*s/.debug/%s", root, folder, dso->path, name), sum) ||
-	       try_debug(b, pd_format("%s%s%.*s/%s", root, debug_root, folder, dso->path, name),
+	       try_debug(b, pd_format("%s%s%.*s/%s", root, PD_DEBUG_ROOT, folder, dso->path, name),
 			 sum);
 }
 
@@ -295,12 +198,12 @@ void locate_debug_file(struct resolver *r, const struct dso *dso, struct binary 
 
 	char *process = pd_format("/proc/%d/root", dso->pid);
 
-	(void)(try_debug(b, locate_by_id(root, debug_root, id, ".debug"), 0) ||
-	       try_debug(b, pd_format("%s%s%s.debug", root, debug_root, dso->path), 0) ||
-	       try_debug(b, pd_format("%s%s%s", root, debug_root, dso->path), 0) ||
-	       try_debug(b, locate_by_id("", r->opt->cache, id, "/debug"), 0) ||
-	       try_debug(b, locate_by_id("", r->opt->cache, id, "/elf"), 0) ||
-	       try_debug(b, locate_by_id(process, debug_root, id, ".debug"), 0) ||
+	(void)(try_debug(b, pd_build_id_path(root, PD_DEBUG_ROOT, id, ".debug"), 0) ||
+	       try_debug(b, pd_format("%s%s%s.debug", root, PD_DEBUG_ROOT, dso->path), 0) ||
+	       try_debug(b, pd_format("%s%s%s", root, PD_DEBUG_ROOT, dso->path), 0) ||
+	       try_debug(b, pd_build_id_path("", r->opt->cache, id, "/debug"), 0) ||
+	       try_debug(b, pd_build_id_path("", r->opt->cache, id, "/elf"), 0) ||
+	       try_debug(b, pd_build_id_path(process, PD_DEBUG_ROOT, id, ".debug"), 0) ||
 	       try_debug(b, server_fetch(&r->servers, id, true), 0));
 	free(process);
 }
@@ -325,7 +228,7 @@ int locate_perf_map(const struct resolver *r, const struct dso *dso)
 {
 	char *inside = pd_format("/proc/%d/root/tmp/perf-%ld.map", dso->pid, inner_pid(dso->pid));
 	char *outside = pd_format("%s%s", r->opt->symfs, dso->path);
-	bool local = !resolver_is_elsewhere(r);
+	bool local = !pd_is_elsewhere(r->meta);
 	int fd = local && !*r->opt->symfs ? pd_open_regular(inside) : -1;
 
 	if (fd < 0 && (local || *r->opt->symfs)) {

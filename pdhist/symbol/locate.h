@@ -16,10 +16,6 @@ void locate_debug_file(struct resolver *r, const struct dso *dso, struct binary 
 /* Open path, which this frees, if it is an ELF file with that id.  It may be xz or zstd data. */
 bool locate_try(struct elf_file *file, char *path, const struct pd_build_id *id);
 
-/* "FOLDER/.build-id/ab/cdef" and suffix, for the caller to free. */
-char *locate_by_id(const char *root, const char *folder, const struct pd_build_id *id,
-		   const char *suffix);
-
 int locate_perf_map(const struct resolver *r, const struct dso *dso); /* a descriptor, or -1 */
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "common/message.h"
@@ -17,6 +16,7 @@ void resolver_init(struct resolver *r, const struct symbol_options *opt, const s
 		   struct machine *machine)
 {
 	*r = (struct resolver){ .opt = opt, .meta = meta, .machine = machine };
+	machine->meta = meta;
 }
 
 void resolver_free(struct resolver *r)
@@ -25,14 +25,6 @@ void resolver_free(struct resolver *r)
 		binary_free(r->machine->dsos.all.items[n]->binary);
 	kallsyms_free(&r->kallsyms);
 	server_close(r->servers);
-}
-
-bool resolver_is_elsewhere(const struct resolver *r)
-{
-	const char *host = pd_feature_text(r->meta, PD_FEATURE_HOSTNAME);
-	struct utsname here;
-
-	return *host && uname(&here) == 0 && strcmp(host, here.nodename) != 0;
 }
 
 static void open_mini_debug_info(struct binary *b)

@@ -5,7 +5,7 @@
 #ifndef PDHIST_RESOLVER_H
 #define PDHIST_RESOLVER_H
 
-#include "common/meta.h"
+#include "common/recorded.h"
 #include "pdhist/model/machine.h"
 #include "pdhist/symbol/binary.h"
 #include "pdhist/symbol/kallsyms.h"
@@ -55,7 +55,7 @@ void resolver_read_perf_map(struct resolver *r, struct dso *dso);
  */
 struct elf_file *resolver_dwarf_file(struct resolver *r, struct dso *dso);
 
-/* Whether the recording says that it was made on another machine. */
-bool resolver_is_elsewhere(const struct resolver *r);
+/* For a kernel address that no record maps: a BPF program in kallsyms, or as space_find(). */
+const struct map *resolver_find_listed(struct resolver *r, uint64_t address);
 
 #endif

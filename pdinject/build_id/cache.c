@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/message.h"
+#include "common/recorded.h"
 
 enum { BLOCK = 1 << 18 };
 
@@ -22,19 +23,14 @@ static int if_matching(int fd, const struct pd_build_id *id)
 	return -1;
 }
 
-/* A live process still has its files, even in a container. */
 static int open_file(const struct binary *binary, const struct pd_build_id *id)
 {
-	char *paths[] = { pd_strdup(binary->path),
-			  pd_format("/proc/%d/root%s", binary->pid, binary->path),
-			  pd_format("/proc/%d/exe", binary->pid) };
-	int fd = -1;
+	struct pd_found found = pd_find_recorded(
+	    &(struct pd_places){ .root = "" },
+	    &(struct pd_mapped){ .path = binary->path, .id = *id, .pid = binary->pid });
 
-	for (size_t n = 0; n < PD_COUNT(paths); n++) {
-		fd = fd < 0 ? if_matching(pd_open_regular(paths[n]), id) : fd;
-		free(paths[n]);
-	}
-	return fd;
+	free(found.path);
+	return found.fd;
 }
 
 /* Without the privilege, every address reads as 0; the first few may be 0 anyway. */
@@ -107,11 +103,13 @@ static bool copy_to(int from, char *path)
 }
 
 /* FOLDER/usr/bin/prog/ID/elf, and FOLDER/.build-id/I/D as a link to its folder. */
-static void store(const struct cache *cache, const char *home, const char *id, const char *name,
-		  int fd)
+static void store(const struct cache *cache, const char *home, const struct pd_build_id *build_id,
+		  const char *name, int fd)
 {
-	char *path = pd_format("%s/%s/%s/%s", cache->folder, home, id, name);
-	char *link = pd_format("%s/.build-id/%.2s/%s", cache->folder, id, id + 2);
+	char id[PD_BUILD_ID_TEXT];
+	char *path =
+	    pd_format("%s/%s/%s%s", cache->folder, home, pd_build_id_text(build_id, id), name);
+	char *link = pd_build_id_path("", cache->folder, build_id, "");
 	char *target = pd_format("../../%s/%s", home, id);
 
 	make_folders(link);
@@ -127,15 +125,13 @@ static void store(const struct cache *cache, const char *home, const char *id, c
 void cache_add(const struct cache *cache, const struct binary *binary, const struct pd_build_id *id)
 {
 	bool kernel = binary->kind == BINARY_KERNEL, vdso = binary->kind == BINARY_VDSO;
-	const char *name = kernel ? "kallsyms" : vdso ? "vdso" : "elf";
-	char text[PD_BUILD_ID_TEXT];
+	const char *name = kernel ? "/kallsyms" : vdso ? "/vdso" : "/elf";
 
 	if (!(cache->binaries || (kernel && cache->kallsyms)) ||
 	    (!kernel && !vdso && binary->path[0] != '/'))
 		return;
-	pd_build_id_text(id, text);
 
-	char *kept = pd_format("%s/.build-id/%.2s/%s/%s", cache->folder, text, text + 2, name);
+	char *kept = pd_build_id_path("", cache->folder, id, name);
 	bool known = !kernel && access(kept, R_OK) == 0; /* a listing changes with each boot */
 
 	free(kept);
@@ -150,7 +146,7 @@ void cache_add(const struct cache *cache, const struct binary *binary, const str
 		store(cache,
 		      strstr(binary->path, "/..") ? "[elsewhere]"
 						  : binary->path + (binary->path[0] == '/'),
-		      text, name, fd);
+		      id, name, fd);
 		close(fd);
 	} else if (kernel) {
 		pd_warn("the kernel's symbols are not cached: it is not the running one, or "

@@ -1,19 +1,13 @@
 #include "pdinject/build_id/local.h"
 
 #include <errno.h>
-#include <linux/fs.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/message.h"
+#include "common/recorded.h"
 
 #define CHANGED "it has changed since it was mapped"
-#define DELETED " (deleted)"
-
-enum { NANOSECONDS = 1000000000, CLOCK_SLACK = NANOSECONDS / 100 };
 
 void local_init(struct local *local)
 {
@@ -36,7 +30,7 @@ static bool differs(const struct pd_meta *meta, enum pd_feature_id feature, cons
 
 const char *local_difference(const struct local *local, const struct pd_meta *meta)
 {
-	if (differs(meta, PD_FEATURE_HOSTNAME, local->names.nodename))
+	if (pd_is_elsewhere(meta))
 		return "host name";
 	if (differs(meta, PD_FEATURE_OSRELEASE, local->names.release))
 		return "kernel release";
@@ -47,84 +41,31 @@ const char *local_difference(const struct local *local, const struct pd_meta *me
 	return local->other_kernel ? "kernel build-id" : NULL;
 }
 
-/*
- * A record's time as nanoseconds since 1970, or 0 if the stream cannot tell.  Time 0 stands for
- * the start of the recording, which is when the recorder read both clocks.
- */
-static uint64_t wall_time(const struct pd_meta *meta, uint64_t time)
-{
-	if (!meta->events.count || !meta->events.items[0]->attr.use_clockid)
-		return 0;
-
-	int32_t clock = meta->events.items[0]->attr.clockid;
-	if (clock == CLOCK_REALTIME && time)
-		return time;
-
-	struct pd_cursor c = pd_feature(meta, PD_FEATURE_CLOCK_DATA);
-	uint32_t version = pd_u32(&c), reference_clock = pd_u32(&c);
-	uint64_t wall = pd_u64(&c), reference = pd_u64(&c);
-	if (c.overrun || version != 1 || reference_clock != (uint32_t)clock || !wall)
-		return 0;
-	return time ? wall + (time - reference) : wall;
-}
-
-static bool is_as_mapped(int fd, const struct pd_meta *meta, const struct binary *binary)
-{
-	struct stat st;
-	union {
-		uint32_t value; /* what file systems write */
-		long declared;
-	} generation = { .declared = 0 };
-
-	/* An overlay file system may put its layer's number in the high bits. */
-	if (fstat(fd, &st) != 0 || (binary->ino && (uint32_t)binary->ino != (uint32_t)st.st_ino))
-		return false;
-	if (binary->ino_generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
-	    generation.value != (uint32_t)binary->ino_generation)
-		return false;
-
-	uint64_t mapped = wall_time(meta, binary->time);
-	return !mapped || st.st_mtim.tv_sec < 0 ||
-	       (uint64_t)st.st_mtim.tv_sec * NANOSECONDS + (uint64_t)st.st_mtim.tv_nsec <=
-		   mapped + CLOCK_SLACK;
-}
-
-static struct finding find_at(const char *path, const struct pd_meta *meta,
-			      const struct binary *binary)
-{
-	struct finding found = { 0 };
-	int fd = pd_open_regular(path);
-
-	if (fd < 0)
-		return (struct finding){ .problem = errno == EINVAL ? "it is not a regular file"
-								    : strerror(errno) };
-	if (is_as_mapped(fd, meta, binary))
-		found.id = pd_build_id_of_elf(fd);
-	else
-		found.problem = CHANGED;
-	close(fd);
-	return found;
-}
-
 static struct finding find_file(const struct pd_meta *meta, const struct binary *binary)
 {
-	size_t length = strlen(binary->path);
-
 	if (binary->path[0] != '/' || strncmp(binary->path, "/memfd:", strlen("/memfd:")) == 0)
 		return (struct finding){ 0 };
-	if (length > strlen(DELETED) &&
-	    strcmp(binary->path + length - strlen(DELETED), DELETED) == 0)
-		return (struct finding){ .problem = "it has been deleted or replaced" };
 
-	struct finding found = find_at(binary->path, meta, binary);
-	if (!found.problem || !binary->ino || binary->pid <= 0)
-		return found;
+	struct pd_found found =
+	    pd_find_recorded(&(struct pd_places){ .meta = meta, .root = "" },
+			     &(struct pd_mapped){ .path = binary->path,
+						  .pid = binary->pid,
+						  .ino = binary->ino,
+						  .ino_generation = binary->ino_generation,
+						  .time = binary->time });
 
-	/* The path may belong to a container.  The inode guards against a reused pid. */
-	char *inside = pd_format("/proc/%d/root%s", binary->pid, binary->path);
-	struct finding other = find_at(inside, meta, binary);
-	free(inside);
-	return other.id.size ? other : found;
+	free(found.path);
+	if (found.verdict == PD_FOUND) {
+		close(found.fd);
+		return (struct finding){ .id = found.id };
+	}
+	if (found.verdict == PD_UNREADABLE)
+		return (struct finding){ .problem = found.error == EINVAL
+							? "it is not a regular file"
+							: strerror(found.error) };
+	return (struct finding){ .problem = found.verdict == PD_DELETED
+						? "it has been deleted or replaced"
+						: CHANGED };
 }
 
 /* The loaded module's own id is better than its file's, which may be newer or compressed. */

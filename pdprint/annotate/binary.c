@@ -5,79 +5,41 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/build_id.h"
+#include "common/recorded.h"
 
-/* Old recordings pad a short id with zeros. */
-static bool is_same_id(const char *recorded, const char *found)
+static struct pd_build_id parse_id(const char *text)
 {
-	size_t size = strlen(found);
+	struct pd_build_id id = { 0 };
 
-	return size && strncmp(recorded, found, size) == 0 &&
-	       !recorded[size + strspn(recorded + size, "0")];
-}
-
-/* What is wrong with a file, or NULL. */
-static char *check(const char *path, const char *id)
-{
-	char found[PD_BUILD_ID_TEXT];
-	int fd = pd_open_regular(path);
-
-	if (fd < 0)
-		return pd_format("cannot open %s: %s", path,
-				 errno == EINVAL ? "not a regular file" : strerror(errno));
-
-	struct pd_build_id build_id = pd_build_id_of_elf(fd);
-
-	close(fd);
-	pd_build_id_text(&build_id, found);
-	if (!*id || is_same_id(id, found))
-		return NULL;
-	return pd_format("%s has build-id %s, not the recorded %s", path, *found ? found : "(none)",
-			 id);
-}
-
-/* A file of a build-id's in root, if it is really that one; else NULL. */
-static char *find_by_id(const char *root, const char *id, const char *suffix)
-{
-	if (strlen(id) <= 2 || id[strspn(id, "0123456789abcdef")])
-		return NULL;
-
-	char *path = pd_format("%s%s/.build-id/%.2s/%s%s", *root == '/' ? "" : "./", root, id,
-			       id + 2, suffix);
-	char *problem = check(path, id);
-
-	if (problem) {
-		free(path);
-		path = NULL;
-	}
-	free(problem);
-	return path;
-}
-
-static char *find_cached(const char *id, const char *const suffixes[])
-{
-	char *root = pd_build_id_cache();
-	char *path = NULL;
-
-	for (; !path && *suffixes; suffixes++)
-		path = find_by_id(root, id, *suffixes);
-	free(root);
-	return path;
+	for (; text[0] && id.size < PD_BUILD_ID_MAX; text += text[1] ? 2 : 1)
+		id.bytes[id.size++] = (uint8_t)strtoul((char[]){ text[0], text[1], 0 }, NULL, 16);
+	return id;
 }
 
 char *binary_find(const char *path, const char *id, char **problem)
 {
-	*problem = check(path, id);
-	if (!*problem)
-		return pd_format("%s%s", *path == '/' ? "" : "./", path);
+	char *cache = pd_build_id_cache(), *usable = NULL, text[PD_BUILD_ID_TEXT];
+	struct pd_found found =
+	    pd_find_recorded(&(struct pd_places){ .root = "", .cache = cache },
+			     &(struct pd_mapped){ .path = path, .id = parse_id(id) });
 
-	char *cached = find_cached(id, (const char *const[]){ "/elf", "/vdso", "", NULL });
-
-	if (cached) {
-		free(*problem);
-		*problem = NULL;
+	*problem = NULL;
+	if (found.verdict == PD_FOUND) {
+		usable = pd_format("%s%s", *found.path == '/' ? "" : "./", found.path);
+		close(found.fd);
+	} else if (found.verdict == PD_OTHER_BUILD) {
+		*problem =
+		    pd_format("%s has build-id %s, not the recorded %s", path,
+			      found.id.size ? pd_build_id_text(&found.id, text) : "(none)", id);
+	} else {
+		*problem = pd_format("cannot open %s: %s", path,
+				     found.verdict == PD_DELETED ? strerror(ENOENT)
+				     : found.error == EINVAL	 ? "not a regular file"
+								 : strerror(found.error));
 	}
-	return cached;
+	free(found.path);
+	free(cache);
+	return usable;
 }
 
 static uint64_t size_in_elf(Elf *elf, uint64_t start)
@@ -109,15 +71,18 @@ static uint64_t size_in_elf(Elf *elf, uint64_t start)
 	return size;
 }
 
-static uint64_t size_in_file(const char *path, uint64_t start)
+/* Frees path.  An id of size 0 takes any file. */
+static uint64_t size_in_file(char *path, const struct pd_build_id *id, uint64_t start)
 {
-	int fd = path ? pd_open_regular(path) : -1;
+	int fd = pd_open_regular(path);
 
+	free(path);
 	if (fd < 0)
 		return 0;
-	elf_version(EV_CURRENT);
 
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	struct pd_build_id found = pd_build_id_of_elf(fd);
+	Elf *elf =
+	    !id->size || pd_build_id_equal(&found, id) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
 	uint64_t size = elf ? size_in_elf(elf, start) : 0;
 
 	elf_end(elf);
@@ -125,18 +90,16 @@ static uint64_t size_in_file(const char *path, uint64_t start)
 	return size;
 }
 
-uint64_t binary_function_size(const char *path, const char *id, uint64_t start)
+uint64_t binary_function_size(const char *path, const char *text, uint64_t start)
 {
-	uint64_t size = size_in_file(path, start);
+	struct pd_build_id id = parse_id(text);
+	char *cache = pd_build_id_cache();
+	uint64_t size = size_in_file(pd_strdup(path), &id, start);
 
-	if (size)
-		return size;
-
-	char *debug = find_by_id("/usr/lib/debug", id, ".debug");
-
-	if (!debug)
-		debug = find_cached(id, (const char *const[]){ "/debug", NULL });
-	size = size_in_file(debug, start);
-	free(debug);
+	if (!size && id.size)
+		size = size_in_file(pd_build_id_path("", PD_DEBUG_ROOT, &id, ".debug"), &id, start);
+	if (!size && id.size)
+		size = size_in_file(pd_build_id_path("", cache, &id, "/debug"), &id, start);
+	free(cache);
 	return size;
 }
