@@ -1,18 +1,158 @@
+/*
+ * A mangled name may refer to its own parts, so its plain form can be exponentially longer.
+ * libiberty's callback forms keep their state on the stack, so they can be left by a jump.
+ */
 #include "pdhist/symbol/demangle.h"
 
-#include <string.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/message.h"
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty.h declares its own */
 #include <libiberty/demangle.h>
 
-char *demangle(const char *name)
+enum {
+	MANGLED_MAX = 64 << 10,
+	PLAIN_MAX = 256 << 10,
+	PATIENCE_NS = 100000000,
+	SHORT_NAME = 100,     /* too short to take long */
+	ORDINARY_NAME = 1000, /* fits on any stack */
+};
+
+struct job {
+	const char *name;
+	size_t length;
+	int options;
+	char *plain; /* of PLAIN_MAX bytes */
+	size_t size;
+	bool done, too_large;
+	sigjmp_buf escape;
+};
+
+static void append(const char *text, size_t size, void *context)
 {
+	struct job *job = context;
+
+	if (job->size + size > PLAIN_MAX)
+		siglongjmp(job->escape, 1);
+	memcpy(job->plain + job->size, text, size);
+	job->size += size;
+}
+
+static void on_timer(int number, siginfo_t *info, void *context)
+{
+	(void)number, (void)context;
+	if (info->si_code == SI_TIMER)
+		siglongjmp(((struct job *)info->si_value.sival_ptr)->escape, 1);
+}
+
+/* Seeking a parameter pack walks the whole name with no output, so only a clock can stop that. */
+static bool start_timer(struct job *job, timer_t *timer)
+{
+	const char *name = job->name;
+
+	if (job->length <= SHORT_NAME ||
+	    !(strstr(name, "Dp") || strstr(name, "sp") || strstr(name, "sZ") || strstr(name, "sP")))
+		return false;
+
+	struct sigaction action = { .sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_NODEFER };
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
+				  .sigev_signo = SIGVTALRM,
+				  .sigev_value.sival_ptr = job };
+
+	event._sigev_un._tid = gettid();
+	return sigaction(SIGVTALRM, &action, NULL) == 0 &&
+	       timer_create(CLOCK_THREAD_CPUTIME_ID, &event, timer) == 0;
+}
+
+static void translate(struct job *job)
+{
+	/* Rust's older names are valid C++ too, so they are tried first.  They end in a hash. */
+	if (job->name[1] == 'R' || strstr(job->name, "17h"))
+		job->done = rust_demangle_callback(job->name, DMGL_NO_OPTS, append, job);
+	if (job->done)
+		return;
+	job->size = 0;
+	job->done = cplus_demangle_v3_callback(job->name, job->options, append, job);
+}
+
+static void *run(void *context)
+{
+	struct job *job = context;
+	timer_t timer;
+	const bool timed = start_timer(job, &timer);
+
+	if (sigsetjmp(job->escape, 0)) {
+		job->too_large = !job->done;
+	} else {
+		if (timed)
+			timer_settime(timer, 0,
+				      &(struct itimerspec){ .it_value.tv_nsec = PATIENCE_NS },
+				      NULL);
+		translate(job);
+	}
+	if (timed)
+		timer_delete(timer);
+	return NULL;
+}
+
+/* libiberty's tables grow with the length, and with the templates times the references. */
+static void run_on_large_stack(struct job *job)
+{
+	uint64_t templates = 0, references = 0;
+	pthread_attr_t attr;
+	pthread_t thread;
+
+	for (const char *p = job->name; *p; p++) {
+		templates += *p == 'I';
+		references += *p == 'R' || *p == 'O';
+	}
+
+	uint64_t size = (4 << 20) + 1024 * (uint64_t)job->length + 64 * templates * references;
+
+	job->options |= DMGL_NO_RECURSE_LIMIT;
+	pthread_attr_init(&attr);
+	if (size < 1 << 30 && pthread_attr_setstacksize(&attr, (size_t)size) == 0 &&
+	    pthread_create(&thread, &attr, run, job) == 0)
+		pthread_join(thread, NULL);
+	else
+		job->too_large = true;
+	pthread_attr_destroy(&attr);
+}
+
+static char *demangle_with(const char *name, int options)
+{
+	static atomic_flag warned = ATOMIC_FLAG_INIT;
+
 	if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R'))
 		return NULL;
 
-	/* Rust's older names are valid C++ too, so they are tried first.  They end in a hash. */
-	char *plain =
-	    name[1] == 'R' || strstr(name, "17h") ? rust_demangle(name, DMGL_NO_OPTS) : NULL;
+	/* All the room is there beforehand, since the timer must not interrupt an allocation. */
+	char plain[PLAIN_MAX];
+	struct job job = {
+		.name = name, .length = strlen(name), .options = options, .plain = plain
+	};
 
-	return plain ? plain : cplus_demangle_v3(name, DMGL_ANSI);
+	if (job.length > MANGLED_MAX)
+		job.too_large = true;
+	else if (job.length > ORDINARY_NAME)
+		run_on_large_stack(&job);
+	else
+		run(&job);
+	if (job.too_large && !atomic_flag_test_and_set(&warned))
+		pd_warn("%.40s...: too large to demangle, so it and any like it stay as they are",
+			name);
+	return job.done ? pd_format("%.*s", (int)job.size, plain) : NULL;
+}
+
+char *demangle(const char *name)
+{
+	return demangle_with(name, DMGL_ANSI);
 }
