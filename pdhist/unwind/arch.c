@@ -75,7 +75,6 @@ static const struct arch x86_64 = {
 	.nr_registers = 17,
 	.sp = 7,
 	.sampled_pc = 8,
-	.pc_mask = UINT64_MAX,
 	.sampled = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 },
 	.follow_frame_pointer = follow_x86_64,
 };
@@ -85,7 +84,6 @@ static const struct arch x86_32 = {
 	.nr_registers = 9,
 	.sp = 4,
 	.sampled_pc = 8,
-	.pc_mask = UINT32_MAX,
 	.sampled = { 0, 2, 3, 1, 7, 6, 4, 5, 8 },
 	.follow_frame_pointer = follow_i386,
 };
@@ -95,7 +93,8 @@ static const struct arch arm64 = {
 	.nr_registers = 32,
 	.sp = 31,
 	.sampled_pc = 32,
-	.pc_mask = (UINT64_C(1) << 48) - 1, /* pointer authentication signs the upper bits */
+	.link = 30,
+	.signs = true,
 	.sampled = { 0,	 1,  2,	 3,  4,	 5,  6,	 7,  8,	 9,  10, 11, 12, 13, 14, 15,
 		     16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31 },
 	.follow_frame_pointer = follow_arm64,
@@ -109,7 +108,6 @@ static const struct arch s390x = {
 	.sp = 15,
 	.sampled_pc = 33,
 	.cfa_bias = 160,
-	.pc_mask = UINT64_MAX,
 	.sampled = { 0,	 1,  2,	 3,  4,	 5,  6,	 7,  8,	 9,  10, 11, 12, 13, 14, 15,
 		     16, 18, 20, 22, 17, 19, 21, 23, 24, 26, 28, 30, 25, 27, 29, 31 },
 	.follow_frame_pointer = follow_s390x,

@@ -99,6 +99,8 @@ static void operate(struct state *s, struct stack *k, const struct operation *op
 	} else if (op->code >= OP_BREG0 && op->code < OP_BREG0 + 32) {
 		k->failed |= !state_get(s, (uint64_t)op->code - OP_BREG0, &value);
 		push(k, value + op->operand);
+	} else if (op->code == OP_BREGX && op->operand == ARM64_VG && s->vg) {
+		push(k, s->vg + op->second);
 	} else if (op->code == OP_BREGX) {
 		k->failed |= !state_get(s, op->operand, &value);
 		push(k, value + op->second);

@@ -8,11 +8,13 @@
 #include "pdhist/unwind/rule.h"
 
 enum { REGISTERS_MAX = 32, STACK_SIZE_MAX = 64 << 20 };
+enum { ARM64_VG = 46 }; /* SVE's vector length, by both DWARF's number and the kernel's */
 
 struct state {
 	uint64_t registers[REGISTERS_MAX]; /* by DWARF number */
 	uint32_t valid;			   /* a bit for each */
 	uint64_t pc;
+	uint64_t vg; /* the same in every frame; 0 if it was not sampled */
 
 	struct pd_items dump;
 	uint64_t dump_start;

@@ -75,14 +75,12 @@ static inline bool recover(const struct unwinder *u, struct state *s, const stru
 	       (how->kind == RECOVER_EXPRESSION || state_read(s, *value, value));
 }
 
-static bool apply(const struct unwinder *u, struct state *s, const struct rule *rule)
+static bool apply(const struct unwinder *u, struct state *s, const struct rule *rule, uint64_t cfa)
 {
 	const struct recovery *all = u->rules.recoveries.items;
-	uint64_t cfa, values[REGISTERS_MAX];
+	uint64_t values[REGISTERS_MAX];
 	uint32_t found = 0;
 
-	if (rule->outermost || !recover(u, s, &rule->cfa, 0, &cfa))
-		return false;
 	/* All are worked out from the old registers before any is replaced. */
 	for (unsigned n = 0; n < rule->count; n++) {
 		const struct recovery *how = &all[rule->first + n];
@@ -106,6 +104,85 @@ static bool apply(const struct unwinder *u, struct state *s, const struct rule *
 	return state_get(s, rule->link, &s->pc);
 }
 
+/*
+ * A signature takes the bits that the kernel's addresses leave, and no record says how wide those
+ * are.  Nothing is mapped above the true width, so the widest reading that is mapped is right.
+ */
+static uint64_t without_signature(const struct space *space, uint64_t address)
+{
+	static const uint8_t widths[] = { 52, 48, 47, 42, 39, 36 };
+
+	for (size_t n = 0; n < PD_COUNT(widths); n++) {
+		uint64_t plain = address & ((UINT64_C(1) << widths[n]) - 1);
+
+		if (space_find(space, plain - 1)->dso)
+			return plain;
+	}
+	return address & ((UINT64_C(1) << 48) - 1);
+}
+
+static inline void strip_pc(const struct unwinder *u, struct state *s, const struct space *space)
+{
+	if (u->arch->word_size == 4)
+		s->pc = (uint32_t)s->pc;
+	else if (u->arch->signs && s->pc - u->map->start >= u->map->size)
+		s->pc = without_signature(space, s->pc);
+}
+
+static const struct symbol *symbol_at(struct unwinder *u, const struct map *map, uint64_t address)
+{
+	const struct binary *b = resolver_binary(u->resolver, map->dso);
+
+	return symtab_find(&b->symtab, binary_address(b, address + map->delta));
+}
+
+/*
+ * The caller of the function interrupted at pc, if the link register still holds it, and the next
+ * frame record, which returns to recorded, does not; else 0.
+ */
+static uint64_t caller_in_link(struct unwinder *u, const struct space *space, uint64_t pc,
+			       uint64_t link, uint64_t recorded)
+{
+	uint64_t caller = without_signature(space, link);
+	const struct map *here = space_find(space, pc), *there = space_find(space, caller - 1);
+
+	if (!here->dso || !there->dso || caller == without_signature(space, recorded))
+		return 0;
+
+	const struct rule *rule = rule_at(u, here->dso, pc + here->delta);
+
+	for (unsigned n = 0; rule->known && n < rule->count; n++)
+		if (u->rules.recoveries.items[rule->first + n].target == u->arch->link)
+			return 0;
+	if (rule->known)
+		return rule->outermost ? 0 : caller;
+
+	/* With no rule to ask: a function that has made a call has left a link into itself. */
+	if (here->dso != there->dso)
+		return caller;
+
+	const struct symbol *callee = symbol_at(u, here, pc);
+
+	return callee && callee != symbol_at(u, there, caller - 1) ? caller : 0;
+}
+
+/* Leave an interrupted function that has no rules and no frame record.  It may have moved sp. */
+static bool follow_link(struct unwinder *u, struct state *s, const struct space *space)
+{
+	struct state next = *s;
+	uint64_t link;
+
+	if (!state_get(s, u->arch->link, &link))
+		return false;
+	link = caller_in_link(u, space, s->pc, link,
+			      u->arch->follow_frame_pointer(&next) ? next.pc : 0);
+	if (!link)
+		return false;
+	s->pc = link;
+	s->valid &= ~(1U << u->arch->link | 1U << u->arch->sp);
+	return true;
+}
+
 /* Move s to the caller's frame.  *exact says whether pc was interrupted, not to be returned to. */
 static bool step(struct unwinder *u, struct state *s, const struct space *space, bool *exact)
 {
@@ -118,22 +195,28 @@ static bool step(struct unwinder *u, struct state *s, const struct space *space,
 	const struct map *map = u->map;
 	const struct rule *rule = map->dso ? rule_at(u, map->dso, address + map->delta) : NULL;
 	bool returned_to_vdso = !*exact && map->dso && map->dso->path[0] == '[';
-	bool ok;
+	bool known = rule && rule->known, ok;
+	uint64_t cfa;
 
 	s->cut = false;
 	if (returned_to_vdso && arch->leave_signal_frame && arch->leave_signal_frame(s)) {
 		ok = *exact = true;
-	} else if (rule && rule->known &&
-		   (rule->cfa.kind != RECOVER_FROM_REGISTER ||
-		    state_get(s, rule->cfa.count, &address))) {
+	} else if (known && rule->outermost) {
+		return false;
+	} else if (known && recover(u, s, &rule->cfa, 0, &cfa)) {
 		*exact = rule->signal_frame;
-		ok = apply(u, s, rule);
-	} else {
+		ok = apply(u, s, rule, cfa);
+		strip_pc(u, s, space);
+	} else if (s->cut) {
+		return false;
+	} else { /* no rule, or one that needs a register that was not sampled, such as VG */
+		ok = (*exact && u->arch->link && follow_link(u, s, space)) ||
+		     arch->follow_frame_pointer(s);
 		*exact = false;
-		ok = arch->follow_frame_pointer(s) && space_find(space, s->pc & arch->pc_mask)->dso;
+		strip_pc(u, s, space);
+		ok = ok && space_find(space, s->pc)->dso;
 		s->cut &= s->dump.count == u->dump_size; /* else it was hardly a frame pointer */
 	}
-	s->pc &= arch->pc_mask;
 	/* A handler may run on another stack; otherwise each step must make progress. */
 	return ok && s->pc &&
 	       (*exact || s->registers[arch->sp] > sp ||
@@ -150,15 +233,52 @@ static bool sampled_register(const struct pd_sample *sample, uint64_t mask, unsi
 	return true;
 }
 
+static void choose_arch(struct unwinder *u, const struct pd_sample *sample)
+{
+	if (u->abi != sample->user_regs.abi) {
+		u->abi = sample->user_regs.abi;
+		u->arch = arch_find(u->resolver->meta, u->abi);
+	}
+	if (u->used > RULES_MAX)
+		unwinder_forget(u);
+}
+
+struct pd_items unwinder_complete(struct unwinder *u, const struct pd_event *event,
+				  const struct pd_sample *sample, const struct space *space,
+				  struct pd_buffer *words)
+{
+	const struct pd_items *chain = &sample->callchain;
+	uint64_t leaf = 1, link;
+
+	while (leaf < chain->count && pd_word(chain, leaf - 1) != (uint64_t)PERF_CONTEXT_USER)
+		leaf++;
+	if (leaf >= chain->count || !sample->user_regs.abi)
+		return *chain;
+	choose_arch(u, sample);
+	if (!u->arch || !u->arch->link ||
+	    !sampled_register(sample, event->attr.sample_regs_user, u->arch->sampled[u->arch->link],
+			      &link))
+		return *chain;
+
+	uint64_t after = chain->count - leaf - 1;
+	uint64_t caller = caller_in_link(u, space, pd_word(chain, leaf), link,
+					 after ? pd_word(chain, leaf + 1) : 0);
+
+	if (!caller)
+		return *chain;
+	words->size = 0;
+	pd_put(words, chain->data, 8 * (leaf + 1));
+	pd_put64(words, caller);
+	pd_put(words, chain->data + 8 * (leaf + 1), 8 * after);
+	return (struct pd_items){ words->data, words->size / 8 };
+}
+
 static bool begin(struct unwinder *u, const struct pd_event *event, const struct pd_sample *sample,
 		  struct state *s)
 {
 	uint64_t mask = event->attr.sample_regs_user, value;
 
-	if (u->abi != sample->user_regs.abi) {
-		u->abi = sample->user_regs.abi;
-		u->arch = arch_find(u->resolver->meta, u->abi);
-	}
+	choose_arch(u, sample);
 	if (!u->arch) {
 		u->unsupported++;
 		return false;
@@ -169,6 +289,8 @@ static bool begin(struct unwinder *u, const struct pd_event *event, const struct
 	for (unsigned n = 0; n < u->arch->nr_registers; n++)
 		if (sampled_register(sample, mask, u->arch->sampled[n], &value))
 			state_set(s, n, s->word_size == 4 ? (uint32_t)value : value);
+	if (u->arch->signs)
+		sampled_register(sample, mask, ARM64_VG, &s->vg);
 	return state_get(s, u->arch->sp, &s->dump_start) &&
 	       sampled_register(sample, mask, u->arch->sampled_pc, &s->pc);
 }
@@ -179,8 +301,6 @@ void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struc
 	struct state s;
 	bool exact = true;
 
-	if (u->used > RULES_MAX)
-		unwinder_forget(u);
 	if (!sample->user_regs.abi || !begin(u, event, sample, &s))
 		return;
 	u->samples++;

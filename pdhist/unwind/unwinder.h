@@ -27,6 +27,21 @@ struct unwinder { /* set resolver, and zero the rest */
 void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struct pd_sample *sample,
 		   const struct space *space, size_t max, struct pd_buffer *words);
 
+/* Whether an event's samples have the register in which arm64 keeps a leaf's return address. */
+static inline bool unwinder_has_link(const struct pd_event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_REGS_USER &&
+	       event->attr.sample_regs_user >> 30 & 1;
+}
+
+/*
+ * A function that has made no frame record hides its caller from the kernel.  Returns the sample's
+ * chain, or, if the sampled registers show that caller, a copy in words that has it too.
+ */
+struct pd_items unwinder_complete(struct unwinder *u, const struct pd_event *event,
+				  const struct pd_sample *sample, const struct space *space,
+				  struct pd_buffer *words);
+
 void unwinder_forget(struct unwinder *u); /* all rules, so that their dsos may go */
 void unwinder_finish(struct unwinder *u); /* warns of stacks cut short, and frees u's parts */
 
