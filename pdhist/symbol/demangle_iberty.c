@@ -87,7 +87,7 @@ static void *run(void *context)
 {
 	struct job *job = context;
 	timer_t timer;
-	const bool timed = start_timer(job, &timer);
+	volatile const bool timed = start_timer(job, &timer);
 
 	if (sigsetjmp(job->escape, 0)) {
 		job->too_large = !job->done;
