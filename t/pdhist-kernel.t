@@ -37,6 +37,26 @@ test_expect_success 'kallsyms names the kernel and its modules, and KSYMBOL the 
 	all_named --kallsyms kallsyms
 '
 
+test_expect_success 'BPF programs that only kallsyms lists are named, but not from another boot' '
+	synthesize <<-\EOF &&
+	text, bpf = 0xFFFFFFFF81000000, 0xFFFFFFFFC0001000
+	for name, slide in ("same", 0), ("other", 1 << 24):
+	    write_kallsyms(name, {"T _text": text + slide, "t bpf_prog_2\t[bpf]": bpf + 0x400,
+	                          "t bpf_prog_1\t[bpf]": bpf})
+	s = Stream()
+	s.kernel(text, 0x1000)
+	for period, address in (3, bpf + 0x3FF), (2, bpf + 0x400), (1, bpf + 0x100000):
+	    s.sample(1, period, address)
+	s.save("bpf")
+	EOF
+	for key in symbol dso; do
+		rows $key --sort $key --kallsyms same <bpf.pipe >actual &&
+		lines_are actual bpf_prog_1 bpf_prog_2 "[unknown]" &&
+		rows $key --sort $key --kallsyms other <bpf.pipe >actual && lines_are actual "[unknown]" ||
+		return 1
+	done
+'
+
 test_expect_success 'with a BOM, CRLF, blank lines and no last newline too' '
 	{ printf "\357\273\277" && sed "s/\$/\r\n\r/" kallsyms; } | head -c -4 >saved &&
 	all_named --kallsyms saved 2>err && test_must_be_empty err

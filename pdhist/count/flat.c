@@ -214,7 +214,8 @@ bool flat_takes(const struct counter *c, const struct pd_event *event)
 	const uint64_t other_stacks = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK;
 	uint64_t fields = event->attr.sample_type;
 	bool plain_chains = c->plan.flags & PD_HIST_STACKS && fields & PERF_SAMPLE_CALLCHAIN &&
-			    !(fields & other_stacks) && !c->namer.inlines;
+			    !(fields & other_stacks) && !unwinder_has_link(event) &&
+			    !c->namer.inlines;
 
 	return !(c->plan.flags &
 		 ~(uint32_t)(plain_chains ? PD_HIST_STACKS | PD_HIST_CHILDREN : 0)) &&

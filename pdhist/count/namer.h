@@ -57,11 +57,13 @@ bool namer_finish(struct namer *namer);
 
 void namer_forget(struct namer *namer); /* all that it has put in the histogram */
 
-static inline struct place namer_place(const struct namer *namer, const struct space *space,
+static inline struct place namer_place(struct namer *namer, const struct space *space,
 				       uint64_t address)
 {
 	const struct map *map = space_find(space, address);
 
+	if (!map->dso && space == namer->resolver.machine->kernel)
+		map = resolver_find_listed(&namer->resolver, address);
 	return (struct place){ .dso = map->dso,
 			       .offset = (address + map->delta) & namer->offset_mask };
 }

@@ -210,6 +210,8 @@ static struct pd_items chain_of(struct stacks *k, const struct pd_event *event,
 	bool lbr = s->branches.count && is_call_stack(event);
 	bool dump = s->user_regs.abi && event->attr.sample_type & PERF_SAMPLE_STACK_USER;
 
+	if (!lbr && !dump && unwinder_has_link(event))
+		return unwinder_complete(&k->unwinder, event, s, thread->process->space, &k->words);
 	if (!lbr && !dump)
 		return s->callchain;
 
