@@ -3,7 +3,7 @@ test_description='pdrecord tells what the kernel does not, and what it does othe
 . "$(dirname "$0")/lib.sh"
 . "$TESTS/lib/live.sh"
 
-gcc -shared -fPIC -o other_kernel.so "$TESTS/lib/other_kernel.c" -ldl &&
+gcc -D_GNU_SOURCE -shared -fPIC -o other_kernel.so "$TESTS/lib/other_kernel.c" -ldl &&
 	gcc -o load_bpf "$TESTS/lib/load_bpf.c" || exit 1
 if ./load_bpf grep -q '^[0f]*[1-9a-e].*pd_test_callee' /proc/kallsyms; then
 	test_set_prereq BPF

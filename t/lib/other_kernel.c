@@ -4,7 +4,6 @@
  *                   and exclude_guest; for "once", it does so the first time, whatever the attr
  *   LOST=N          each event reads as having lost N records
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/perf_event.h>
