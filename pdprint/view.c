@@ -114,6 +114,7 @@ static void add_row(struct view *view, uint32_t n)
 	const struct pd_row *row = &view->hist->rows.items[n];
 	const struct pd_node *nodes = view->hist->nodes.items;
 
+	view->has_guests |= row->mode >= PERF_RECORD_MISC_GUEST_KERNEL;
 	if (!is_filtered(view, row->frame)) {
 		struct line *line = visit(view, n, row->frame);
 

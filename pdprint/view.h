@@ -40,7 +40,7 @@ struct view {
 	const struct pd_hist *hist;
 	struct view_options options;
 	struct names names;
-	bool children, per_sample;
+	bool children, per_sample, has_guests;
 	uint32_t nr_keys;
 	const struct key *keys[PD_KEYS];
 	struct view_event *events;

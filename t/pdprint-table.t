@@ -126,6 +126,18 @@ test_expect_success '--group puts members side by side, and other events apart' 
 	EOF
 	grep "^#  *cycles  *instructions$" table
 '
+test_expect_success '--group refuses a table that is the square of its input, and says what to do' '
+	synthesize <<-\EOF &&
+	EVENTS.update({f"e{n}": n for n in range(500)})
+	s = Stream(events=[f"e{n}" for n in range(500)])
+	for n in range(45000):
+	    s.sample(1, 1 if n else 10**6, 0x1000, tid=n + 1, event=n % 500)
+	Path("square.data").write_bytes(s.as_file())
+	EOF
+	pdhist -s pid -i square.data >square.hist && test_expect_code 1 pdprint --group <square.hist >table 2>err &&
+	test_must_be_empty table && grep "22500000 cells.*--percent-limit" err &&
+	pdprint --group --percent-limit 1 <square.hist >table && test "$(body table | wc -w)" = 501
+'
 test_expect_success '-T adds up the counts of each thread' '
 	shows threads.data "-s comm" -T --percent-limit 100 <<-\EOF &&
 	100.00% a,pp

@@ -78,14 +78,6 @@ double column_put(const struct table *t, const struct column *c, const struct li
 	return percent_of(value, whole);
 }
 
-static bool has_guests(const struct pd_hist *h)
-{
-	for (size_t n = 0; n < h->rows.count; n++)
-		if (h->rows.items[n].mode >= PERF_RECORD_MISC_GUEST_KERNEL)
-			return true;
-	return false;
-}
-
 static bool is_wanted(const struct table *t, const struct figure *f)
 {
 	const struct options *opt = t->printer->opt;
@@ -95,7 +87,7 @@ static bool is_wanted(const struct table *t, const struct figure *f)
 		return t->view->children;
 	case MODE:
 		return opt->view.modes &&
-		       (f->mode < PERF_RECORD_MISC_GUEST_KERNEL || has_guests(t->view->hist));
+		       (f->mode < PERF_RECORD_MISC_GUEST_KERNEL || t->view->has_guests);
 	case SAMPLES:
 		return opt->show_samples;
 	case PERIOD:

@@ -201,11 +201,38 @@ static void put_gaps(struct printer *p, const struct pd_hist *h)
 	p->gaps_shown = true;
 }
 
+/*
+ * A group's table has a cell for each line and member, so members that share few lines make it
+ * grow as the square of the histogram, with nothing in it but zeros.
+ */
+static void check_cells(const struct view *view)
+{
+	enum { EMPTY_CELLS_MAX = 20000000 };
+	uint64_t cells = 0;
+
+	for (size_t start = 0, end; start < view->count; start = end) {
+		uint32_t event = view_line(view, start)->event;
+
+		end = view_event_end(view, event, start);
+		do
+			cells += end - start;
+		while ((event = view->events[event].next));
+	}
+	if (cells > view->lines.count + EMPTY_CELLS_MAX)
+		pd_fail("--group: the table would have %" PRIu64
+			" cells, over 20 million of them empty, "
+			"which is the limit; leave out --group, or give --percent-limit or fewer "
+			"sort keys",
+			cells);
+}
+
 void table_print(struct printer *p, struct view *view)
 {
 	const struct graph_options *graph = &p->opt->graph;
 	struct callgraphs graphs;
 
+	if (!p->live)
+		check_cells(view);
 	if (p->live) {
 		p->terminal =
 		    terminal_of(p->output.fd, p->opt->colour); /* it may have been resized */
