@@ -50,6 +50,11 @@ struct pd_writer *pd_writer_open(const struct pd_options *opt)
 	return out;
 }
 
+void pd_writer_expose(struct pd_writer *out)
+{
+	pd_output_expose(&out->state->output);
+}
+
 static void send(struct pd_writer_state *s, const void *data, size_t size)
 {
 	pd_write_all(s->output.fd, data, size, s->output.name);

@@ -17,6 +17,9 @@ struct pd_writer {
 /* Exits 2 if the output is a terminal.  Call it before pd_reader_open(), which may block. */
 struct pd_writer *pd_writer_open(const struct pd_options *opt);
 
+/* For what cannot be made again: have a kill leave what was flushed; see pd_output_expose(). */
+void pd_writer_expose(struct pd_writer *out);
+
 void pd_write(struct pd_writer *out, const struct pd_record *rec);		    /* copies rec */
 void pd_write_records(struct pd_writer *out, const void *data, size_t size);	    /* whole ones */
 void pd_write_kernel_records(struct pd_writer *out, const void *data, size_t size); /* faster */

@@ -190,6 +190,7 @@ int session_run(const struct options *opt, struct target *target, struct event_l
 
 	s.waiting = signals_catch(s.command.pid);
 	s.set = counters_open(events, target, opt);
+	pd_writer_expose(writer);
 	s.queue = queue_new(writer); /* with a second thread, making room for descriptors is slow */
 	if (!opt->stat) {
 		s.buffers = buffers_map(&s.set, opt);

@@ -108,6 +108,18 @@ test_expect_success PERF,SAMPLING_ALL '-C samples one CPU, and follows a task th
 	perf script -i - -F cpu <stream >cpus && sort -u cpus >distinct &&
 	test "$(wc -l <distinct)" = 1 && grep "\[0*$cpu\]" distinct
 '
+test_expect_success 'a kill leaves what was recorded under another name, and replaces nothing' '
+	has_hot() { pdhist -i "$1" -s sym 2>err | pdprint --format tsv 2>/dev/null | grep -qw hot; } &&
+	echo old >kept &&
+	for run in "kept.partial -f" "kept.partial.2 -z"; do
+		{ pdrecord ${run#* } -o kept -- sh -c "./spin 50; exec sleep 30" & } && pid=$! &&
+		await has_hot ${run% *} && kill -9 $pid && test_expect_code 137 wait $pid &&
+		has_hot ${run% *} && grep killed err && lines_are kept old || return 1
+	done &&
+	pdrecord -o kept -- ./spin 50 && has_hot kept && has_hot kept.partial &&
+	test_expect_code 127 pdrecord -o kept -- ./missing &&
+	ls kept kept.partial* >left && lines_are left kept kept.partial kept.partial.2
+'
 test_expect_success 'a reader that quits leaves no command behind' '
 	pdrecord -- sh -c "echo \$\$ >pid; exec ./spin 30000" | await test -s pid &&
 	await has_ended "$(cat pid)"
