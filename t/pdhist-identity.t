@@ -61,6 +61,7 @@ test_expect_success NATIVE 'a build-id bit over a device and an inode is ignored
 '
 
 # overwrite_by FILE ARG...: count a sample in app, overwrite app in place, and count another.
+# shellcheck disable=SC2094 # the writer waits for pdhist to say that it has read app
 overwrite_by() {
 	by=$1 && shift && rm -f err && cp old app && {
 		cat before && tries=0 &&

@@ -201,13 +201,11 @@ static bool step(struct unwinder *u, struct state *s, const struct space *space,
 	s->cut = false;
 	if (returned_to_vdso && arch->leave_signal_frame && arch->leave_signal_frame(s)) {
 		ok = *exact = true;
-	} else if (known && rule->outermost) {
-		return false;
-	} else if (known && recover(u, s, &rule->cfa, 0, &cfa)) {
+	} else if (known && !rule->outermost && recover(u, s, &rule->cfa, 0, &cfa)) {
 		*exact = rule->signal_frame;
 		ok = apply(u, s, rule, cfa);
 		strip_pc(u, s, space);
-	} else if (s->cut) {
+	} else if (s->cut || (known && rule->outermost)) {
 		return false;
 	} else { /* no rule, or one that needs a register that was not sampled, such as VG */
 		ok = (*exact && u->arch->link && follow_link(u, s, space)) ||
