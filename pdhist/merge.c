@@ -18,7 +18,8 @@ struct merger {
 	bool stacks, children, new_parents;
 	uint32_t host;
 	uint32_t *strings, *objects, *frames, *nodes, *events;
-	uint8_t *frame_verdicts; /* enum verdict bits */
+	bool *addressed; /* by frame: its function's address is worth keeping */
+uint8_t *frame_verdicts; /* enum verdict bits */
 	uint32_t *parents;	 /* by node: 1 + the string, in from, of its innermost parent */
 	PD_ARRAY(uint32_t) path;
 };
@@ -72,6 +73,44 @@ static bool judge(struct merger *m, uint32_t n, enum verdict question)
 	return m->frame_verdicts[n] & question;
 }
 
+static int compare_names(const void *left, const void *right, void *frames)
+{
+	const struct pd_frame *a = (const struct pd_frame *)frames + *(const uint32_t *)left;
+	const struct pd_frame *b = (const struct pd_frame *)frames + *(const uint32_t *)right;
+
+	return a->object != b->object ? PD_COMPARE(a->object, b->object)
+				      : PD_COMPARE(a->symbol, b->symbol);
+}
+
+/*
+ * With no build-id, two inputs may have different builds of what looks like one object.  A
+ * function's address would then part it from itself, so it is kept only where there are namesakes.
+ */
+static bool *find_addressed(const struct pd_hist *h)
+{
+	struct pd_frame *frames = h->frames.items;
+	bool *addressed = pd_alloc(h->frames.count, sizeof(*addressed));
+	uint32_t *order = pd_alloc(h->frames.count, sizeof(*order));
+	size_t count = 0;
+
+	for (uint32_t n = 0; n < h->frames.count; n++) {
+		addressed[n] = h->objects.items[frames[n].object].build_id;
+		if (!addressed[n] && frames[n].function)
+			order[count++] = n;
+	}
+	qsort_r(order, count, sizeof(*order), compare_names, frames);
+	for (size_t start = 0, end = 0; start < count;) {
+		bool several = false;
+
+		for (; end < count && !compare_names(order + start, order + end, frames); end++)
+			several |= frames[order[end]].function != frames[order[start]].function;
+		while (start < end)
+			addressed[order[start++]] = several;
+	}
+	free(order);
+	return addressed;
+}
+
 static uint32_t frame_of(struct merger *m, uint32_t n)
 {
 	if (m->frames[n])
@@ -85,8 +124,11 @@ static uint32_t frame_of(struct merger *m, uint32_t n)
 
 	if (m->details & DETAIL_DSO)
 		frame.object = object_of(m, old->object);
-	if (m->details & DETAIL_SYMBOL)
+	if (m->details & DETAIL_SYMBOL) {
 		frame.symbol = string_of(m, old->symbol);
+		frame.variant = string_of(m, old->variant);
+		frame.function = m->addressed[n] ? old->function : 0;
+	}
 	if (m->details & DETAIL_ADDR) {
 		frame.addr = old->addr;
 		frame.symbol_offset = old->symbol_offset;
@@ -320,7 +362,8 @@ void merge(struct pd_hist *to, const struct pd_hist *from, const char *host, str
 	m.objects = pd_alloc(from->objects.count, sizeof(uint32_t));
 	m.frames = pd_alloc(from->frames.count, sizeof(uint32_t));
 	m.frame_verdicts = pd_alloc(from->frames.count, sizeof(uint8_t));
-	m.nodes = pd_alloc(from->nodes.count, sizeof(uint32_t));
+	m.addressed = find_addressed(from);
+m.nodes = pd_alloc(from->nodes.count, sizeof(uint32_t));
 	m.parents = pd_alloc(m.new_parents ? from->nodes.count : 0, sizeof(uint32_t));
 	m.events = pd_alloc(from->events.count, sizeof(uint32_t));
 	match_events(&m);
@@ -331,6 +374,7 @@ void merge(struct pd_hist *to, const struct pd_hist *from, const char *host, str
 	free(m.objects);
 	free(m.frames);
 	free(m.frame_verdicts);
+free(m.addressed);
 	free(m.nodes);
 	free(m.parents);
 	free(m.events);

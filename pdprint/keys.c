@@ -13,6 +13,11 @@ static uint64_t object_rank(const struct subject *s, const struct pd_frame *fram
 	return s->names->rank[s->hist->objects.items[frame->object].name];
 }
 
+static uint64_t function_rank(const struct subject *s, const struct pd_frame *frame)
+{
+	return (uint64_t)s->names->rank[frame->symbol] << 32 | s->names->rank[frame->variant];
+}
+
 static uint64_t comm_of(const struct subject *s)
 {
 	return s->names->rank[s->row->comm];
@@ -35,7 +40,7 @@ static uint64_t dso_of(const struct subject *s)
 
 static uint64_t symbol_of(const struct subject *s)
 {
-	return s->names->rank[s->frame->symbol];
+	return function_rank(s, s->frame);
 }
 
 static uint64_t parent_of(const struct subject *s)
@@ -75,7 +80,7 @@ static uint64_t dso_from_of(const struct subject *s)
 
 static uint64_t symbol_from_of(const struct subject *s)
 {
-	return s->names->rank[s->source->symbol];
+	return function_rank(s, s->source);
 }
 
 static uint64_t mispredict_of(const struct subject *s)
@@ -96,6 +101,11 @@ static uint64_t time_of(const struct subject *s)
 static void show_name(struct names *names, uint64_t value, struct pd_buffer *out)
 {
 	names_put(names, (uint32_t)value, out);
+}
+
+static void show_function(struct names *names, uint64_t value, struct pd_buffer *out)
+{
+	names_put(names, (uint32_t)(value >> 32), out);
 }
 
 static void show_number(struct names *names, uint64_t value, struct pd_buffer *out)
@@ -176,7 +186,7 @@ static const struct key keys[] = {
 	[PD_KEY_PID] = { "Pid", KEY_NUMBER, pid_of, show_number, NULL },
 	[PD_KEY_TGID] = { "Tgid", KEY_NUMBER, tgid_of, show_number, NULL },
 	[PD_KEY_DSO] = { "Shared Object", KEY_TEXT, dso_of, show_name, NULL },
-	[PD_KEY_SYMBOL] = { "Symbol", KEY_TEXT, symbol_of, show_name, level_of },
+	[PD_KEY_SYMBOL] = { "Symbol", KEY_TEXT, symbol_of, show_function, level_of },
 	[PD_KEY_PARENT] = { "Parent symbol", KEY_TEXT, parent_of, show_name, NULL },
 	[PD_KEY_CPU] = { "CPU", KEY_NUMBER, cpu_of, show_number, NULL },
 	[PD_KEY_ADDR] = { "Address", KEY_ADDRESS, addr_of, show_address, NULL },
@@ -185,9 +195,9 @@ static const struct key keys[] = {
 	[PD_KEY_TRACE] = { "Trace output", KEY_TEXT, trace_of, show_name, NULL },
 	[PD_KEY_DSO_FROM] = { "Source Shared Object", KEY_TEXT, dso_from_of, show_name, NULL },
 	[PD_KEY_DSO_TO] = { "Target Shared Object", KEY_TEXT, dso_of, show_name, NULL },
-	[PD_KEY_SYMBOL_FROM] = { "Source Symbol", KEY_TEXT, symbol_from_of, show_name,
+	[PD_KEY_SYMBOL_FROM] = { "Source Symbol", KEY_TEXT, symbol_from_of, show_function,
 				 level_from_of },
-	[PD_KEY_SYMBOL_TO] = { "Target Symbol", KEY_TEXT, symbol_of, show_name, level_of },
+	[PD_KEY_SYMBOL_TO] = { "Target Symbol", KEY_TEXT, symbol_of, show_function, level_of },
 	[PD_KEY_MISPREDICT] = { "Branch Mispredicted", KEY_TEXT, mispredict_of, show_verdict,
 				NULL },
 	[PD_KEY_HOST] = { "Host", KEY_TEXT, host_of, show_name, NULL },

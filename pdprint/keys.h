@@ -17,7 +17,7 @@ struct key {
 	const char *heading; /* as perf report has it */
 	enum { KEY_TEXT, KEY_NUMBER, KEY_ADDRESS } kind;
 
-	/* Values are equal when their texts are, and sort as they should be listed. */
+	/* Values are equal when they are the same thing, and sort as they should be listed. */
 	uint64_t (*value)(const struct subject *s);
 	void (*put)(struct names *names, uint64_t value, struct pd_buffer *out);
 

@@ -13,6 +13,7 @@
 #include "pdprint/dump/dump.h"
 #include "pdprint/format/format.h"
 #include "pdprint/header.h"
+#include "pdprint/namesakes.h"
 #include "pdprint/samples.h"
 #include "pdprint/stats.h"
 
@@ -87,6 +88,15 @@ static void check_histogram(const struct recording *r, const struct pd_hist *h)
 		pd_warn("%s: the histogram is empty; record for longer, or filter less", name);
 }
 
+static enum namesake_style namesake_style_of(const struct options *opt, const struct pd_hist *h)
+{
+	bool for_people = opt->format->for_people && !opt->separator && !(h->flags & PD_HIST_SAMPLES);
+
+	return opt->baseline			     ? NAMESAKES_JOINED
+	       : for_people && !opt->annotate.symbol ? NAMESAKES_LABELLED
+						     : NAMESAKES_APART;
+}
+
 static void print_histogram(struct recording *r, struct pd_hist *h)
 {
 	struct printer *p = r->printer;
@@ -94,6 +104,7 @@ static void print_histogram(struct recording *r, struct pd_hist *h)
 	if (h->flags & (PD_HIST_SAMPLES | PD_HIST_INTERVAL))
 		begin_flow(r);
 	check_histogram(r, h);
+	namesakes_settle(h, namesake_style_of(p->opt, h));
 	print_header_once(r);
 	p->live = h->flags & PD_HIST_INTERVAL && r->from_pipe && p->terminal.addressable &&
 		  !p->opt->graph.asked;
@@ -201,8 +212,10 @@ int main(int argc, char *argv[])
 	struct options opt = options_parse(argc, argv);
 	struct pd_hist baseline = { 0 };
 
-	if (opt.baseline)
+	if (opt.baseline) {
 		baseline_load(&baseline, opt.baseline, opt.common.force);
+		namesakes_settle(&baseline, NAMESAKES_JOINED);
+	}
 
 	struct pd_reader *in = pd_reader_open(&opt.common);
 	struct stats stats = { 0 };

@@ -3,7 +3,7 @@ sources = files('annotate/annotation.c', 'annotate/binary.c', 'annotate/function
                 'diff/baseline.c', 'dump/dump.c',
                 'dump/fields.c', 'dump/sample.c', 'facts.c', 'format/fields.c', 'format/folded.c',
                 'format/formats.c', 'format/json.c', 'format/separated.c', 'header.c', 'keys.c',
-                'main.c', 'names.c', 'options.c', 'printer.c', 'radix.c', 'samples.c', 'stacks.c',
+                'main.c', 'names.c', 'namesakes.c', 'options.c', 'printer.c', 'radix.c', 'samples.c', 'stacks.c',
                 'stats.c', 'table/columns.c', 'table/format.c', 'table/graph.c', 'table/script.c',
                 'table/table.c', 'table/threads.c', 'terminal.c', 'text.c', 'threads.c', 'tree.c',
                 'view.c')

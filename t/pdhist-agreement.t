@@ -6,6 +6,7 @@ test_description='one question has one answer, whichever way it is put'
 # PD_SEED=N tries other cases.
 cat >cases.py <<-\EOF
 	from forms import *
+	from stream import *
 	import collections, os
 
 	NAMES = {f"lib{n}.so": [f"f{n}_{m}" for m in range(6)] + ["shared"] for n in range(3)}

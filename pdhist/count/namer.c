@@ -125,6 +125,29 @@ static uint32_t symbol_string(struct namer *namer, const struct dso *dso, const 
 	return string;
 }
 
+/* What tells a function from others called `plain`: its parameters, and a static one's file. */
+static uint32_t variant_string(struct namer *namer, const struct binary *b,
+			       const struct symbol *symbol, uint32_t plain)
+{
+	const char *name = pd_hist_text(namer->hist, plain), *file = symtab_file(&b->symtab, symbol);
+	bool demangled = symbol->name[0] == '_' && strcmp(name, symbol->name) != 0;
+	char *whole = demangled ? demangle_in_full(symbol->name) : NULL;
+	const char *rest = whole ? strstr(whole, name) : NULL;
+	uint32_t string = 0;
+
+	rest = rest ? rest + strlen(name) : "";
+	if (demangled && !*rest) /* Rust, whose files are named after hashes */
+		file = NULL;
+	if (*rest || file) {
+		char *text = file ? pd_format("%s [%s]", rest, file) : pd_strdup(rest);
+
+		string = pd_hist_string(namer->hist, text);
+		free(text);
+	}
+	free(whole);
+	return string;
+}
+
 static void set_symbol(struct namer *namer, const struct dso *dso, const struct symbol *symbol,
 		       uint64_t address, struct pd_frame *frame)
 {
@@ -150,8 +173,12 @@ static uint32_t function_frame(struct namer *namer, struct dso *dso, const struc
 	if (!*known) {
 		struct pd_frame frame = { .object = object_of(namer, dso) };
 
-		if (symbol && namer->details & DETAIL_SYMBOL)
+		if (symbol && namer->details & DETAIL_SYMBOL) {
 			frame.symbol = symbol_string(namer, dso, symbol->name);
+			frame.variant = variant_string(namer, b, symbol, frame.symbol);
+			/* The kernel moves with each boot, so count from where it was put. */
+			frame.function = symbol->start - (dso->kind >= DSO_KERNEL ? binary_address(b, dso->base) : 0);
+		}
 		*known = pd_hist_frame(namer->hist, &frame);
 	}
 	return *known;
@@ -215,8 +242,9 @@ static uint32_t add_source(struct namer *namer, struct dso *dso, uint64_t addres
 			frame.symbol = sources[n].function
 					   ? symbol_string(namer, dso, sources[n].function)
 					   : 0;
-			frame.symbol_offset = 0;
-			frame.flags = PD_FRAME_INLINED;
+			frame.symbol_offset = frame.variant = 0;
+frame.function = 0;
+ frame.flags = PD_FRAME_INLINED;
 		}
 		*PD_PUSH(namer->chains) = frame_at(namer, frame, &sources[n]);
 	}

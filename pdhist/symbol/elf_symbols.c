@@ -130,17 +130,32 @@ static bool is_obsolete(const struct table *t, int n)
 	return t->versions && gelf_getversym(t->versions, n, &version) && version & VERSION_HIDDEN;
 }
 
+/* Each source file's local symbols follow a symbol that names it. */
+static void add_table(struct symtab *tab, const struct elf_file *file, const struct sections *s,
+		      const struct table *t)
+{
+	const char *source = "";
+	GElf_Sym sym;
+
+	for (int n = 0; gelf_getsym(t->symbols, n, &sym); n++) {
+		const char *name = sym.st_name < t->names_size ? t->names + sym.st_name : "";
+		size_t before = tab->symbols.count;
+
+		if (GELF_ST_TYPE(sym.st_info) == STT_FILE)
+			source = name;
+		else if (sym.st_name && sym.st_name < t->names_size && sym.st_shndx && sym.st_shndx < s->count)
+			add_symbol(tab, file, s, &sym, name, is_obsolete(t, n));
+		if (tab->symbols.count > before && GELF_ST_BIND(sym.st_info) == STB_LOCAL && *source)
+			symtab_set_file(tab, source);
+	}
+}
+
 void elf_symbols_add(struct symtab *tab, const struct elf_file *file)
 {
 	struct sections s = file->elf ? survey(file) : (struct sections){ 0 };
-	GElf_Sym sym;
 
 	for (struct table t = { 0 }; next_table(file, &t);)
-		for (int n = 0; gelf_getsym(t.symbols, n, &sym); n++)
-			if (sym.st_name && sym.st_name < t.names_size && sym.st_shndx &&
-			    sym.st_shndx < s.count)
-				add_symbol(tab, file, &s, &sym, t.names + sym.st_name,
-					   is_obsolete(&t, n));
+		add_table(tab, file, &s, &t);
 	free(s.extents);
 }
 

@@ -4,6 +4,13 @@
 
 enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
 
+void symtab_set_file(struct symtab *tab, const char *file)
+{
+	if (!tab->files.count || tab->files.items[tab->files.count - 1] != file)
+		*PD_PUSH(tab->files) = file;
+	tab->symbols.items[tab->symbols.count - 1].file = tab->files.count % (1 << 29);
+}
+
 /* A radix sort: stable, and several times as fast as qsort(3) on a large binary's symbols. */
 static void sort(struct symtab *tab)
 {
@@ -164,6 +171,7 @@ struct symtab_answer symtab_look_up(const struct symtab *tab, uint64_t address)
 void symtab_free(struct symtab *tab)
 {
 	free(tab->symbols.items);
-	free(tab->buckets);
-	*tab = (struct symtab){ 0 };
+	free(tab->files.items);
+free(tab->buckets);
+ *tab = (struct symtab){ 0 };
 }

@@ -13,13 +13,14 @@ struct symbol {
 	uint64_t start, end;
 	const char *name; /* lent by whoever added it; not yet demangled */
 	uint32_t outer;	  /* 1 + the number of the symbol that it lies within, or 0 */
-	uint8_t rank;
-	bool sized;
+	uint32_t rank : 2, sized : 1;
+	uint32_t file : 29; /* 1 + its place in `files`, or 0 */
 };
 
 struct symtab {
 	PD_ARRAY(struct symbol) symbols;
-	uint32_t *buckets; /* for each stretch of addresses, how many symbols start before it */
+	PD_ARRAY(const char *) files; /* the sources of local symbols; lent likewise */
+uint32_t *buckets; /* for each stretch of addresses, how many symbols start before it */
 	size_t nr_buckets;
 	unsigned shift;
 };
@@ -31,8 +32,16 @@ static inline void symtab_add(struct symtab *tab, const char *name, uint64_t sta
 	*PD_PUSH(tab->symbols) = (struct symbol){ .start = start,
 						  .end = size ? start + size : limit,
 						  .name = name,
-						  .rank = (uint8_t)rank,
+						  .rank = rank & 3,
 						  .sized = size != 0 };
+}
+
+/* Say that the symbol last added is local to a source file. */
+void symtab_set_file(struct symtab *tab, const char *file);
+
+static inline const char *symtab_file(const struct symtab *tab, const struct symbol *symbol)
+{
+	return symbol->file ? tab->files.items[symbol->file - 1] : NULL;
 }
 
 /* Of two names for one address, whether a is the one that a programmer would have called. */

@@ -7,6 +7,7 @@ struct spot {
 	uint32_t event, object;
 	uint64_t start;
 	struct hit hit;
+uint32_t frame;
 };
 
 static int compare_spots(const void *left, const void *right)
@@ -41,10 +42,20 @@ static void add_spot(struct functions *functions, const struct spot *spot)
 		f = PD_PUSH(*functions);
 		*f = (struct function){ .event = spot->event,
 					.object = spot->object,
-					.start = spot->start };
+					.frame = spot->frame, .start = spot->start };
 	}
 	total_add(&f->total, spot->hit.total.samples, spot->hit.total.period);
 	*PD_PUSH(f->hits) = spot->hit;
+}
+
+/* With or without what tells it from its namesakes. */
+static bool is_called(const struct pd_hist *h, const struct pd_frame *frame, const char *wanted)
+{
+	const char *name = pd_hist_text(h, frame->symbol);
+	size_t length = strlen(name);
+
+	return length && strncmp(name, wanted, length) == 0 &&
+	       (!wanted[length] || strcmp(wanted + length, pd_hist_text(h, frame->variant)) == 0);
 }
 
 struct functions functions_find(const struct pd_hist *h, const char *symbol)
@@ -56,13 +67,12 @@ struct functions functions_find(const struct pd_hist *h, const char *symbol)
 		const struct pd_row *row = &h->rows.items[n];
 		const struct pd_frame *frame = &h->frames.items[row->frame];
 
-		if (!(frame->flags & PD_FRAME_FILTERED) && frame->symbol &&
-		    strcmp(pd_hist_text(h, frame->symbol), symbol) == 0)
+		if (!(frame->flags & PD_FRAME_FILTERED) && is_called(h, frame, symbol))
 			*PD_PUSH(spots) =
 			    (struct spot){ row->event,
 					   frame->object,
 					   frame->addr - frame->symbol_offset,
-					   { frame->addr, { row->samples, row->period } } };
+					   { frame->addr, { row->samples, row->period } }, row->frame };
 	}
 	if (spots.count)
 		qsort(spots.items, spots.count, sizeof(*spots.items), compare_spots);

@@ -52,7 +52,8 @@ static void put_title(struct printer *p, const struct pd_hist *h, const struct f
 	struct pd_buffer *b = &p->text;
 
 	put_text(b, "# ");
-	pd_put_escaped(b, p->opt->annotate.symbol);
+	pd_put_escaped(b, pd_hist_text(h, h->frames.items[f->frame].symbol));
+pd_put_escaped(b, pd_hist_text(h, h->frames.items[f->frame].variant));
 	put_text(b, " in ");
 	pd_put_escaped(b, pd_hist_text(h, h->objects.items[f->object].name));
 	put_format(b, ": %" PRIu64 " samples, ", f->total.samples);
