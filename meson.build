@@ -7,6 +7,7 @@ add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-Wconversion',
                       '-DPD_VERSION="@0@"'.format(meson.project_version()), language: 'c')
 
 libbsd = dependency('libbsd-overlay')
+libmd = dependency('libmd') # which libbsd is built on
 libelf = dependency('libelf')
 libzstd = dependency('libzstd')
 libiberty = cc.find_library('iberty', has_headers: ['libiberty/demangle.h'],

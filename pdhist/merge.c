@@ -18,8 +18,8 @@ struct merger {
 	bool stacks, children, new_parents;
 	uint32_t host;
 	uint32_t *strings, *objects, *frames, *nodes, *events;
-	bool *addressed; /* by frame: its function's address is worth keeping */
-uint8_t *frame_verdicts; /* enum verdict bits */
+	bool *addressed;	 /* by frame: its function's address is worth keeping */
+	uint8_t *frame_verdicts; /* enum verdict bits */
 	uint32_t *parents;	 /* by node: 1 + the string, in from, of its innermost parent */
 	PD_ARRAY(uint32_t) path;
 };
@@ -78,13 +78,14 @@ static int compare_names(const void *left, const void *right, void *frames)
 	const struct pd_frame *a = (const struct pd_frame *)frames + *(const uint32_t *)left;
 	const struct pd_frame *b = (const struct pd_frame *)frames + *(const uint32_t *)right;
 
-	return a->object != b->object ? PD_COMPARE(a->object, b->object)
-				      : PD_COMPARE(a->symbol, b->symbol);
+	return a->object != b->object	? PD_COMPARE(a->object, b->object)
+	       : a->symbol != b->symbol ? PD_COMPARE(a->symbol, b->symbol)
+					: PD_COMPARE(a->variant, b->variant);
 }
 
 /*
  * With no build-id, two inputs may have different builds of what looks like one object.  A
- * function's address would then part it from itself, so it is kept only where there are namesakes.
+ * function's address would then part it from itself, so it is kept only where nothing else tells.
  */
 static bool *find_addressed(const struct pd_hist *h)
 {
@@ -363,7 +364,7 @@ void merge(struct pd_hist *to, const struct pd_hist *from, const char *host, str
 	m.frames = pd_alloc(from->frames.count, sizeof(uint32_t));
 	m.frame_verdicts = pd_alloc(from->frames.count, sizeof(uint8_t));
 	m.addressed = find_addressed(from);
-m.nodes = pd_alloc(from->nodes.count, sizeof(uint32_t));
+	m.nodes = pd_alloc(from->nodes.count, sizeof(uint32_t));
 	m.parents = pd_alloc(m.new_parents ? from->nodes.count : 0, sizeof(uint32_t));
 	m.events = pd_alloc(from->events.count, sizeof(uint32_t));
 	match_events(&m);
@@ -374,7 +375,7 @@ m.nodes = pd_alloc(from->nodes.count, sizeof(uint32_t));
 	free(m.objects);
 	free(m.frames);
 	free(m.frame_verdicts);
-free(m.addressed);
+	free(m.addressed);
 	free(m.nodes);
 	free(m.parents);
 	free(m.events);

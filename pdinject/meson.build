@@ -4,4 +4,4 @@ sources = files(
   'build_id/backlog.c', 'build_id/binaries.c', 'build_id/build_ids.c', 'build_id/cache.c',
   'build_id/local.c', 'build_id/pages.c', 'build_id/ranges.c',
 )
-pdinject = executable('pdinject', sources, jitdump, dependencies: [common, libelf], install: true)
+pdinject = executable('pdinject', sources, jitdump, dependencies: [common, libelf, libmd], install: true)

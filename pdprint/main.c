@@ -90,7 +90,8 @@ static void check_histogram(const struct recording *r, const struct pd_hist *h)
 
 static enum namesake_style namesake_style_of(const struct options *opt, const struct pd_hist *h)
 {
-	bool for_people = opt->format->for_people && !opt->separator && !(h->flags & PD_HIST_SAMPLES);
+	bool for_people =
+	    opt->format->for_people && !opt->separator && !(h->flags & PD_HIST_SAMPLES);
 
 	return opt->baseline			     ? NAMESAKES_JOINED
 	       : for_people && !opt->annotate.symbol ? NAMESAKES_LABELLED

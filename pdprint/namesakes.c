@@ -30,7 +30,8 @@ static int by_variant(const void *left, const void *right)
 static bool one_build_has_several(const struct bearer *b, const struct bearer *end)
 {
 	for (b++; b < end; b++)
-		if (b->dso == b[-1].dso && b->build == b[-1].build && b->function != b[-1].function)
+		if (b->dso == b[-1].dso && b->build == b[-1].build &&
+		    (b->function != b[-1].function || b->variant != b[-1].variant))
 			return true;
 	return false;
 }
@@ -65,19 +66,26 @@ static void tell_apart(struct pd_hist *h, struct bearer *b, const struct bearer 
 	}
 }
 
-/* For each string, whether frames of more than one address have it for their symbol. */
+static bool is_identified(const struct pd_frame *f)
+{
+	return f->symbol && (f->function || f->variant);
+}
+
+/* For each string, whether it is the symbol of frames that may be of different functions. */
 static bool *find_suspects(const struct pd_hist *h)
 {
-	uint64_t *seen = pd_alloc(h->strings.count, sizeof(*seen));
+	uint32_t *seen = pd_alloc(h->strings.count, sizeof(*seen));
 	bool *suspects = pd_alloc(h->strings.count, sizeof(*suspects));
 
-	for (size_t n = 0; n < h->frames.count; n++) {
-		const struct pd_frame *f = &h->frames.items[n];
+	for (uint32_t n = 0; n < h->frames.count; n++) {
+		const struct pd_frame *f = &h->frames.items[n],
+				      *last = &h->frames.items[seen[f->symbol]];
 
-		if (!f->symbol || !f->function)
+		if (!is_identified(f))
 			continue;
-		suspects[f->symbol] |= seen[f->symbol] && seen[f->symbol] != f->function;
-		seen[f->symbol] = f->function;
+		suspects[f->symbol] |= seen[f->symbol] && (last->function != f->function ||
+							   last->variant != f->variant);
+		seen[f->symbol] = n;
 	}
 	free(seen);
 	return suspects;
@@ -92,7 +100,7 @@ void namesakes_settle(struct pd_hist *h, enum namesake_style style)
 		struct pd_frame *f = &h->frames.items[n];
 		const struct pd_object *o = &h->objects.items[f->object];
 
-		if (style != NAMESAKES_JOINED && suspects[f->symbol] && f->function)
+		if (style != NAMESAKES_JOINED && suspects[f->symbol] && is_identified(f))
 			*PD_PUSH(all) = (struct bearer){ f->symbol,   f->variant,  o->name,
 							 o->build_id, f->function, n };
 		f->variant = 0;
@@ -100,7 +108,8 @@ void namesakes_settle(struct pd_hist *h, enum namesake_style style)
 	if (all.count)
 		qsort(all.items, all.count, sizeof(*all.items), by_place);
 	for (size_t start = 0, end; start < all.count; start = end) {
-		for (end = start + 1; end < all.count && all.items[end].symbol == all.items[start].symbol;)
+		for (end = start + 1;
+		     end < all.count && all.items[end].symbol == all.items[start].symbol;)
 			end++;
 		if (one_build_has_several(all.items + start, all.items + end))
 			tell_apart(h, all.items + start, all.items + end, style);

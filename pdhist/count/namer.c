@@ -129,7 +129,8 @@ static uint32_t symbol_string(struct namer *namer, const struct dso *dso, const 
 static uint32_t variant_string(struct namer *namer, const struct binary *b,
 			       const struct symbol *symbol, uint32_t plain)
 {
-	const char *name = pd_hist_text(namer->hist, plain), *file = symtab_file(&b->symtab, symbol);
+	const char *name = pd_hist_text(namer->hist, plain),
+		   *file = symtab_file(&b->symtab, symbol);
 	bool demangled = symbol->name[0] == '_' && strcmp(name, symbol->name) != 0;
 	char *whole = demangled ? demangle_in_full(symbol->name) : NULL;
 	const char *rest = whole ? strstr(whole, name) : NULL;
@@ -177,7 +178,9 @@ static uint32_t function_frame(struct namer *namer, struct dso *dso, const struc
 			frame.symbol = symbol_string(namer, dso, symbol->name);
 			frame.variant = variant_string(namer, b, symbol, frame.symbol);
 			/* The kernel moves with each boot, so count from where it was put. */
-			frame.function = symbol->start - (dso->kind >= DSO_KERNEL ? binary_address(b, dso->base) : 0);
+			frame.function =
+			    symbol->start -
+			    (dso->kind >= DSO_KERNEL ? binary_address(b, dso->base) : 0);
 		}
 		*known = pd_hist_frame(namer->hist, &frame);
 	}
@@ -243,8 +246,8 @@ static uint32_t add_source(struct namer *namer, struct dso *dso, uint64_t addres
 					   ? symbol_string(namer, dso, sources[n].function)
 					   : 0;
 			frame.symbol_offset = frame.variant = 0;
-frame.function = 0;
- frame.flags = PD_FRAME_INLINED;
+			frame.function = 0;
+			frame.flags = PD_FRAME_INLINED;
 		}
 		*PD_PUSH(namer->chains) = frame_at(namer, frame, &sources[n]);
 	}

@@ -156,3 +156,8 @@ char *demangle(const char *name)
 {
 	return demangle_with(name, DMGL_ANSI);
 }
+
+char *demangle_in_full(const char *name)
+{
+	return demangle_with(name, DMGL_ANSI | DMGL_PARAMS);
+}

@@ -14,3 +14,8 @@ char *demangle(const char *name)
 	}
 	return NULL;
 }
+
+char *demangle_in_full(const char *name)
+{
+	return demangle(name);
+}

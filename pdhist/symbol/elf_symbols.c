@@ -143,9 +143,11 @@ static void add_table(struct symtab *tab, const struct elf_file *file, const str
 
 		if (GELF_ST_TYPE(sym.st_info) == STT_FILE)
 			source = name;
-		else if (sym.st_name && sym.st_name < t->names_size && sym.st_shndx && sym.st_shndx < s->count)
+		else if (sym.st_name && sym.st_name < t->names_size && sym.st_shndx &&
+			 sym.st_shndx < s->count)
 			add_symbol(tab, file, s, &sym, name, is_obsolete(t, n));
-		if (tab->symbols.count > before && GELF_ST_BIND(sym.st_info) == STB_LOCAL && *source)
+		if (tab->symbols.count > before && GELF_ST_BIND(sym.st_info) == STB_LOCAL &&
+		    *source)
 			symtab_set_file(tab, source);
 	}
 }

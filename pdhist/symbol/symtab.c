@@ -172,6 +172,6 @@ void symtab_free(struct symtab *tab)
 {
 	free(tab->symbols.items);
 	free(tab->files.items);
-free(tab->buckets);
- *tab = (struct symtab){ 0 };
+	free(tab->buckets);
+	*tab = (struct symtab){ 0 };
 }

@@ -20,7 +20,7 @@ struct symbol {
 struct symtab {
 	PD_ARRAY(struct symbol) symbols;
 	PD_ARRAY(const char *) files; /* the sources of local symbols; lent likewise */
-uint32_t *buckets; /* for each stretch of addresses, how many symbols start before it */
+	uint32_t *buckets; /* for each stretch of addresses, how many symbols start before it */
 	size_t nr_buckets;
 	unsigned shift;
 };

@@ -1,9 +1,9 @@
 #include "pdinject/jit/object.h"
 
 #include <gelf.h>
+#include <sha2.h>
 #include <stdlib.h>
 
-#include "common/index.h"
 #include "pdinject/jit/lines.h"
 
 struct object {
@@ -19,15 +19,20 @@ struct note {
 	uint8_t id[PD_BUILD_ID_MAX];
 };
 
+/* Equal ids are taken for equal code, so this is a strong hash. */
 struct pd_build_id object_build_id(const struct jit_code *code)
 {
-	uint64_t name = pd_hash_bytes(code->name, strlen(code->name)),
-		 bytes = pd_hash_bytes(code->bytes, code->size);
-	const uint64_t words[] = { pd_hash(name, bytes), pd_hash(bytes, code->address),
-				   pd_hash(name, code->index) };
+	const uint64_t place[] = { code->address, code->index };
 	struct pd_build_id id = { .size = PD_BUILD_ID_MAX };
+	uint8_t digest[SHA256_DIGEST_LENGTH];
+	SHA2_CTX sha;
 
-	memcpy(id.bytes, words, sizeof(id.bytes));
+	SHA256Init(&sha);
+	SHA256Update(&sha, (const uint8_t *)place, sizeof(place));
+	SHA256Update(&sha, (const uint8_t *)code->name, strlen(code->name) + 1);
+	SHA256Update(&sha, code->bytes, code->size);
+	SHA256Final(digest, &sha);
+	memcpy(id.bytes, digest, sizeof(id.bytes));
 	return id;
 }
 

@@ -18,7 +18,7 @@ struct hit {
 /* One function in one object, for one event. */
 struct function {
 	uint32_t event, object;
-uint32_t frame; /* one of its own */
+	uint32_t frame; /* one of its own */
 	uint64_t start;
 	struct pd_total total;
 	PD_ARRAY(struct hit) hits; /* by rising address */

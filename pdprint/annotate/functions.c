@@ -7,7 +7,7 @@ struct spot {
 	uint32_t event, object;
 	uint64_t start;
 	struct hit hit;
-uint32_t frame;
+	uint32_t frame;
 };
 
 static int compare_spots(const void *left, const void *right)
@@ -42,7 +42,8 @@ static void add_spot(struct functions *functions, const struct spot *spot)
 		f = PD_PUSH(*functions);
 		*f = (struct function){ .event = spot->event,
 					.object = spot->object,
-					.frame = spot->frame, .start = spot->start };
+					.frame = spot->frame,
+					.start = spot->start };
 	}
 	total_add(&f->total, spot->hit.total.samples, spot->hit.total.period);
 	*PD_PUSH(f->hits) = spot->hit;
@@ -72,7 +73,8 @@ struct functions functions_find(const struct pd_hist *h, const char *symbol)
 			    (struct spot){ row->event,
 					   frame->object,
 					   frame->addr - frame->symbol_offset,
-					   { frame->addr, { row->samples, row->period } }, row->frame };
+					   { frame->addr, { row->samples, row->period } },
+					   row->frame };
 	}
 	if (spots.count)
 		qsort(spots.items, spots.count, sizeof(*spots.items), compare_spots);

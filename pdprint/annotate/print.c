@@ -53,7 +53,7 @@ static void put_title(struct printer *p, const struct pd_hist *h, const struct f
 
 	put_text(b, "# ");
 	pd_put_escaped(b, pd_hist_text(h, h->frames.items[f->frame].symbol));
-pd_put_escaped(b, pd_hist_text(h, h->frames.items[f->frame].variant));
+	pd_put_escaped(b, pd_hist_text(h, h->frames.items[f->frame].variant));
 	put_text(b, " in ");
 	pd_put_escaped(b, pd_hist_text(h, h->objects.items[f->object].name));
 	put_format(b, ": %" PRIu64 " samples, ", f->total.samples);

@@ -26,8 +26,8 @@ struct listings {
 
 struct format {
 	const char *name;
-	bool one_table; /* so that a header cannot stand above a report */
-	bool single;	/* it holds one histogram, and so no series */
+	bool one_table;	 /* so that a header cannot stand above a report */
+	bool single;	 /* it holds one histogram, and so no series */
 	bool for_people; /* it may get better from one release to the next */
 	bool binary, picture, takes_baseline;
 	escape_fn *escape;

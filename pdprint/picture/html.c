@@ -178,7 +178,7 @@ static void html_histogram(struct printer *p, const struct pd_hist *h)
 
 const struct format html_format = {
 	.name = "html",
-.for_people = true,
+	.for_people = true,
 	.one_table = true,
 	.single = true,
 	.picture = true,

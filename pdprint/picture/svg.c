@@ -391,7 +391,7 @@ static void svg_histogram(struct printer *p, const struct pd_hist *h)
 
 const struct format flamegraph_format = {
 	.name = "flamegraph",
-.for_people = true,
+	.for_people = true,
 	.one_table = true,
 	.single = true,
 	.picture = true,

@@ -85,7 +85,7 @@ static void table_fact(struct printer *p, const char *name, const char *value)
 
 const struct format table_format = {
 	.name = "table",
-.for_people = true,
+	.for_people = true,
 	.escape = pd_put_escaped,
 	.histogram = table_histogram,
 	.listings = &(const struct listings){ table_begin, table_sample, table_count, table_fact },

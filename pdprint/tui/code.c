@@ -64,7 +64,8 @@ char *code_browse(const struct pd_hist *h, uint32_t event, const struct pd_frame
 	size_t n = 0;
 
 	while (n < functions.count &&
-	       (functions.items[n].event != event || functions.items[n].object != frame->object || functions.items[n].start != frame->addr - frame->symbol_offset))
+	       (functions.items[n].event != event || functions.items[n].object != frame->object ||
+		functions.items[n].start != frame->addr - frame->symbol_offset))
 		n++;
 
 	char *problem = n < functions.count ? show(h, &functions.items[n], &options)

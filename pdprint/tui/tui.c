@@ -247,7 +247,7 @@ static void tui_histogram(struct printer *p, const struct pd_hist *h)
 
 const struct format tui_format = {
 	.name = "tui",
-.for_people = true,
+	.for_people = true,
 	.single = true,
 	.escape = pd_put_escaped,
 	.histogram = tui_histogram,

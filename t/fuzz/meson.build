@@ -6,7 +6,7 @@ targets = {
   'events': {'objects': pdrecord.extract_objects(parsing)},
   'filter': {'objects': pdrecord.extract_objects(parsing)},
   'histogram': {},
-  'jitdump': {'objects': pdinject.extract_objects(jitdump), 'dependencies': libelf},
+  'jitdump': {'objects': pdinject.extract_objects(jitdump), 'dependencies': [libelf, libmd]},
   'stream': {},
   'symbols': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
 }

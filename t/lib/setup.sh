@@ -7,7 +7,7 @@ packages() {
 	case $1 in
 	build)
 		echo gcc libc6-dev meson ninja-build pkg-config
-		echo libbsd-dev libelf-dev libzstd-dev
+		echo libbsd-dev libmd-dev libelf-dev libzstd-dev
 		# Each of these adds a feature.
 		echo libdw-dev libiberty-dev libtraceevent-dev liblzma-dev zlib1g-dev
 		echo libdebuginfod-dev libncurses-dev
@@ -21,6 +21,7 @@ packages() {
 	lint)
 		echo clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
 		echo eslint node-typescript
+		echo llvm dwz golang-go # for the acceptance checks
 		;;
 	esac
 }
