@@ -2,6 +2,14 @@
 
 #include <stdlib.h>
 
+/* With no such section libdw copies the whole file, which is right only if it has no sections. */
+static Dwarf_CFI *read_eh_frame(const struct elf_file *file)
+{
+	return elf_file_section(file, ".eh_frame", NULL) || !elf_nextscn(file->elf, NULL)
+		   ? dwarf_getcfi_elf(file->elf)
+		   : NULL;
+}
+
 struct dwarf_info *dwarf_info_of(struct resolver *r, struct dso *dso)
 {
 	struct binary *b = resolver_binary(r, dso);
@@ -9,7 +17,7 @@ struct dwarf_info *dwarf_info_of(struct resolver *r, struct dso *dso)
 	if (b->dwarf)
 		return b->dwarf;
 	b->dwarf = pd_alloc(1, sizeof(*b->dwarf));
-	b->dwarf->eh_frame = elf_file_wake(&b->code) ? dwarf_getcfi_elf(b->code.elf) : NULL;
+	b->dwarf->eh_frame = elf_file_wake(&b->code) ? read_eh_frame(&b->code) : NULL;
 	if (!elf_file_rest(&b->code, b->dwarf->eh_frame ? &b->dwarf->eh_frame_copy : NULL)) {
 		dwarf_cfi_end(b->dwarf->eh_frame);
 		b->dwarf->eh_frame = NULL;
