@@ -30,22 +30,31 @@ static void free_names(struct binary *b)
 		free(b->names.items[--b->names.count]);
 }
 
+/* Point *name at its copy in next, and return the place after that. */
+static char *move_name(const char **name, char *next)
+{
+	char *end = stpcpy(next, *name);
+
+	*name = next;
+	return end + 1;
+}
+
 static void copy_names(struct binary *b)
 {
-	struct symbol *symbols = b->symtab.symbols.items;
+	struct symtab *tab = &b->symtab;
 	size_t size = 1;
 
-	for (size_t n = 0; n < b->symtab.symbols.count; n++)
-		size += strlen(symbols[n].name) + 1;
+	for (size_t n = 0; n < tab->symbols.count; n++)
+		size += strlen(tab->symbols.items[n].name) + 1;
+	for (size_t n = 0; n < tab->files.count; n++)
+		size += strlen(tab->files.items[n]) + 1;
 
 	char *block = pd_resize(NULL, size, 1), *next = block;
 
-	for (size_t n = 0; n < b->symtab.symbols.count; n++) {
-		const char *name = symbols[n].name;
-
-		symbols[n].name = next;
-		next = stpcpy(next, name) + 1;
-	}
+	for (size_t n = 0; n < tab->symbols.count; n++)
+		next = move_name(&tab->symbols.items[n].name, next);
+	for (size_t n = 0; n < tab->files.count; n++)
+		next = move_name(&tab->files.items[n], next);
 	free_names(b);
 	*PD_PUSH(b->names) = block;
 }
