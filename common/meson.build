@@ -1,9 +1,13 @@
 sources = files(
-  'build_id.c', 'chunk.c', 'event_name.c', 'gaps.c', 'hist.c', 'hist_wire.c', 'index.c', 'io.c', 'memory.c',
-  'message.c', 'meta.c', 'options.c', 'order.c', 'pager.c', 'perf_file_read.c',
-  'perf_file_write.c', 'reader.c', 'reader_open.c', 'record.c', 'recorded.c',
-  'sample.c', 'sideband.c',
-  'source.c', 'suggest.c', 'swap.c', 'swap_feature.c', 'values.c', 'writer.c',
+  'base/index.c', 'base/io.c', 'base/memory.c', 'base/message.c', 'base/utf8.c',
+  'binary/elf_id.c', 'binary/recorded.c',
+  'cli/options.c', 'cli/suggest.c',
+  'hist/hist.c', 'hist/load.c',
+  'record/event_name.c', 'record/feature.c', 'record/gaps.c', 'record/meta.c', 'record/readings.c',
+  'record/record.c', 'record/sample.c', 'record/sideband.c', 'record/walk.c',
+  'stream/chunk.c', 'stream/damage.c', 'stream/order.c', 'stream/perf_file_read.c',
+  'stream/perf_file_write.c', 'stream/prefault.c', 'stream/reader.c', 'stream/reader_open.c',
+  'stream/source.c', 'stream/swap.c', 'stream/writer.c',
 )
 archive = static_library('pd', sources, include_directories: root,
                          dependencies: [libbsd, libelf, libzstd])

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#include "common/order.h"
-#include "common/sideband.h"
+#include "common/record/sideband.h"
+#include "common/stream/order.h"
+#include "pdauxdecode/cpumsf/samples.h"
 #include "pdauxdecode/queues.h"
-#include "pdauxdecode/samples.h"
 
 enum { HELD_MAX = 16 << 20, SAMPLES_BUFFERED = 64 << 10 };
 

@@ -2,7 +2,7 @@
 #ifndef PDAUXDECODE_DECODER_H
 #define PDAUXDECODE_DECODER_H
 
-#include "common/writer.h"
+#include "common/stream/writer.h"
 
 /* Borrows in and out.  With strip, CPU-MSF data is dropped once decoded. */
 struct decoder *decoder_new(struct pd_reader *in, struct pd_writer *out, bool strip);

@@ -3,10 +3,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/io.h"
+#include "common/base/io.h"
+#include "common/cli/options.h"
+#include "pdauxdecode/cpumsf/dump.h"
+#include "pdauxdecode/cpumsf/logs.h"
 #include "pdauxdecode/decoder.h"
-#include "pdauxdecode/dump.h"
-#include "pdauxdecode/logs.h"
 
 enum { OPTION_STRIP = PD_OPTION_FIRST, OPTION_DUMP_DIR, OPTION_ITRACE };
 
@@ -123,7 +124,7 @@ static void flush_if_idle(void *text, bool idle)
 
 static int dump(const struct options *opt, struct inspector *inspector)
 {
-	struct pd_reader *in = pd_reader_open(&opt->common);
+	struct pd_reader *in = pd_reader_open(opt->common.input, opt->common.force);
 
 	if (opt->common.output && pd_reader_reads(in, opt->common.output))
 		pd_misuse("-o %s: that is the input; choose another name for the text",
@@ -134,8 +135,7 @@ static int dump(const struct options *opt, struct inspector *inspector)
 	inspector->text = fdopen(dup(output.fd), "w");
 	if (!inspector->text)
 		pd_fail_errno("%s", output.name);
-	in->on_refill = flush_if_idle;
-	in->context = inspector->text;
+	pd_reader_on_refill(in, flush_if_idle, inspector->text);
 	for (struct pd_record rec; !ferror(inspector->text) && pd_read(in, &rec);)
 		inspect(inspector, in, &rec);
 	if (ferror(inspector->text) | fclose(inspector->text)) {
@@ -149,8 +149,8 @@ static int dump(const struct options *opt, struct inspector *inspector)
 
 static int filter(const struct options *opt, struct inspector *inspector)
 {
-	struct pd_writer *out = pd_writer_open(&opt->common);
-	struct pd_reader *in = pd_reader_open(&opt->common);
+	struct pd_writer *out = pd_writer_open(opt->common.output, opt->common.level);
+	struct pd_reader *in = pd_reader_open(opt->common.input, opt->common.force);
 	struct decoder *decoder = decoder_new(in, out, opt->strip);
 
 	pd_writer_follow(out, in);

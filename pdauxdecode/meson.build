@@ -1,3 +1,6 @@
-decoding = files('block.c', 'decoder.c', 'dump.c', 'queues.c', 'samples.c', 'tids.c')
-pdauxdecode = executable('pdauxdecode', decoding, 'logs.c', 'main.c', dependencies: common,
+decoding = files(
+  'decoder.c', 'queues.c',
+  'cpumsf/block.c', 'cpumsf/dump.c', 'cpumsf/samples.c', 'cpumsf/tids.c',
+)
+pdauxdecode = executable('pdauxdecode', decoding, 'cpumsf/logs.c', 'main.c', dependencies: common,
                          install: true)

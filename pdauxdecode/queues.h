@@ -5,7 +5,7 @@
 #ifndef PDAUXDECODE_QUEUES_H
 #define PDAUXDECODE_QUEUES_H
 
-#include "common/record.h"
+#include "common/record/record.h"
 
 enum { QUEUES_MAX = 8192 };
 

@@ -1,19 +1,19 @@
 /* pdhist: count samples in named rows, and merge histograms. */
 #include <stdlib.h>
 
-#include "common/io.h"
-#include "pdhist/maps.h"
-#include "pdhist/recording.h"
+#include "common/base/io.h"
+#include "pdhist/input/recording.h"
+#include "pdhist/output/maps.h"
 
 static struct pd_reader *open_input(struct options *opt, size_t n)
 {
-	opt->common.input = opt->inputs.items[n];
-	return pd_reader_open(&opt->common);
+	return pd_reader_open(opt->inputs.items[n], opt->common.force);
 }
 
 static bool count(struct options *opt)
 {
-	struct report report = { .opt = opt, .out = pd_writer_open(&opt->common) };
+	struct report report = { .opt = opt,
+				 .out = pd_writer_open(opt->common.output, opt->common.level) };
 	size_t recordings = 0;
 	bool damaged = false;
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
 
 enum {
 	OPTION_KALLSYMS = PD_OPTION_FIRST,

@@ -2,9 +2,9 @@
 #ifndef PDHIST_OPTIONS_H
 #define PDHIST_OPTIONS_H
 
-#include "common/options.h"
+#include "common/cli/options.h"
 #include "pdhist/filter/filter.h"
-#include "pdhist/keys.h"
+#include "pdhist/plan/keys.h"
 #include "pdhist/symbol/resolver.h"
 
 enum { STACK_DEPTH_MAX = 16384 }; /* more than a sample can hold */

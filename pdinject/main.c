@@ -2,9 +2,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/binary/elf_id.h"
+#include "common/cli/options.h"
 #include "pdinject/build_id/build_ids.h"
 #include "pdinject/jit/jit.h"
-#include "pdinject/sleeps.h"
+#include "pdinject/wait/sleeps.h"
 
 enum { OPTION_BUILDID_ALL = PD_OPTION_FIRST, OPTION_CACHE, OPTION_BUILDID_DIR, OPTION_KALLSYMS };
 
@@ -130,8 +132,8 @@ int main(int argc, char *argv[])
 {
 	struct options opt = parse_options(argc, argv);
 	char *usual_cache = pd_build_id_cache();
-	struct pd_writer *out = pd_writer_open(&opt.common);
-	struct pd_reader *in = pd_reader_open(&opt.common);
+	struct pd_writer *out = pd_writer_open(opt.common.output, opt.common.level);
+	struct pd_reader *in = pd_reader_open(opt.common.input, opt.common.force);
 
 	opt.cache.folder = opt.cache.folder ? opt.cache.folder : usual_cache;
 	inject(&opt, in, out);

@@ -1,7 +1,8 @@
 jitdump = files('jit/dump.c', 'jit/lines.c', 'jit/object.c')
 sources = files(
-  'main.c', 'sleeps.c', 'jit/jit.c',
+  'main.c', 'wait/sleeps.c', 'jit/jit.c',
   'build_id/backlog.c', 'build_id/binaries.c', 'build_id/build_ids.c', 'build_id/cache.c',
-  'build_id/local.c', 'build_id/pages.c', 'build_id/ranges.c',
+  'build_id/finder.c', 'build_id/pages.c', 'build_id/ranges.c',
 )
-pdinject = executable('pdinject', sources, jitdump, dependencies: [common, libelf, libmd], install: true)
+pdinject = executable('pdinject', sources, jitdump, dependencies: [common, libelf, libmd],
+                      install: true)

@@ -2,7 +2,7 @@
 #ifndef PDINJECT_SINK_H
 #define PDINJECT_SINK_H
 
-#include "common/reader.h"
+#include "common/stream/reader.h"
 
 struct sink {
 	/* rec is lent for the call.  chunk holds it, or the record that it was made from. */

@@ -4,18 +4,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/gaps.h"
-#include "common/hist_wire.h"
-#include "pdprint/counters.h"
+#include "common/hist/load.h"
+#include "common/record/gaps.h"
 #include "pdprint/diff/baseline.h"
 #include "pdprint/diff/gate.h"
 #include "pdprint/diff/print.h"
 #include "pdprint/dump/dump.h"
 #include "pdprint/format/format.h"
-#include "pdprint/header.h"
-#include "pdprint/namesakes.h"
-#include "pdprint/samples.h"
-#include "pdprint/stats.h"
+#include "pdprint/header/header.h"
+#include "pdprint/listing/counters.h"
+#include "pdprint/listing/samples.h"
+#include "pdprint/listing/stats.h"
+#include "pdprint/model/namesakes.h"
 
 enum { EXIT_REGRESSION = 3 };
 
@@ -218,7 +218,7 @@ int main(int argc, char *argv[])
 		namesakes_settle(&baseline, NAMESAKES_JOINED);
 	}
 
-	struct pd_reader *in = pd_reader_open(&opt.common);
+	struct pd_reader *in = pd_reader_open(opt.common.input, opt.common.force);
 	struct stats stats = { 0 };
 
 	if (opt.common.output && pd_reader_reads(in, opt.common.output))
@@ -232,8 +232,7 @@ int main(int argc, char *argv[])
 	printer_open(&printer, &opt);
 	printer.meta = &in->meta;
 	printer.baseline = opt.baseline ? &baseline : NULL;
-	in->on_refill = flush_if_idle;
-	in->context = &printer;
+	pd_reader_on_refill(in, flush_if_idle, &printer);
 	do
 		print_recording(in, &printer, &stats);
 	while (pd_reader_next(in));

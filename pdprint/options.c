@@ -230,24 +230,24 @@ static bool take_table(struct parser *p, int option)
 		opt->show_period = true;
 		return true;
 	case OPTION_MODES:
-		opt->view.modes = true;
+		opt->ranking.modes = true;
 		return true;
 	case OPTION_GROUP:
-		opt->view.group = true;
+		opt->ranking.group = true;
 		return true;
 	case OPTION_FULL_PATH:
-		opt->view.full_paths = true;
+		opt->ranking.full_paths = true;
 		return true;
 	case OPTION_NS:
 		opt->nanoseconds = true;
 		return true;
 	case OPTION_PERCENT_LIMIT:
-		opt->view.percent_limit = parse_percent("--percent-limit", optarg);
+		opt->ranking.percent_limit = parse_percent("--percent-limit", optarg);
 		if (!p->has_graph_min)
-			opt->graph.min_percent = opt->view.percent_limit;
+			opt->graph.min_percent = opt->ranking.percent_limit;
 		return true;
 	case OPTION_PERCENTAGE:
-		opt->view.absolute = parse_choice("--percentage", optarg, "relative|absolute");
+		opt->ranking.absolute = parse_choice("--percentage", optarg, "relative|absolute");
 		return true;
 	case 'T':
 		opt->threads = true;
@@ -375,7 +375,7 @@ struct options options_parse(int argc, char *argv[])
 {
 	struct parser p = { .opt = { .format = &table_format,
 				     .report = true,
-				     .view.absolute = true,
+				     .ranking.absolute = true,
 				     .graph.min_percent = 0.5 } };
 
 	for (int c, at = 0; (c = getopt_long(argc, argv, letters, long_options, &at)) != -1;) {

@@ -2,10 +2,10 @@
 #ifndef PDPRINT_OPTIONS_H
 #define PDPRINT_OPTIONS_H
 
-#include "common/options.h"
+#include "common/cli/options.h"
 #include "pdprint/annotate/annotation.h"
-#include "pdprint/terminal.h"
-#include "pdprint/view.h"
+#include "pdprint/model/ranking.h"
+#include "pdprint/output/terminal.h"
 
 enum { WIDTHS_MAX = 64 };
 
@@ -28,7 +28,7 @@ struct options {
 	bool stats;
 	bool threads, raw_threads; /* show each thread's counts; a line for each */
 
-	struct view_options view;
+	struct ranking_options ranking;
 	struct graph_options graph;
 	struct annotate_options annotate;
 	const char *table_flag; /* one that was given and needs rows that are added up, or NULL */

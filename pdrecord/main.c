@@ -1,16 +1,16 @@
 /* pdrecord: from the kernel's sample buffers to a stream. */
 #include <stdlib.h>
 
-#include "common/writer.h"
+#include "common/stream/writer.h"
+#include "pdrecord/describe/header.h"
 #include "pdrecord/event/attrs.h"
 #include "pdrecord/event/list.h"
-#include "pdrecord/header.h"
 #include "pdrecord/session.h"
 
 static int dry_run(const struct options *opt, const struct target *target,
 		   struct event_list *events, const struct pmus *pmus)
 {
-	struct pd_writer *out = pd_writer_open(&opt->common);
+	struct pd_writer *out = pd_writer_open(opt->common.output, opt->common.level);
 	struct pd_buffer header = { 0 };
 
 	for (size_t i = 0; i < events->count; i++)

@@ -1,13 +1,19 @@
-parsing = files('event/event.c', 'event/generic.c', 'event/modifiers.c', 'event/pmu.c',
-                'event/stacks.c', 'event/syntax.c', 'event/terms.c', 'event/tracefs.c',
-                'filter.c', 'id_set.c', 'machine.c', 'scan.c')
-pdrecord = executable('pdrecord', parsing,
-                      files('attach.c', 'bpf.c', 'buffers.c', 'cgroup.c', 'command.c', 'counters.c',
-                            'event/attrs.c', 'event/choice.c', 'event/list.c', 'execs.c',
-                            'fallback.c', 'header.c',
-                            'kernel.c', 'main.c', 'options.c', 'probe.c', 'queue.c', 'refusal.c',
-                            'ring.c', 'sampler.c', 'session.c', 'signals.c', 'stat.c', 'target.c',
-                            'tasks.c', 'totals.c', 'twins.c', 'witness.c'),
-                      dependencies: [common, libelf, dependency('threads')], install: true)
-executable('check-ring', '../t/lib/ring.c', objects: pdrecord.extract_objects('ring.c'),
+parsing = files(
+  'event/call_graph.c', 'event/event.c', 'event/generic.c', 'event/modifiers.c', 'event/pmu.c',
+  'event/scan.c', 'event/syntax.c', 'event/terms.c', 'event/tracefs.c',
+  'filter/filter.c',
+  'system/id_set.c', 'system/machine.c',
+)
+sources = files(
+  'main.c', 'options.c', 'session.c',
+  'capture/attach.c', 'capture/buffers.c', 'capture/counters.c', 'capture/duplicates.c',
+  'capture/execs.c', 'capture/fallback.c', 'capture/inheritance.c', 'capture/probe.c',
+  'capture/queue.c', 'capture/refusal.c', 'capture/ring.c', 'capture/sampler.c', 'capture/stat.c',
+  'capture/thread_totals.c',
+  'describe/bpf.c', 'describe/header.c', 'describe/kernel.c', 'describe/tasks.c',
+  'event/attrs.c', 'event/choice.c', 'event/list.c',
+  'target/cgroup.c', 'target/command.c', 'target/signals.c', 'target/target.c',
+)
+pdrecord = executable('pdrecord', parsing, sources, dependencies: [common, libelf], install: true)
+executable('check-ring', '../t/lib/ring.c', objects: pdrecord.extract_objects('capture/ring.c'),
            dependencies: common)

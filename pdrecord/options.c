@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
 
 enum { RING_BYTES_MAX = 1 << 30, QUEUE_BYTES_DEFAULT = 64 << 20 };
 

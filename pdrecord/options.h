@@ -2,9 +2,9 @@
 #ifndef PDRECORD_OPTIONS_H
 #define PDRECORD_OPTIONS_H
 
-#include "common/memory.h"
-#include "common/options.h"
-#include "pdrecord/event/stacks.h"
+#include "common/base/memory.h"
+#include "common/cli/options.h"
+#include "pdrecord/event/call_graph.h"
 
 #define FREQUENCY_MAX UINT64_MAX /* -F max */
 

@@ -5,13 +5,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "pdrecord/bpf.h"
-#include "pdrecord/command.h"
-#include "pdrecord/header.h"
-#include "pdrecord/kernel.h"
-#include "pdrecord/sampler.h"
-#include "pdrecord/stat.h"
-#include "pdrecord/tasks.h"
+#include "pdrecord/capture/sampler.h"
+#include "pdrecord/capture/stat.h"
+#include "pdrecord/describe/bpf.h"
+#include "pdrecord/describe/header.h"
+#include "pdrecord/describe/kernel.h"
+#include "pdrecord/describe/tasks.h"
+#include "pdrecord/target/command.h"
 
 #define NEVER UINT64_MAX
 
@@ -186,7 +186,7 @@ int session_run(const struct options *opt, struct target *target, struct event_l
 	if (target->kind == TARGET_COMMAND)
 		target_set_command(target, s.command.pid);
 
-	struct pd_writer *writer = pd_writer_open(&opt->common);
+	struct pd_writer *writer = pd_writer_open(opt->common.output, opt->common.level);
 
 	s.waiting = signals_catch(s.command.pid);
 	s.set = counters_open(events, target, opt);

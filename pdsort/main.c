@@ -1,4 +1,5 @@
 /* pdsort: put a recording's records in time order. */
+#include "common/cli/options.h"
 #include "pdsort/sort.h"
 
 enum { DEFAULT_MEMORY = 256 << 20, LEAST_MEMORY = 4 << 20 };
@@ -46,8 +47,8 @@ static struct options parse_options(int argc, char *argv[])
 int main(int argc, char *argv[])
 {
 	struct options opt = parse_options(argc, argv);
-	struct pd_writer *out = pd_writer_open(&opt.common);
-	struct pd_reader *in = pd_reader_open(&opt.common);
+	struct pd_writer *out = pd_writer_open(opt.common.output, opt.common.level);
+	struct pd_reader *in = pd_reader_open(opt.common.input, opt.common.force);
 
 	pd_writer_follow(out, in);
 	sort_recording(in, out, opt.max_bytes);

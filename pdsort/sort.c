@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/order.h"
+#include "common/stream/order.h"
 #include "pdsort/spill.h"
 
 enum { ROUND_BYTES = 256 << 10, SHORT_SPAN = 512, COPY_BYTES = 16 << 10 };

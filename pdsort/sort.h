@@ -2,7 +2,7 @@
 #ifndef PDSORT_SORT_H
 #define PDSORT_SORT_H
 
-#include "common/writer.h"
+#include "common/stream/writer.h"
 
 /*
  * Copy in to out in time order, with rounds that let a later stage hold little.  What is held

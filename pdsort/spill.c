@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/io.h"
-#include "common/message.h"
+#include "common/base/io.h"
+#include "common/base/message.h"
 
 enum { FAN_IN = 32, BUFFER_SIZE = 96 << 10, TIME_SIZE = 8 };
 _Static_assert(BUFFER_SIZE >= TIME_SIZE + PD_RECORD_MAX, "a buffer holds any record");

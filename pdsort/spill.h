@@ -6,7 +6,7 @@
 #ifndef PDSORT_SPILL_H
 #define PDSORT_SPILL_H
 
-#include "common/record.h"
+#include "common/record/record.h"
 
 struct spill *spill_new(void); /* makes no file until it is needed */
 void spill_free(struct spill *s);

@@ -46,7 +46,7 @@ void counter_add_row(struct counter *c, const struct pd_row *row)
 	event->all.period += row->period;
 	event->kept = event->all;
 	if (!(c->plan.flags & PD_HIST_SAMPLES)) {
-		pd_hist_row(&c->hist, row);
+		intern_row(&c->hist, row);
 		return;
 	}
 
@@ -69,11 +69,11 @@ void counter_note_times(struct counter *c, uint64_t first, uint64_t last)
 static void forget_names(struct counter *c)
 {
 	namer_forget(&c->namer);
-	stacks_forget(&c->stacks);
+	chains_forget(&c->chains);
 	pd_hist_free(&c->hist);
 	begin_hist(c);
 	if (c->machine->dsos.all.count > 2 * c->dsos_kept && !c->deferred.waiting.count) {
-		unwinder_forget(&c->stacks.unwinder);
+		unwinder_forget(&c->chains.unwinder);
 		machine_sweep(c->machine, binary_free);
 		c->dsos_kept = c->machine->dsos.all.count + 32;
 	}
@@ -173,7 +173,7 @@ static void add_sample(void *counter, const struct moment *moment)
 	row.frame = namer_frame(
 	    &c->namer, namer_place(&c->namer, machine_space(c->machine, thread, row.mode), s->ip));
 	if (c->plan.flags & PD_HIST_STACKS)
-		row.stack = stacks_node(&c->stacks, event, s, thread, row.mode);
+		row.stack = chains_node(&c->chains, event, s, thread, row.mode);
 	for (size_t n = 0; n < moment->nr_rises; n++) {
 		row.event = moment->rises[n].event->index;
 		row.period = moment->rises[n].period;
@@ -190,7 +190,7 @@ void counter_add_sample(struct counter *c, const struct pd_span *span, const uns
 		pd_reader_malformed(c->in, pd_chunk_offset(span->chunk, sample), &rec);
 		return;
 	}
-	pd_values_read(&c->readings, &c->in->meta, span->event, &s);
+	pd_readings_read(&c->readings, &c->in->meta, span->event, &s);
 	if (c->opt->filter.times.flag && !range_filter_passes(&c->opt->filter.times, s.time))
 		return;
 
@@ -210,8 +210,8 @@ void counter_add_sample(struct counter *c, const struct pd_span *span, const uns
 
 void counter_add(struct counter *c, const struct pd_span *span)
 {
-	if (flat_takes(c, span->event))
-		flat_add(c, span);
+	if (fast_path_takes(c, span->event))
+		fast_path_add(c, span);
 	else
 		for (const unsigned char *p = span->first.data; p < span->end;
 		     p += pd_load16(p + 6))
@@ -258,18 +258,18 @@ struct counter *counter_new(struct pd_reader *in, struct machine *machine, struc
 	resolver_init(&c->namer.resolver, &opt->symbols, &in->meta, machine);
 	c->namer.resolver.wants_code =
 	    inlines || opt->keys.mask & (KEY(ADDR) | KEY(SRCLINE) | KEY(SRCFILE));
-	stacks_init(&c->stacks, &c->namer, opt->max_stack);
+	chains_init(&c->chains, &c->namer, opt->max_stack);
 	return c;
 }
 
 void counter_finish(struct counter *c)
 {
 	deferred_finish(&c->deferred);
-	flat_fold(c);
+	fast_path_fold(c);
 
 	bool renamed = namer_finish(&c->namer);
 
-	stacks_finish(&c->stacks);
+	chains_finish(&c->chains);
 	namer_free(&c->namer); /* first, so that its memory can serve the output */
 	events_describe(&c->hist, &c->in->meta);
 	if (c->interval_start)
@@ -281,7 +281,7 @@ void counter_finish(struct counter *c)
 	} else {
 		c->deliver(c->context, &c->hist, true);
 	}
-	pd_values_free(&c->readings);
+	pd_readings_free(&c->readings);
 	trace_free(c->tracer);
 	free(c);
 }

@@ -1,14 +1,14 @@
 /* Samples to rows. */
-#ifndef PDHIST_COUNTER_H
-#define PDHIST_COUNTER_H
+#ifndef PDHIST_COUNT_COUNTER_H
+#define PDHIST_COUNT_COUNTER_H
 
-#include "common/order.h"
-#include "common/values.h"
+#include "common/record/readings.h"
+#include "common/stream/order.h"
+#include "pdhist/count/chains.h"
 #include "pdhist/count/deferred.h"
 #include "pdhist/count/events.h"
-#include "pdhist/count/flat.h"
-#include "pdhist/count/stacks.h"
-#include "pdhist/plan.h"
+#include "pdhist/count/fast_path.h"
+#include "pdhist/plan/plan.h"
 
 struct counter {
 	/*
@@ -24,10 +24,10 @@ struct counter {
 	struct plan plan;
 	struct pd_hist hist;
 	struct namer namer;
-	struct flat flat;
-	struct stacks stacks;
+	struct fast_path fast;
+	struct chains chains;
 	struct deferred deferred;
-	struct pd_values readings; /* the last of each counter, for samples with running totals */
+	struct pd_readings readings; /* the last of each counter, for samples with running totals */
 	struct tracer *tracer;
 	uint64_t interval_start; /* 0 before the first sample */
 	size_t dsos_kept;	 /* by the last sweep */

@@ -3,8 +3,8 @@
  * Samples wait here for theirs, which may never come, and keep the names and mappings that they
  * had.
  */
-#ifndef PDHIST_DEFERRED_H
-#define PDHIST_DEFERRED_H
+#ifndef PDHIST_COUNT_DEFERRED_H
+#define PDHIST_COUNT_DEFERRED_H
 
 #include "pdhist/count/moment.h"
 #include "pdhist/model/machine.h"

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/event_name.h"
+#include "common/record/event_name.h"
 
 static void name_group(struct pd_hist *hist, const char *name, size_t first, size_t end)
 {

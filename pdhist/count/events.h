@@ -1,9 +1,9 @@
 /* The histogram's events, which are numbered as the recording's are. */
-#ifndef PDHIST_EVENTS_H
-#define PDHIST_EVENTS_H
+#ifndef PDHIST_COUNT_EVENTS_H
+#define PDHIST_COUNT_EVENTS_H
 
-#include "common/hist.h"
-#include "common/meta.h"
+#include "common/hist/hist.h"
+#include "common/record/meta.h"
 
 static inline void events_declare(struct pd_hist *hist, const struct pd_meta *meta)
 {

@@ -6,13 +6,13 @@
  * than another, and none can be made up: two different lists agree in a lane with a chance of
  * 2^-64.  The lanes are then mixed down to 95 bits.
  */
-#ifndef PDHIST_FINGERPRINT_H
-#define PDHIST_FINGERPRINT_H
+#ifndef PDHIST_COUNT_FINGERPRINT_H
+#define PDHIST_COUNT_FINGERPRINT_H
 
 #include <stdlib.h>
 
-#include "common/index.h"
-#include "common/memory.h"
+#include "common/base/index.h"
+#include "common/base/memory.h"
 
 /* Zero it to begin, and free(words) to end. */
 struct fingerprint_key {

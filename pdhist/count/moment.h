@@ -1,8 +1,8 @@
 /* A sample, with all that its meaning depends on, as things stood at its time. */
-#ifndef PDHIST_MOMENT_H
-#define PDHIST_MOMENT_H
+#ifndef PDHIST_COUNT_MOMENT_H
+#define PDHIST_COUNT_MOMENT_H
 
-#include "common/values.h"
+#include "common/record/readings.h"
 #include "pdhist/model/threads.h"
 
 /* All of it is lent. */

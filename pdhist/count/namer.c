@@ -105,7 +105,7 @@ static uint32_t object_of(struct namer *namer, const struct dso *dso)
 		      : dso->kind == DSO_JIT || strncmp(dso->name, "jitted-", 7) == 0
 			  ? PD_OBJECT_JIT
 			  : PD_OBJECT_USER;
-	return namer->objects.items[dso->number] = pd_hist_object(namer->hist, &object);
+	return namer->objects.items[dso->number] = intern_object(namer->hist, &object);
 }
 
 /* An ELF symbol's version is no part of its name, but "@plt" is. */
@@ -182,7 +182,7 @@ static uint32_t function_frame(struct namer *namer, struct dso *dso, const struc
 			    symbol->start -
 			    (dso->kind >= DSO_KERNEL ? binary_address(b, dso->base) : 0);
 		}
-		*known = pd_hist_frame(namer->hist, &frame);
+		*known = intern_frame(namer->hist, &frame);
 	}
 	return *known;
 }
@@ -192,8 +192,8 @@ static uint32_t jit_frame(struct namer *namer, struct place place)
 {
 	size_t known = namer->hist->frames.count;
 	uint32_t frame =
-	    pd_hist_frame(namer->hist, &(struct pd_frame){ .object = object_of(namer, place.dso),
-							   .addr = place.offset });
+	    intern_frame(namer->hist, &(struct pd_frame){ .object = object_of(namer, place.dso),
+							  .addr = place.offset });
 
 	if (frame == known)
 		*PD_PUSH(namer->unnamed) = (struct jit_frame){ place.dso, frame };
@@ -224,7 +224,7 @@ static uint32_t frame_at(struct namer *namer, struct pd_frame frame,
 			 ? pd_hist_string(namer->hist, source->file)
 			 : 0;
 	frame.line = namer->details & DETAIL_LINE ? source->line : 0;
-	return pd_hist_frame(namer->hist, &frame);
+	return intern_frame(namer->hist, &frame);
 }
 
 /* Give frame its line, and with `inlines` add the place's chain. */
@@ -233,8 +233,8 @@ static uint32_t add_source(struct namer *namer, struct dso *dso, uint64_t addres
 {
 	struct source_frame sources[INLINE_DEPTH_MAX];
 	size_t count = dwarf_source(&namer->resolver, dso, address, sources);
-	uint32_t own = count ? frame_at(namer, frame, &sources[count - 1])
-			     : pd_hist_frame(namer->hist, &frame);
+	uint32_t own =
+	    count ? frame_at(namer, frame, &sources[count - 1]) : intern_frame(namer->hist, &frame);
 
 	if (!namer->inlines || count < 2)
 		return own;
@@ -277,12 +277,12 @@ static uint32_t name_place(struct namer *namer, struct place place, struct reach
 {
 	*reach = place.dso ? (struct reach){ 0 } : (struct reach){ UINT64_MAX, UINT64_MAX };
 	if (!place.dso || !namer->details)
-		return pd_hist_frame(
+		return intern_frame(
 		    namer->hist,
 		    &(struct pd_frame){ .addr = namer->details & DETAIL_ADDR ? place.offset : 0 });
 	if (namer->details == DETAIL_DSO)
-		return pd_hist_frame(namer->hist,
-				     &(struct pd_frame){ .object = object_of(namer, place.dso) });
+		return intern_frame(namer->hist,
+				    &(struct pd_frame){ .object = object_of(namer, place.dso) });
 
 	struct binary *b = resolver_binary(&namer->resolver, place.dso);
 
@@ -306,7 +306,7 @@ static uint32_t name_place(struct namer *namer, struct place place, struct reach
 	}
 	if (namer->inlines || namer->details & DETAIL_FILE)
 		return add_source(namer, place.dso, address, frame);
-	return pd_hist_frame(namer->hist, &frame);
+	return intern_frame(namer->hist, &frame);
 }
 
 uint32_t namer_miss(struct namer *namer, struct place place)

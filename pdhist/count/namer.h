@@ -1,8 +1,9 @@
 /* From an address in a mapping to frames of the histogram.  Each distinct one is named once. */
-#ifndef PDHIST_NAMER_H
-#define PDHIST_NAMER_H
+#ifndef PDHIST_COUNT_NAMER_H
+#define PDHIST_COUNT_NAMER_H
 
-#include "pdhist/keys.h"
+#include "pdhist/output/intern.h"
+#include "pdhist/plan/keys.h"
 #include "pdhist/symbol/resolver.h"
 
 struct place {
@@ -113,9 +114,9 @@ static inline uint32_t namer_push(struct namer *namer, uint32_t callers, struct 
 	uint32_t name = namer_look_up(namer, place);
 
 	if (!namer->inlines)
-		return pd_hist_node(namer->hist, callers, name);
+		return intern_node(namer->hist, callers, name);
 	for (uint32_t n = 0; n < namer->chains.items[name + 1]; n++)
-		callers = pd_hist_node(namer->hist, callers, namer->chains.items[name + 2 + n]);
+		callers = intern_node(namer->hist, callers, namer->chains.items[name + 2 + n]);
 	return callers;
 }
 

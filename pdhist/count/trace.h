@@ -1,8 +1,8 @@
 /* A tracepoint's raw data as text, by the format that the recording carries. */
-#ifndef PDHIST_TRACE_H
-#define PDHIST_TRACE_H
+#ifndef PDHIST_COUNT_TRACE_H
+#define PDHIST_COUNT_TRACE_H
 
-#include "common/meta.h"
+#include "common/record/meta.h"
 
 struct tracer;
 

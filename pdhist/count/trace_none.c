@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
 
 struct tracer {
 	bool warned;

@@ -3,8 +3,8 @@
 #include <event-parse.h>
 #include <stdlib.h>
 
-#include "common/event_name.h"
-#include "common/message.h"
+#include "common/base/message.h"
+#include "common/record/event_name.h"
 
 /* libtraceevent trusts the offsets and lengths in the data, which have 16 bits each. */
 enum { REACH = 4 << 16 };

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/message.h"
-#include "pdhist/keys.h"
+#include "common/base/message.h"
+#include "pdhist/plan/keys.h"
 
 void filter_prepare(struct filter *f)
 {

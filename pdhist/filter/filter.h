@@ -2,8 +2,8 @@
  * Which rows are kept.  Filters act on named rows, so a recording and its histogram give the same
  * answer; only --time must see the samples.
  */
-#ifndef PDHIST_FILTER_H
-#define PDHIST_FILTER_H
+#ifndef PDHIST_FILTER_FILTER_H
+#define PDHIST_FILTER_FILTER_H
 
 #include <regex.h>
 

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "common/message.h"
-#include "common/suggest.h"
-#include "pdhist/text_file.h"
+#include "common/base/message.h"
+#include "common/cli/suggest.h"
+#include "pdhist/input/text_file.h"
 
 enum { SEEN_MAX = 1 << 18, REPORTS_MAX = 5 };
 

@@ -2,7 +2,7 @@
 #ifndef PDHIST_FILTER_NAMES_H
 #define PDHIST_FILTER_NAMES_H
 
-#include "common/hist.h"
+#include "common/hist/hist.h"
 
 struct wanted_name {
 	char *text;

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
 
 enum { SECOND = 1000000000, WHOLE = 1000000, PERCENT = WHOLE / 100 };
 

@@ -2,7 +2,7 @@
 #ifndef PDHIST_FILTER_RANGES_H
 #define PDHIST_FILTER_RANGES_H
 
-#include "common/meta.h"
+#include "common/record/meta.h"
 
 struct number_range {
 	uint64_t first, last;

@@ -1,9 +1,9 @@
 /* The objects that a recording maps, each once.  Nothing here reads a file. */
-#ifndef PDHIST_DSOS_H
-#define PDHIST_DSOS_H
+#ifndef PDHIST_MODEL_DSOS_H
+#define PDHIST_MODEL_DSOS_H
 
-#include "common/index.h"
-#include "common/sideband.h"
+#include "common/base/index.h"
+#include "common/record/sideband.h"
 #include "pdhist/model/space.h"
 
 /* The kind also says what an offset in the dso is. */

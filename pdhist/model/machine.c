@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "common/order.h"
+#include "common/stream/order.h"
 
 void machine_init(struct machine *m)
 {

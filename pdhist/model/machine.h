@@ -1,8 +1,8 @@
 /* The recorded machine, as of the last record applied: its threads, and what they have mapped. */
-#ifndef PDHIST_MACHINE_H
-#define PDHIST_MACHINE_H
+#ifndef PDHIST_MODEL_MACHINE_H
+#define PDHIST_MODEL_MACHINE_H
 
-#include "common/meta.h"
+#include "common/record/meta.h"
 #include "pdhist/model/dsos.h"
 #include "pdhist/model/threads.h"
 

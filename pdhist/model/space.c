@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 enum { ENTRIES_MAX = 64 };
 

@@ -2,8 +2,8 @@
  * An address space: mappings in address order, in a B-tree whose nodes forked processes share.  A
  * change copies only the shared nodes on its path.  Most spaces are a single leaf.
  */
-#ifndef PDHIST_SPACE_H
-#define PDHIST_SPACE_H
+#ifndef PDHIST_MODEL_SPACE_H
+#define PDHIST_MODEL_SPACE_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,10 +1,10 @@
 /* Threads, their names, and the processes that they share. */
-#ifndef PDHIST_THREADS_H
-#define PDHIST_THREADS_H
+#ifndef PDHIST_MODEL_THREADS_H
+#define PDHIST_MODEL_THREADS_H
 
 #include <sys/queue.h>
 
-#include "common/sideband.h"
+#include "common/record/sideband.h"
 #include "pdhist/model/space.h"
 
 struct process {

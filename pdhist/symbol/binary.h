@@ -1,10 +1,10 @@
 /* What has been found for one dso. */
-#ifndef PDHIST_BINARY_H
-#define PDHIST_BINARY_H
+#ifndef PDHIST_SYMBOL_BINARY_H
+#define PDHIST_SYMBOL_BINARY_H
 
+#include "pdhist/input/text_file.h"
 #include "pdhist/symbol/elf_file.h"
 #include "pdhist/symbol/symtab.h"
-#include "pdhist/text_file.h"
 
 struct segment {
 	uint64_t offset, size, address;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
 
 struct server_link {
 	debuginfod_client *client; /* NULL if there can be none */

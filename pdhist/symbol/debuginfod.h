@@ -1,8 +1,8 @@
 /* Files by build-id from the servers in DEBUGINFOD_URLS.  Nothing is loaded unless that is set. */
-#ifndef PDHIST_DEBUGINFOD_H
-#define PDHIST_DEBUGINFOD_H
+#ifndef PDHIST_SYMBOL_DEBUGINFOD_H
+#define PDHIST_SYMBOL_DEBUGINFOD_H
 
-#include "common/build_id.h"
+#include "common/binary/elf_id.h"
 
 struct server_link;
 

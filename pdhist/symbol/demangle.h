@@ -1,6 +1,6 @@
 /* C++ and Rust names. */
-#ifndef PDHIST_DEMANGLE_H
-#define PDHIST_DEMANGLE_H
+#ifndef PDHIST_SYMBOL_DEMANGLE_H
+#define PDHIST_SYMBOL_DEMANGLE_H
 
 /* Without parameters, return type or hash, for the caller to free; NULL if it is not mangled. */
 char *demangle(const char *name);

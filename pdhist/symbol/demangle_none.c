@@ -2,7 +2,7 @@
 
 #include <stdbool.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
 
 char *demangle(const char *name)
 {

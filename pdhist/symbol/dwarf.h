@@ -1,6 +1,6 @@
 /* What a binary's DWARF says about an address: its source, and how to leave its frame. */
-#ifndef PDHIST_DWARF_H
-#define PDHIST_DWARF_H
+#ifndef PDHIST_SYMBOL_DWARF_H
+#define PDHIST_SYMBOL_DWARF_H
 
 #include "pdhist/symbol/resolver.h"
 #include "pdhist/unwind/rule.h"

@@ -1,6 +1,6 @@
 /* libdw's handles for one binary, shared by dwarf_lines.c and dwarf_cfi.c. */
-#ifndef PDHIST_DWARF_INFO_H
-#define PDHIST_DWARF_INFO_H
+#ifndef PDHIST_SYMBOL_DWARF_INFO_H
+#define PDHIST_SYMBOL_DWARF_INFO_H
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,6 +1,6 @@
 #include "pdhist/symbol/dwarf.h"
 
-#include "common/message.h"
+#include "common/base/message.h"
 
 size_t dwarf_source(struct resolver *r, struct dso *dso, uint64_t address,
 		    struct source_frame frames[INLINE_DEPTH_MAX])

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
 
 enum { DESCRIPTORS_KEPT = 4096 };
 

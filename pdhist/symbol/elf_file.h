@@ -3,13 +3,13 @@
  * mapped: the sections that are asked for are copied, and believed only if the file is found
  * unchanged afterwards.  Between such spells of reading it rests, and costs a descriptor at most.
  */
-#ifndef PDHIST_ELF_FILE_H
-#define PDHIST_ELF_FILE_H
+#ifndef PDHIST_SYMBOL_ELF_FILE_H
+#define PDHIST_SYMBOL_ELF_FILE_H
 
 #include <gelf.h>
 #include <time.h>
 
-#include "common/build_id.h"
+#include "common/binary/elf_id.h"
 
 struct elf_file { /* all zero if there is none */
 	Elf *elf; /* NULL while it rests */

@@ -1,6 +1,6 @@
 /* The code symbols of an ELF file. */
-#ifndef PDHIST_ELF_SYMBOLS_H
-#define PDHIST_ELF_SYMBOLS_H
+#ifndef PDHIST_SYMBOL_ELF_SYMBOLS_H
+#define PDHIST_SYMBOL_ELF_SYMBOLS_H
 
 #include "pdhist/symbol/binary.h"
 

@@ -1,9 +1,9 @@
 /* A listing of the kernel's symbols, as /proc/kallsyms or System.map gives it. */
-#ifndef PDHIST_KALLSYMS_H
-#define PDHIST_KALLSYMS_H
+#ifndef PDHIST_SYMBOL_KALLSYMS_H
+#define PDHIST_SYMBOL_KALLSYMS_H
 
+#include "pdhist/input/text_file.h"
 #include "pdhist/symbol/symtab.h"
-#include "pdhist/text_file.h"
 
 struct module_symbol {
 	const char *module; /* with its brackets */

@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
 #include "pdhist/symbol/debuginfod.h"
 #include "pdhist/symbol/elf_symbols.h"
 #include "pdhist/symbol/locate.h"

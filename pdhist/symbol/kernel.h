@@ -1,6 +1,6 @@
 /* Symbols for the recorded kernel and its modules. */
-#ifndef PDHIST_KERNEL_H
-#define PDHIST_KERNEL_H
+#ifndef PDHIST_SYMBOL_KERNEL_H
+#define PDHIST_SYMBOL_KERNEL_H
 
 #include "pdhist/symbol/resolver.h"
 

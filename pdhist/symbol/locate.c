@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
 #include "pdhist/symbol/debuginfod.h"
 #include "pdhist/symbol/kernel.h"
 #include "pdhist/symbol/unpack.h"

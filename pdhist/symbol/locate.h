@@ -1,6 +1,6 @@
 /* Where a dso's files are on this machine.  Each candidate is checked before it is believed. */
-#ifndef PDHIST_LOCATE_H
-#define PDHIST_LOCATE_H
+#ifndef PDHIST_SYMBOL_LOCATE_H
+#define PDHIST_SYMBOL_LOCATE_H
 
 #include "pdhist/symbol/resolver.h"
 

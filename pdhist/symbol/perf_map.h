@@ -1,9 +1,9 @@
 /* /tmp/perf-PID.map, in which a runtime lists the code that it generates. */
-#ifndef PDHIST_PERF_MAP_H
-#define PDHIST_PERF_MAP_H
+#ifndef PDHIST_SYMBOL_PERF_MAP_H
+#define PDHIST_SYMBOL_PERF_MAP_H
 
+#include "pdhist/input/text_file.h"
 #include "pdhist/symbol/symtab.h"
-#include "pdhist/text_file.h"
 
 /*
  * The names are lent by file.  Where lines overlap, the later

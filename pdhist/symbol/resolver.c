@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
 #include "pdhist/symbol/debuginfod.h"
 #include "pdhist/symbol/elf_symbols.h"
 #include "pdhist/symbol/kernel.h"

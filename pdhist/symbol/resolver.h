@@ -2,10 +2,10 @@
  * From a dso to its code and symbols.  A name is given only when nothing contradicts it; what
  * stands in the way costs one warning, with the cure.
  */
-#ifndef PDHIST_RESOLVER_H
-#define PDHIST_RESOLVER_H
+#ifndef PDHIST_SYMBOL_RESOLVER_H
+#define PDHIST_SYMBOL_RESOLVER_H
 
-#include "common/recorded.h"
+#include "common/binary/recorded.h"
 #include "pdhist/model/machine.h"
 #include "pdhist/symbol/binary.h"
 #include "pdhist/symbol/kallsyms.h"

@@ -1,10 +1,10 @@
 /* Symbols by address.  Zero a table, add to it, finish it, and only then look things up. */
-#ifndef PDHIST_SYMTAB_H
-#define PDHIST_SYMTAB_H
+#ifndef PDHIST_SYMBOL_SYMTAB_H
+#define PDHIST_SYMBOL_SYMTAB_H
 
 #include <stdbool.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 /* Of several names for one address, the highest wins. */
 enum symbol_rank { SYMBOL_OBSOLETE, SYMBOL_WEAK, SYMBOL_LOCAL, SYMBOL_GLOBAL };

@@ -1,10 +1,10 @@
 /* Compressed ELF files: MiniDebugInfo and kernel modules. */
-#ifndef PDHIST_UNPACK_H
-#define PDHIST_UNPACK_H
+#ifndef PDHIST_SYMBOL_UNPACK_H
+#define PDHIST_SYMBOL_UNPACK_H
 
 #include <stdbool.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 enum { UNPACKED_MAX = 512 << 20, UNPACK_STEP = 1 << 20 };
 

@@ -1,6 +1,6 @@
 #include "pdhist/symbol/unpack.h"
 
-#include "common/message.h"
+#include "common/base/message.h"
 
 bool unpack_xz(const void *data, size_t size, struct pd_buffer *out)
 {

@@ -1,8 +1,8 @@
 /* The machines whose stacks can be unwound, on any host. */
-#ifndef PDHIST_ARCH_H
-#define PDHIST_ARCH_H
+#ifndef PDHIST_UNWIND_ARCH_H
+#define PDHIST_UNWIND_ARCH_H
 
-#include "common/meta.h"
+#include "common/record/meta.h"
 #include "pdhist/unwind/state.h"
 
 struct arch {

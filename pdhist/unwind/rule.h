@@ -1,10 +1,10 @@
 /* How to get from a frame to its caller's, worked out once for each address. */
-#ifndef PDHIST_RULE_H
-#define PDHIST_RULE_H
+#ifndef PDHIST_UNWIND_RULE_H
+#define PDHIST_UNWIND_RULE_H
 
 #include <stdbool.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 enum recovery_kind {
 	RECOVER_AT_OFFSET,     /* it is stored at the CFA plus offset */

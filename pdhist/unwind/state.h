@@ -1,10 +1,10 @@
 /* The registers of one frame, and the dump of the stack that they point into. */
-#ifndef PDHIST_STATE_H
-#define PDHIST_STATE_H
+#ifndef PDHIST_UNWIND_STATE_H
+#define PDHIST_UNWIND_STATE_H
 
 #include <byteswap.h>
 
-#include "common/sample.h"
+#include "common/record/sample.h"
 #include "pdhist/unwind/rule.h"
 
 enum { REGISTERS_MAX = 32, STACK_SIZE_MAX = 64 << 20 };

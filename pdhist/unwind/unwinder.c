@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
 #include "pdhist/symbol/dwarf.h"
 
 enum { RULES_MAX = 250000, DUMP_MAX = 65528, READ_AHEAD = 1536 };

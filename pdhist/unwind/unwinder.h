@@ -1,6 +1,6 @@
 /* From a sample's registers and stack dump to a call chain, as the kernel would give it. */
-#ifndef PDHIST_UNWINDER_H
-#define PDHIST_UNWINDER_H
+#ifndef PDHIST_UNWIND_UNWINDER_H
+#define PDHIST_UNWIND_UNWINDER_H
 
 #include "pdhist/symbol/resolver.h"
 #include "pdhist/unwind/arch.h"

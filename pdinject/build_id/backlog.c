@@ -44,8 +44,7 @@ static void on_refill(void *context, bool idle)
 void backlog_init(struct backlog *b, struct pd_reader *in, struct pd_writer *out)
 {
 	*b = (struct backlog){ .in = in, .out = out };
-	in->on_refill = on_refill;
-	in->context = b;
+	pd_reader_on_refill(in, on_refill, b);
 }
 
 void backlog_finish(struct backlog *b)

@@ -3,10 +3,10 @@
  * here, a build-id written straight to the writer still comes first.  The wait ends after two
  * rounds, after 4 MB, or when the input falls silent.  Records keep their order.
  */
-#ifndef PDINJECT_BACKLOG_H
-#define PDINJECT_BACKLOG_H
+#ifndef PDINJECT_BUILD_ID_BACKLOG_H
+#define PDINJECT_BUILD_ID_BACKLOG_H
 
-#include "common/writer.h"
+#include "common/stream/writer.h"
 
 enum { BACKLOG_BATCHES = 16, BACKLOG_BATCH_BYTES = 256 << 10 };
 

@@ -1,9 +1,9 @@
 /* The binaries that a recording names, by the path that a BUILD_ID record would give them. */
-#ifndef PDINJECT_BINARIES_H
-#define PDINJECT_BINARIES_H
+#ifndef PDINJECT_BUILD_ID_BINARIES_H
+#define PDINJECT_BUILD_ID_BINARIES_H
 
-#include "common/index.h"
-#include "common/sideband.h"
+#include "common/base/index.h"
+#include "common/record/sideband.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define VDSO_NAME "[vdso]"

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "common/order.h"
+#include "common/stream/order.h"
 #include "pdinject/build_id/backlog.h"
-#include "pdinject/build_id/local.h"
+#include "pdinject/build_id/finder.h"
 #include "pdinject/build_id/pages.h"
 #include "pdinject/build_id/ranges.h"
 
@@ -30,7 +30,7 @@ struct build_ids {
 	struct backlog backlog;
 	struct ranges ranges;
 	struct binaries binaries;
-	struct local local;
+	struct finder finder;
 	struct pd_buffer scratch;
 	bool hits_hidden; /* in stack dumps or an AUX trace, so that any binary may be needed */
 	bool foreign;
@@ -48,7 +48,7 @@ struct build_ids *build_ids_new(struct pd_reader *in, struct pd_writer *out, boo
 	b->hits_hidden = all;
 	pages_init(&b->sampled);
 	backlog_init(&b->backlog, in, out);
-	local_init(&b->local);
+	finder_init(&b->finder);
 	return b;
 }
 
@@ -67,7 +67,7 @@ void build_ids_finish(struct build_ids *b)
 
 static bool is_foreign(struct build_ids *b)
 {
-	const char *difference = b->foreign ? NULL : local_difference(&b->local, &b->in->meta);
+	const char *difference = b->foreign ? NULL : finder_difference(&b->finder, &b->in->meta);
 
 	if (difference) {
 		pd_warn("%s: adding no build-ids, as its %s is not this machine's; "
@@ -89,7 +89,7 @@ static void settle(struct build_ids *b, struct binary *binary)
 	if (binary->stated.size || is_foreign(b))
 		return;
 
-	struct finding found = local_find(&b->local, &b->in->meta, binary);
+	struct finding found = finder_find(&b->finder, &b->in->meta, binary);
 	if (found.id.size) {
 		bool in_kernel = binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE;
 		uint16_t mode = in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
@@ -209,7 +209,7 @@ static struct binary *binary_of(struct build_ids *b, const struct pd_record *rec
 	struct binary *binary = binaries_get(&b->binaries, mmap->filename, in_kernel, NULL);
 	binary_mapped(binary, mmap, pd_record_time(&b->in->meta, rec));
 	if (binary->kind == BINARY_KERNEL && mmap->build_id.size)
-		local_compare_kernel(&b->local, &mmap->build_id);
+		finder_compare_kernel(&b->finder, &mmap->build_id);
 	if (binary->added && binary->ambiguous) {
 		pd_warn("%s: the name now stands for another binary, but its build-id is the first "
 			"one's; "
@@ -283,7 +283,7 @@ static void see_listed_id(struct build_ids *b, const struct pd_record *rec)
 	binary->stated = listed.build_id;
 	binary->settled |= !b->cache;
 	if (binary->kind == BINARY_KERNEL)
-		local_compare_kernel(&b->local, &listed.build_id);
+		finder_compare_kernel(&b->finder, &listed.build_id);
 }
 
 void build_ids_pass(struct build_ids *b, const struct pd_record *rec, const struct pd_chunk *chunk)
@@ -308,7 +308,8 @@ void build_ids_pass(struct build_ids *b, const struct pd_record *rec, const stru
 /* Step over the samples that follow, as long as each is on a page that has been seen. */
 static void skip_known_samples(struct build_ids *b, const struct pd_layout *layout)
 {
-	const unsigned char *p = b->in->pos, *end = b->in->end;
+	const struct pd_cursor rest = pd_passable(b->out, b->in);
+	const unsigned char *p = rest.pos, *end = rest.end;
 	const uint64_t *seen = b->sampled.young;
 
 	for (size_t size; (size_t)(end - p) >= layout->fixed; p += size) {
@@ -317,7 +318,8 @@ static void skip_known_samples(struct build_ids *b, const struct pd_layout *layo
 		    !seen[pages_slot(seen, pd_load64(p + layout->ip) >> PAGE_BITS)])
 			break;
 	}
-	b->in->pos = b->out->run_end = p;
+	if (p != rest.pos)
+		pd_pass_until(b->out, b->in, p);
 }
 
 void build_ids_copy(struct build_ids *b)
@@ -326,8 +328,7 @@ void build_ids_copy(struct build_ids *b)
 
 	for (struct pd_record rec; pd_read(b->in, &rec);) {
 		build_ids_pass(b, &rec, b->in->chunk);
-		if (b->in->pos != b->in->end && b->out->run_end == b->in->pos &&
-		    meta->events.count == 1 && meta->events.items[0]->layout.ip)
+		if (meta->events.count == 1 && meta->events.items[0]->layout.ip)
 			skip_known_samples(b, &meta->events.items[0]->layout);
 	}
 }

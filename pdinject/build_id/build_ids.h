@@ -3,10 +3,10 @@
  * model: a binary is hit when an address falls where any process has mapped it.  So there may be
  * a few ids too many.
  */
-#ifndef PDINJECT_BUILD_IDS_H
-#define PDINJECT_BUILD_IDS_H
+#ifndef PDINJECT_BUILD_ID_BUILD_IDS_H
+#define PDINJECT_BUILD_ID_BUILD_IDS_H
 
-#include "common/writer.h"
+#include "common/stream/writer.h"
 #include "pdinject/build_id/cache.h"
 
 /*

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/message.h"
-#include "common/recorded.h"
+#include "common/base/message.h"
+#include "common/binary/recorded.h"
 
 enum { BLOCK = 1 << 18 };
 

@@ -1,6 +1,6 @@
 /* Copies of binaries in perf's build-id cache, so that a recording outlives them. */
-#ifndef PDINJECT_CACHE_H
-#define PDINJECT_CACHE_H
+#ifndef PDINJECT_BUILD_ID_CACHE_H
+#define PDINJECT_BUILD_ID_CACHE_H
 
 #include "pdinject/build_id/binaries.h"
 

@@ -2,8 +2,8 @@
  * The pages that were sampled lately: at least the last 32,768 distinct ones, in fixed memory.
  * A page is an address without its low 12 bits.
  */
-#ifndef PDINJECT_PAGES_H
-#define PDINJECT_PAGES_H
+#ifndef PDINJECT_BUILD_ID_PAGES_H
+#define PDINJECT_BUILD_ID_PAGES_H
 
 #include <stdbool.h>
 #include <stddef.h>

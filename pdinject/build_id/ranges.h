@@ -1,9 +1,9 @@
 /* Every range of pages where code has been mapped, in any process.  They overlap freely. */
-#ifndef PDINJECT_RANGES_H
-#define PDINJECT_RANGES_H
+#ifndef PDINJECT_BUILD_ID_RANGES_H
+#define PDINJECT_BUILD_ID_RANGES_H
 
-#include "common/index.h"
-#include "common/memory.h"
+#include "common/base/index.h"
+#include "common/base/memory.h"
 
 struct range {
 	uint64_t first, last;

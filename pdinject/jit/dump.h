@@ -2,7 +2,7 @@
 #ifndef PDINJECT_JIT_DUMP_H
 #define PDINJECT_JIT_DUMP_H
 
-#include "common/record.h"
+#include "common/record/record.h"
 
 enum { DUMP_RECORD_MAX = 256 << 20, DUMP_HEADER_SIZE = 40 };
 

@@ -10,8 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/order.h"
-#include "common/sideband.h"
+#include "common/record/sideband.h"
+#include "common/stream/order.h"
 #include "pdinject/jit/object.h"
 
 /* Later stages hold all that comes between rounds, so a lagging dump is awaited only this long. */
@@ -81,7 +81,8 @@ static const char *clock_cure(const struct jit *jit, const struct dump *dump)
 
 static void give_up(struct jit *jit, struct runtime *r)
 {
-	r->failed = jit->in->damaged = true;
+	r->failed = true;
+	pd_reader_fail(jit->in);
 }
 
 static bool write_object(const struct runtime *r, const char *name, const struct jit_code *code,

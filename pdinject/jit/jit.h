@@ -2,8 +2,8 @@
  * -j: map each function in a runtime's jitdump from an ELF file of its own.  A dump is read at
  * every round, up to the stream's time, so that each mapping comes in the round that it belongs to.
  */
-#ifndef PDINJECT_JIT_H
-#define PDINJECT_JIT_H
+#ifndef PDINJECT_JIT_JIT_H
+#define PDINJECT_JIT_JIT_H
 
 #include "pdinject/sink.h"
 

@@ -2,7 +2,7 @@
 #ifndef PDINJECT_JIT_OBJECT_H
 #define PDINJECT_JIT_OBJECT_H
 
-#include "common/build_id.h"
+#include "common/binary/elf_id.h"
 #include "pdinject/jit/dump.h"
 
 enum { OBJECT_CODE_OFFSET = 256 }; /* and its address */

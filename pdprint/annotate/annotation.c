@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "pdprint/annotate/binary.h"
-#include "pdprint/text.h"
+#include "pdprint/output/text.h"
 
 enum { INSTRUCTION_MAX = 16, TAB = 8 };
 

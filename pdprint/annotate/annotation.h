@@ -1,8 +1,8 @@
 /* A function's disassembly, with what was counted at each instruction. */
-#ifndef PDPRINT_ANNOTATION_H
-#define PDPRINT_ANNOTATION_H
+#ifndef PDPRINT_ANNOTATE_ANNOTATION_H
+#define PDPRINT_ANNOTATE_ANNOTATION_H
 
-#include "pdprint/total.h"
+#include "pdprint/model/total.h"
 
 struct annotate_options {
 	const char *symbol;

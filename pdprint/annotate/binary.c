@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/recorded.h"
+#include "common/binary/recorded.h"
 
 static struct pd_build_id parse_id(const char *text)
 {

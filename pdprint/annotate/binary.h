@@ -1,6 +1,6 @@
 /* The file that holds an object's code. */
-#ifndef PDPRINT_BINARY_H
-#define PDPRINT_BINARY_H
+#ifndef PDPRINT_ANNOTATE_BINARY_H
+#define PDPRINT_ANNOTATE_BINARY_H
 
 #include <stdint.h>
 

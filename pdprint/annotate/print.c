@@ -57,7 +57,7 @@ static void put_title(struct printer *p, const struct pd_hist *h, const struct f
 	put_text(b, " in ");
 	pd_put_escaped(b, pd_hist_text(h, h->objects.items[f->object].name));
 	put_format(b, ": %" PRIu64 " samples, ", f->total.samples);
-	put_percent(b, f->total.period, total_of(event, p->opt->view.absolute)->period);
+	put_percent(b, f->total.period, total_of(event, p->opt->ranking.absolute)->period);
 	put_text(b, "% of event '");
 	pd_put_escaped(b, pd_hist_text(h, event->name));
 	put_text(b, "'\n#\n#Percent");

@@ -2,7 +2,7 @@
 #ifndef PDPRINT_ANNOTATE_PRINT_H
 #define PDPRINT_ANNOTATE_PRINT_H
 
-#include "pdprint/printer.h"
+#include "pdprint/output/printer.h"
 
 /* What cannot be shown costs an error, and sets p->failed. */
 void annotate_print(struct printer *p, const struct pd_hist *h);

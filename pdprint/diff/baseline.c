@@ -2,12 +2,11 @@
 
 #include <stdlib.h>
 
-#include "common/hist_wire.h"
+#include "common/hist/load.h"
 
 void baseline_load(struct pd_hist *h, const char *path, bool force)
 {
-	struct pd_reader *in =
-	    pd_reader_open(&(struct pd_options){ .input = path, .force = force });
+	struct pd_reader *in = pd_reader_open(path, force);
 	struct pd_hist_loader loader = { 0 };
 	struct pd_hist next;
 	size_t count = 0;

@@ -1,9 +1,9 @@
 /* The saved histogram that --diff compares with. */
-#ifndef PDPRINT_BASELINE_H
-#define PDPRINT_BASELINE_H
+#ifndef PDPRINT_DIFF_BASELINE_H
+#define PDPRINT_DIFF_BASELINE_H
 
-#include "common/hist.h"
-#include "common/options.h"
+#include "common/cli/options.h"
+#include "common/hist/hist.h"
 
 /* Exits 1 unless path holds exactly one histogram, whole: a gate must not pass by accident. */
 void baseline_load(struct pd_hist *h, const char *path, bool force);

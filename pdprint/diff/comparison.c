@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "pdprint/text.h"
+#include "pdprint/output/text.h"
 
 enum { NO_EVENT = UINT16_MAX, STANDARD_ERRORS = 3 };
 
@@ -55,19 +55,19 @@ static struct pd_hist regrouped(const struct pd_hist *before, const struct pd_hi
 }
 
 /* The dsos of generated code are named after a process, which no two runs share. */
-static void put_name(struct view *view, const struct line *line, struct pd_buffer *name)
+static void put_name(struct ranking *ranking, const struct line *line, struct pd_buffer *name)
 {
-	const struct pd_hist *h = view->hist;
+	const struct pd_hist *h = ranking->hist;
 	bool generated =
 	    h->objects.items[h->frames.items[line->frame].object].kind == PD_OBJECT_JIT;
 
 	name->size = 0;
-	for (uint32_t column = 0; column < view->nr_keys; column++) {
+	for (uint32_t column = 0; column < ranking->nr_keys; column++) {
 		put_text(name, column ? "\t" : "");
 		if (generated && h->keys[column] == PD_KEY_DSO)
 			put_text(name, "[JIT]");
 		else
-			view_put_key(view, line, column, name);
+			ranking_put_key(ranking, line, column, name);
 	}
 	put_char(name, '\0');
 }
@@ -89,7 +89,7 @@ static struct change *change_of(struct comparison *c, struct pd_index *index, ui
 }
 
 struct judge {
-	struct view views[2];
+	struct ranking rankings[2];
 	uint32_t *events[2];	      /* by side and event: the event afterwards, or NO_EVENT */
 	struct pd_total (*wholes)[2]; /* by the event afterwards, and side */
 	struct pd_index index;
@@ -97,21 +97,21 @@ struct judge {
 
 static void add_side(struct comparison *c, struct judge *j, enum side side)
 {
-	struct view *view = &j->views[side];
+	struct ranking *ranking = &j->rankings[side];
 	struct pd_buffer name = { 0 };
 
-	for (uint32_t event = 0; event < view->hist->events.count; event++)
+	for (uint32_t event = 0; event < ranking->hist->events.count; event++)
 		if (j->events[side][event] != NO_EVENT)
-			j->wholes[j->events[side][event]][side] = *view_total(view, event);
-	for (size_t place = 0; place < view->count; place++) {
-		const struct line *line = view_line(view, place);
+			j->wholes[j->events[side][event]][side] = *ranking_total(ranking, event);
+	for (size_t place = 0; place < ranking->count; place++) {
+		const struct line *line = ranking_line(ranking, place);
 		uint32_t event = j->events[side][line->event];
 
 		if (event == NO_EVENT)
 			continue;
-		put_name(view, line, &name);
+		put_name(ranking, line, &name);
 		change_of(c, &j->index, event, pd_hist_string(&c->names, (char *)name.data))
-		    ->weights[side] += view_weight(view, line);
+		    ->weights[side] += ranking_weight(ranking, line);
 	}
 	free(name.data);
 }
@@ -151,11 +151,11 @@ static int compare(const void *a, const void *b, void *names)
 }
 
 void comparison_init(struct comparison *c, const struct pd_hist *before,
-		     const struct pd_hist *after, const struct view_options *options,
+		     const struct pd_hist *after, const struct ranking_options *options,
 		     escape_fn *escape)
 {
 	const struct pd_hist like = regrouped(before, after);
-	struct view_options all = *options;
+	struct ranking_options all = *options;
 	struct judge j = { .events = { match_events(before, after),
 				       pd_alloc(after->events.count, sizeof(uint32_t)) },
 			   .wholes = pd_alloc(after->events.count, sizeof(*j.wholes)) };
@@ -169,9 +169,9 @@ void comparison_init(struct comparison *c, const struct pd_hist *before,
 		if (j.events[BEFORE][n] != NO_EVENT)
 			j.events[AFTER][j.events[BEFORE][n]] = j.events[BEFORE][n];
 	for (int side = BEFORE; side <= AFTER; side++) {
-		view_init(&j.views[side], side == BEFORE ? &like : after, &all, escape);
+		ranking_init(&j.rankings[side], side == BEFORE ? &like : after, &all, escape);
 		add_side(c, &j, (enum side)side);
-		view_free(&j.views[side]);
+		ranking_free(&j.rankings[side]);
 		free(j.events[side]);
 	}
 	for (size_t n = 0; n < c->changes.count; n++)

@@ -1,8 +1,8 @@
 /* Each row's share in two histograms.  Rows are matched by name, so builds may differ. */
-#ifndef PDPRINT_COMPARISON_H
-#define PDPRINT_COMPARISON_H
+#ifndef PDPRINT_DIFF_COMPARISON_H
+#define PDPRINT_DIFF_COMPARISON_H
 
-#include "pdprint/view.h"
+#include "pdprint/model/ranking.h"
 
 enum side { BEFORE, AFTER };
 
@@ -22,7 +22,7 @@ struct comparison {
 
 /* Exits 1 if the two have no event in common, or before lacks one of after's keys. */
 void comparison_init(struct comparison *c, const struct pd_hist *before,
-		     const struct pd_hist *after, const struct view_options *options,
+		     const struct pd_hist *after, const struct ranking_options *options,
 		     escape_fn *escape);
 void comparison_free(struct comparison *c);
 

@@ -71,7 +71,7 @@ void gate_judge(struct printer *p, const struct pd_hist *h)
 	struct comparison c;
 	size_t found = 0;
 
-	comparison_init(&c, p->baseline, h, &p->opt->view, put_unescaped);
+	comparison_init(&c, p->baseline, h, &p->opt->ranking, put_unescaped);
 	for (size_t n = 0; n < c.changes.count; n++) {
 		const struct change *change = &c.changes.items[n];
 		const char *event = pd_hist_text(h, h->events.items[change->event].name);

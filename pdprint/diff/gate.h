@@ -1,8 +1,8 @@
 /* --fail-above: whether a comparison fails a build. */
-#ifndef PDPRINT_GATE_H
-#define PDPRINT_GATE_H
+#ifndef PDPRINT_DIFF_GATE_H
+#define PDPRINT_DIFF_GATE_H
 
-#include "pdprint/printer.h"
+#include "pdprint/output/printer.h"
 
 /*
  * Set p->regressed if a row of h has grown past the limit, and name each that has on standard

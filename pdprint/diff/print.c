@@ -18,8 +18,8 @@ static const char *put_key(struct pd_buffer *b, const char *keys)
 
 static bool is_listed(const struct printer *p, const struct change *change)
 {
-	return change->shares[BEFORE] >= p->opt->view.percent_limit ||
-	       change->shares[AFTER] >= p->opt->view.percent_limit;
+	return change->shares[BEFORE] >= p->opt->ranking.percent_limit ||
+	       change->shares[AFTER] >= p->opt->ranking.percent_limit;
 }
 
 /* So that what rounds to nothing has no sign of its own. */
@@ -143,7 +143,7 @@ void diff_print(struct printer *p, const struct pd_hist *h)
 {
 	struct comparison c;
 
-	comparison_init(&c, p->baseline, h, &p->opt->view, p->opt->format->escape);
+	comparison_init(&c, p->baseline, h, &p->opt->ranking, p->opt->format->escape);
 	if (p->opt->format->dialect)
 		put_fields(p, h, &c);
 	else

@@ -2,7 +2,7 @@
 #ifndef PDPRINT_DIFF_PRINT_H
 #define PDPRINT_DIFF_PRINT_H
 
-#include "pdprint/printer.h"
+#include "pdprint/output/printer.h"
 
 /* Compare h with p->baseline, as a table or as fields. */
 void diff_print(struct printer *p, const struct pd_hist *h);

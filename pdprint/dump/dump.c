@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "common/sideband.h"
-#include "pdprint/attr.h"
+#include "common/record/sideband.h"
 #include "pdprint/dump/parts.h"
-#include "pdprint/facts.h"
+#include "pdprint/header/attr.h"
+#include "pdprint/header/features.h"
 
 /* A record that is being shown.  An overrun of c says that it is malformed. */
 struct dump {
@@ -142,12 +142,12 @@ static void show_attr(struct dump *d)
 /* perf reads a file whose features are malformed, so that is no damage here either. */
 static void show_feature(struct dump *d)
 {
-	struct facts facts = { d->meta, true, show_fact, d->b };
+	struct describer facts = { d->meta, true, show_fact, d->b };
 	uint64_t id = pd_u64(&d->c);
 
 	dump_name(d->b, "feature");
 	put_feature_name(d->b, id);
-	if (!facts_tell(&facts, id, d->c)) {
+	if (!feature_describe(&facts, id, d->c)) {
 		dump_line(d->b, "malformed:");
 		show_bytes(d);
 	}

@@ -2,8 +2,8 @@
 #ifndef PDPRINT_DUMP_PARTS_H
 #define PDPRINT_DUMP_PARTS_H
 
-#include "common/meta.h"
-#include "pdprint/text.h"
+#include "common/record/meta.h"
+#include "pdprint/output/text.h"
 
 void dump_name(struct pd_buffer *b, const char *name); /* " name=" */
 void dump_unsigned(struct pd_buffer *b, const char *name, uint64_t value);

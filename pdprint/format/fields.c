@@ -3,36 +3,36 @@
 #include <stdlib.h>
 
 #include "pdprint/format/row.h"
-#include "pdprint/threads.h"
+#include "pdprint/model/thread_counts.h"
 
 static bool lists_stacks(const struct pd_hist *h)
 {
 	return h->flags & PD_HIST_SAMPLES && h->flags & PD_HIST_STACKS;
 }
 
-static void put_line(struct cursor c, struct view *view, const struct line *line)
+static void put_line(struct cursor c, struct ranking *ranking, const struct line *line)
 {
-	uint64_t whole = view_whole(view, line->event);
+	uint64_t whole = ranking_whole(ranking, line->event);
 
-	view_put_event(view, line->event, field(&c));
+	ranking_put_event(ranking, line->event, field(&c));
 	quote(&c);
-	if (view->per_sample) /* the whole is not known until the listing ends */
+	if (ranking->per_sample) /* the whole is not known until the listing ends */
 		field_absent(&c);
 	else
 		put_percent(field(&c), line->self.period, whole);
 	put_unsigned(field(&c), line->self.samples);
 	put_unsigned(field(&c), line->self.period);
-	if (view->children) {
+	if (ranking->children) {
 		put_percent(field(&c), line->children, whole);
 		put_unsigned(field(&c), line->children);
 	}
-	for (uint32_t column = 0; column < view->nr_keys; column++) {
-		view_put_key(view, line, column, field(&c));
-		if (view->keys[column]->kind != KEY_NUMBER)
+	for (uint32_t column = 0; column < ranking->nr_keys; column++) {
+		ranking_put_key(ranking, line, column, field(&c));
+		if (ranking->keys[column]->kind != KEY_NUMBER)
 			quote(&c);
 	}
-	if (lists_stacks(view->hist))
-		c.dialect->stack(field(&c), view, &view->hist->rows.items[line->row]);
+	if (lists_stacks(ranking->hist))
+		c.dialect->stack(field(&c), ranking, &ranking->hist->rows.items[line->row]);
 	row_end(&c);
 }
 
@@ -40,10 +40,10 @@ static void put_lines(struct printer *p, const struct pd_hist *h)
 {
 	const char *names[FIELDS_MAX] = { "event", "overhead", "samples", "period" };
 	size_t count = 4;
-	struct view view;
+	struct ranking ranking;
 
-	view_init(&view, h, &p->opt->view, p->opt->format->escape);
-	if (view.children) {
+	ranking_init(&ranking, h, &p->opt->ranking, p->opt->format->escape);
+	if (ranking.children) {
 		names[count++] = "children_overhead";
 		names[count++] = "children_period";
 	}
@@ -52,16 +52,16 @@ static void put_lines(struct printer *p, const struct pd_hist *h)
 	if (lists_stacks(h))
 		names[count] = "stack";
 	name_columns(p, names);
-	for (size_t place = 0; place < view.count; place++)
-		put_line(row_begin(p, names), &view, view_line(&view, place));
-	view_free(&view);
+	for (size_t place = 0; place < ranking.count; place++)
+		put_line(row_begin(p, names), &ranking, ranking_line(&ranking, place));
+	ranking_free(&ranking);
 }
 
 static void put_thread_counts(struct printer *p, const struct pd_hist *h)
 {
 	static const char *const names[] = { "event", "count", "pid", "tgid", NULL };
 	size_t count;
-	struct pd_thread_count *sums = threads_sum(h, &count);
+	struct pd_thread_count *sums = thread_counts_sum(h, &count);
 
 	name_columns(p, names);
 	for (size_t n = 0; n < count; n++) {

@@ -1,9 +1,9 @@
 /* What tsv, csv and json share: rows of named fields.  A dialect says how they are spelled. */
-#ifndef PDPRINT_FIELDS_H
-#define PDPRINT_FIELDS_H
+#ifndef PDPRINT_FORMAT_FIELDS_H
+#define PDPRINT_FORMAT_FIELDS_H
 
-#include "pdprint/counters.h"
 #include "pdprint/format/format.h"
+#include "pdprint/listing/counters.h"
 
 struct dialect {
 	char separator;
@@ -13,7 +13,7 @@ struct dialect {
 	void (*quote)(struct pd_buffer *b, size_t start);
 
 	/* Append a sample's stack as a field. */
-	void (*stack)(struct pd_buffer *b, struct view *view, const struct pd_row *row);
+	void (*stack)(struct pd_buffer *b, struct ranking *ranking, const struct pd_row *row);
 };
 
 void fields_histogram(struct printer *p, const struct pd_hist *h);

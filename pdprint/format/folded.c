@@ -14,7 +14,7 @@ struct piece {
 
 struct folder {
 	struct names names;
-	struct stacks stacks;
+	struct stack_tree stacks;
 	struct piece *pieces;  /* by rank */
 	struct pd_buffer text; /* it starts with STRIDE spare bytes */
 	struct pd_buffer line; /* filled from its end */
@@ -105,11 +105,11 @@ static void folded_histogram(struct printer *p, const struct pd_hist *h)
 	bool *chosen = event_choose(&p->choice, h);
 
 	names_init(&f.names, h, folded_escape);
-	stacks_init(&f.stacks, h, &f.names, chosen);
+	stack_tree_init(&f.stacks, h, &f.names, chosen);
 	make_pieces(&f);
 	pd_put_zeros(&f.line, STRIDE);
 	put_stacks(p, &f, !(h->flags & PD_HIST_SAMPLES));
-	stacks_free(&f.stacks);
+	stack_tree_free(&f.stacks);
 	names_free(&f.names);
 	free(chosen);
 	free(f.pieces);

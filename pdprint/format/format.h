@@ -1,10 +1,10 @@
 /* Output formats.  A new one is a file in this folder and a row in formats.c. */
-#ifndef PDPRINT_FORMAT_H
-#define PDPRINT_FORMAT_H
+#ifndef PDPRINT_FORMAT_FORMAT_H
+#define PDPRINT_FORMAT_FORMAT_H
 
-#include "common/sample.h"
-#include "pdprint/printer.h"
-#include "pdprint/view.h"
+#include "common/record/sample.h"
+#include "pdprint/model/ranking.h"
+#include "pdprint/output/printer.h"
 
 /* What a format lists besides histograms. */
 enum listing { LISTING_SAMPLES, LISTING_STATS, LISTING_HEADER };

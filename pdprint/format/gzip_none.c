@@ -1,6 +1,6 @@
 #include "pdprint/format/gzip.h"
 
-#include "common/message.h"
+#include "common/base/message.h"
 
 void put_gzipped(struct pd_buffer *out, const struct pd_buffer *data)
 {

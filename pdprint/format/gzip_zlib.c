@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
 
 void put_gzipped(struct pd_buffer *out, const struct pd_buffer *data)
 {

@@ -37,20 +37,21 @@ static void json_quote(struct pd_buffer *b, size_t start)
 	b->data[start] = b->data[b->size - 1] = '"';
 }
 
-static void put_string(struct pd_buffer *b, const char *lead, struct view *view, uint32_t string)
+static void put_string(struct pd_buffer *b, const char *lead, struct ranking *ranking,
+		       uint32_t string)
 {
 	put_text(b, lead);
 	put_char(b, '"');
-	names_put(&view->names, view->names.rank[string], b);
+	names_put(&ranking->names, ranking->names.rank[string], b);
 	put_char(b, '"');
 }
 
-static void put_frame(struct pd_buffer *b, struct view *view, uint32_t number)
+static void put_frame(struct pd_buffer *b, struct ranking *ranking, uint32_t number)
 {
-	const struct pd_frame *frame = &view->hist->frames.items[number];
+	const struct pd_frame *frame = &ranking->hist->frames.items[number];
 
-	put_string(b, "{\"symbol\":", view, frame->symbol);
-	put_string(b, ",\"dso\":", view, view->hist->objects.items[frame->object].name);
+	put_string(b, "{\"symbol\":", ranking, frame->symbol);
+	put_string(b, ",\"dso\":", ranking, ranking->hist->objects.items[frame->object].name);
 	if (frame->addr) {
 		put_text(b, ",\"addr\":\"0x");
 		put_hex(b, frame->addr);
@@ -61,7 +62,7 @@ static void put_frame(struct pd_buffer *b, struct view *view, uint32_t number)
 		put_unsigned(b, frame->symbol_offset);
 	}
 	if (frame->file) {
-		put_string(b, ",\"file\":", view, frame->file);
+		put_string(b, ",\"file\":", ranking, frame->file);
 		put_text(b, ",\"line\":");
 		put_unsigned(b, frame->line);
 	}
@@ -69,15 +70,15 @@ static void put_frame(struct pd_buffer *b, struct view *view, uint32_t number)
 }
 
 /* Innermost first, as perf's scripts get a call chain. */
-static void json_stack(struct pd_buffer *b, struct view *view, const struct pd_row *row)
+static void json_stack(struct pd_buffer *b, struct ranking *ranking, const struct pd_row *row)
 {
-	const struct pd_node *nodes = view->hist->nodes.items;
+	const struct pd_node *nodes = ranking->hist->nodes.items;
 
 	put_char(b, '[');
 	if (!row->stack)
-		put_frame(b, view, row->frame);
+		put_frame(b, ranking, row->frame);
 	for (uint32_t n = row->stack; n; n = nodes[n].caller) {
-		put_frame(b, view, nodes[n].frame);
+		put_frame(b, ranking, nodes[n].frame);
 		if (nodes[n].caller)
 			put_char(b, ',');
 	}

@@ -1,6 +1,6 @@
 /* Writing one row of named fields, in the dialect of tsv, csv or json. */
-#ifndef PDPRINT_ROW_H
-#define PDPRINT_ROW_H
+#ifndef PDPRINT_FORMAT_ROW_H
+#define PDPRINT_FORMAT_ROW_H
 
 #include <assert.h>
 

@@ -4,9 +4,9 @@
 #include "pdprint/format/fields.h"
 
 /* Outermost first, as in a folded stack. */
-static void tsv_stack(struct pd_buffer *b, struct view *view, const struct pd_row *row)
+static void tsv_stack(struct pd_buffer *b, struct ranking *ranking, const struct pd_row *row)
 {
-	const struct pd_hist *h = view->hist;
+	const struct pd_hist *h = ranking->hist;
 	PD_ARRAY(uint32_t) frames = { 0 };
 
 	if (!row->stack)
@@ -16,7 +16,7 @@ static void tsv_stack(struct pd_buffer *b, struct view *view, const struct pd_ro
 	while (frames.count--) {
 		uint32_t symbol = h->frames.items[frames.items[frames.count]].symbol;
 
-		folded_escape(b, view->names.ranked[view->names.rank[symbol]].text);
+		folded_escape(b, ranking->names.ranked[ranking->names.rank[symbol]].text);
 		if (frames.count)
 			put_char(b, ';');
 	}
@@ -57,11 +57,11 @@ static void csv_quote(struct pd_buffer *b, size_t start)
 	free(text);
 }
 
-static void csv_stack(struct pd_buffer *b, struct view *view, const struct pd_row *row)
+static void csv_stack(struct pd_buffer *b, struct ranking *ranking, const struct pd_row *row)
 {
 	size_t start = b->size;
 
-	tsv_stack(b, view, row);
+	tsv_stack(b, ranking, row);
 	csv_quote(b, start);
 }
 

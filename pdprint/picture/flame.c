@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "pdprint/model/total.h"
 #include "pdprint/picture/markup.h"
-#include "pdprint/total.h"
 
-static void invert(struct stacks *s)
+static void invert(struct stack_tree *s)
 {
 	const struct tree_node *nodes = s->tree.nodes.items;
 	struct tree inverted;
@@ -26,9 +26,9 @@ static void invert(struct stacks *s)
 void flame_init(struct flame *f, const struct pd_hist *h, const struct stack_names *labels,
 		const bool *chosen, bool inverted)
 {
-	struct stacks s;
+	struct stack_tree s;
 
-	stacks_init_named(&s, h, labels, chosen);
+	stack_tree_init_named(&s, h, labels, chosen);
 	if (inverted)
 		invert(&s);
 	f->tree = s.tree;

@@ -1,8 +1,8 @@
 /* A report as one page that needs no network.  page.js has the type of its data, Profile. */
 #include <stdlib.h>
 
-#include "pdprint/facts.h"
 #include "pdprint/format/format.h"
+#include "pdprint/header/features.h"
 #include "pdprint/picture/assets.h"
 #include "pdprint/picture/flame.h"
 #include "pdprint/picture/markup.h"
@@ -11,7 +11,7 @@ struct page {
 	struct printer *printer;
 	struct pd_buffer *out, scratch;
 	struct pd_hist hist; /* the input, with the flags that the table wants; a loan */
-	struct view view;
+	struct ranking ranking;
 	struct labels labels;
 	struct pd_hist cells; /* only its strings are used: the distinct texts of the table */
 };
@@ -41,13 +41,14 @@ static void put_fact(void *context, const char *name, const char *value)
 static void put_facts(struct page *page)
 {
 	const struct pd_meta *meta = page->printer->meta;
-	struct facts facts = { meta, false, put_fact, page };
+	struct describer facts = { meta, false, put_fact, page };
 
 	put_text(page->out, ",\"facts\":[");
 	if (page->hist.flags & PD_HIST_HOSTS)
 		put_fact(page, "hosts", "several were merged; what follows describes one of them");
 	for (uint32_t id = 0; id < PD_FEATURES; id++)
-		if (meta->features[id].present && !facts_tell(&facts, id, pd_feature(meta, id)))
+		if (meta->features[id].present &&
+		    !feature_describe(&facts, id, pd_feature(meta, id)))
 			put_fact(page, "warning", "a part of the header is malformed");
 	put_char(page->out, ']');
 }
@@ -55,8 +56,8 @@ static void put_facts(struct page *page)
 static void put_columns(struct page *page)
 {
 	put_text(page->out, ",\"columns\":[");
-	for (uint32_t column = 0; column < page->view.nr_keys; column++) {
-		const struct key *key = page->view.keys[column];
+	for (uint32_t column = 0; column < page->ranking.nr_keys; column++) {
+		const struct key *key = page->ranking.keys[column];
 
 		put_comma(page->out);
 		put_format(page->out, "{\"heading\":\"%s\",\"numeric\":%s}", key->heading,
@@ -75,10 +76,10 @@ static void put_row(struct page *page, const struct line *line)
 	put_item(page->out, is_function ? 1 + page->labels.input.frames[line->frame] / 2 : 0);
 	put_item(page->out, line->self.samples);
 	put_item(page->out, line->self.period);
-	put_item(page->out, view_weight(&page->view, line));
-	for (uint32_t column = 0; column < page->view.nr_keys; column++) {
+	put_item(page->out, ranking_weight(&page->ranking, line));
+	for (uint32_t column = 0; column < page->ranking.nr_keys; column++) {
 		page->scratch.size = 0;
-		view_put_key(&page->view, line, column, &page->scratch);
+		ranking_put_key(&page->ranking, line, column, &page->scratch);
 		put_char(&page->scratch, '\0');
 		put_item(page->out, pd_hist_string(&page->cells, (const char *)page->scratch.data));
 	}
@@ -101,12 +102,12 @@ static void put_event(struct page *page, uint32_t event, size_t start, size_t en
 	put_text(out, ",\"unit\":");
 	put_quoted(out, printable(&page->scratch, pd_hist_text(h, about->unit)));
 	put_text(out, ",\"whole\":");
-	put_unsigned(out, view_whole(&page->view, event));
+	put_unsigned(out, ranking_whole(&page->ranking, event));
 	put_text(out, ",\"tree\":");
 	flame_put(&flame, &page->labels, 0, out);
 	put_text(out, ",\"rows\":[");
 	for (size_t place = start; place < end; place++)
-		put_row(page, view_line(&page->view, place));
+		put_row(page, ranking_line(&page->ranking, place));
 	put_text(out, "]}");
 	flame_free(&flame);
 	free(chosen);
@@ -118,7 +119,7 @@ static void put_events(struct page *page)
 
 	put_text(page->out, ",\"events\":[");
 	for (uint32_t event = 0; event < page->hist.events.count; event++) {
-		size_t end = view_event_end(&page->view, event, start);
+		size_t end = ranking_event_end(&page->ranking, event, start);
 
 		if (end > start || page->hist.events.items[event].kept.samples)
 			put_event(page, event, start, end);
@@ -139,7 +140,7 @@ static void put_data(struct page *page, const struct pd_hist *h)
 	put_format(page->out,
 		   "{\"inverted\":%s,\"stacks\":%s,\"children\":%s,\"limit\":%g,\"lost\":",
 		   opt->inverted ? "true" : "false", h->flags & PD_HIST_STACKS ? "true" : "false",
-		   h->flags & PD_HIST_CHILDREN ? "true" : "false", opt->view.percent_limit);
+		   h->flags & PD_HIST_CHILDREN ? "true" : "false", opt->ranking.percent_limit);
 	put_unsigned(page->out, h->lost);
 	put_format(page->out, ",\"incomplete\":%s",
 		   h->flags & PD_HIST_INCOMPLETE ? "true" : "false");
@@ -156,10 +157,10 @@ static void put_data(struct page *page, const struct pd_hist *h)
 static void html_histogram(struct printer *p, const struct pd_hist *h)
 {
 	struct page page = { .printer = p, .out = &p->text, .hist = as_table(h) };
-	struct view_options options = p->opt->view;
+	struct ranking_options options = p->opt->ranking;
 
 	options.group = false; /* the selector has every event */
-	view_init(&page.view, &page.hist, &options, pd_put_escaped);
+	ranking_init(&page.ranking, &page.hist, &options, pd_put_escaped);
 	labels_init(&page.labels, h, NULL);
 	pd_hist_init(&page.cells);
 	put_format(page.out,
@@ -172,7 +173,7 @@ static void html_histogram(struct printer *p, const struct pd_hist *h)
 	printer_end_line(p);
 	pd_hist_free(&page.cells);
 	labels_free(&page.labels);
-	view_free(&page.view);
+	ranking_free(&page.ranking);
 	free(page.scratch.data);
 }
 

@@ -2,7 +2,7 @@
 #ifndef PDPRINT_PICTURE_LABELS_H
 #define PDPRINT_PICTURE_LABELS_H
 
-#include "pdprint/stacks.h"
+#include "pdprint/model/stack_tree.h"
 
 /* Each is also the first letter of a class in flame.css. */
 enum kind {

@@ -2,7 +2,7 @@
 #ifndef PDPRINT_PICTURE_MARKUP_H
 #define PDPRINT_PICTURE_MARKUP_H
 
-#include "pdprint/text.h"
+#include "pdprint/output/text.h"
 
 /* Empty b, fill it through pd_put_escaped(), and lend the result. */
 const char *printable(struct pd_buffer *b, const char *text);

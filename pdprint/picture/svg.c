@@ -77,7 +77,7 @@ static void compare(struct picture *pic, const struct pd_hist *h)
 		pd_fail("--diff: the baseline has no samples of %s; choose an event with pdhist -e",
 			p->choice.name);
 	pic->before = flame_match(&pic->flame, &baseline, &pic->gone);
-	pic->whole_before = whole_of(old, chosen, p->opt->view.absolute);
+	pic->whole_before = whole_of(old, chosen, p->opt->ranking.absolute);
 	pic->scale = LEAST_SCALE;
 	for (uint32_t n = 0; n < pic->flame.tree.nodes.count; n++) {
 		double change = change_of(pic, n), size = change < 0 ? -change : change;
@@ -110,7 +110,7 @@ static uint64_t period_at(uint64_t whole, double percent)
 static void choose_nodes(struct picture *pic)
 {
 	const struct flame *f = &pic->flame;
-	uint64_t limit = period_at(pic->whole, pic->printer->opt->view.percent_limit);
+	uint64_t limit = period_at(pic->whole, pic->printer->opt->ranking.percent_limit);
 	uint64_t visible = f->totals[0].period / WIDTH / 2 + 1;
 
 	pic->kept = flame_threshold(f, limit, NODES_MAX);
@@ -377,7 +377,7 @@ static void svg_histogram(struct printer *p, const struct pd_hist *h)
 
 	labels_init(&pic.labels, h, p->baseline);
 	flame_init(&pic.flame, h, &pic.labels.input, chosen, p->opt->inverted);
-	pic.whole = whole_of(h, chosen, p->opt->view.absolute);
+	pic.whole = whole_of(h, chosen, p->opt->ranking.absolute);
 	if (p->baseline)
 		compare(&pic, h);
 	choose_nodes(&pic);

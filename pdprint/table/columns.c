@@ -26,7 +26,8 @@ static bool is_count(const struct figure *f)
 	return f->kind == SAMPLES || f->kind == PERIOD;
 }
 
-static uint64_t figure_of(const struct view *view, const struct figure *f, const struct line *line)
+static uint64_t figure_of(const struct ranking *ranking, const struct figure *f,
+			  const struct line *line)
 {
 	if (!line)
 		return 0;
@@ -34,7 +35,7 @@ static uint64_t figure_of(const struct view *view, const struct figure *f, const
 	case CHILDREN:
 		return line->children;
 	case MODE:
-		return view->modes.items[view_number(view, line)].period[f->mode];
+		return ranking->modes.items[ranking_number(ranking, line)].period[f->mode];
 	case SAMPLES:
 		return line->self.samples;
 	default:
@@ -44,17 +45,17 @@ static uint64_t figure_of(const struct view *view, const struct figure *f, const
 
 static void put_key(const struct table *t, uint32_t number, const struct line *line)
 {
-	const struct key *key = t->view->keys[number];
+	const struct key *key = t->ranking->keys[number];
 	struct pd_buffer *b = &t->printer->text;
 
 	if (key->level) {
-		struct subject subject = view_subject(t->view, line->row, line->frame);
+		struct subject subject = ranking_subject(t->ranking, line->row, line->frame);
 
 		put_char(b, '[');
 		put_char(b, key->level(&subject));
 		put_text(b, "] ");
 	}
-	view_put_key(t->view, line, number, b);
+	ranking_put_key(t->ranking, line, number, b);
 }
 
 double column_put(const struct table *t, const struct column *c, const struct line *line)
@@ -66,8 +67,9 @@ double column_put(const struct table *t, const struct column *c, const struct li
 		return 0;
 	}
 
-	uint64_t value = figure_of(t->view, c->figure, view_twin(t->view, line, c->number));
-	uint64_t whole = view_whole(t->view, c->number);
+	uint64_t value =
+	    figure_of(t->ranking, c->figure, ranking_twin(t->ranking, line, c->number));
+	uint64_t whole = ranking_whole(t->ranking, c->number);
 
 	if (is_count(c->figure)) {
 		put_unsigned(b, value);
@@ -84,10 +86,10 @@ static bool is_wanted(const struct table *t, const struct figure *f)
 
 	switch (f->kind) {
 	case CHILDREN:
-		return t->view->children;
+		return t->ranking->children;
 	case MODE:
-		return opt->view.modes &&
-		       (f->mode < PERF_RECORD_MISC_GUEST_KERNEL || t->view->has_guests);
+		return opt->ranking.modes &&
+		       (f->mode < PERF_RECORD_MISC_GUEST_KERNEL || t->ranking->has_guests);
 	case SAMPLES:
 		return opt->show_samples;
 	case PERIOD:
@@ -103,32 +105,32 @@ static void add_figure(struct table *t, const struct figure *f)
 
 	do {
 		*PD_PUSH(t->columns) = (struct column){
-			.heading = f->kind == SELF && t->view->children ? "Self" : f->heading,
+			.heading = f->kind == SELF && t->ranking->children ? "Self" : f->heading,
 			.figure = f,
 			.number = event,
 			.width = is_count(f) ? COUNT_WIDTH : SHARE_WIDTH,
 			.right = true,
 		};
-	} while ((event = t->view->events[event].next));
+	} while ((event = t->ranking->events[event].next));
 }
 
 /* A merged histogram may have several values after all, and one column at least must stay. */
 static uint32_t keys_to_hide(const struct table *t)
 {
-	const struct view *view = t->view;
+	const struct ranking *ranking = t->ranking;
 	uint32_t hidden = 0;
 
-	for (uint32_t n = 0; n < view->nr_keys; n++) {
-		bool single = view->hist->single_keys >> view->hist->keys[n] & 1 ||
-			      view->hist->keys[n] == PD_KEY_TIME;
+	for (uint32_t n = 0; n < ranking->nr_keys; n++) {
+		bool single = ranking->hist->single_keys >> ranking->hist->keys[n] & 1 ||
+			      ranking->hist->keys[n] == PD_KEY_TIME;
 
 		for (size_t place = t->start + 1; single && place < t->end; place++)
-			single = view_value(view, view_line(view, place), n) ==
-				 view_value(view, view_line(view, t->start), n);
+			single = ranking_value(ranking, ranking_line(ranking, place), n) ==
+				 ranking_value(ranking, ranking_line(ranking, t->start), n);
 		if (single)
 			hidden |= 1U << n;
 	}
-	return hidden == (1U << view->nr_keys) - 1 ? 0 : hidden;
+	return hidden == (1U << ranking->nr_keys) - 1 ? 0 : hidden;
 }
 
 /* Widen c for the text from start on, and take that back. */
@@ -148,13 +150,13 @@ static void measure(const struct table *t, struct column *c, size_t most)
 	put_text(b, c->heading);
 	make_room(c, b, start);
 	if (c->figure && t->is_group) {
-		view_put_event(t->view, c->number, b);
+		ranking_put_event(t->ranking, c->number, b);
 		make_room(c, b, start);
 	}
 	if (c->figure && !is_count(c->figure))
 		return;
 	for (size_t place = t->start; place < t->end && c->width < most; place++) {
-		column_put(t, c, view_line(t->view, place));
+		column_put(t, c, ranking_line(t->ranking, place));
 		make_room(c, b, start);
 	}
 	c->width = c->width < most ? c->width : most;
@@ -205,14 +207,14 @@ static void set_widths(struct table *t)
 
 void columns_choose(struct table *t)
 {
-	t->is_group = t->view->events[t->event].next;
+	t->is_group = t->ranking->events[t->event].next;
 	t->hidden_keys = keys_to_hide(t);
 	t->columns.count = 0;
 	for (size_t n = 0; n < PD_COUNT(figures); n++)
 		if (is_wanted(t, &figures[n]))
 			add_figure(t, &figures[n]);
-	for (uint32_t n = 0; n < t->view->nr_keys; n++) {
-		const struct key *key = t->view->keys[n];
+	for (uint32_t n = 0; n < t->ranking->nr_keys; n++) {
+		const struct key *key = t->ranking->keys[n];
 
 		if (!(t->hidden_keys >> n & 1))
 			*PD_PUSH(t->columns) = (struct column){ .heading = key->heading,

@@ -2,7 +2,7 @@
 #ifndef PDPRINT_TABLE_COLUMNS_H
 #define PDPRINT_TABLE_COLUMNS_H
 
-#include "pdprint/printer.h"
+#include "pdprint/output/printer.h"
 
 struct column {
 	const char *heading;
@@ -15,7 +15,7 @@ struct column {
 
 struct table {
 	struct printer *printer;
-	struct view *view;
+	struct ranking *ranking;
 	size_t start, end; /* the places of its lines */
 	uint32_t event;
 	bool is_group;

@@ -6,18 +6,18 @@
 
 static void table_histogram(struct printer *p, const struct pd_hist *h)
 {
-	struct view view;
+	struct ranking ranking;
 
 	if (p->opt->annotate.symbol) {
 		annotate_print(p, h);
 		return;
 	}
-	view_init(&view, h, &p->opt->view, pd_put_escaped);
-	if (view.per_sample)
-		script_print(p, &view);
+	ranking_init(&ranking, h, &p->opt->ranking, pd_put_escaped);
+	if (ranking.per_sample)
+		script_print(p, &ranking);
 	else
-		table_print(p, &view);
-	view_free(&view);
+		table_print(p, &ranking);
+	ranking_free(&ranking);
 	if (p->opt->threads)
 		thread_table_print(p, h);
 }

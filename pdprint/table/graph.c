@@ -162,10 +162,10 @@ void graph_print(struct printer *p, const struct callgraphs *all, const struct l
 {
 	struct drawing d = { .printer = p,
 			     .opt = &p->opt->graph,
-			     .names = &all->view->names,
-			     .whole = view_whole(all->view, line->event) };
+			     .names = &all->ranking->names,
+			     .whole = ranking_whole(all->ranking, line->event) };
 
-	if (!all->first[view_number(all->view, line)])
+	if (!all->first[ranking_number(all->ranking, line)])
 		return;
 	callgraph_init(&d.graph, all, line);
 	if (d.opt->type == GRAPH_FLAT || d.opt->type == GRAPH_FOLDED)

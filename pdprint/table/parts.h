@@ -2,12 +2,13 @@
 #ifndef PDPRINT_TABLE_PARTS_H
 #define PDPRINT_TABLE_PARTS_H
 
-#include "pdprint/callgraph.h"
 #include "pdprint/format/format.h"
+#include "pdprint/model/callgraph.h"
 #include "pdprint/table/columns.h"
 
-void table_print(struct printer *p, struct view *view);	 /* as perf report --stdio */
-void script_print(struct printer *p, struct view *view); /* as perf script; for PD_HIST_SAMPLES */
+void table_print(struct printer *p, struct ranking *ranking); /* as perf report --stdio */
+void script_print(struct printer *p,
+		  struct ranking *ranking); /* as perf script; for PD_HIST_SAMPLES */
 void thread_table_print(struct printer *p, const struct pd_hist *h);
 
 /* Append one line of a table, or with NULL its column names, to out rather than to the printer. */

@@ -5,7 +5,7 @@ enum { NAME_WIDTH = 16, ID_WIDTH = 5, TIME_WIDTH = 12, PERIOD_WIDTH = 10, ADDRES
 
 struct script {
 	struct printer *printer;
-	struct view *view;
+	struct ranking *ranking;
 	uint32_t keys; /* a bit for each */
 	bool stacks;
 };
@@ -14,7 +14,7 @@ struct script {
 
 static void put_string(const struct script *s, uint32_t string)
 {
-	names_put(&s->view->names, s->view->names.rank[string], &s->printer->text);
+	names_put(&s->ranking->names, s->ranking->names.rank[string], &s->printer->text);
 }
 
 static void put_padded(struct pd_buffer *b, int64_t number, size_t width, char fill)
@@ -55,8 +55,8 @@ static void put_who_and_when(const struct script *s, const struct pd_row *row)
 
 static void put_frame(const struct script *s, uint32_t number, uint32_t keys)
 {
-	const struct pd_frame *frame = &s->view->hist->frames.items[number];
-	const struct pd_object *object = &s->view->hist->objects.items[frame->object];
+	const struct pd_frame *frame = &s->ranking->hist->frames.items[number];
+	const struct pd_object *object = &s->ranking->hist->objects.items[frame->object];
 	struct pd_buffer *b = &s->printer->text;
 	size_t start = b->size;
 
@@ -88,13 +88,13 @@ static void put_other_keys(const struct script *s, const struct line *line)
 	const uint32_t placed = KEY(COMM) | KEY(PID) | KEY(TGID) | KEY(CPU) | KEY(TIME) |
 				KEY(ADDR) | KEY(SYMBOL) | KEY(DSO) | KEY(TRACE);
 
-	for (uint32_t n = 0; n < s->view->nr_keys; n++) {
-		enum pd_key key = s->view->hist->keys[n];
+	for (uint32_t n = 0; n < s->ranking->nr_keys; n++) {
+		enum pd_key key = s->ranking->hist->keys[n];
 
 		if (placed >> key & 1)
 			continue;
 		put_format(&s->printer->text, " %s=", pd_key_name(key));
-		view_put_key(s->view, line, n, &s->printer->text);
+		ranking_put_key(s->ranking, line, n, &s->printer->text);
 	}
 }
 
@@ -107,7 +107,7 @@ static void put_stack_frame(const struct script *s, uint32_t frame)
 
 static void put_sample(const struct script *s, const struct line *line)
 {
-	const struct pd_hist *h = s->view->hist;
+	const struct pd_hist *h = s->ranking->hist;
 	const struct pd_row *row = &h->rows.items[line->row];
 	struct pd_buffer *b = &s->printer->text;
 
@@ -118,7 +118,7 @@ static void put_sample(const struct script *s, const struct line *line)
 	put_unsigned(b, row->period);
 	align_right(b, start, PERIOD_WIDTH, ' ');
 	put_char(b, ' ');
-	view_put_event(s->view, row->event, b);
+	ranking_put_event(s->ranking, row->event, b);
 	put_char(b, ':');
 	if (row->trace) {
 		put_char(b, ' ');
@@ -139,15 +139,15 @@ static void put_sample(const struct script *s, const struct line *line)
 	printer_end_line(s->printer);
 }
 
-void script_print(struct printer *p, struct view *view)
+void script_print(struct printer *p, struct ranking *ranking)
 {
 	struct script s = { .printer = p,
-			    .view = view,
-			    .stacks = view->hist->flags & PD_HIST_STACKS &&
+			    .ranking = ranking,
+			    .stacks = ranking->hist->flags & PD_HIST_STACKS &&
 				      p->opt->graph.type != GRAPH_NONE };
 
-	for (uint32_t n = 0; n < view->nr_keys; n++)
-		s.keys |= 1U << view->hist->keys[n];
-	for (size_t place = 0; place < view->count; place++)
-		put_sample(&s, view_line(view, place));
+	for (uint32_t n = 0; n < ranking->nr_keys; n++)
+		s.keys |= 1U << ranking->hist->keys[n];
+	for (size_t place = 0; place < ranking->count; place++)
+		put_sample(&s, ranking_line(ranking, place));
 }

@@ -47,27 +47,28 @@ static void cell_end(const struct table *t, const struct column *c, size_t start
 
 static void put_title(const struct table *t)
 {
-	struct view *view = t->view;
+	struct ranking *ranking = t->ranking;
 	struct pd_buffer *b = &t->printer->text;
 	struct pd_total total = { 0 };
 	uint32_t event = t->event;
 
-	for (uint32_t n = 0; n < view->nr_keys; n++) {
+	for (uint32_t n = 0; n < ranking->nr_keys; n++) {
 		if (!(t->hidden_keys >> n & 1))
 			continue;
-		put_format(b, "# %s: ", pd_key_name(view->hist->keys[n]));
-		view_put_key(view, view_line(view, t->start), n, b);
+		put_format(b, "# %s: ", pd_key_name(ranking->hist->keys[n]));
+		ranking_put_key(ranking, ranking_line(ranking, t->start), n, b);
 		put_char(b, '\n');
 	}
 	do
-		total_add(&total, view_total(view, event)->samples, view_whole(view, event));
-	while ((event = view->events[event].next));
+		total_add(&total, ranking_total(ranking, event)->samples,
+			  ranking_whole(ranking, event));
+	while ((event = ranking->events[event].next));
 	put_format(b, "# Samples: %" PRIu64 " of event%s '", total.samples, t->is_group ? "s" : "");
 	event = t->event;
 	do {
 		put_text(b, event == t->event ? "" : ", ");
-		view_put_event(view, event, b);
-	} while ((event = view->events[event].next));
+		ranking_put_event(ranking, event, b);
+	} while ((event = ranking->events[event].next));
 	put_format(b, "'\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
 }
 
@@ -85,7 +86,7 @@ static void put_heading(const struct table *t, enum heading heading)
 		size_t start = cell_begin(t, c, "# ");
 
 		if (heading == HEADING_EVENTS)
-			view_put_event(t->view, c->number, b);
+			ranking_put_event(t->ranking, c->number, b);
 		else if (heading == HEADING_NAMES)
 			put_text(b, c->heading);
 		else
@@ -144,15 +145,15 @@ static bool wants_graphs(const struct options *opt, const struct pd_hist *h)
 }
 
 /* Live, the events share the screen. */
-static size_t most_lines(const struct printer *p, const struct view *view)
+static size_t most_lines(const struct printer *p, const struct ranking *ranking)
 {
 	enum { SCREEN_HEADING = 3, TABLE_HEADING = 8 };
 	size_t tables = 0;
 
 	if (!p->live || !p->terminal.height)
 		return SIZE_MAX;
-	for (size_t place = 0; place < view->count; tables++)
-		place = view_event_end(view, view_line(view, place)->event, place);
+	for (size_t place = 0; place < ranking->count; tables++)
+		place = ranking_event_end(ranking, ranking_line(ranking, place)->event, place);
 
 	size_t headings = SCREEN_HEADING + tables * TABLE_HEADING;
 
@@ -161,23 +162,23 @@ static size_t most_lines(const struct printer *p, const struct view *view)
 		   : 1;
 }
 
-static void put_tables(struct printer *p, struct view *view, const struct callgraphs *graphs)
+static void put_tables(struct printer *p, struct ranking *ranking, const struct callgraphs *graphs)
 {
-	struct table t = { .printer = p, .view = view };
+	struct table t = { .printer = p, .ranking = ranking };
 
-	for (size_t most = most_lines(p, view); t.start < view->count;
-	     t.start = view_event_end(view, t.event, t.end)) {
-		t.event = view_line(view, t.start)->event;
-		t.end = view_event_end(view, t.event, t.start);
+	for (size_t most = most_lines(p, ranking); t.start < ranking->count;
+	     t.start = ranking_event_end(ranking, t.event, t.end)) {
+		t.event = ranking_line(ranking, t.start)->event;
+		t.end = ranking_event_end(ranking, t.event, t.start);
 		t.end = t.end - t.start > most ? t.start + most : t.end;
 		columns_choose(&t);
 		put_title(&t);
 		put_headings(&t);
 		for (size_t place = t.start; place < t.end; place++) {
-			put_line(&t, view_line(view, place));
+			put_line(&t, ranking_line(ranking, place));
 			printer_end_line(p);
 			if (graphs)
-				graph_print(p, graphs, view_line(view, place));
+				graph_print(p, graphs, ranking_line(ranking, place));
 		}
 		printer_end_line(p);
 	}
@@ -205,20 +206,20 @@ static void put_gaps(struct printer *p, const struct pd_hist *h)
  * A group's table has a cell for each line and member, so members that share few lines make it
  * grow as the square of the histogram, with nothing in it but zeros.
  */
-static void check_cells(const struct view *view)
+static void check_cells(const struct ranking *ranking)
 {
 	enum { EMPTY_CELLS_MAX = 20000000 };
 	uint64_t cells = 0;
 
-	for (size_t start = 0, end; start < view->count; start = end) {
-		uint32_t event = view_line(view, start)->event;
+	for (size_t start = 0, end; start < ranking->count; start = end) {
+		uint32_t event = ranking_line(ranking, start)->event;
 
-		end = view_event_end(view, event, start);
+		end = ranking_event_end(ranking, event, start);
 		do
 			cells += end - start;
-		while ((event = view->events[event].next));
+		while ((event = ranking->events[event].next));
 	}
-	if (cells > view->lines.count + EMPTY_CELLS_MAX)
+	if (cells > ranking->lines.count + EMPTY_CELLS_MAX)
 		pd_fail("--group: the table would have %" PRIu64
 			" cells, over 20 million of them empty, "
 			"which is the limit; leave out --group, or give --percent-limit or fewer "
@@ -226,29 +227,30 @@ static void check_cells(const struct view *view)
 			cells);
 }
 
-void table_print(struct printer *p, struct view *view)
+void table_print(struct printer *p, struct ranking *ranking)
 {
 	const struct graph_options *graph = &p->opt->graph;
 	struct callgraphs graphs;
 
 	if (!p->live)
-		check_cells(view);
+		check_cells(ranking);
 	if (p->live) {
 		p->terminal =
 		    terminal_of(p->output.fd, p->opt->colour); /* it may have been resized */
 		put_text(&p->text, "\033[H\033[J");
 	}
-	put_gaps(p, view->hist);
-	if (!view->count)
-		put_text(&p->text, view->lines.count ? "# No row reaches --percent-limit\n\n"
-						     : "# No samples\n\n");
-	if (p->live || !wants_graphs(p->opt, view->hist)) {
-		put_tables(p, view, NULL);
+	put_gaps(p, ranking->hist);
+	if (!ranking->count)
+		put_text(&p->text, ranking->lines.count ? "# No row reaches --percent-limit\n\n"
+							: "# No samples\n\n");
+	if (p->live || !wants_graphs(p->opt, ranking->hist)) {
+		put_tables(p, ranking, NULL);
 		return;
 	}
-	callgraphs_init(&graphs, view,
-			graph->order == ORDER_USUAL ? view->children : graph->order == ORDER_CALLER,
+	callgraphs_init(&graphs, ranking,
+			graph->order == ORDER_USUAL ? ranking->children
+						    : graph->order == ORDER_CALLER,
 			graph->type == GRAPH_FRACTAL ? 0 : graph->min_percent);
-	put_tables(p, view, &graphs);
+	put_tables(p, ranking, &graphs);
 	callgraphs_free(&graphs);
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "pdprint/text.h"
+#include "pdprint/output/text.h"
 
 enum { FRAME_LINES = 3 };
 

@@ -2,8 +2,8 @@
  * A scrolling list with a title, a heading and a status line: what
  * every screen of the browser is.
  */
-#ifndef PDPRINT_LIST_H
-#define PDPRINT_LIST_H
+#ifndef PDPRINT_TUI_LIST_H
+#define PDPRINT_TUI_LIST_H
 
 #include "pdprint/tui/screen.h"
 

@@ -35,9 +35,10 @@ static void search(struct outline *o, const struct pd_buffer *wanted)
 	    pd_format("%.*s", (int)wanted->size, wanted->size ? (char *)wanted->data : "");
 	struct pd_buffer text = { 0 };
 
-	for (size_t place = 0; place < o->view.count; place++) {
-		for (uint32_t column = 0; *needle && column < o->view.nr_keys; column++) {
-			view_put_key(&o->view, view_line(&o->view, place), column, &text);
+	for (size_t place = 0; place < o->ranking.count; place++) {
+		for (uint32_t column = 0; *needle && column < o->ranking.nr_keys; column++) {
+			ranking_put_key(&o->ranking, ranking_line(&o->ranking, place), column,
+					&text);
 			put_char(&text, ' ');
 		}
 		put_char(&text, '\0');
@@ -75,7 +76,7 @@ static void list_graph(struct outline *o, uint32_t place)
 static void list_items(struct outline *o)
 {
 	o->items.count = 0;
-	for (uint32_t place = 0; place < o->view.count; place++) {
+	for (uint32_t place = 0; place < o->ranking.count; place++) {
 		if (!o->matches[place])
 			continue;
 		*PD_PUSH(o->items) = (struct item){ .place = place };
@@ -89,21 +90,22 @@ void outline_init(struct outline *o, struct printer *p, const struct pd_hist *h,
 {
 	*o = (struct outline){ 0 };
 	select_rows(o, h, selection);
-	view_init(&o->view, &o->hist, &p->opt->view, pd_put_escaped);
-	o->table = (struct table){
-		.printer = p, .view = &o->view, .end = o->view.count, .event = selection->event
-	};
+	ranking_init(&o->ranking, &o->hist, &p->opt->ranking, pd_put_escaped);
+	o->table = (struct table){ .printer = p,
+				   .ranking = &o->ranking,
+				   .end = o->ranking.count,
+				   .event = selection->event };
 	if (h->flags & PD_HIST_STACKS)
-		callgraphs_init(&o->graphs, &o->view, selection->callers_first, 0);
-	o->opened = pd_alloc(o->view.count, sizeof(struct open_graph *));
-	o->matches = pd_alloc(o->view.count, sizeof(*o->matches));
+		callgraphs_init(&o->graphs, &o->ranking, selection->callers_first, 0);
+	o->opened = pd_alloc(o->ranking.count, sizeof(struct open_graph *));
+	o->matches = pd_alloc(o->ranking.count, sizeof(*o->matches));
 	search(o, &selection->search);
 	list_items(o);
 }
 
 void outline_free(struct outline *o)
 {
-	for (size_t place = 0; place < o->view.count; place++) {
+	for (size_t place = 0; place < o->ranking.count; place++) {
 		if (!o->opened[place])
 			continue;
 		callgraph_free(&o->opened[place]->graph);
@@ -111,7 +113,7 @@ void outline_free(struct outline *o)
 		free(o->opened[place]);
 	}
 	callgraphs_free(&o->graphs);
-	view_free(&o->view);
+	ranking_free(&o->ranking);
 	free(o->table.columns.items);
 	free(o->hist.rows.items);
 	free(o->opened);
@@ -124,7 +126,7 @@ static struct open_graph *graph_of(struct outline *o, uint32_t place)
 	if (!o->opened[place]) {
 		struct open_graph *g = o->opened[place] = pd_alloc(1, sizeof(*g));
 
-		callgraph_init(&g->graph, &o->graphs, view_line(&o->view, place));
+		callgraph_init(&g->graph, &o->graphs, ranking_line(&o->ranking, place));
 		g->open = pd_alloc(g->graph.tree.nodes.count, sizeof(*g->open));
 	}
 	return o->opened[place];
@@ -160,8 +162,8 @@ double outline_describe(void *outline, size_t item, struct pd_buffer *text)
 	struct outline *o = outline;
 	const struct item *it = &o->items.items[item];
 	const struct open_graph *g = o->opened[it->place];
-	const struct line *line = view_line(&o->view, it->place);
-	uint64_t whole = view_whole(&o->view, line->event);
+	const struct line *line = ranking_line(&o->ranking, it->place);
+	uint64_t whole = ranking_whole(&o->ranking, line->event);
 	bool forks =
 	    it->node ? g->graph.tree.nodes.items[it->node].child : o->hist.flags & PD_HIST_STACKS;
 	char mark = (char)(!forks ? ' ' : g && g->open[it->node] ? '-' : '+');
@@ -169,11 +171,11 @@ double outline_describe(void *outline, size_t item, struct pd_buffer *text)
 	if (!it->node) {
 		table_copy_line(&o->table, line, text);
 		text->data[0] = (unsigned char)mark;
-		return percent_of(view_weight(&o->view, line), whole);
+		return percent_of(ranking_weight(&o->ranking, line), whole);
 	}
 	put_repeated(text, ' ', 2 * (size_t)it->depth);
 	put_format(text, "%c %6.2f%%  ", mark,
 		   percent_of(g->graph.costs[it->node].total.period, whole));
-	callgraph_put_name(&g->graph, it->node, &o->view.names, text);
+	callgraph_put_name(&g->graph, it->node, &o->ranking.names, text);
 	return 0;
 }

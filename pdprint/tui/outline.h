@@ -1,8 +1,8 @@
 /* What the browser lists: one event's lines that pass the zoom and the search, with open stacks. */
-#ifndef PDPRINT_OUTLINE_H
-#define PDPRINT_OUTLINE_H
+#ifndef PDPRINT_TUI_OUTLINE_H
+#define PDPRINT_TUI_OUTLINE_H
 
-#include "pdprint/callgraph.h"
+#include "pdprint/model/callgraph.h"
 #include "pdprint/table/columns.h"
 
 struct selection {
@@ -26,7 +26,7 @@ struct item {
 
 struct outline {
 	struct pd_hist hist; /* borrows all but its rows */
-	struct view view;
+	struct ranking ranking;
 	struct table table;
 	struct callgraphs graphs;
 	struct open_graph **opened; /* by place; NULL until it is first opened */

@@ -1,10 +1,10 @@
 /* The terminal as the browser uses it.  Keys come from /dev/tty, as standard input has the data. */
-#ifndef PDPRINT_SCREEN_H
-#define PDPRINT_SCREEN_H
+#ifndef PDPRINT_TUI_SCREEN_H
+#define PDPRINT_TUI_SCREEN_H
 
 #include <stdbool.h>
 
-#include "common/memory.h"
+#include "common/base/memory.h"
 
 /* Beyond Unicode, so that any other key is its character. */
 enum screen_key {

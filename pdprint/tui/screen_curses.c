@@ -9,7 +9,7 @@
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
 
 enum { PAIR_WARM = 1, PAIR_HOT, ESCAPE_DELAY_MS = 50 };
 

@@ -1,6 +1,6 @@
 #include "pdprint/tui/screen.h"
 
-#include "common/message.h"
+#include "common/base/message.h"
 
 void screen_open(bool colour)
 {

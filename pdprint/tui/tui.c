@@ -159,8 +159,8 @@ static void zoom(struct browser *b, uint32_t key, const struct subject *at)
 static void act_on_row(struct browser *b, uint32_t key)
 {
 	struct outline *o = &b->outline;
-	const struct line *line = view_line(&o->view, o->items.items[b->list.cursor].place);
-	struct subject at = view_subject(&o->view, line->row, line->frame);
+	const struct line *line = ranking_line(&o->ranking, o->items.items[b->list.cursor].place);
+	struct subject at = ranking_subject(&o->ranking, line->row, line->frame);
 
 	if (key == 'd' || key == 't')
 		zoom(b, key, &at);

@@ -1,6 +1,6 @@
 /* --tui: browse a histogram in the terminal. */
-#ifndef PDPRINT_TUI_H
-#define PDPRINT_TUI_H
+#ifndef PDPRINT_TUI_TUI_H
+#define PDPRINT_TUI_TUI_H
 
 #include "pdprint/format/format.h"
 

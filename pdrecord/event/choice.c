@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "pdrecord/cgroup.h"
+#include "pdrecord/capture/probe.h"
 #include "pdrecord/event/syntax.h"
-#include "pdrecord/probe.h"
+#include "pdrecord/target/cgroup.h"
 
 static void parse(struct event_list *events, const struct pmus *pmus, const char *text)
 {

@@ -4,10 +4,10 @@
 
 #include <linux/perf_event.h>
 
-#include "common/memory.h"
-#include "pdrecord/event/stacks.h"
-#include "pdrecord/filter.h"
-#include "pdrecord/id_set.h"
+#include "common/base/memory.h"
+#include "pdrecord/event/call_graph.h"
+#include "pdrecord/filter/filter.h"
+#include "pdrecord/system/id_set.h"
 
 enum {
 	ATTR_SIZE = PERF_ATTR_SIZE_VER7, /* perf 6.1 refuses a file with larger attrs */

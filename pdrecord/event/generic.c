@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/event_name.h"
+#include "common/record/event_name.h"
 
 enum { SOFTWARE_EVENTS = 12, SOFTWARE_BPF_OUTPUT = 10 };
 

@@ -2,7 +2,7 @@
 #ifndef PDRECORD_EVENT_GENERIC_H
 #define PDRECORD_EVENT_GENERIC_H
 
-#include "pdrecord/machine.h"
+#include "pdrecord/system/machine.h"
 
 struct generic {
 	uint32_t type;

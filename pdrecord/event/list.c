@@ -3,10 +3,10 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-#include "common/message.h"
+#include "common/base/message.h"
+#include "pdrecord/capture/probe.h"
 #include "pdrecord/event/generic.h"
 #include "pdrecord/event/tracefs.h"
-#include "pdrecord/probe.h"
 
 struct listing {
 	char *const *patterns;

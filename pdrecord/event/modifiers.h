@@ -3,7 +3,7 @@
 #define PDRECORD_EVENT_MODIFIERS_H
 
 #include "pdrecord/event/event.h"
-#include "pdrecord/scan.h"
+#include "pdrecord/event/scan.h"
 
 #define MODIFIER_LETTERS "ukhGHpPSDIe"
 

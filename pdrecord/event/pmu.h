@@ -4,8 +4,8 @@
 
 #include <linux/perf_event.h>
 
-#include "pdrecord/id_set.h"
-#include "pdrecord/machine.h"
+#include "pdrecord/system/id_set.h"
+#include "pdrecord/system/machine.h"
 
 struct pmu {
 	char *name;

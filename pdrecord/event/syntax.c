@@ -3,8 +3,8 @@
 #include <linux/hw_breakpoint.h>
 #include <stdlib.h>
 
-#include "common/meta.h"
-#include "common/suggest.h"
+#include "common/cli/suggest.h"
+#include "common/record/meta.h"
 #include "pdrecord/event/generic.h"
 #include "pdrecord/event/modifiers.h"
 #include "pdrecord/event/terms.h"

@@ -4,7 +4,7 @@
 
 #include "pdrecord/event/event.h"
 #include "pdrecord/event/pmu.h"
-#include "pdrecord/scan.h"
+#include "pdrecord/event/scan.h"
 
 /*
  * Append the events that the scanner's text names, with what the text alone says of their attrs.

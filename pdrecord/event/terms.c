@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/suggest.h"
+#include "common/cli/suggest.h"
 #include "pdrecord/event/generic.h"
 
 struct terms {

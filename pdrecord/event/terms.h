@@ -4,7 +4,7 @@
 
 #include "pdrecord/event/event.h"
 #include "pdrecord/event/pmu.h"
-#include "pdrecord/scan.h"
+#include "pdrecord/event/scan.h"
 
 /* Apply the terms from here up to and with the closing slash.  pmu may be NULL. */
 bool terms_parse(struct scanner *s, const struct pmu *pmu, struct event *event);

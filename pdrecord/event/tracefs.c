@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/record.h"
+#include "common/record/record.h"
 
 /* 0 if we can list its events, else an errno. */
 static int probe(const char *root)

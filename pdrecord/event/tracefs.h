@@ -2,7 +2,7 @@
 #ifndef PDRECORD_EVENT_TRACEFS_H
 #define PDRECORD_EVENT_TRACEFS_H
 
-#include "pdrecord/machine.h"
+#include "pdrecord/system/machine.h"
 
 /* NULL if tracefs can be read; otherwise the cause and the cure, which the caller frees. */
 char *tracefs_problem(void);

@@ -1,7 +1,7 @@
 /* A recording or a histogram through all of pdhist: the process model, stacks, filters, merging. */
 #include <stdlib.h>
 
-#include "pdhist/recording.h"
+#include "pdhist/input/recording.h"
 #include "t/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

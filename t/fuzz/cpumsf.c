@@ -1,8 +1,8 @@
 /* A recording, through pdauxdecode's decoder and its dump. */
 #include <stdlib.h>
 
+#include "pdauxdecode/cpumsf/dump.h"
 #include "pdauxdecode/decoder.h"
-#include "pdauxdecode/dump.h"
 #include "t/fuzz/fuzz.h"
 
 static void dump(FILE *text, struct pd_reader *in, const struct pd_record *rec)

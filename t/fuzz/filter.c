@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "pdrecord/filter.h"
+#include "pdrecord/filter/filter.h"
 #include "t/fuzz/fuzz.h"
 
 /* 0 or 1, or -1 if the text does not parse.  Frees it. */

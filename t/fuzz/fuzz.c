@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/io.h"
+#include "common/base/io.h"
 
 int fuzz_file(const void *data, size_t size)
 {
@@ -24,8 +24,7 @@ struct pd_reader *fuzz_reader(const void *data, size_t size)
 /* The two slow forms are the rare ones. */
 struct pd_writer *fuzz_writer(size_t choice)
 {
-	return pd_writer_open(&(struct pd_options){
-	    .output = choice % 5 ? "/dev/null" : "output.data", .level = choice % 7 == 0 });
+	return pd_writer_open(choice % 5 ? "/dev/null" : "output.data", choice % 7 == 0);
 }
 
 void fuzz_touch(const void *data, size_t size)

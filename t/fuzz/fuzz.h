@@ -2,7 +2,7 @@
 #ifndef FUZZ_H
 #define FUZZ_H
 
-#include "common/writer.h"
+#include "common/stream/writer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size); /* each target defines it */
 

@@ -1,8 +1,8 @@
 /* A stream of histograms; or, so that mutations need not keep the framing right, one's bytes. */
 #include <stdlib.h>
 
-#include "common/hist_wire.h"
-#include "common/perf_file.h"
+#include "common/hist/load.h"
+#include "common/stream/perf_file.h"
 #include "t/fuzz/fuzz.h"
 
 static void visit_frame(const struct pd_hist *h, uint32_t number)

@@ -2,10 +2,10 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "common/event_name.h"
-#include "common/order.h"
-#include "common/sideband.h"
-#include "common/swap.h"
+#include "common/record/event_name.h"
+#include "common/record/sideband.h"
+#include "common/stream/order.h"
+#include "common/stream/swap.h"
 #include "t/fuzz/fuzz.h"
 
 /* The reader's buffers are larger than a record, which would hide an overrun from the sanitizer. */

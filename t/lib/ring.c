@@ -1,9 +1,9 @@
 /* Play the kernel to pdrecord's rings, in memory.  Exits 1 if a byte is lost or out of place. */
 #include <stdlib.h>
 
-#include "common/message.h"
-#include "common/record.h"
-#include "pdrecord/ring.h"
+#include "common/base/message.h"
+#include "common/record/record.h"
+#include "pdrecord/capture/ring.h"
 
 enum { RING_SIZE = 256, ROUNDS = 4000, QUEUE = 3, CPU = 5 };
 

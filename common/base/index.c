@@ -1,0 +1,48 @@
+#include "common/base/index.h"
+
+#include <stdlib.h>
+
+#include "common/base/message.h"
+#include "common/record/cursor.h"
+
+uint64_t pd_hash_bytes(const void *data, size_t size)
+{
+	const unsigned char *p = data;
+	uint64_t hash = size, tail = 0;
+
+	for (; size >= 8; p += 8, size -= 8) {
+		hash = (hash ^ pd_load64(p)) * 0x9e3779b97f4a7c15;
+		hash ^= hash >> 29;
+	}
+	while (size)
+		tail = tail << 8 | p[--size];
+	return pd_hash(hash * 0xd6e8feb86659fd93, tail);
+}
+
+void pd_index_grow(struct pd_index *index)
+{
+	if (index->mask >= UINT32_MAX / 2)
+		pd_fail("more than %u distinct items in one table", index->count);
+
+	/* Fourfold while small, since every step moves all that came before. */
+	uint32_t mask = index->mask < 1 << 16 ? index->mask << 2 | 15 : index->mask << 1 | 1;
+	struct pd_slot *slots = pd_alloc((size_t)mask + 1, sizeof(*slots));
+
+	for (size_t n = 0; index->slots && n <= index->mask; n++) {
+		if (!index->slots[n].item)
+			continue;
+		uint32_t at = index->slots[n].hash & mask;
+		while (slots[at].item)
+			at = (at + 1) & mask;
+		slots[at] = index->slots[n];
+	}
+	free(index->slots);
+	index->slots = slots;
+	index->mask = mask;
+}
+
+void pd_index_free(struct pd_index *index)
+{
+	free(index->slots);
+	*index = (struct pd_index){ 0 };
+}

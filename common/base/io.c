@@ -1,0 +1,175 @@
+#include "common/base/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/message.h"
+
+void pd_write_all(int fd, const void *data, size_t size, const char *name)
+{
+	for (const char *p = data; size;) {
+		ssize_t written = write(fd, p, size);
+
+		if (written >= 0) {
+			p += written;
+			size -= (size_t)written;
+		} else if (errno == EAGAIN) {
+			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
+		} else if (errno ==
+			   EPIPE) { /* as quiet as the SIGPIPE that someone ignored for us */
+			exit(EXIT_FAILURE);
+		} else if (errno != EINTR) {
+			pd_fail_errno("cannot write to %s", name);
+		}
+	}
+}
+
+int pd_temp_file(void)
+{
+	const char *folder = getenv("TMPDIR");
+
+	folder = folder && *folder ? folder : "/tmp";
+
+	char *path = pd_format("%s/pd-XXXXXX", folder);
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd < 0)
+		pd_fail_errno("cannot make a temporary file in %s (TMPDIR names another place)",
+			      folder);
+	unlink(path);
+	free(path);
+	return fd;
+}
+
+void pd_pipe_grow(int fd)
+{
+	for (int size = 1 << 20; size > 1 << 16; size /= 2)
+		if (fcntl(fd, F_SETPIPE_SZ, size) >= 0 || errno != EPERM)
+			return;
+}
+
+/* The named temporary file, if any, that an exit must take with it. */
+static const char **unfinished(void)
+{
+	static const char *path;
+
+	return &path;
+}
+
+static void remove_unfinished(void)
+{
+	if (*unfinished())
+		unlink(*unfinished());
+}
+
+static void do_nothing(int number)
+{
+	(void)number;
+}
+
+/* An unnamed file vanishes even on SIGKILL, but takes /proc to be given a name. */
+static void create_beside(struct pd_output *out, mode_t mode)
+{
+	char *copy = pd_strdup(out->path);
+
+	if (access("/proc/self/fd", F_OK) == 0)
+		out->fd = open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+	free(copy);
+	if (out->fd >= 0)
+		return;
+	out->temporary = pd_format("%s.%08x", out->path, arc4random());
+	out->fd = open(out->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+	if (out->fd < 0)
+		pd_fail_errno("cannot create %s", out->name);
+	*unfinished() = out->temporary;
+	atexit(remove_unfinished);
+}
+
+struct pd_output pd_output_open(const char *path, mode_t mode)
+{
+	struct pd_output out = { .fd = -1, .name = path };
+	struct stat st;
+
+	signal(SIGXFSZ, do_nothing); /* a size limit is then a failed write, with its message */
+	if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+		return (struct pd_output){ .fd = STDOUT_FILENO, .name = "stdout" };
+
+	bool exists = stat(path, &st) == 0;
+
+	if (exists && !S_ISREG(st.st_mode)) {
+		out.fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+		if (out.fd < 0)
+			pd_fail_errno("cannot write to %s", path);
+		return out;
+	}
+	out.path = exists ? realpath(path, NULL) : NULL; /* replace a link's target, not the link */
+	out.path = out.path ? out.path : pd_strdup(path);
+	create_beside(&out, mode);
+	if (exists && fchmod(out.fd, st.st_mode & 0777) != 0)
+		pd_note("%s: cannot keep the old file's permissions", path);
+	return out;
+}
+
+/* Takes over name, and replaces no file that has it.  Gives 0 or an errno. */
+static int give_name(struct pd_output *out, char *name)
+{
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", out->fd);
+	if (out->temporary ? renameat2(AT_FDCWD, out->temporary, AT_FDCWD, name, RENAME_NOREPLACE)
+			   : linkat(AT_FDCWD, link, AT_FDCWD, name, AT_SYMLINK_FOLLOW)) {
+		int error = errno;
+
+		free(name);
+		return error;
+	}
+	free(out->temporary);
+	*unfinished() = out->temporary = name;
+	atexit(remove_unfinished);
+	return 0;
+}
+
+void pd_output_expose(struct pd_output *out)
+{
+	int error = out->path ? give_name(out, pd_format("%s.partial", out->path)) : 0;
+
+	for (unsigned n = 2; error == EEXIST; n++) /* an earlier kill's, or another run's */
+		error = give_name(out, pd_format("%s.partial.%u", out->path, n));
+	if (error && !out->temporary)
+		pd_warn("cannot create %s.partial, so a kill would leave nothing: %s", out->path,
+			strerror(error));
+}
+
+void pd_output_commit(struct pd_output *out)
+{
+	if (out->path && !out->temporary &&
+	    (errno = give_name(out, pd_format("%s.%08x", out->path, arc4random()))))
+		pd_fail_errno("cannot create %s", out->name);
+	if (out->fd != STDOUT_FILENO && close(out->fd) != 0)
+		pd_fail_errno("cannot write to %s", out->name);
+	out->fd = -1;
+	if (out->path && rename(out->temporary, out->path) != 0)
+		pd_fail_errno("cannot create %s", out->name);
+	*unfinished() = NULL;
+	pd_output_discard(out);
+}
+
+void pd_output_discard(struct pd_output *out)
+{
+	if (out->fd >= 0 && out->fd != STDOUT_FILENO)
+		close(out->fd);
+	if (out->temporary && *unfinished() == out->temporary) {
+		remove_unfinished();
+		*unfinished() = NULL;
+	}
+	free(out->path);
+	free(out->temporary);
+	*out = (struct pd_output){ .fd = -1 };
+}

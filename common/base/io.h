@@ -1,0 +1,38 @@
+/* Writing that never half succeeds: each of these exits 1, with one line, if it fails. */
+#ifndef PD_BASE_IO_H
+#define PD_BASE_IO_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+void pd_write_all(int fd, const void *data, size_t size, const char *name);
+
+/* An unnamed file in TMPDIR, which PD_TEMP_NAME stands for in messages. */
+int pd_temp_file(void);
+#define PD_TEMP_NAME "a temporary file in TMPDIR"
+
+/* If fd is a pipe, make it as large as we may. */
+void pd_pipe_grow(int fd);
+
+/*
+ * Where -o sends output.  A regular file appears under its name only at pd_output_commit(), so
+ * an exit or a kill before then leaves the old one as it was.  NULL and "-" mean standard
+ * output; that, a FIFO or a device is written directly.
+ */
+struct pd_output {
+	int fd;
+	const char *name; /* for messages */
+	char *path;	  /* NULL unless it is a regular file */
+	char *temporary;  /* its name meanwhile, if the file system needs one */
+};
+
+struct pd_output pd_output_open(const char *path, mode_t mode);
+
+/* Until the commit, call a regular file PATH.partial, so that a kill leaves what was written. */
+void pd_output_expose(struct pd_output *out);
+
+void pd_output_commit(struct pd_output *out);
+void pd_output_discard(struct pd_output *out);
+
+#endif

@@ -1,0 +1,77 @@
+/* Allocation that exits rather than fail, and a byte buffer that grows. */
+#ifndef PD_BASE_MEMORY_H
+#define PD_BASE_MEMORY_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define PD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define PD_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define PD_NONNULL __attribute__((returns_nonnull))
+
+/*
+ * For the start of a stage that builds large tables: put the first 64 MB of the heap on
+ * huge pages, which spares most of its page faults.  Only what is used becomes resident.
+ */
+void pd_heap_prepare(void);
+
+PD_NONNULL void *pd_alloc(size_t count, size_t size); /* zeroed */
+PD_NONNULL void *pd_resize(void *items, size_t count, size_t size);
+PD_NONNULL char *pd_strdup(const char *text);
+PD_NONNULL char *pd_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Make room for `needed` items in an array that has room for *capacity.  May move it. */
+static inline void *pd_grow(void *items, size_t *capacity, size_t needed, size_t size)
+{
+	if (items && needed <= *capacity)
+		return items;
+	*capacity = needed + *capacity + 8;
+	return pd_resize(items, *capacity, size);
+}
+
+/* A growing array: zero it to begin, and free(items) to end.  PD_PUSH gives the new slot. */
+#define PD_ARRAY(type)                                                                             \
+	struct {                                                                                   \
+		typeof(type) *items;                                                               \
+		size_t count, capacity;                                                            \
+	}
+#define PD_PUSH(array)                                                                             \
+	((array).items = pd_grow((array).items, &(array).capacity, (array).count + 1,              \
+				 sizeof(typeof(*(array).items))),                                  \
+	 &(array).items[(array).count++])
+
+/* Zero it to begin, and free(data) to end.  Numbers are appended in host order. */
+struct pd_buffer {
+	unsigned char *data;
+	size_t size, capacity;
+};
+
+/* Append size bytes for the caller to fill. */
+static inline void *pd_extend(struct pd_buffer *b, size_t size)
+{
+	b->data = pd_grow(b->data, &b->capacity, b->size + size, 1);
+	b->size += size;
+	return b->data + b->size - size;
+}
+
+static inline void pd_put(struct pd_buffer *b, const void *data, size_t size)
+{
+	if (size)
+		memcpy(pd_extend(b, size), data, size);
+}
+
+static inline void pd_put32(struct pd_buffer *b, uint32_t value)
+{
+	pd_put(b, &value, sizeof(value));
+}
+
+static inline void pd_put64(struct pd_buffer *b, uint64_t value)
+{
+	pd_put(b, &value, sizeof(value));
+}
+
+void pd_put_zeros(struct pd_buffer *b, size_t count);
+void pd_put_cstr(struct pd_buffer *b, const char *text); /* NUL-padded to a multiple of 8 */
+
+#endif

@@ -1,0 +1,23 @@
+/* The build-ids of ELF files and of the running kernel. */
+#ifndef PD_BINARY_ELF_ID_H
+#define PD_BINARY_ELF_ID_H
+
+#include "common/record/build_id.h"
+
+/*
+ * Open for reading a path that a recording names.  Gives -1 and errno (EINVAL if it is not a
+ * regular file) without ever opening a FIFO or a device.
+ */
+int pd_open_regular(const char *path);
+
+/* Each gives an id of size 0 if it finds none. */
+struct pd_build_id pd_build_id_of_elf(int fd);		   /* of any class and byte order */
+struct pd_build_id pd_build_id_of_notes(const char *path); /* such as /sys/kernel/notes */
+
+/* The folder of perf's build-id cache, unless an option names another; the caller frees it. */
+char *pd_build_id_cache(void);
+
+/* This process's vDSO as a file that the caller closes, or -1. */
+int pd_open_vdso(void);
+
+#endif

@@ -1,0 +1,67 @@
+#include "common/hist/hist.h"
+
+#include <stdlib.h>
+
+#include "common/base/message.h"
+
+void pd_hist_init(struct pd_hist *h)
+{
+	*h = (struct pd_hist){ 0 };
+	pd_hist_string(h, "");
+	*PD_PUSH(h->objects) = (struct pd_object){ 0 };
+	*PD_PUSH(h->frames) = (struct pd_frame){ 0 };
+	*PD_PUSH(h->nodes) = (struct pd_node){ 0 };
+}
+
+void pd_hist_free(struct pd_hist *h)
+{
+	free(h->events.items);
+	free(h->strings.items);
+	free(h->objects.items);
+	free(h->frames.items);
+	free(h->nodes.items);
+	free(h->rows.items);
+	free(h->thread_counts.items);
+	free(h->text.data);
+	pd_index_free(&h->string_index);
+	pd_index_free(&h->object_index);
+	pd_index_free(&h->frame_index);
+	pd_index_free(&h->node_index);
+	pd_index_free(&h->row_index);
+	*h = (struct pd_hist){ 0 };
+}
+
+uint32_t pd_hist_string(struct pd_hist *h, const char *text)
+{
+	size_t size = strlen(text) + 1;
+	struct pd_probe probe = pd_index_probe(&h->string_index, pd_hash_bytes(text, size));
+
+	for (uint32_t n; pd_index_next(&h->string_index, &probe, &n);)
+		if (strcmp(pd_hist_text(h, n), text) == 0)
+			return n;
+	if (h->text.size + size > UINT32_MAX)
+		pd_fail("the names take more than 4 GB, which is the limit");
+	pd_index_add(&h->string_index, &probe, h->strings.count);
+	*PD_PUSH(h->strings) = (uint32_t)h->text.size;
+	pd_put(&h->text, text, size);
+	return (uint32_t)h->strings.count - 1;
+}
+
+bool pd_hist_has_key(const struct pd_hist *h, enum pd_key key)
+{
+	for (uint32_t n = 0; n < h->nr_keys; n++)
+		if (h->keys[n] == key)
+			return true;
+	return false;
+}
+
+const char *pd_key_name(enum pd_key key)
+{
+	static const char *const names[PD_KEYS] = {
+		"comm",	  "pid",	 "tgid",      "dso",	    "symbol", "parent",
+		"cpu",	  "addr",	 "srcline",   "srcfile",    "trace",  "dso_from",
+		"dso_to", "symbol_from", "symbol_to", "mispredict", "host",   "time",
+	};
+
+	return names[key];
+}

@@ -1,0 +1,147 @@
+/*
+ * A histogram in memory: named rows that need no binaries.  Strings, objects, frames and stack
+ * nodes are interned, so equal things have equal numbers; number 0 of each stands for none.
+ * Adding to a table may move it, and with it any string that was lent.
+ */
+#ifndef PD_HIST_HIST_H
+#define PD_HIST_HIST_H
+
+#include "common/base/index.h"
+#include "common/base/memory.h"
+
+/* These numbers are on the wire: add to the end only. */
+enum pd_key {
+	PD_KEY_COMM,
+	PD_KEY_PID, /* the thread, as in perf */
+	PD_KEY_TGID,
+	PD_KEY_DSO,
+	PD_KEY_SYMBOL,
+	PD_KEY_PARENT,
+	PD_KEY_CPU,
+	PD_KEY_ADDR,
+	PD_KEY_SRCLINE,
+	PD_KEY_SRCFILE,
+	PD_KEY_TRACE,
+	PD_KEY_DSO_FROM,
+	PD_KEY_DSO_TO,
+	PD_KEY_SYMBOL_FROM,
+	PD_KEY_SYMBOL_TO,
+	PD_KEY_MISPREDICT,
+	PD_KEY_HOST,
+	PD_KEY_TIME,
+	PD_KEYS,
+};
+
+enum pd_hist_flag {
+	PD_HIST_STACKS = 1 << 0,   /* rows have stacks, and all frames have dso and symbol */
+	PD_HIST_CHILDREN = 1 << 1, /* inclusive costs are wanted; they follow from the stacks */
+	PD_HIST_BRANCHES = 1 << 2, /* rows count branches, not samples */
+	PD_HIST_SAMPLES = 1 << 3, /* a row per sample, in time order; more histograms continue it */
+	PD_HIST_INTERVAL = 1 << 4,   /* one of a series, for the time from start to end */
+	PD_HIST_HOSTS = 1 << 5,	     /* merged from several hosts, so the header names only one */
+	PD_HIST_INCOMPLETE = 1 << 6, /* an input was damaged, cut short or left out */
+};
+
+enum pd_object_kind { PD_OBJECT_USER, PD_OBJECT_KERNEL, PD_OBJECT_JIT };
+
+struct pd_object {
+	uint32_t name, path, build_id; /* strings; the id is in hexadecimal */
+	uint32_t kind;
+};
+
+enum pd_frame_flag {
+	PD_FRAME_INLINED = 1 << 0,
+	PD_FRAME_FILTERED = 1 << 1, /* a filter excludes it: it gives no row of its own */
+};
+
+/* What the keys did not ask for is 0. */
+struct pd_frame {
+	uint64_t addr;	   /* as the object's own symbols count; as sampled if there is no object */
+	uint64_t function; /* where that begins, in this build of the object; 0 if unknown */
+	uint32_t object;
+	uint32_t symbol, file; /* strings */
+	uint32_t line;
+	uint32_t flags;
+	uint32_t symbol_offset; /* of addr from the symbol's start */
+	uint32_t variant; /* a string: the parameters or source file, which tell namesakes apart */
+	uint32_t unused;  /* so that there is no padding to compare */
+};
+
+/* A stack is its innermost node.  A node's caller has a lower number than it has. */
+struct pd_node {
+	uint32_t caller, frame;
+};
+
+enum pd_mispredict { PD_MISPREDICT_UNKNOWN, PD_MISPREDICT_NO, PD_MISPREDICT_YES };
+
+/*
+ * What the keys did not ask for is 0.  Rows that differ only in stack, mode or the details of a
+ * frame have the same keys, so a view adds them up.
+ */
+struct pd_row {
+	uint64_t time;
+	uint32_t event;
+	uint32_t frame;			    /* where the sample hit, or where the branch went */
+	uint32_t source;		    /* the frame that the branch left */
+	uint32_t stack;			    /* a node; it includes the innermost frame */
+	uint32_t comm, host, parent, trace; /* strings */
+	int32_t pid, tgid, cpu;
+	uint16_t mode; /* PERF_RECORD_MISC_KERNEL and so on */
+	uint16_t mispredict;
+	uint64_t samples, period; /* the sums; everything before them is the row's identity */
+};
+
+struct pd_total {
+	uint64_t samples, period;
+};
+
+struct pd_hist_event {
+	uint32_t name;		   /* a string, which is its identity */
+	uint32_t group;		   /* its group's name, such as "{cycles,instructions}", or 0 */
+	uint32_t unit;		   /* of its period, such as "nanoseconds"; 0 for a plain count */
+	struct pd_total all, kept; /* before and after the filters */
+};
+
+/* A thread's final counter value, from READ records. */
+struct pd_thread_count {
+	uint32_t event;
+	int32_t pid, tgid;
+	uint64_t value;
+};
+
+struct pd_hist {
+	uint32_t flags;
+	uint32_t nr_keys;
+	enum pd_key keys[PD_KEYS];
+	uint32_t single_keys; /* bit n: a filter left key n one value, which a heading can show */
+	uint64_t start, end;  /* the times of the first and last sample, or an interval's bounds */
+	uint64_t lost;	      /* records and samples that the recorder could not keep */
+	uint64_t throttles;   /* times that the kernel paused sampling */
+
+	PD_ARRAY(struct pd_hist_event) events;
+	PD_ARRAY(uint32_t) strings; /* offsets in text */
+	PD_ARRAY(struct pd_object) objects;
+	PD_ARRAY(struct pd_frame) frames;
+	PD_ARRAY(struct pd_node) nodes;
+	PD_ARRAY(struct pd_row) rows;
+	PD_ARRAY(struct pd_thread_count) thread_counts;
+
+	struct pd_buffer text;
+	struct pd_index string_index, object_index, frame_index, node_index, row_index;
+};
+
+void pd_hist_init(struct pd_hist *h);
+void pd_hist_free(struct pd_hist *h);
+
+/* The number of an equal string, which is added if there is none. */
+uint32_t pd_hist_string(struct pd_hist *h, const char *text);
+
+static inline const char *pd_hist_text(const struct pd_hist *h, uint32_t string)
+{
+	return (const char *)h->text.data + h->strings.items[string];
+}
+
+bool pd_hist_has_key(const struct pd_hist *h, enum pd_key key);
+const char *pd_key_name(enum pd_key key);
+
+#endif

@@ -1,0 +1,38 @@
+/* Histograms in a stream.  pd-stream(5) has the format. */
+#ifndef PD_HIST_LOAD_H
+#define PD_HIST_LOAD_H
+
+#include "common/hist/hist.h"
+#include "common/stream/writer.h"
+
+enum { PD_HIST_VERSION = 2 };
+
+/* The events and features of its source must be in the stream already. */
+void pd_hist_write(struct pd_writer *out, const struct pd_hist *h);
+
+/* Gathers a histogram's pieces.  Zero it to begin. */
+struct pd_hist_loader {
+	struct pd_buffer bytes;
+	uint64_t offset; /* of the first piece */
+	uint32_t version;
+	bool started;
+};
+
+enum pd_hist_step {
+	PD_HIST_OTHER, /* the record is no part of a histogram */
+	PD_HIST_MORE,
+	PD_HIST_READY, /* h is filled, and the caller frees it */
+};
+
+/*
+ * Offer the record at offset.  Damage is reported through in, and h then has all that came
+ * before it.  Every number in h is checked to be within its table.  Its indexes are not built,
+ * so it is for reading, not for adding to.
+ */
+enum pd_hist_step pd_hist_load(struct pd_hist_loader *loader, struct pd_reader *in,
+			       const struct pd_record *rec, uint64_t offset, struct pd_hist *h);
+
+/* At the recording's end: frees the loader.  True, after a report, if h holds a cut histogram. */
+bool pd_hist_load_end(struct pd_hist_loader *loader, struct pd_reader *in, struct pd_hist *h);
+
+#endif

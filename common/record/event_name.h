@@ -1,0 +1,30 @@
+/* What events are called. */
+#ifndef PD_RECORD_EVENT_NAME_H
+#define PD_RECORD_EVENT_NAME_H
+
+#include "common/record/meta.h"
+
+/*
+ * The last EVENT_UPDATE name, else the one in EVENT_DESC, else a tracepoint's from the tracing
+ * data, else one made from the attr.  The caller frees it.
+ */
+char *pd_event_name(const struct pd_meta *meta, const struct pd_event *event);
+
+/*
+ * perf's name for a HARDWARE, SOFTWARE or HW_CACHE event, such as "cycles" or
+ * "L1-dcache-load-misses"; NULL if it has none.  The caller frees it.
+ */
+char *pd_generic_event_name(uint32_t type, uint64_t config);
+
+/* A tracepoint's entry in the tracing data.  Both parts are lent by the meta. */
+struct pd_tracepoint {
+	const char *system;
+	struct pd_cursor format; /* the text of its format file, with no NUL */
+	bool big_endian;
+	uint8_t long_size;
+};
+
+/* Find the tracepoint whose ID is config. */
+bool pd_find_tracepoint(const struct pd_meta *meta, uint64_t config, struct pd_tracepoint *found);
+
+#endif

@@ -1,0 +1,38 @@
+/* Counters' running totals. */
+#ifndef PD_RECORD_READINGS_H
+#define PD_RECORD_READINGS_H
+
+#include "common/record/meta.h"
+
+struct pd_reading {
+	uint64_t id, value;
+	int32_t tid;
+};
+
+/* What a counter has counted since it was last read. */
+struct pd_rise {
+	const struct pd_event *event;
+	uint64_t period;
+};
+
+/* A number for each counter.  Zero it to begin. */
+struct pd_readings {
+	PD_ARRAY(struct pd_reading) all;
+	struct pd_index index;
+	PD_ARRAY(struct pd_rise) rises; /* of the last sample */
+	uint64_t strays;		/* readings of no declared event */
+};
+
+uint64_t *pd_reading_of(struct pd_readings *readings,
+			uint64_t id); /* 0 at first; lent until the next */
+
+/*
+ * Fill in values->rises with what a sample of event stands for: itself, or, if it reads counters,
+ * one sample of each that has risen.  Give it every sample, in its recorder's order.
+ */
+void pd_readings_read(struct pd_readings *readings, const struct pd_meta *meta,
+		      const struct pd_event *event, const struct pd_sample *sample);
+
+void pd_readings_free(struct pd_readings *readings);
+
+#endif

@@ -1,0 +1,45 @@
+/* The records that explain samples.  Each parser is false if its record is malformed. */
+#ifndef PD_RECORD_SIDEBAND_H
+#define PD_RECORD_SIDEBAND_H
+
+#include "common/record/build_id.h"
+
+struct pd_mmap { /* MMAP or MMAP2 */
+	int32_t pid, tid;
+	uint64_t start, len, pgoff;
+	uint32_t maj, min;	      /* 0 if not given */
+	uint64_t ino, ino_generation; /* likewise */
+	struct pd_build_id build_id;
+	uint32_t prot, flags; /* for MMAP, PROT_EXEC or not, by misc */
+	const char *filename; /* lent */
+};
+
+struct pd_comm {
+	int32_t pid, tid;
+	const char *comm; /* lent */
+};
+
+struct pd_task { /* FORK or EXIT */
+	int32_t pid, ppid, tid, ptid;
+	uint64_t time;
+};
+
+struct pd_listed_id { /* BUILD_ID */
+	int32_t pid;
+	struct pd_build_id build_id;
+	const char *path; /* lent */
+};
+
+bool pd_parse_mmap(const struct pd_record *rec, struct pd_mmap *mmap);
+bool pd_parse_comm(const struct pd_record *rec, struct pd_comm *comm);
+bool pd_parse_task(const struct pd_record *rec, struct pd_task *task);
+bool pd_parse_listed_id(const struct pd_record *rec, struct pd_listed_id *listed);
+
+/* Whether a mapping's name stands for memory with no file behind it, such as "//anon". */
+bool pd_mmap_is_anonymous(const struct pd_mmap *mmap);
+
+/* Append a BUILD_ID record.  cpumode is PERF_RECORD_MISC_KERNEL or _USER. */
+struct pd_record pd_put_listed_id(struct pd_buffer *b, uint16_t cpumode, const char *path,
+				  const struct pd_build_id *id);
+
+#endif

@@ -1,0 +1,65 @@
+/*
+ * Time order.  Equal times keep their input order.  Each FINISHED_ROUND releases everything up
+ * to the latest time seen before the round before it, so about two rounds are held, in place.
+ * Records with no time are handed over at once.
+ */
+#ifndef PD_STREAM_ORDER_H
+#define PD_STREAM_ORDER_H
+
+#include "common/stream/reader.h"
+
+enum pd_order_mode {
+	PD_ORDER_ALL,	   /* every record in time order */
+	PD_ORDER_SIDEBAND, /* samples keep their place only against the other records */
+};
+
+/* One or more whole records, end to end.  All are samples of one event, or none is. */
+struct pd_span {
+	struct pd_record first; /* the only one, if its type is PD_RECORD_ATTR or more */
+	const unsigned char *end;
+	const struct pd_event *event; /* of samples, whose fixed fields are known to fit; or NULL */
+	const struct pd_chunk *chunk; /* for pd_chunk_offset() */
+};
+
+struct pd_order_counts {
+	uint64_t late; /* records that came after their time had been released; they are kept */
+	size_t held;   /* bytes of memory */
+	uint64_t first_sample, last_sample; /* the least and greatest time read so far, or 0 */
+};
+
+enum pd_order_step {
+	PD_ORDER_END,  /* the recording has ended, and everything has been handed over */
+	PD_ORDER_SPAN, /* the span is filled, and lent until the next call */
+	PD_ORDER_FULL, /* more than max_bytes is held: call pd_order_drain() or _page_out() */
+};
+
+/* Borrows in, and reads it from now on. */
+struct pd_order *pd_order_new(struct pd_reader *in, enum pd_order_mode mode, size_t max_bytes);
+
+void pd_order_ignore_rounds(struct pd_order *q); /* hand over nothing timed before the end */
+
+/*
+ * A FINISHED_ROUND comes after the records that it released.  A sample of no known event, or
+ * one too short for its event, comes at once, with no event: the caller reports it.
+ */
+enum pd_order_step pd_order_next(struct pd_order *q, struct pd_span *span);
+
+/*
+ * With PD_ORDER_ALL, a quicker way on where spans are short: copy whole samples that would come
+ * next, as long as that is simple.  Returns the number of bytes, which may be 0 at any time.
+ */
+size_t pd_order_copy(struct pd_order *q, unsigned char *out, size_t room);
+
+/* Hand over all that is held, in order, out of turn.  False when nothing is left. */
+bool pd_order_drain(struct pd_order *q, struct pd_span *span);
+
+/* Move what is held out of resident memory, and go on as before. */
+void pd_order_page_out(struct pd_order *q);
+
+struct pd_order_counts pd_order_counts(const struct pd_order *q);
+void pd_order_free(struct pd_order *q);
+
+/* The time of a kernel record, or 0 if it has none. */
+uint64_t pd_record_time(const struct pd_meta *meta, const struct pd_record *rec);
+
+#endif

@@ -1,0 +1,102 @@
+/*
+ * Any recording in, pipe-mode records in host byte order out.  A file's attrs, features and
+ * build-ids come first, as records; compressed records come as what they hold.  The marks that
+ * begin and end a stream are checked here, and not handed on.
+ */
+#ifndef PD_STREAM_READER_H
+#define PD_STREAM_READER_H
+
+#include "common/base/message.h"
+#include "common/record/meta.h"
+#include "common/stream/chunk.h"
+
+struct pd_reader_state;
+
+struct pd_reader {
+	struct pd_meta meta;	 /* up to date with the records read so far */
+	const char *name;	 /* for messages */
+	struct pd_chunk *chunk;	 /* holds the last record; pd_chunk_hold() extends the loan */
+	bool made_up;		 /* the last record stands for a part of a file's header */
+	bool file_mode, foreign; /* how the recording is stored */
+	bool damaged;
+	enum pd_ending ending; /* the worst so far, of all its recordings */
+
+	/* The rest is private, and is here for the inline functions. */
+	void (*on_refill)(void *context, bool idle);
+	void *context;
+	const unsigned char *pos, *end; /* host-order bytes in chunk that are not yet read */
+	struct pd_reader_state *state;
+};
+
+/*
+ * Open input, or if that is NULL standard input, or ./perf.data if that is a terminal.
+ *  Exits 1 if it is
+ * no recording.  On a pipe, the process sits out its first SIGINT from here on.
+ */
+struct pd_reader *pd_reader_open(const char *input, bool force);
+
+/* The same for a descriptor, which it takes over; NULL, after a message, if it is no recording. */
+struct pd_reader *pd_reader_from(int fd, const char *name);
+
+/*
+ * Have call, unless it is NULL, called before the reader takes back what it has lent, and before
+ * it may block.  `idle` says that no input is waiting, so that now is the time to flush.
+ */
+static inline void pd_reader_on_refill(struct pd_reader *in, void (*call)(void *context, bool idle),
+				       void *context)
+{
+	in->on_refill = call;
+	in->context = context;
+}
+
+bool pd_read_slowly(struct pd_reader *in, struct pd_record *rec);
+
+/*
+ * Lend the next record until the next call.  False at the recording's end, and at damage that
+ * hides the rest, which it reports.  A record is whole, but its body is still untrusted.
+ */
+static inline bool pd_read(struct pd_reader *in, struct pd_record *rec)
+{
+	size_t left = (size_t)(in->end - in->pos);
+
+	if (left >= PD_HEADER_SIZE) {
+		*rec = pd_record_at(in->pos);
+		if (rec->type - 1 < PD_RECORD_CALLCHAIN_DEFERRED && rec->size >= PD_HEADER_SIZE &&
+		    rec->size <= left) {
+			in->pos += rec->size;
+			return true;
+		}
+	}
+	return pd_read_slowly(in, rec);
+}
+
+/* The byte offset of the record last read, or of the compressed record that held it. */
+static inline uint64_t pd_reader_offset(const struct pd_reader *in, const struct pd_record *rec)
+{
+	return pd_chunk_offset(in->chunk, rec->data);
+}
+
+/*
+ * Report damage as "INPUT: byte OFFSET: ...", and make pd_reader_close() false.  Reading goes
+ * on.  Past the first few, reports are only counted.
+ */
+PD_PRINTF(3) void pd_reader_damage(struct pd_reader *in, uint64_t offset, const char *format, ...);
+
+void pd_reader_fail(struct pd_reader *in); /* the same, for what the caller has reported */
+
+/* The commonest damage: the record's fields do not fit in it. */
+void pd_reader_malformed(struct pd_reader *in, uint64_t offset, const struct pd_record *rec);
+
+/* After the end: go on to the next recording, as in `cat a b |`, with an empty meta. */
+bool pd_reader_next(struct pd_reader *in);
+
+/* Whether input is waiting, or arrives within the time. */
+bool pd_reader_ready(const struct pd_reader *in, int milliseconds);
+
+/* Whether path is the file that is being read. */
+bool pd_reader_reads(const struct pd_reader *in, const char *path);
+
+/* Frees in, whose chunks must all be released.  False after damage or an unread recording. */
+bool pd_reader_close(struct pd_reader *in);
+
+#endif

@@ -1,0 +1,316 @@
+#include "common/stream/reader_state.h"
+
+#include <byteswap.h>
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char old_magic[8] = "PERFFILE"; /* the same in either byte order */
+
+bool pd_reader_is_magic(const unsigned char *bytes)
+{
+	return pd_load64(bytes) == PD_MAGIC || pd_load64(bytes) == bswap_64(PD_MAGIC) ||
+	       memcmp(bytes, old_magic, sizeof(old_magic)) == 0;
+}
+
+static bool starts_with(const struct pd_source *s, const char *bytes, size_t size)
+{
+	return pd_source_left(s) >= size && memcmp(s->pos, bytes, size) == 0;
+}
+
+static const char *what_else(const struct pd_source *s)
+{
+	size_t size = pd_source_left(s), text = 0;
+
+	if (s->error)
+		return s->error;
+	if (!size)
+		return "the input is empty; check that the command before this one ran";
+	if (starts_with(s, "\x1f\x8b", 2))
+		return "this is gzip data, not a recording; pass it through zcat";
+	if (starts_with(s,
+			"\xfd"
+			"7zXZ",
+			5))
+		return "this is xz data, not a recording; pass it through xzcat";
+	if (starts_with(s,
+			"\x7f"
+			"ELF",
+			4))
+		return "this is an ELF file, not a recording";
+	if (starts_with(s, "PERFILE2", size < 8 ? size : 8) ||
+	    starts_with(s, "2ELIFREP", size < 8 ? size : 8))
+		return "the header is cut off; check that its writer finished";
+	while (text < size && (isprint(s->pos[text]) || isspace(s->pos[text])))
+		text++;
+	return text == size || text >= 16 ? "this is text, not a recording"
+					  : "this is not a recording: it lacks the mark PERFILE2";
+}
+
+void pd_reader_make_up(struct pd_reader *in, struct pd_buffer *records, uint64_t offset)
+{
+	struct pd_source *made_up = &in->state->made_up;
+
+	if (in->on_refill)
+		in->on_refill(in->context, false);
+	pd_source_close(made_up);
+	if (records->size) {
+		made_up->chunk = pd_chunk_new(made_up->pool, records->size);
+		made_up->chunk->derived = true;
+		made_up->chunk->offset = offset;
+		made_up->pos = memcpy(made_up->chunk->data, records->data, records->size);
+		made_up->end = made_up->pos + records->size;
+	}
+	free(records->data);
+}
+
+static bool begin_file(struct pd_reader *in)
+{
+	struct pd_reader_state *s = in->state;
+	struct pd_buffer records = { 0 };
+	uint64_t base = pd_source_tell(&s->outer);
+
+	pd_source_spool(&s->outer);
+	if (s->outer.error)
+		pd_reader_damage(in, s->outer.file_size, "%s", s->outer.error);
+	s->outer.error = NULL;
+
+	bool ok =
+	    pd_file_read_header(in, s->outer.fd, base, s->outer.file_size, &records, &s->plan);
+
+	pd_reader_make_up(in, &records, base);
+	if (ok)
+		pd_source_seek(&s->outer, s->plan.data_start, s->plan.data_end);
+	if (s->plan.killed && !in->damaged)
+		in->ending = PD_RECORDER_KILLED;
+	if (ok && s->plan.killed)
+		pd_warn("%s: byte %" PRIu64 ": the header gives no data size, so the recorder was "
+			"killed or still runs; reading to the end of the file",
+			in->name, base + 48);
+	return ok;
+}
+
+static bool begin_recording(struct pd_reader *in)
+{
+	struct pd_reader_state *s = in->state;
+	struct pd_source *outer = &s->outer;
+
+	s->ended = true;
+	s->another = s->order_stated = outer->may_map = false;
+	s->plan = (struct pd_file_plan){ 0 };
+	if (!pd_source_fill(outer, PD_PIPE_HEADER_SIZE) || !pd_reader_is_magic(outer->pos)) {
+		pd_reader_damage(in, pd_source_tell(outer), "%s", what_else(outer));
+		return false;
+	}
+
+	uint64_t size = pd_load64(outer->pos + 8);
+
+	in->foreign = starts_with(outer, old_magic, sizeof(old_magic))
+			  ? size > bswap_64(size)
+			  : pd_load64(outer->pos) != PD_MAGIC;
+	size = in->foreign ? bswap_64(size) : size;
+	in->file_mode = size != PD_PIPE_HEADER_SIZE;
+	if (in->file_mode && size != PD_FILE_HEADER_SIZE && size != PD_EARLY_HEADER_SIZE) {
+		pd_reader_damage(in, pd_source_tell(outer) + 8,
+				 "a header of %" PRIu64 " bytes is neither a pipe's (16) nor a "
+				 "file's (104)",
+				 size);
+		return false;
+	}
+	if (!in->file_mode)
+		outer->pos += PD_PIPE_HEADER_SIZE;
+	else if (!begin_file(in))
+		return false;
+	outer->may_map = !in->foreign; /* a foreign one is converted in place */
+	s->ended = false;
+	return true;
+}
+
+static int compare_falling(const void *a, const void *b)
+{
+	return PD_COMPARE(*(const unsigned long *)b, *(const unsigned long *)a);
+}
+
+/* Takes over the folder, and returns its file "data". */
+static int open_folder(struct pd_reader_state *s, int fd)
+{
+	DIR *dir = fdopendir(dup(fd));
+	char *end;
+
+	for (struct dirent *entry; dir && (entry = readdir(dir));) {
+		if (strncmp(entry->d_name, "data.", 5) != 0 || !isdigit((uint8_t)entry->d_name[5]))
+			continue;
+
+		unsigned long number = strtoul(entry->d_name + 5, &end, 10);
+
+		if (!*end)
+			*PD_PUSH(s->parts) = number;
+	}
+	if (dir)
+		closedir(dir);
+	if (s->parts.count)
+		qsort(s->parts.items, s->parts.count, sizeof(*s->parts.items), compare_falling);
+	s->folder = fd;
+	s->folder_name = s->name;
+	s->name = pd_format("%s/data", s->folder_name);
+	return openat(fd, "data", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+bool pd_reader_next_part(struct pd_reader *in)
+{
+	struct pd_reader_state *s = in->state;
+
+	if (!s->parts.count)
+		return false;
+	free(s->name);
+	in->name = s->name =
+	    pd_format("%s/data.%lu", s->folder_name, s->parts.items[--s->parts.count]);
+
+	int fd = openat(s->folder, strrchr(s->name, '/') + 1, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	const char *error = fd < 0 ? strerror(errno) : NULL;
+
+	pd_source_close(&s->inner);
+	pd_source_close(&s->outer);
+	pd_source_open(&s->outer, &s->pool, fd);
+	s->outer.error = error;
+	s->outer.may_map = !in->foreign;
+	s->plan = (struct pd_file_plan){ 0 };
+	return true;
+}
+
+struct pd_reader *pd_reader_from(int fd, const char *name)
+{
+	struct pd_reader *in = pd_alloc(1, sizeof(*in));
+	struct pd_reader_state *s = in->state = pd_alloc(1, sizeof(*s));
+
+	s->name = pd_strdup(name);
+	s->folder = -1;
+	s->show_progress = isatty(STDERR_FILENO) && pd_verbosity(0) >= 0;
+	if (fstat(fd, &s->identity) == 0 && S_ISDIR(s->identity.st_mode))
+		fd = open_folder(s, fd);
+	in->name = s->name;
+	pd_source_open(&s->outer, &s->pool, fd);
+	pd_source_open(&s->inner, &s->pool, -1);
+	pd_source_open(&s->made_up, &s->pool, -1);
+	if (fd < 0)
+		s->outer.error = "cannot be read, and a folder made by --threads has such a file";
+	if (pd_source_fill(&s->outer, 4) && starts_with(&s->outer, "\x28\xb5\x2f\xfd", 4))
+		pd_source_unzip(&s->outer);
+	if (begin_recording(in))
+		return in;
+	pd_reader_close(in);
+	return NULL;
+}
+
+static void sit_out(int number)
+{
+	(void)number;
+}
+
+static void report_shrunk_file(int number)
+{
+	static const char text[] = "pd: a file was cut short while it was being read\n";
+
+	(void)number;
+	(void)!write(STDERR_FILENO, text, sizeof(text) - 1);
+	_exit(EXIT_FAILURE);
+}
+
+/* Ctrl-C reaches the whole pipeline, but only the recorder should stop at the first. */
+static void handle_signals(bool on_pipe)
+{
+	struct sigaction once = { .sa_handler = sit_out,
+				  .sa_flags = (int)(SA_RESETHAND | SA_RESTART) };
+	struct sigaction old;
+
+	if (on_pipe && sigaction(SIGINT, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+		sigaction(SIGINT, &once, NULL);
+	signal(SIGBUS, report_shrunk_file);
+}
+
+struct pd_reader *pd_reader_open(const char *input, bool force)
+{
+	const char *path = input ? input : isatty(STDIN_FILENO) ? "perf.data" : "-";
+	bool named = strcmp(path, "-") != 0;
+	int fd = named ? open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC)
+		       : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
+	struct stat st;
+
+	if (fd < 0 && !input && errno == ENOENT)
+		pd_fail("no input: there is no ./perf.data; use -i FILE, or pipe from pdrecord");
+	if (fd < 0 || fstat(fd, &st) != 0)
+		pd_fail_errno("%s", named ? path : "stdin");
+
+	bool on_pipe = S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode);
+
+	if (named && !on_pipe && !force && st.st_uid != 0 && st.st_uid != geteuid())
+		pd_fail("%s: belongs to neither you nor root; use -f to read it anyway", path);
+	handle_signals(on_pipe);
+
+	struct pd_reader *in = pd_reader_from(fd, named ? path : "stdin");
+
+	if (!in)
+		exit(EXIT_FAILURE);
+	return in;
+}
+
+bool pd_reader_next(struct pd_reader *in)
+{
+	if (!in->state->another)
+		return false;
+	pd_meta_free(&in->meta);
+	pd_source_close(&in->state->inner);
+
+	struct pd_source *outer = &in->state->outer;
+
+	if (outer->seekable) /* drop any mapping, since the next may have to be converted */
+		pd_source_seek(outer, pd_source_tell(outer), UINT64_MAX);
+	return begin_recording(in);
+}
+
+bool pd_reader_reads(const struct pd_reader *in, const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) == 0 && st.st_dev == in->state->identity.st_dev &&
+	       st.st_ino == in->state->identity.st_ino;
+}
+
+bool pd_reader_close(struct pd_reader *in)
+{
+	struct pd_reader_state *s = in->state;
+
+	pd_progress(NULL);
+	if (s->another)
+		pd_reader_damage(
+		    in, pd_source_tell(&s->outer),
+		    "a second recording begins here; only pdhist and pdprint take several");
+	if (s->damage_count > PD_DAMAGE_SHOWN)
+		pd_error("%s: %" PRIu64 " more damaged places", in->name,
+			 s->damage_count - PD_DAMAGE_SHOWN);
+	pd_note("%s: read to byte %" PRIu64 ", in %s mode and %s byte order", in->name,
+		pd_source_tell(&s->outer), in->file_mode ? "file" : "pipe",
+		in->foreign ? "the other" : "this machine's");
+
+	bool whole = !in->damaged;
+
+	pd_source_close(&s->outer);
+	pd_source_close(&s->inner);
+	pd_source_close(&s->made_up);
+	pd_chunk_pool_free(&s->pool);
+	pd_meta_free(&in->meta);
+	if (s->folder >= 0)
+		close(s->folder);
+	free(s->feature.data);
+	free(s->parts.items);
+	free(s->folder_name);
+	free(s->name);
+	free(s);
+	free(in);
+	return whole;
+}

@@ -1,0 +1,86 @@
+/* The 4 KB blocks that IBM Z's sampling facility fills in diagnostic mode.  All is big-endian. */
+#ifndef PDAUXDECODE_CPUMSF_BLOCK_H
+#define PDAUXDECODE_CPUMSF_BLOCK_H
+
+#include <endian.h>
+
+#include "common/record/meta.h"
+
+enum {
+	CONFIG_COUNTERS = 0xbc000,
+	BLOCK_SIZE = 4096,
+	TRAILER_SIZE = 64,
+	BASIC_SIZE = 32,
+};
+
+static inline uint16_t load_be16(const unsigned char *p)
+{
+	return be16toh(pd_load16(p));
+}
+
+static inline uint64_t load_be64(const unsigned char *p)
+{
+	return be64toh(pd_load64(p));
+}
+
+struct trailer {
+	bool full, alert, extended, has_base;
+	uint16_t basic_size, diagnostic_size; /* as stated: 0 on old machines */
+	uint64_t overflow, stamp, base;
+};
+
+enum block_state { BLOCK_GOOD, BLOCK_UNWRITTEN, BLOCK_BAD_SIZES, BLOCK_NO_CLOCK };
+
+struct block {
+	const unsigned char *data;
+	struct trailer trailer;
+	enum block_state state;
+	size_t pair_size, count; /* of entries; 0 if the sizes are impossible */
+	uint64_t time;		 /* of the last entry, in nanoseconds */
+};
+
+struct basic_entry {
+	uint16_t format, asn;
+	uint8_t instructions, address_space, level;
+	bool translating, waiting, user, invalid, limited;
+	uint64_t address, guest_parameter, host_parameter;
+};
+
+/* The machine type that the CPUID feature gives, such as 2964; 0 if there is none. */
+unsigned block_machine_type(const struct pd_meta *meta);
+
+struct block block_parse(const unsigned char data[BLOCK_SIZE], unsigned machine_type);
+
+static inline struct basic_entry block_entry(const struct block *block, size_t n)
+{
+	const unsigned char *p = block->data + n * block->pair_size;
+
+	return (struct basic_entry){
+		.format = load_be16(p),
+		.instructions = p[2] & 0x0f,
+		.translating = p[3] & 0x20,
+		.waiting = p[3] & 0x10,
+		.user = p[3] & 0x08,
+		.address_space = p[3] >> 1 & 3,
+		.invalid = p[3] & 0x01,
+		.level = p[4] >> 6,
+		.limited = p[4] & 0x10,
+		.asn = load_be16(p + 6),
+		.address = load_be64(p + 8),
+		.guest_parameter = load_be64(p + 16),
+		.host_parameter = load_be64(p + 24),
+	};
+}
+
+/* An AUXTRACE record: one stretch of one queue's blocks. */
+struct aux_data {
+	uint32_t queue;
+	int32_t cpu;
+	struct pd_cursor blocks;
+	uint64_t offset; /* of the first block in the input */
+};
+
+/* False if the record, which stands at offset, is malformed. */
+bool aux_data_parse(const struct pd_record *rec, uint64_t offset, struct aux_data *data);
+
+#endif

@@ -1,0 +1,221 @@
+#include "pdhist/input/recording.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/hist/load.h"
+#include "common/record/gaps.h"
+#include "pdhist/count/counter.h"
+
+enum { HELD_MAX = 32 << 20 }; /* bytes of records in memory; more are paged out */
+
+struct recording {
+	struct pd_reader *in;
+	struct machine *machine;
+	struct report *report;	 /* NULL if nothing is counted */
+	struct counter *counter; /* from the first sample on */
+	struct pd_hist_loader loader;
+	bool held_histograms, has_cpumsf, has_other_aux, has_cpumsf_samples, has_samples;
+	struct pd_order *order;
+	struct pd_gaps gaps;
+	uint64_t lost_reported, throttles_reported, strays;
+};
+
+static void deliver(void *recording, struct pd_hist *hist, bool yielded)
+{
+	struct recording *r = recording;
+
+	hist->lost = pd_gaps_lost(&r->gaps, &r->in->meta) - r->lost_reported;
+	hist->throttles = r->gaps.throttles - r->throttles_reported;
+	r->lost_reported += hist->lost;
+	r->throttles_reported += hist->throttles;
+	if (yielded)
+		report_take(r->report, r->in, hist);
+	else
+		report_add(r->report, r->in, hist);
+}
+
+static struct counter *counter_of(struct recording *r)
+{
+	if (r->counter)
+		return r->counter;
+
+	struct options *opt = r->report->opt;
+	struct plan plan = plan_for(&r->in->meta, opt, &r->report->keys);
+
+	r->report->keys = plan.shown;
+
+	r->counter = counter_new(r->in, r->machine, opt, &plan);
+	r->counter->deliver = deliver;
+	r->counter->context = r;
+	return r->counter;
+}
+
+static void add_histogram(struct recording *r, struct pd_hist *hist)
+{
+	const struct options *opt = r->report->opt;
+	const char *flag = opt->filter.times.flag ? "--time" : opt->interval ? "--interval" : NULL;
+
+	if (flag)
+		pd_fail("%s: %s needs the recording, not its histogram", r->in->name, flag);
+	report_add(r->report, r->in, hist);
+	pd_hist_free(hist);
+}
+
+static void take_update(struct recording *r, const struct pd_record *rec)
+{
+	struct pd_hist hist;
+	enum pd_hist_step step =
+	    pd_hist_load(&r->loader, r->in, rec, pd_reader_offset(r->in, rec), &hist);
+
+	r->held_histograms |= step != PD_HIST_OTHER;
+	if (step == PD_HIST_READY)
+		add_histogram(r, &hist);
+}
+
+/* False if the record is malformed. */
+static bool take_record(struct recording *r, const struct pd_record *rec)
+{
+	struct pd_cursor body = pd_body(rec);
+
+	switch (r->report ? rec->type : 0) {
+	case PERF_RECORD_SAMPLE: /* the order queue found no event that it fits */
+		r->strays += !pd_event_of(&r->in->meta, rec);
+		return !pd_event_of(&r->in->meta, rec);
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+	case PERF_RECORD_THROTTLE:
+		return pd_gaps_add(&r->gaps, rec);
+	case PERF_RECORD_READ:
+		return r->in->meta.events.count && counter_add_reading(counter_of(r), rec);
+	case PD_RECORD_CALLCHAIN_DEFERRED:
+		return !r->counter || deferred_complete(&r->counter->deferred,
+							pd_event_of(&r->in->meta, rec), rec);
+	case PD_RECORD_EVENT_UPDATE:
+		take_update(r, rec);
+		return true;
+	case PD_RECORD_AUXTRACE_INFO:
+		*(pd_u32(&body) == PD_AUX_KIND_CPUMSF ? &r->has_cpumsf : &r->has_other_aux) = true;
+		return true;
+	default:
+		return machine_apply(r->machine, rec);
+	}
+}
+
+/* A share of the time is of what the header says, as in perf, or else of what the samples do. */
+static void anchor_times(struct recording *r)
+{
+	struct range_filter *times = &r->report->opt->filter.times;
+
+	if (!times->relative)
+		return;
+
+	struct pd_cursor c = pd_feature(&r->in->meta, PD_FEATURE_SAMPLE_TIME);
+	struct pd_order_counts seen = pd_order_counts(r->order);
+	uint64_t first = pd_u64(&c), last = pd_u64(&c);
+	bool stated = first && last >= first;
+
+	times->origin = stated ? first : seen.first_sample;
+	times->span = (stated ? last : seen.last_sample) - times->origin;
+}
+
+static void take_span(struct recording *r, const struct pd_span *span)
+{
+	if (span->event) {
+		r->has_samples = true;
+		/* pdauxdecode's samples keep the hardware's config. */
+		r->has_cpumsf_samples |= span->event->attr.config == PD_CONFIG_CPUMSF;
+		if (r->report) {
+			anchor_times(r);
+			counter_add(counter_of(r), span);
+		}
+		return;
+	}
+	for (struct pd_record rec = span->first;; rec = pd_record_at(rec.data + rec.size)) {
+		if (!take_record(r, &rec))
+			pd_reader_malformed(r->in, pd_chunk_offset(span->chunk, rec.data), &rec);
+		if (rec.data + rec.size == span->end)
+			return;
+	}
+}
+
+static void take_all(struct recording *r, enum pd_order_mode mode)
+{
+	struct pd_order *order = r->order = pd_order_new(r->in, mode, HELD_MAX);
+	struct pd_span span;
+
+	if (r->report && r->report->opt->filter.times.relative)
+		pd_order_ignore_rounds(
+		    order); /* the last sample must be known before the first counts */
+
+	for (enum pd_order_step step; (step = pd_order_next(order, &span)) != PD_ORDER_END;) {
+		if (step == PD_ORDER_FULL)
+			pd_order_page_out(order);
+		else
+			take_span(r, &span);
+	}
+	if (pd_order_counts(order).late)
+		pd_warn("%s: %" PRIu64 " records came more than a round late, and took effect late",
+			r->in->name, pd_order_counts(order).late);
+	pd_order_free(order);
+}
+
+static void report_gaps(const struct recording *r)
+{
+	const char *name = r->in->name;
+
+	uint64_t strays = r->strays + (r->counter ? r->counter->readings.strays : 0);
+
+	pd_gaps_warn(name, pd_gaps_lost(&r->gaps, &r->in->meta), r->gaps.throttles);
+	if (r->gaps.lost_records)
+		pd_warn("%s: the recorder's buffer was full; try a larger -m or a lower -F", name);
+	if (strays)
+		pd_warn("%s: %" PRIu64 " samples belong to no declared event, and are not counted",
+			name, strays);
+	if (r->has_cpumsf && !r->has_cpumsf_samples)
+		pd_warn("%s: its s390 CPU-MSF data is not decoded; add pdauxdecode before pdhist",
+			name);
+	else if (r->has_other_aux)
+		pd_warn("%s: its hardware trace (AUX data) is not counted; perf inject --itrace "
+			"can turn it "
+			"into samples",
+			name);
+	else if (r->in->meta.features[PD_FEATURE_STAT].present && !r->has_samples)
+		pd_warn("%s: it holds counts, not samples; give it straight to pdprint", name);
+	else if (!r->has_samples && !r->held_histograms && !r->in->damaged)
+		pd_warn("%s: no samples; record for longer, with a higher -F, or with an event "
+			"that occurs",
+			name);
+}
+
+static void pass_on_when_idle(void *recording, bool idle)
+{
+	struct recording *r = recording;
+
+	if (idle && r->counter && r->counter->hist.rows.count)
+		counter_flush(r->counter);
+}
+
+void recording_read(struct pd_reader *in, struct report *report)
+{
+	struct machine machine;
+	struct recording r = { .in = in, .machine = &machine, .report = report };
+	struct pd_hist cut;
+
+	machine_init(&machine);
+	pd_reader_on_refill(in, report->opt->series == PD_HIST_SAMPLES ? pass_on_when_idle : NULL,
+			    &r);
+	take_all(&r, report->opt->series ? PD_ORDER_ALL : PD_ORDER_SIDEBAND);
+	pd_reader_on_refill(in, NULL, NULL);
+	if (pd_hist_load_end(&r.loader, in, &cut))
+		add_histogram(&r, &cut);
+	report_gaps(&r);
+	if (r.counter || (!r.held_histograms && in->meta.events.count))
+		counter_finish(counter_of(&r));
+	machine_free(&machine);
+}
+
+void recording_replay(struct pd_reader *in, struct machine *machine)
+{
+	take_all(&(struct recording){ .in = in, .machine = machine }, PD_ORDER_SIDEBAND);
+}

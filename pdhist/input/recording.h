@@ -1,0 +1,13 @@
+/* One recording, from its first record to its histogram. */
+#ifndef PDHIST_INPUT_RECORDING_H
+#define PDHIST_INPUT_RECORDING_H
+
+#include "pdhist/output/report.h"
+
+/* Read to the recording's end, and add its samples, or the histograms that it holds, to report. */
+void recording_read(struct pd_reader *in, struct report *report);
+
+/* Read to its end, counting nothing, and leave machine as the recording does. */
+void recording_replay(struct pd_reader *in, struct machine *machine);
+
+#endif

@@ -1,0 +1,13 @@
+/* Add one histogram to another by name: through the filters, and under the keys of the second. */
+#ifndef PDHIST_OUTPUT_MERGE_H
+#define PDHIST_OUTPUT_MERGE_H
+
+#include "pdhist/options.h"
+
+/* The keys whose values follow from a histogram's rows, as KEY() bits. */
+uint32_t merge_known_keys(const struct pd_hist *from);
+
+/* host is the name that from's header gives, for rows that have none. */
+void merge(struct pd_hist *to, const struct pd_hist *from, const char *host, struct options *opt);
+
+#endif

@@ -1,0 +1,142 @@
+#include "pdhist/output/report.h"
+
+#include <stdlib.h>
+
+#include "common/hist/load.h"
+#include "pdhist/output/merge.h"
+#include "pdhist/plan/plan.h"
+
+/* The records that declare all events and features. */
+static void put_meta(struct pd_buffer *b, const struct pd_meta *meta)
+{
+	for (size_t n = 0; n < meta->events.count; n++) {
+		const struct pd_event *event = meta->events.items[n];
+
+		pd_put_attr(b, event->raw_attr.data, event->raw_attr.size, event->ids.items,
+			    event->ids.count);
+	}
+	for (uint32_t id = 0; id < PD_FEATURES; id++)
+		if (meta->features[id].present)
+			pd_put_feature(b, id, meta->features[id].payload.data,
+				       meta->features[id].payload.size);
+	for (size_t n = 0; n < meta->events.count; n++) {
+		const struct pd_event *event = meta->events.items[n];
+
+		if (event->name)
+			pd_put_event_name(b, event->ids.count ? event->ids.items[0] : 0,
+					  event->name);
+	}
+	if (meta->foreign_payloads)
+		pd_put_payload_order(b, !PD_HOST_BIG_ENDIAN);
+}
+
+static void write_header(struct report *report, const struct pd_meta *meta)
+{
+	struct pd_buffer header = { 0 };
+
+	if (report->host)
+		return;
+	put_meta(&header, meta);
+	pd_write_records(report->out, header.data, header.size);
+	free(header.data);
+	report->host = pd_strdup(pd_feature_text(meta, PD_FEATURE_HOSTNAME));
+}
+
+static void begin(struct report *report, const struct pd_hist *first)
+{
+	struct keys own = { 0 };
+
+	for (size_t n = 0; n < first->nr_keys; n++)
+		keys_add(&own, first->keys[n]);
+	if (!report->keys.count)
+		report->keys = plan_shown_keys(report->opt, &own);
+	report->begun = true;
+	pd_hist_init(&report->total);
+	keys_give(&report->keys, &report->total);
+	report->total.flags = (first->flags & PD_HIST_BRANCHES) | report->opt->series;
+	if (!(first->flags & PD_HIST_BRANCHES))
+		report->total.single_keys =
+		    filter_single_keys(&report->opt->filter) & report->keys.mask;
+}
+
+static bool fits(const struct report *report, const char *name, const struct pd_hist *hist)
+{
+	const struct options *opt = report->opt;
+	uint32_t missing =
+	    (report->keys.mask | filter_keys(&opt->filter)) & ~merge_known_keys(hist);
+
+	if ((hist->flags ^ report->total.flags) & PD_HIST_BRANCHES)
+		pd_error("%s: left out, since branches and samples cannot be added together", name);
+	else if (opt->branches == CHOICE_YES && !(hist->flags & PD_HIST_BRANCHES))
+		pd_error("%s: left out, since this histogram counts no branches; count the "
+			 "recording with -b",
+			 name);
+	else if (opt->series & ~hist->flags)
+		pd_error("%s: left out, since this histogram has no times; use the recording",
+			 name);
+	else if (!(hist->flags & PD_HIST_STACKS) &&
+		 (opt->stacks == CHOICE_YES || opt->children == CHOICE_YES))
+		pd_error("%s: left out, since this histogram has no stacks; record with -g", name);
+	else if (missing)
+		pd_error(
+		    "%s: left out, since this histogram was made without the key %s; count the "
+		    "recording again with it",
+		    name, pd_key_name((enum pd_key)__builtin_ctz(missing)));
+	else
+		return true;
+	return false;
+}
+
+static void write_total(struct report *report)
+{
+	if (!report->begun)
+		return;
+	if (report->incomplete || report->failed)
+		report->total.flags |= PD_HIST_INCOMPLETE;
+	pd_hist_write(report->out, &report->total);
+	pd_hist_free(&report->total);
+	report->begun = false;
+}
+
+void report_add(struct report *report, const struct pd_reader *in, const struct pd_hist *hist)
+{
+	const char *host = pd_feature_text(&in->meta, PD_FEATURE_HOSTNAME);
+
+	write_header(report, &in->meta);
+	if (!report->begun)
+		begin(report, hist);
+	if (fits(report, in->name, hist))
+		merge(&report->total, hist, host, report->opt);
+	else
+		report->failed = true;
+	if (strcmp(host, report->host) != 0)
+		report->total.flags |= PD_HIST_HOSTS;
+	if (report->opt->series) {
+		write_total(report);
+		pd_writer_flush(report->out);
+	}
+}
+
+void report_take(struct report *report, const struct pd_reader *in, struct pd_hist *hist)
+{
+	const struct filter *filter = &report->opt->filter;
+
+	if (!report->begun && !report->opt->series && !filter_keys(filter) &&
+	    !filter->events.flag && hist->nr_keys == report->keys.count &&
+	    !(report->keys.mask & (KEY(PARENT) | KEY(HOST)))) {
+		write_header(report, &in->meta);
+		report->total = *hist;
+		report->begun = true;
+	} else {
+		report_add(report, in, hist);
+		pd_hist_free(hist);
+	}
+}
+
+bool report_finish(struct report *report)
+{
+	write_total(report);
+	filter_report(&report->opt->filter);
+	free(report->host);
+	return !report->failed;
+}

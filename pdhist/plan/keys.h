@@ -1,0 +1,39 @@
+/* Sort keys, and what each needs from a recording. */
+#ifndef PDHIST_PLAN_KEYS_H
+#define PDHIST_PLAN_KEYS_H
+
+#include "common/hist/hist.h"
+#include "common/record/meta.h"
+
+#define KEY(name) (1U << PD_KEY_##name)
+#define KEYS_FROM (KEY(DSO_FROM) | KEY(SYMBOL_FROM))
+#define KEYS_BRANCH (KEYS_FROM | KEY(DSO_TO) | KEY(SYMBOL_TO) | KEY(MISPREDICT))
+
+/* The parts of a frame that are filled in. */
+enum detail {
+	DETAIL_DSO = 1 << 0,
+	DETAIL_SYMBOL = 1 << 1,
+	DETAIL_ADDR = 1 << 2,
+	DETAIL_FILE = 1 << 3,
+	DETAIL_LINE = 1 << 4,
+};
+
+struct keys {
+	uint32_t count;
+	enum pd_key list[PD_KEYS];
+	uint32_t mask; /* of KEY() bits */
+};
+
+/* From a list such as "comm,dso".  Exits 2, listing the valid keys, at an unknown one. */
+struct keys keys_parse(const char *text);
+void keys_add(struct keys *keys, enum pd_key key);
+void keys_give(const struct keys *keys, struct pd_hist *hist);
+
+/* What the frames hold under those keys and histogram flags, and which keys that answers. */
+unsigned keys_details(uint32_t mask, uint32_t flags);
+uint32_t keys_from_details(unsigned details, uint32_t flags);
+
+/* Exit 1, saying what to record, if samples with these fields lack what one of the keys needs. */
+void keys_check(uint32_t mask, uint64_t sample_type);
+
+#endif

@@ -1,0 +1,193 @@
+#include "pdinject/wait/sleeps.h"
+
+#include <byteswap.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/record/event_name.h"
+#include "common/stream/order.h"
+
+enum { HELD_MAX = 32 << 20 };
+
+enum role { ROLE_UNKNOWN, ROLE_NONE, ROLE_SWITCH, ROLE_EXIT, ROLE_WAIT };
+
+struct part {
+	enum role role;
+	size_t pid_offset; /* in a wait's raw data */
+	bool foreign;
+};
+
+struct sleeper {
+	int32_t tid;
+	const struct pd_event *event;
+	struct pd_buffer last_switch; /* empty if there is none */
+};
+
+struct sleeps {
+	struct pd_reader *in;
+	const struct sink *next;
+	PD_ARRAY(struct part) parts; /* by event */
+	PD_ARRAY(struct sleeper) sleepers;
+	struct pd_index index;
+	uint64_t switches, waits, charged;
+};
+
+/* From the line "field:pid_t pid;	offset:24;" of its format. */
+static bool find_pid(const struct pd_meta *meta, const struct pd_event *event, struct part *part)
+{
+	static const char field[] = " pid;\toffset:";
+	struct pd_tracepoint found;
+
+	if (!pd_find_tracepoint(meta, event->attr.config, &found))
+		return false;
+
+	char *format = pd_format("%.*s", (int)pd_left(&found.format), found.format.pos);
+	const char *at = strstr(format, field);
+
+	part->pid_offset = at ? strtoul(at + sizeof(field) - 1, NULL, 10) : 0;
+	part->foreign = found.big_endian != PD_HOST_BIG_ENDIAN;
+	free(format);
+	return part->pid_offset && part->pid_offset < PD_RECORD_MAX;
+}
+
+static bool is_named(const char *name, const char *wanted)
+{
+	size_t length = strlen(wanted);
+
+	return strncmp(name, wanted, length) == 0 && (!name[length] || strchr(":/", name[length]));
+}
+
+static struct part cast(const struct pd_meta *meta, const struct pd_event *event)
+{
+	static const char waits[] = "sched:sched_stat_";
+	char *name = pd_event_name(meta, event);
+	struct part part = { .role = ROLE_NONE };
+
+	if (is_named(name, "sched:sched_switch"))
+		part.role = ROLE_SWITCH;
+	else if (is_named(name, "sched:sched_process_exit"))
+		part.role = ROLE_EXIT;
+	else if (strncmp(name, waits, sizeof(waits) - 1) == 0 &&
+		 !is_named(name, "sched:sched_stat_runtime"))
+		part.role = ROLE_WAIT;
+	if (part.role == ROLE_WAIT && !find_pid(meta, event, &part))
+		pd_fail("-s: the recording has no format for %s, so it does not say who slept",
+			name);
+	if (part.role != ROLE_NONE && (!event->layout.tid || !event->layout.time ||
+				       (part.role != ROLE_EXIT && !event->layout.period)))
+		pd_fail("-s: the samples of %s lack their thread, time or period; record again "
+			"without -c",
+			name);
+	free(name);
+	return part;
+}
+
+static const struct part *part_of(struct sleeps *s, const struct pd_event *event)
+{
+	while (s->parts.count <= event->index)
+		*PD_PUSH(s->parts) = (struct part){ .role = ROLE_UNKNOWN };
+	if (s->parts.items[event->index].role == ROLE_UNKNOWN)
+		s->parts.items[event->index] = cast(&s->in->meta, event);
+	return &s->parts.items[event->index];
+}
+
+static struct sleeper *sleeper_of(struct sleeps *s, int32_t tid)
+{
+	struct pd_probe probe = pd_index_probe(&s->index, pd_hash(0, (uint32_t)tid));
+
+	for (uint32_t n; pd_index_next(&s->index, &probe, &n);)
+		if (s->sleepers.items[n].tid == tid)
+			return &s->sleepers.items[n];
+	pd_index_add(&s->index, &probe, s->sleepers.count);
+
+	struct sleeper *sleeper = PD_PUSH(s->sleepers);
+
+	*sleeper = (struct sleeper){ .tid = tid };
+	return sleeper;
+}
+
+/* The sample is taken in the waker; its raw data names the sleeper, and its period is the delay. */
+static void charge(struct sleeps *s, const struct part *part, const struct pd_sample *wait,
+		   const struct pd_chunk *chunk)
+{
+	uint32_t tid = pd_load32(wait->raw.data + part->pid_offset);
+	struct sleeper *sleeper = sleeper_of(s, (int32_t)(part->foreign ? bswap_32(tid) : tid));
+	unsigned char *copy = sleeper->last_switch.data;
+
+	s->waits++;
+	if (!sleeper->last_switch.size)
+		return;
+	memcpy(copy + sleeper->event->layout.time, &wait->time, sizeof(wait->time));
+	memcpy(copy + sleeper->event->layout.period, &wait->period, sizeof(wait->period));
+
+	struct pd_record rec = pd_record_at(copy);
+
+	sink_push(s->next, &rec, chunk);
+	s->charged++;
+}
+
+static void take_sample(struct sleeps *s, const struct pd_span *span, const struct pd_record *rec)
+{
+	const struct part *part = part_of(s, span->event);
+	struct pd_sample sample;
+
+	if (part->role == ROLE_NONE) {
+		sink_push(s->next, rec, span->chunk);
+	} else if (!pd_parse_sample(span->event, rec, &sample) ||
+		   (part->role == ROLE_WAIT && sample.raw.count < part->pid_offset + 4)) {
+		pd_reader_malformed(s->in, pd_chunk_offset(span->chunk, rec->data), rec);
+	} else if (part->role == ROLE_WAIT) {
+		charge(s, part, &sample, span->chunk);
+	} else if (part->role == ROLE_SWITCH) {
+		struct sleeper *sleeper = sleeper_of(s, sample.tid);
+
+		sleeper->event = span->event;
+		sleeper->last_switch.size = 0;
+		pd_put(&sleeper->last_switch, rec->data, rec->size);
+		s->switches++;
+	} else {
+		struct sleeper *sleeper = sleeper_of(s, sample.tid);
+
+		free(sleeper->last_switch.data);
+		sleeper->last_switch = (struct pd_buffer){ 0 };
+	}
+}
+
+static void take_span(struct sleeps *s, const struct pd_span *span)
+{
+	for (struct pd_record rec = span->first;; rec = pd_record_at(rec.data + rec.size)) {
+		if (span->event)
+			take_sample(s, span, &rec);
+		else
+			sink_push(s->next, &rec, span->chunk);
+		if (rec.data + rec.size == span->end)
+			return;
+	}
+}
+
+void sleeps_charge(struct pd_reader *in, const struct sink *next)
+{
+	struct sleeps s = { .in = in, .next = next };
+	struct pd_order *order = pd_order_new(in, PD_ORDER_ALL, HELD_MAX);
+	struct pd_span span;
+
+	for (enum pd_order_step step; (step = pd_order_next(order, &span)) != PD_ORDER_END;) {
+		if (step == PD_ORDER_FULL)
+			pd_order_page_out(order);
+		else
+			take_span(&s, &span);
+	}
+	pd_order_free(order);
+	if (!s.switches || !s.waits)
+		pd_warn("-s: %s has no %s samples, so no sleep is charged; set "
+			"kernel.sched_schedstats to 1, and "
+			"record with -a -g -e sched:sched_switch,sched:sched_stat_sleep",
+			in->name, s.switches ? "sched:sched_stat_*" : "sched:sched_switch");
+	pd_note("charged %" PRIu64 " of %" PRIu64 " waits; the others began before the recording",
+		s.charged, s.waits);
+	for (size_t n = 0; n < s.sleepers.count; n++)
+		free(s.sleepers.items[n].last_switch.data);
+	free(s.sleepers.items);
+	free(s.parts.items);
+	pd_index_free(&s.index);
+}

@@ -1,0 +1,20 @@
+/* What the header's features say, as names and values.  The names are perf's, where it has one. */
+#ifndef PDPRINT_HEADER_FEATURES_H
+#define PDPRINT_HEADER_FEATURES_H
+
+#include "common/record/meta.h"
+
+struct describer {
+	const struct pd_meta *meta;
+	bool all; /* also the topology, the caches and the other long ones */
+	void (*tell)(void *context, const char *name, const char *value); /* value is unescaped */
+	void *context;
+};
+
+/* Tell what a feature holds.  False, after what was whole, if it is malformed. */
+bool feature_describe(const struct describer *facts, uint64_t feature, struct pd_cursor payload);
+
+/* Append a name such as HOSTNAME. */
+void put_feature_name(struct pd_buffer *out, uint64_t feature);
+
+#endif

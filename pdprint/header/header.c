@@ -1,0 +1,69 @@
+#include "pdprint/header/header.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/record/event_name.h"
+#include "common/record/sideband.h"
+#include "pdprint/format/format.h"
+#include "pdprint/header/attr.h"
+#include "pdprint/header/features.h"
+
+void header_note_build_id(struct pd_buffer *list, const struct pd_record *rec)
+{
+	struct pd_listed_id listed;
+	char text[PD_BUILD_ID_TEXT];
+
+	if (pd_parse_listed_id(rec, &listed))
+		put_format(list, "%s %s%c", pd_build_id_text(&listed.build_id, text), listed.path,
+			   '\0');
+}
+
+static void print_fact(void *printer, const char *name, const char *value)
+{
+	struct printer *p = printer;
+
+	p->opt->format->listings->fact(p, name, value);
+}
+
+static void print_event(struct printer *p, const struct pd_meta *meta, const struct pd_event *event)
+{
+	struct pd_buffer value = { 0 };
+	char *name = pd_event_name(meta, event);
+
+	put_format(&value, "name = %s, ", name);
+	attr_describe(meta, &event->attr, p->opt->show_info, &value);
+	for (size_t n = 0; p->opt->show_info && n < event->ids.count; n++) {
+		put_text(&value, n ? " " : ", ids = ");
+		put_unsigned(&value, event->ids.items[n]);
+	}
+	put_char(&value, '\0');
+	print_fact(p, "event", (const char *)value.data);
+	free(value.data);
+	free(name);
+}
+
+static void warn_malformed(uint32_t feature)
+{
+	struct pd_buffer name = { 0 };
+
+	put_feature_name(&name, feature);
+	pd_warn("the header's %.*s is malformed, and is not shown in full", (int)name.size,
+		name.data);
+	free(name.data);
+}
+
+void header_print(const struct pd_meta *meta, const struct pd_buffer *build_ids, struct printer *p)
+{
+	struct describer facts = { meta, p->opt->show_info, print_fact, p };
+
+	p->opt->format->listings->begin(p, LISTING_HEADER);
+	for (uint32_t id = 0; id < PD_FEATURES; id++)
+		if (meta->features[id].present &&
+		    !feature_describe(&facts, id, pd_feature(meta, id)))
+			warn_malformed(id);
+	for (size_t i = 0; i < meta->events.count; i++)
+		print_event(p, meta, meta->events.items[i]);
+	for (struct pd_cursor c = pd_cursor_of(build_ids->data, build_ids->size); pd_left(&c);)
+		print_fact(p, "build-id", pd_cstr(&c));
+}

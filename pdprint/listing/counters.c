@@ -1,0 +1,190 @@
+#include "pdprint/listing/counters.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/record/event_name.h"
+#include "pdprint/format/fields.h"
+#include "pdprint/model/total.h"
+
+enum { ROUND_FINAL = 1, COUNT_TEXT = 32, COUNT_WIDTH = 18, NAME_WIDTH = 28 };
+
+static void add_count(struct counters *counters, struct pd_reader *in, const struct pd_record *rec)
+{
+	struct pd_cursor c = pd_body(rec);
+	uint64_t id = pd_u64(&c);
+
+	pd_u64(&c); /* the CPU and thread */
+
+	uint64_t value = pd_u64(&c), enabled = pd_u64(&c), running = pd_u64(&c);
+	const struct pd_event *event = pd_meta_event_by_id(&in->meta, id);
+
+	if (c.overrun) {
+		pd_reader_malformed(in, pd_reader_offset(in, rec), rec);
+		return;
+	}
+	if (!event) {
+		pd_reader_damage(in, pd_reader_offset(in, rec),
+				 "STAT record for id %" PRIu64 ", which no event has", id);
+		return;
+	}
+	while (counters->events.count <= event->index)
+		*PD_PUSH(counters->events) = (struct counter_state){ 0 };
+
+	struct counter_state *state = &counters->events.items[event->index];
+
+	state->round.value += value;
+	state->round.enabled += enabled;
+	state->round.running += running;
+	state->in_round = true;
+}
+
+static uint64_t rise(uint64_t before, uint64_t now)
+{
+	return now > before ? now - before : 0;
+}
+
+/* An event that had the PMU for part of the time is taken to have gone on at the same rate. */
+static const char *count_text(const struct counter_sum *sum, double scale, char text[COUNT_TEXT])
+{
+	double count = (double)sum->value;
+	bool shared = sum->running < sum->enabled;
+
+	if (shared && !sum->running)
+		return NULL;
+	if (shared)
+		count = count * (double)sum->enabled / (double)sum->running;
+	if (!isfinite(scale) || scale <= 0 || scale > 1e100) /* it comes from the stream */
+		scale = 1;
+	if (scale == 1 && !shared)
+		snprintf(text, COUNT_TEXT, "%" PRIu64, sum->value);
+	else if (count * scale >= 1e20)
+		snprintf(text, COUNT_TEXT, "%.6e", count * scale);
+	else
+		snprintf(text, COUNT_TEXT, "%.*f", scale < 1 ? 3 : 0, count * scale);
+	return text;
+}
+
+static void table_line(struct printer *p, const struct counter_line *line, bool timed)
+{
+	struct pd_buffer *b = &p->text;
+	size_t start = b->size;
+
+	if (timed) {
+		put_seconds(b, line->time);
+		align_right(b, start, 16, ' ');
+		start = b->size;
+	}
+	put_char(b, ' ');
+	put_grouped(b, line->count ? line->count : "<not counted>");
+	align_right(b, start, COUNT_WIDTH, ' ');
+	put_char(b, ' ');
+	start = b->size;
+	pd_put_escaped(b, line->unit);
+	align_left(b, start, 6);
+	put_char(b, ' ');
+	start = b->size;
+	pd_put_escaped(b, line->event);
+	if (line->count && line->raw.running < line->raw.enabled) {
+		align_left(b, start, NAME_WIDTH);
+		put_format(b, " (scaled from %.2f%% of the time)",
+			   percent_of(line->raw.running, line->raw.enabled));
+	}
+	printer_end_line(p);
+}
+
+static void print_event(struct counters *counters, struct printer *p, const struct pd_meta *meta,
+			size_t n)
+{
+	struct counter_state *state = &counters->events.items[n];
+	const struct pd_event *event = meta->events.items[n];
+	char *name = pd_event_name(meta, event), text[COUNT_TEXT];
+	struct counter_line line = {
+		.event = name,
+		.unit = event->unit ? event->unit : "",
+		.time = counters->time,
+		.raw = { rise(state->before.value, state->round.value),
+			 rise(state->before.enabled, state->round.enabled),
+			 rise(state->before.running, state->round.running) },
+	};
+
+	line.count = count_text(&line.raw, event->scale, text);
+	if (p->opt->format->dialect)
+		fields_counter(p, &line);
+	else
+		table_line(p, &line, counters->intervals);
+	*state = (struct counter_state){ .before = state->round };
+	free(name);
+}
+
+static void print_round(struct counters *counters, struct printer *p, const struct pd_meta *meta)
+{
+	bool table = !p->opt->format->dialect;
+
+	if (table && !counters->seen) {
+		put_text(&p->text, counters->intervals ? "#           Time  " : "# ");
+		put_format(&p->text, "%*s Unit   Event", COUNT_WIDTH - 2, "Count");
+		printer_end_line(p);
+	}
+	for (size_t n = 0; n < counters->events.count; n++)
+		if (counters->events.items[n].in_round)
+			print_event(counters, p, meta, n);
+	if (table && !counters->intervals) {
+		printer_end_line(p);
+
+		size_t start = p->text.size;
+
+		put_seconds(&p->text, counters->time);
+		align_right(&p->text, start, COUNT_WIDTH, ' ');
+		put_text(&p->text, " seconds elapsed");
+		printer_end_line(p);
+	}
+	counters->seen = true;
+}
+
+static void end_round(struct counters *counters, struct printer *p, struct pd_reader *in,
+		      const struct pd_record *rec)
+{
+	const struct options *opt = p->opt;
+	struct pd_cursor c = pd_body(rec);
+	uint64_t kind = pd_u64(&c), time = pd_u64(&c);
+
+	if (c.overrun) {
+		pd_reader_malformed(in, pd_reader_offset(in, rec), rec);
+		return;
+	}
+	if (!opt->format->listings || opt->table_flag || opt->graph.asked || opt->baseline)
+		pd_fail("%s: these are counts, not a histogram; print them with no flags but "
+			"--format table, tsv, csv or json",
+			in->name);
+	if (kind == ROUND_FINAL && counters->intervals) { /* perf repeats the last one so */
+		for (size_t n = 0; n < counters->events.count; n++)
+			counters->events.items[n].in_round = false;
+		return;
+	}
+	counters->intervals = kind != ROUND_FINAL;
+	counters->time = time;
+	print_round(counters, p, &in->meta);
+}
+
+void counters_take(struct counters *counters, struct printer *p, struct pd_reader *in,
+		   const struct pd_record *rec)
+{
+	if (rec->type == PD_RECORD_STAT)
+		add_count(counters, in, rec);
+	else
+		end_round(counters, p, in, rec);
+}
+
+void counters_finish(struct counters *counters, struct pd_reader *in)
+{
+	size_t left = 0;
+
+	for (size_t n = 0; n < counters->events.count; n++)
+		left += counters->events.items[n].in_round;
+	if (left && !counters->intervals) /* after intervals, perf always leaves one so */
+		pd_warn("%s: the last round of counts has no end, and is left out", in->name);
+	free(counters->events.items);
+}

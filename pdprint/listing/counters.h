@@ -1,0 +1,38 @@
+/* The counts of pdrecord --stat and perf stat record. */
+#ifndef PDPRINT_LISTING_COUNTERS_H
+#define PDPRINT_LISTING_COUNTERS_H
+
+#include "common/stream/reader.h"
+#include "pdprint/output/printer.h"
+
+struct counter_sum {
+	uint64_t value, enabled, running; /* over all CPUs and threads */
+};
+
+struct counter_state {
+	struct counter_sum round, before; /* both run from the start */
+	bool in_round;
+};
+
+/* Zero it to begin. */
+struct counters {
+	PD_ARRAY(struct counter_state) events;
+	uint64_t time; /* of the last round */
+	bool seen, intervals;
+};
+
+/* What one event counted in an interval, or in all. */
+struct counter_line {
+	const char *event, *unit; /* not yet escaped */
+	uint64_t time;		  /* at its end, from the start */
+	const char *count;	  /* scaled, in units; NULL if the event had no turn */
+	struct counter_sum raw;
+};
+
+/* Take a STAT record, or print the round that a STAT_ROUND ends. */
+void counters_take(struct counters *counters, struct printer *p, struct pd_reader *in,
+		   const struct pd_record *rec);
+
+void counters_finish(struct counters *counters, struct pd_reader *in);
+
+#endif

@@ -1,0 +1,22 @@
+/* A line for each sample of a recording, in the order of the stream. */
+#ifndef PDPRINT_LISTING_SAMPLES_H
+#define PDPRINT_LISTING_SAMPLES_H
+
+#include "common/record/readings.h"
+#include "common/stream/reader.h"
+#include "pdprint/output/printer.h"
+
+/* For one recording.  Zero it to begin. */
+struct samples {
+	uint64_t seen;
+	PD_ARRAY(char *) names;	     /* escaped, by event index; NULL until needed */
+	struct pd_readings readings; /* the last of each counter */
+};
+
+void samples_print(struct samples *s, struct printer *p, struct pd_reader *in,
+		   const struct pd_record *rec);
+
+/* Warn of samples that belonged to no event, and free s. */
+void samples_finish(struct samples *s, const struct pd_reader *in);
+
+#endif

@@ -1,0 +1,143 @@
+#include "pdprint/model/callgraph.h"
+
+#include <stdlib.h>
+
+#include "pdprint/output/text.h"
+
+static void add_share(struct callgraphs *all, const bool *wanted, uint32_t row, uint32_t node,
+		      uint32_t frame)
+{
+	if (all->ranking->hist->frames.items[frame].flags & PD_FRAME_FILTERED)
+		return;
+
+	uint32_t line = ranking_line_of(all->ranking, row, frame), first = all->first[line];
+
+	if (!wanted[line])
+		return;
+	if (!first || all->shares.items[first].row != row) {
+		all->first[line] = (uint32_t)all->shares.count;
+		*PD_PUSH(all->shares) = (struct share){ .row = row, .node = node, .next = first };
+	} else if (all->callers_first && all->shares.items[first].node) {
+		all->shares.items[first].node = node; /* recursion: begin at the outermost call */
+	}
+}
+
+void callgraphs_init(struct callgraphs *all, struct ranking *ranking, bool callers_first,
+		     double min_percent)
+{
+	const struct pd_hist *h = ranking->hist;
+	bool *wanted = pd_alloc(ranking->lines.count + 1, sizeof(*wanted));
+
+	*all =
+	    (struct callgraphs){ .ranking = ranking,
+				 .callers_first = callers_first,
+				 .first = pd_alloc(ranking->lines.count + 1, sizeof(*all->first)) };
+	*PD_PUSH(all->shares) = (struct share){ 0 };
+	for (size_t place = 0; place < ranking->count; place++) {
+		const struct line *line = ranking_line(ranking, place);
+
+		wanted[ranking_number(ranking, line)] =
+		    reaches_percent(ranking_weight(ranking, line),
+				    ranking_whole(ranking, line->event), min_percent);
+	}
+	for (uint32_t n = 0; n < h->rows.count; n++) {
+		const struct pd_row *row = &h->rows.items[n];
+
+		add_share(all, wanted, n, 0, row->frame);
+		for (uint32_t node = ranking->children ? row->stack : 0; node;
+		     node = h->nodes.items[node].caller)
+			add_share(all, wanted, n, node, h->nodes.items[node].frame);
+	}
+	free(wanted);
+}
+
+void callgraphs_free(struct callgraphs *all)
+{
+	free(all->first);
+	free(all->shares.items);
+}
+
+static uint32_t name_of(const struct ranking *ranking, uint32_t frame)
+{
+	const struct pd_frame *f = &ranking->hist->frames.items[frame];
+
+	return ranking->names.rank[f->symbol] << 1 | (f->flags & PD_FRAME_INLINED ? 1 : 0);
+}
+
+void callgraph_put_name(const struct callgraph *graph, uint32_t node, struct names *names,
+			struct pd_buffer *out)
+{
+	uint32_t name = graph->tree.nodes.items[node].name;
+
+	names_put(names, name >> 1, out);
+	put_text(out, name & 1 ? " (inlined)" : "");
+}
+
+/* Gives the node at which the share's chain ends.  path is scratch space. */
+static uint32_t add_chain(struct tree *tree, const struct callgraphs *all,
+			  const struct share *share, struct pd_buffer *path)
+{
+	const struct pd_node *nodes = all->ranking->hist->nodes.items;
+	const struct pd_row *row = &all->ranking->hist->rows.items[share->row];
+	uint32_t end = 0;
+
+	if (!row->stack)
+		return tree_child(tree, 0, name_of(all->ranking, row->frame));
+	if (!all->callers_first) {
+		for (uint32_t n = share->node ? share->node : row->stack; n; n = nodes[n].caller)
+			end = tree_child(tree, end, name_of(all->ranking, nodes[n].frame));
+		return end;
+	}
+	for (uint32_t n = row->stack; n != nodes[share->node].caller; n = nodes[n].caller)
+		pd_put32(path, name_of(all->ranking, nodes[n].frame));
+	while (path->size) {
+		path->size -= sizeof(uint32_t);
+		end = tree_child(tree, end, pd_load32(path->data + path->size));
+	}
+	return end;
+}
+
+static void add_up(struct callgraph *graph)
+{
+	uint64_t *weights = pd_alloc(graph->tree.nodes.count, sizeof(*weights));
+
+	for (size_t n = graph->tree.nodes.count; n--;) {
+		struct call_cost *cost = &graph->costs[n];
+
+		total_add(&cost->total, cost->self.samples, cost->self.period);
+		weights[n] = cost->total.period;
+		if (n)
+			total_add(&graph->costs[graph->tree.nodes.items[n].parent].total,
+				  cost->total.samples, cost->total.period);
+	}
+	tree_sort(&graph->tree, weights);
+	free(weights);
+}
+
+void callgraph_init(struct callgraph *graph, const struct callgraphs *all, const struct line *line)
+{
+	PD_ARRAY(struct call_cost) costs = { 0 };
+	struct pd_buffer path = { 0 };
+
+	tree_init(&graph->tree, 0);
+	*PD_PUSH(costs) = (struct call_cost){ 0 };
+	for (uint32_t n = all->first[ranking_number(all->ranking, line)]; n;
+	     n = all->shares.items[n].next) {
+		const struct share *share = &all->shares.items[n];
+		const struct pd_row *row = &all->ranking->hist->rows.items[share->row];
+		uint32_t end = add_chain(&graph->tree, all, share, &path);
+
+		while (costs.count < graph->tree.nodes.count)
+			*PD_PUSH(costs) = (struct call_cost){ 0 };
+		total_add(&costs.items[end].self, row->samples, row->period);
+	}
+	free(path.data);
+	graph->costs = costs.items;
+	add_up(graph);
+}
+
+void callgraph_free(struct callgraph *graph)
+{
+	tree_free(&graph->tree);
+	free(graph->costs);
+}

@@ -1,0 +1,48 @@
+/*
+ * The call tree behind each line of a view, as perf report has it.  A row gives its whole stack
+ * to its own line.  With children, it gives each other line the part that begins at that line's
+ * frame: down to the leaf in caller order, and up to the root in callee order.
+ */
+#ifndef PDPRINT_MODEL_CALLGRAPH_H
+#define PDPRINT_MODEL_CALLGRAPH_H
+
+#include "pdprint/model/ranking.h"
+#include "pdprint/model/tree.h"
+
+/* A row's part in a line. */
+struct share {
+	uint32_t row;
+	uint32_t node; /* where in its stack the line's frame is; 0 for the row's own line */
+	uint32_t next; /* of the same line, or 0 */
+};
+
+/* Which rows are behind which lines. */
+struct callgraphs {
+	struct ranking *ranking;
+	bool callers_first;
+	uint32_t *first; /* by line */
+	PD_ARRAY(struct share) shares;
+};
+
+/* Borrows view.  Lines below min_percent will have empty trees, which saves time and memory. */
+void callgraphs_init(struct callgraphs *all, struct ranking *ranking, bool callers_first,
+		     double min_percent);
+void callgraphs_free(struct callgraphs *all);
+
+struct call_cost {
+	struct pd_total self, total; /* of the chains that end at a node, and that reach it */
+};
+
+struct callgraph {
+	struct tree tree;	 /* siblings come by falling total */
+	struct call_cost *costs; /* by node */
+};
+
+void callgraph_init(struct callgraph *graph, const struct callgraphs *all, const struct line *line);
+void callgraph_free(struct callgraph *graph);
+
+/* Append a node's name, escaped, and "(inlined)" if it is. */
+void callgraph_put_name(const struct callgraph *graph, uint32_t node, struct names *names,
+			struct pd_buffer *out);
+
+#endif

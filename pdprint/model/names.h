@@ -1,0 +1,32 @@
+/*
+ * A histogram's strings as they are compared and shown.  Each has a rank: its place in byte
+ * order, which equal strings share.  No name at all is the same as "[unknown]".
+ */
+#ifndef PDPRINT_MODEL_NAMES_H
+#define PDPRINT_MODEL_NAMES_H
+
+#include "common/hist/hist.h"
+
+typedef void escape_fn(struct pd_buffer *out, const char *text);
+
+struct name {
+	const char *text;   /* lent by the histogram */
+	size_t start, size; /* in `escaped`; size is 0 until it is first shown */
+};
+
+struct names {
+	uint32_t *rank;	     /* by string number */
+	uint32_t *file_rank; /* likewise, for a frame's file: that of its base name */
+	struct name *ranked; /* by rank */
+	uint32_t count;	     /* of ranks */
+	escape_fn *escape;
+	struct pd_buffer escaped;
+};
+
+void names_init(struct names *names, const struct pd_hist *h, escape_fn *escape); /* borrows h */
+void names_free(struct names *names);
+
+/* Append the name of this rank, escaped.  Each is escaped only once. */
+void names_put(struct names *names, uint32_t rank, struct pd_buffer *out);
+
+#endif

@@ -1,0 +1,306 @@
+#include "pdprint/model/ranking.h"
+
+#include <stdlib.h>
+
+static const unsigned char *values_of(const struct ranking *ranking, size_t line)
+{
+	return ranking->nr_keys ? ranking->values.data + sizeof(uint64_t) * line * ranking->nr_keys
+				: (const unsigned char *)"";
+}
+
+static uint64_t value_at(const struct ranking *ranking, size_t line, uint32_t column)
+{
+	return pd_load64(values_of(ranking, line) + sizeof(uint64_t) * column);
+}
+
+struct subject ranking_subject(const struct ranking *ranking, uint32_t row, uint32_t frame)
+{
+	const struct pd_hist *h = ranking->hist;
+
+	return (struct subject){ .hist = h,
+				 .names = &ranking->names,
+				 .row = &h->rows.items[row],
+				 .frame = &h->frames.items[frame],
+				 .source = &h->frames.items[h->rows.items[row].source] };
+}
+
+/* Leaves probe ready for pd_index_add() if there is no such line. */
+static inline struct line *find_line(struct ranking *ranking, uint32_t event, const void *values,
+				     struct pd_probe *probe)
+{
+	size_t size = ranking->nr_keys * sizeof(uint64_t);
+	uint64_t hash = pd_hash(0, event);
+
+	for (size_t at = 0; at < size; at += sizeof(uint64_t))
+		hash = pd_hash(hash, pd_load64((const char *)values + at));
+	*probe = pd_index_probe(&ranking->index, hash);
+	for (uint32_t n; pd_index_next(&ranking->index, probe, &n);)
+		if (ranking->lines.items[n].event == event &&
+		    memcmp(values_of(ranking, n), values, size) == 0)
+			return &ranking->lines.items[n];
+	return NULL;
+}
+
+/* The number of event's line for a row with frame in the place of its own; new if need be. */
+static uint32_t line_for(struct ranking *ranking, uint32_t event, uint32_t row, uint32_t frame)
+{
+	struct subject subject = ranking_subject(ranking, row, frame);
+	uint64_t values[PD_KEYS];
+
+	for (uint32_t column = 0; column < ranking->nr_keys; column++)
+		values[column] = ranking->keys[column]->value(&subject);
+	if (!ranking->per_sample) {
+		struct pd_probe probe;
+		const struct line *line = find_line(ranking, event, values, &probe);
+
+		if (line)
+			return ranking_number(ranking, line);
+		pd_index_add(&ranking->index, &probe, ranking->lines.count);
+	}
+	pd_put(&ranking->values, values, ranking->nr_keys * sizeof(values[0]));
+	if (ranking->options.modes)
+		*PD_PUSH(ranking->modes) = (struct modes){ 0 };
+	*PD_PUSH(ranking->lines) = (struct line){ .event = event, .row = row, .frame = frame };
+	return (uint32_t)ranking->lines.count - 1;
+}
+
+/* Whether two rows give the same line when they are given the same frame. */
+static inline bool alike(const struct pd_row *a, const struct pd_row *b)
+{
+	return a->event == b->event && a->comm == b->comm && a->pid == b->pid &&
+	       a->tgid == b->tgid && a->cpu == b->cpu && a->time == b->time && a->host == b->host &&
+	       a->parent == b->parent && a->trace == b->trace && a->source == b->source &&
+	       a->mispredict == b->mispredict;
+}
+
+uint32_t ranking_line_of(struct ranking *ranking, uint32_t row, uint32_t frame)
+{
+	const struct pd_row *rows = ranking->hist->rows.items;
+	uint32_t *recent = &ranking->recent[frame];
+
+	if (!*recent || ranking->per_sample ||
+	    !alike(&rows[row], &rows[ranking->lines.items[*recent - 1].row]))
+		*recent = 1 + line_for(ranking, rows[row].event, row, frame);
+	return *recent - 1;
+}
+
+const struct line *ranking_twin(struct ranking *ranking, const struct line *line, uint32_t event)
+{
+	struct pd_probe probe;
+
+	if (event == line->event)
+		return line;
+	return find_line(ranking, event, values_of(ranking, ranking_number(ranking, line)), &probe);
+}
+
+static bool is_filtered(const struct ranking *ranking, uint32_t frame)
+{
+	return ranking->hist->frames.items[frame].flags & PD_FRAME_FILTERED;
+}
+
+static inline struct line *visit(struct ranking *ranking, uint32_t row, uint32_t frame)
+{
+	uint32_t number = ranking_line_of(ranking, row, frame);
+	struct line *line = &ranking->lines.items[number];
+
+	if (line->visit != row + 1)
+		line->children += ranking->hist->rows.items[row].period;
+	line->visit = row + 1;
+	return line;
+}
+
+static void add_row(struct ranking *ranking, uint32_t n)
+{
+	const struct pd_row *row = &ranking->hist->rows.items[n];
+	const struct pd_node *nodes = ranking->hist->nodes.items;
+
+	ranking->has_guests |= row->mode >= PERF_RECORD_MISC_GUEST_KERNEL;
+	if (!is_filtered(ranking, row->frame)) {
+		struct line *line = visit(ranking, n, row->frame);
+
+		total_add(&line->self, row->samples, row->period);
+		if (ranking->options.modes && row->mode <= PERF_RECORD_MISC_GUEST_USER)
+			ranking->modes.items[ranking_number(ranking, line)].period[row->mode] +=
+			    row->period;
+	}
+	for (uint32_t node = ranking->children ? row->stack : 0; node; node = nodes[node].caller)
+		if (!is_filtered(ranking, nodes[node].frame))
+			visit(ranking, n, nodes[node].frame);
+}
+
+/* As in perf, events of which none is in a group are taken for one group. */
+static void link_events(struct ranking *ranking)
+{
+	const struct pd_hist *h = ranking->hist;
+	uint32_t *last = pd_alloc(h->strings.count, sizeof(*last)); /* by group: 1 + a member */
+	bool any = false;
+
+	ranking->events = pd_alloc(h->events.count + 1, sizeof(*ranking->events));
+	for (uint32_t event = 0; event < h->events.count; event++)
+		any |= h->events.items[event].group != 0;
+	for (uint32_t event = 0; event < h->events.count; event++) {
+		uint32_t group = h->events.items[event].group;
+
+		ranking->events[event].leader = event;
+		if (!ranking->options.group || ranking->per_sample || (any && !group))
+			continue;
+		if (last[group]) {
+			ranking->events[last[group] - 1].next = event;
+			ranking->events[event].leader = ranking->events[last[group] - 1].leader;
+		}
+		last[group] = event + 1;
+	}
+	free(last);
+}
+
+/* What only a member has still needs a line of the leader's to stand in. */
+static void complete_leaders(struct ranking *ranking)
+{
+	for (size_t n = 0, count = ranking->lines.count; n < count; n++) {
+		struct line line = ranking->lines.items[n];
+
+		if (ranking->events[line.event].leader != line.event)
+			line_for(ranking, ranking->events[line.event].leader, line.row, line.frame);
+	}
+}
+
+static uint64_t weight_of(const struct ranking *ranking, const struct line *line)
+{
+	return line ? ranking_weight(ranking, line) : 0;
+}
+
+static uint64_t by_second_member(struct ranking *ranking, const struct line *line)
+{
+	uint32_t next = ranking->events[line->event].next;
+
+	return ~weight_of(ranking, next ? ranking_twin(ranking, line, next) : NULL);
+}
+
+static uint64_t by_self(struct ranking *ranking, const struct line *line)
+{
+	(void)ranking;
+	return ~line->self.period;
+}
+
+static uint64_t by_children(struct ranking *ranking, const struct line *line)
+{
+	(void)ranking;
+	return ~line->children;
+}
+
+static uint64_t by_event(struct ranking *ranking, const struct line *line)
+{
+	(void)ranking;
+	return line->event;
+}
+
+static inline void sort_by(struct ranking *ranking,
+			   uint64_t (*key)(struct ranking *, const struct line *))
+{
+	for (size_t place = 0; place < ranking->count; place++)
+		ranking->order[place].key = key(ranking, ranking_line(ranking, place));
+	radix_sort(ranking->order, ranking->order + ranking->count, ranking->count);
+}
+
+static void sort_by_column(struct ranking *ranking, uint32_t column)
+{
+	for (size_t place = 0; place < ranking->count; place++)
+		ranking->order[place].key = value_at(ranking, ranking->order[place].item, column);
+	radix_sort(ranking->order, ranking->order + ranking->count, ranking->count);
+}
+
+/* The sort is stable, so the criterion that matters least goes first. */
+static void order_lines(struct ranking *ranking)
+{
+	for (uint32_t column = ranking->nr_keys; column--;)
+		sort_by_column(ranking, column);
+	if (ranking->options.group)
+		sort_by(ranking, by_second_member);
+	sort_by(ranking, by_self);
+	if (ranking->children)
+		sort_by(ranking, by_children);
+	if (ranking->nr_keys && ranking->hist->keys[0] == PD_KEY_TIME)
+		sort_by_column(ranking, 0);
+	sort_by(ranking, by_event);
+}
+
+static void list_lines(struct ranking *ranking)
+{
+	ranking->order = pd_resize(NULL, 2 * ranking->lines.count + 1, sizeof(*ranking->order));
+	for (uint32_t n = 0; n < ranking->lines.count; n++) {
+		const struct line *line = &ranking->lines.items[n];
+
+		if (ranking->per_sample || (ranking->events[line->event].leader == line->event &&
+					    reaches_percent(ranking_weight(ranking, line),
+							    ranking_whole(ranking, line->event),
+							    ranking->options.percent_limit)))
+			ranking->order[ranking->count++] = (struct sortable){ .item = n };
+	}
+}
+
+void ranking_init(struct ranking *ranking, const struct pd_hist *h,
+		  const struct ranking_options *options, escape_fn *escape)
+{
+	*ranking =
+	    (struct ranking){ .hist = h,
+			      .options = *options,
+			      .per_sample = h->flags & PD_HIST_SAMPLES,
+			      .nr_keys = h->nr_keys,
+			      .recent = pd_alloc(h->frames.count, sizeof(*ranking->recent)) };
+	ranking->children = h->flags & PD_HIST_CHILDREN && !ranking->per_sample;
+	names_init(&ranking->names, h, escape);
+	if (options->full_paths)
+		memcpy(ranking->names.file_rank, ranking->names.rank,
+		       h->strings.count * sizeof(uint32_t));
+	link_events(ranking);
+	for (uint32_t column = 0; column < h->nr_keys; column++)
+		ranking->keys[column] = key_of(h->keys[column]);
+	for (uint32_t n = 0; n < h->rows.count; n++)
+		add_row(ranking, n);
+	if (options->group)
+		complete_leaders(ranking);
+	list_lines(ranking);
+	if (!ranking->per_sample)
+		order_lines(ranking);
+}
+
+void ranking_free(struct ranking *ranking)
+{
+	names_free(&ranking->names);
+	pd_index_free(&ranking->index);
+	free(ranking->events);
+	free(ranking->lines.items);
+	free(ranking->modes.items);
+	free(ranking->values.data);
+	free(ranking->order);
+	free(ranking->recent);
+}
+
+size_t ranking_event_end(const struct ranking *ranking, uint32_t event, size_t start)
+{
+	while (start < ranking->count && ranking_line(ranking, start)->event == event)
+		start++;
+	return start;
+}
+
+const struct pd_total *ranking_total(const struct ranking *ranking, uint32_t event)
+{
+	return total_of(&ranking->hist->events.items[event], ranking->options.absolute);
+}
+
+uint64_t ranking_value(const struct ranking *ranking, const struct line *line, uint32_t column)
+{
+	return value_at(ranking, ranking_number(ranking, line), column);
+}
+
+void ranking_put_event(struct ranking *ranking, uint32_t event, struct pd_buffer *out)
+{
+	names_put(&ranking->names, ranking->names.rank[ranking->hist->events.items[event].name],
+		  out);
+}
+
+void ranking_put_key(struct ranking *ranking, const struct line *line, uint32_t column,
+		     struct pd_buffer *out)
+{
+	ranking->keys[column]->put(&ranking->names, ranking_value(ranking, line, column), out);
+}

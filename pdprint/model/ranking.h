@@ -1,0 +1,106 @@
+/*
+ * A histogram as it is listed: rows whose event and key values are equal make one line.  Lines
+ * come by event, then by time if that is the first key, then by falling period (with children
+ * first, if they are wanted), then by key.  Under PD_HIST_SAMPLES each row is a line, in its place.
+ */
+#ifndef PDPRINT_MODEL_RANKING_H
+#define PDPRINT_MODEL_RANKING_H
+
+#include "pdprint/model/keys.h"
+#include "pdprint/model/radix.h"
+#include "pdprint/model/total.h"
+
+struct ranking_options {
+	double percent_limit; /* lines below it are not listed */
+	bool absolute;	      /* shares are of all samples, not of those that passed the filters */
+	bool group;	      /* only the lines of each group's leader are listed */
+	bool full_paths;      /* of source files */
+	bool modes;	      /* fill in view.modes */
+};
+
+struct line {
+	struct pd_total self;
+	uint64_t children;
+	uint32_t event;
+	uint32_t row, frame; /* the first that made it */
+	uint32_t visit;	     /* 1 + the last row that added to children */
+};
+
+/* A line's period in each cpumode. */
+struct modes {
+	uint64_t period[PERF_RECORD_MISC_GUEST_USER + 1];
+};
+
+struct ranking_event {
+	uint32_t leader; /* itself, unless options.group is set */
+	uint32_t next;	 /* the member after it, or 0 */
+};
+
+struct ranking {
+	const struct pd_hist *hist;
+	struct ranking_options options;
+	struct names names;
+	bool children, per_sample, has_guests;
+	uint32_t nr_keys;
+	const struct key *keys[PD_KEYS];
+	struct ranking_event *events;
+
+	PD_ARRAY(struct line) lines;  /* as they were met; ranking_line() has their order */
+	PD_ARRAY(struct modes) modes; /* likewise */
+	size_t count;		      /* of those that are listed */
+
+	struct pd_buffer values; /* nr_keys words for each line */
+	struct sortable *order;
+	struct pd_index index;
+	uint32_t *recent; /* by frame: 1 + the line that it last gave */
+};
+
+/* Borrows h.  Names will be written through escape. */
+void ranking_init(struct ranking *ranking, const struct pd_hist *h,
+		  const struct ranking_options *options, escape_fn *escape);
+void ranking_free(struct ranking *ranking);
+
+static inline const struct line *ranking_line(const struct ranking *ranking, size_t place)
+{
+	return &ranking->lines.items[ranking->order[place].item];
+}
+
+static inline uint32_t ranking_number(const struct ranking *ranking, const struct line *line)
+{
+	return (uint32_t)(line - ranking->lines.items);
+}
+
+/* The place after the last line of event, whose lines (if it has any) begin at start. */
+size_t ranking_event_end(const struct ranking *ranking, uint32_t event, size_t start);
+
+/* Another event's line with the same key values, or NULL. */
+const struct line *ranking_twin(struct ranking *ranking, const struct line *line, uint32_t event);
+
+/* The number of the line that a row gives with frame, one of its stack, in the place of its own. */
+uint32_t ranking_line_of(struct ranking *ranking, uint32_t row, uint32_t frame);
+
+/* What an event's shares are shares of. */
+const struct pd_total *ranking_total(const struct ranking *ranking, uint32_t event);
+
+static inline uint64_t ranking_whole(const struct ranking *ranking, uint32_t event)
+{
+	return ranking_total(ranking, event)->period;
+}
+
+/* The period that a line is ranked by. */
+static inline uint64_t ranking_weight(const struct ranking *ranking, const struct line *line)
+{
+	return ranking->children ? line->children : line->self.period;
+}
+
+struct subject ranking_subject(const struct ranking *ranking, uint32_t row, uint32_t frame);
+
+/* Equal for two lines when they show the same in that column. */
+uint64_t ranking_value(const struct ranking *ranking, const struct line *line, uint32_t column);
+
+/* These append escaped text. */
+void ranking_put_event(struct ranking *ranking, uint32_t event, struct pd_buffer *out);
+void ranking_put_key(struct ranking *ranking, const struct line *line, uint32_t column,
+		     struct pd_buffer *out);
+
+#endif

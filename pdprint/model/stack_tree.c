@@ -1,0 +1,211 @@
+#include "pdprint/model/stack_tree.h"
+
+#include <stdlib.h>
+
+#include "common/base/message.h"
+#include "pdprint/model/radix.h"
+#include "pdprint/model/total.h"
+
+/* The name of an event without its core type, if it has one.  The caller frees it. */
+static char *joined_name(const char *name)
+{
+	static const char *const core_pmus[] = { "cpu_", "armv", "apple_" };
+	const char *open = strchr(name, '/'), *close = strrchr(name, '/');
+
+	for (size_t i = 0; open != close && i < PD_COUNT(core_pmus); i++)
+		if (strncmp(name, core_pmus[i], strlen(core_pmus[i])) == 0)
+			return pd_format("%.*s%s%s", (int)(close - open - 1), open + 1,
+					 close[1] ? ":" : "", close + 1);
+	return pd_strdup(name);
+}
+
+static void leave_out(struct event_choice *choice, const char *name)
+{
+	for (size_t i = 0; i < choice->left_out.count; i++)
+		if (strcmp(choice->left_out.items[i], name) == 0)
+			return;
+	*PD_PUSH(choice->left_out) = pd_strdup(name);
+	pd_warn("this format holds one event, so it shows %s and leaves out %s; "
+		"choose with pdhist -e",
+		choice->name, name);
+}
+
+static bool is_counted(const struct pd_hist *h, const struct pd_row *row)
+{
+	return !(h->frames.items[row->frame].flags & PD_FRAME_FILTERED);
+}
+
+bool *event_choose(struct event_choice *choice, const struct pd_hist *h)
+{
+	bool *chosen = pd_alloc(h->events.count + 1, sizeof(*chosen));
+
+	for (size_t n = 0; n < h->rows.count; n++)
+		chosen[h->rows.items[n].event] |= is_counted(h, &h->rows.items[n]);
+	for (size_t event = 0; event < h->events.count; event++) {
+		if (!chosen[event])
+			continue;
+
+		char *name = joined_name(pd_hist_text(h, h->events.items[event].name));
+
+		if (!choice->name)
+			choice->name = pd_strdup(name);
+		chosen[event] = strcmp(name, choice->name) == 0;
+		if (!chosen[event])
+			leave_out(choice, name);
+		free(name);
+	}
+	return chosen;
+}
+
+bool *event_match(const struct event_choice *choice, const struct pd_hist *h)
+{
+	bool *chosen = pd_alloc(h->events.count + 1, sizeof(*chosen));
+
+	for (size_t event = 0; choice->name && event < h->events.count; event++) {
+		char *name = joined_name(pd_hist_text(h, h->events.items[event].name));
+
+		chosen[event] = strcmp(name, choice->name) == 0;
+		free(name);
+	}
+	return chosen;
+}
+
+void event_choice_free(struct event_choice *choice)
+{
+	for (size_t i = 0; i < choice->left_out.count; i++)
+		free(choice->left_out.items[i]);
+	free(choice->left_out.items);
+	free(choice->name);
+}
+
+struct builder {
+	struct stack_tree *stacks;
+	const struct pd_hist *hist;
+	const uint32_t *frame_names;
+	uint32_t *placed; /* by the histogram's node: ours, if that is above the current base */
+	PD_ARRAY(uint32_t) path;
+};
+
+static uint32_t *name_frames(const struct pd_hist *h, const struct names *names)
+{
+	uint32_t *ranks = pd_alloc(h->frames.count, sizeof(*ranks));
+	bool symbols = h->flags & PD_HIST_STACKS || pd_hist_has_key(h, PD_KEY_SYMBOL) ||
+		       pd_hist_has_key(h, PD_KEY_SYMBOL_TO);
+
+	for (size_t n = 0; n < h->frames.count; n++) {
+		const struct pd_frame *f = &h->frames.items[n];
+
+		ranks[n] = names->rank[symbols ? f->symbol : h->objects.items[f->object].name];
+	}
+	return ranks;
+}
+
+/* The node of a row's stack.  All that hangs from base must have been added since base was. */
+static uint32_t place_stack(struct builder *b, uint32_t base, const struct pd_row *row)
+{
+	const struct pd_node *nodes = b->hist->nodes.items;
+	struct tree *tree = &b->stacks->tree;
+	uint32_t n = row->stack;
+
+	if (!n)
+		return tree_child(tree, base, b->frame_names[row->frame]);
+	for (; n && b->placed[n] <= base; n = nodes[n].caller)
+		*PD_PUSH(b->path) = n;
+
+	uint32_t node = n ? b->placed[n] : base;
+
+	while (b->path.count) {
+		n = b->path.items[--b->path.count];
+		node = b->placed[n] = tree_child(tree, node, b->frame_names[nodes[n].frame]);
+	}
+	return node;
+}
+
+/* Gives the node of each row, or 0 for a row that does not count. */
+static uint32_t *place_rows(struct stack_tree *s, const struct pd_hist *h,
+			    const struct stack_names *names, const bool *chosen)
+{
+	struct builder b = { .stacks = s,
+			     .hist = h,
+			     .frame_names = names->frames,
+			     .placed = pd_alloc(h->nodes.count, sizeof(*b.placed)) };
+	struct sortable *order = pd_alloc(2 * h->rows.count + 1, sizeof(*order));
+	uint32_t *nodes = pd_alloc(h->rows.count + 1, sizeof(*nodes));
+	size_t count = 0;
+
+	for (uint32_t n = 0; n < h->rows.count; n++) {
+		const struct pd_row *row = &h->rows.items[n];
+
+		if (chosen[row->event] && is_counted(h, row))
+			order[count++] =
+			    (struct sortable){ names->comms ? names->comms[row->comm] : 0, n };
+	}
+	radix_sort(order, order + count, count);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t base = names->comms ? tree_child(&s->tree, 0, (uint32_t)order[i].key) : 0;
+
+		nodes[order[i].item] = place_stack(&b, base, &h->rows.items[order[i].item]);
+	}
+	free(order);
+	free(b.placed);
+	free(b.path.items);
+	return nodes;
+}
+
+static void order_ends(struct stack_tree *s)
+{
+	struct stack *met = s->ends.items;
+
+	s->ends = (typeof(s->ends)){ 0 };
+	for (uint32_t n = 0; met && (n = tree_next(&s->tree, n));) {
+		struct tree_node *node = &s->tree.nodes.items[n];
+
+		if (node->item) {
+			*PD_PUSH(s->ends) = met[node->item - 1];
+			node->item = (uint32_t)s->ends.count;
+		}
+	}
+	free(met);
+}
+
+void stack_tree_init_named(struct stack_tree *s, const struct pd_hist *h,
+			   const struct stack_names *names, const bool *chosen)
+{
+	*s = (struct stack_tree){ 0 };
+	tree_init(&s->tree, h->nodes.count);
+
+	uint32_t *nodes = place_rows(s, h, names, chosen);
+
+	for (size_t n = 0; n < h->rows.count; n++) {
+		const struct pd_row *row = &h->rows.items[n];
+		struct tree_node *node = &s->tree.nodes.items[nodes[n]];
+
+		if (!nodes[n])
+			continue;
+		if (!node->item || h->flags & PD_HIST_SAMPLES) {
+			*PD_PUSH(s->ends) = (struct stack){ .node = nodes[n] };
+			node->item = (uint32_t)s->ends.count;
+		}
+		total_add(&s->ends.items[node->item - 1].total, row->samples, row->period);
+	}
+	free(nodes);
+	tree_sort(&s->tree, NULL);
+	if (!(h->flags & PD_HIST_SAMPLES))
+		order_ends(s);
+}
+
+void stack_tree_init(struct stack_tree *s, const struct pd_hist *h, const struct names *names,
+		     const bool *chosen)
+{
+	struct stack_names ranks = { name_frames(h, names),
+				     pd_hist_has_key(h, PD_KEY_COMM) ? names->rank : NULL };
+
+	stack_tree_init_named(s, h, &ranks, chosen);
+	free(ranks.frames);
+}
+
+void stack_tree_free(struct stack_tree *s)
+{
+	tree_free(&s->tree);
+	free(s->ends.items);
+}

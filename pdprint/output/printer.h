@@ -1,0 +1,53 @@
+/* Where the text goes.  Append to `text`, and end each line with printer_end_line(). */
+#ifndef PDPRINT_OUTPUT_PRINTER_H
+#define PDPRINT_OUTPUT_PRINTER_H
+
+#include "common/base/io.h"
+#include "pdprint/model/stack_tree.h"
+#include "pdprint/options.h"
+#include "pdprint/output/text.h"
+
+enum { PRINTER_BLOCK = 1 << 16 };
+
+struct printer {
+	const struct options *opt;
+	struct pd_output output;
+	struct pd_buffer text;
+	struct pd_buffer columns;	/* the line of column names that is in force, if any */
+	const struct pd_meta *meta;	/* of the recording at hand */
+	const struct pd_hist *baseline; /* of --diff, or NULL */
+	struct event_choice choice;
+	struct terminal terminal;
+	uint64_t histograms; /* that have been shown */
+	bool pager_due;	 /* it starts with the first text, when any recorded command has ended */
+	bool live;	 /* each histogram takes the place of the last on the screen */
+	bool gaps_shown; /* set by a format that has itself told of the histogram's lost samples */
+	bool written;	 /* some text has left */
+	bool regressed;	 /* past --fail-above */
+	bool failed;	 /* an error was reported, so the exit status is 1 */
+};
+
+void printer_open(struct printer *p, const struct options *opt); /* borrows opt */
+void printer_flush(struct printer *p);
+void printer_close(struct printer *p);
+
+/* The text from start on names columns: take it back, and say false, if they are in force. */
+bool printer_new_columns(struct printer *p, size_t start);
+
+void printer_paint(struct printer *p, size_t start, double percent);
+
+/* Colour the text from start on by its share, if there are colours. */
+static inline void printer_colour(struct printer *p, size_t start, double percent)
+{
+	if (p->terminal.colour)
+		printer_paint(p, start, percent);
+}
+
+static inline void printer_end_line(struct printer *p)
+{
+	put_char(&p->text, '\n');
+	if (p->text.size >= PRINTER_BLOCK)
+		printer_flush(p);
+}
+
+#endif

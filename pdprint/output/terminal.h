@@ -1,0 +1,27 @@
+/* What output to a terminal gets: its width, colour and a pager. */
+#ifndef PDPRINT_OUTPUT_TERMINAL_H
+#define PDPRINT_OUTPUT_TERMINAL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum colour_choice { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
+
+struct terminal {
+	bool present, colour;
+	bool addressable;     /* its cursor can be moved */
+	size_t width, height; /* 0 if there is no terminal, or it does not say */
+};
+
+/* By the choice and NO_COLOR, for an output that is `suitable` for colours or not. */
+bool colour_is_wanted(enum colour_choice choice, bool suitable);
+
+struct terminal terminal_of(int fd, enum colour_choice choice);
+
+/*
+ * From now on, standard output goes through the user's pager, if there is one; so does standard
+ * error if it is a terminal.  The process then waits for the pager when it exits.
+ */
+void pager_start(void);
+
+#endif

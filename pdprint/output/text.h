@@ -1,0 +1,41 @@
+/* Appending text and numbers to a buffer, without printf where there is one per cell. */
+#ifndef PDPRINT_OUTPUT_TEXT_H
+#define PDPRINT_OUTPUT_TEXT_H
+
+#include "common/base/message.h"
+
+static inline void put_char(struct pd_buffer *b, char c)
+{
+	*(char *)pd_extend(b, 1) = c;
+}
+
+static inline void put_text(struct pd_buffer *b, const char *text)
+{
+	pd_put(b, text, strlen(text));
+}
+
+void put_repeated(struct pd_buffer *b, char c, size_t count);
+void put_unsigned(struct pd_buffer *b, uint64_t value);
+void put_signed(struct pd_buffer *b, int64_t value);
+void put_hex(struct pd_buffer *b, uint64_t value); /* with no 0x */
+void put_seconds(struct pd_buffer *b, uint64_t nanoseconds);
+void put_percent(struct pd_buffer *b, uint64_t part, uint64_t whole); /* as 12.34 */
+PD_PRINTF(2) void put_format(struct pd_buffer *b, const char *format, ...);
+
+/* Append the text of a number with commas between its thousands, as in 1,234,567.890. */
+void put_grouped(struct pd_buffer *b, const char *number);
+
+/* The character at text, whose length pd_utf8_length() gave. */
+uint32_t utf8_decode(const unsigned char *text, size_t length);
+
+/* The columns that the UTF-8 text from offset start to the buffer's end takes. */
+size_t text_width(const struct pd_buffer *b, size_t start);
+
+/* If that text is wider than width, shorten it and end it with mark, which is narrower. */
+void text_cut(struct pd_buffer *b, size_t start, size_t width, const char *mark);
+
+/* Pad the text from offset start to the buffer's end until it is width columns wide. */
+void align_left(struct pd_buffer *b, size_t start, size_t width);
+void align_right(struct pd_buffer *b, size_t start, size_t width, char fill);
+
+#endif

@@ -1,0 +1,27 @@
+/* The rings that the kernel fills: one for each CPU, and for an AUX event a second one. */
+#ifndef PDRECORD_CAPTURE_BUFFERS_H
+#define PDRECORD_CAPTURE_BUFFERS_H
+
+#include "pdrecord/capture/counters.h"
+#include "pdrecord/capture/ring.h"
+
+struct cpu_buffer {
+	struct ring ring;
+	const struct counter *owner; /* whose descriptor is mapped */
+};
+
+struct buffers {
+	struct cpu_buffer *items; /* by rising CPU */
+	size_t count;
+};
+
+/* Map them, and send every counter's records there; exits if it cannot.  Borrows set. */
+struct buffers buffers_map(const struct counters *set, const struct options *opt);
+
+/* Append the records that convert cycles to time and announce the AUX rings, where they apply. */
+void buffers_announce(const struct buffers *buffers, const struct counters *set,
+		      struct pd_buffer *b);
+
+void buffers_unmap(struct buffers *buffers);
+
+#endif

@@ -1,0 +1,33 @@
+/*
+ * A thread that began while we attached may have both inherited an event and been given its own,
+ * and passes both on to its children.  The twins see the same things under different ids, so for
+ * each thread, event and CPU, only the id that speaks first is heard.  Zero it to begin.
+ */
+#ifndef PDRECORD_CAPTURE_DUPLICATES_H
+#define PDRECORD_CAPTURE_DUPLICATES_H
+
+#include "common/record/meta.h"
+
+struct voice {
+	uint64_t id;
+	uint32_t event;
+	int cpu;
+};
+
+struct heard_thread {
+	int32_t tid;
+	PD_ARRAY(struct voice) voices;
+};
+
+struct duplicates {
+	PD_ARRAY(struct heard_thread) threads;
+	struct pd_index index;
+};
+
+/* Whether a record from that CPU's ring is the word of a second twin. */
+bool duplicates_repeats(struct duplicates *duplicates, const struct pd_event *event,
+			const struct pd_record *rec, int cpu);
+
+void duplicates_free(struct duplicates *duplicates);
+
+#endif

@@ -1,0 +1,103 @@
+#include "pdrecord/capture/inheritance.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "pdrecord/capture/probe.h"
+#include "pdrecord/capture/ring.h"
+
+enum { RING_BYTES = 256 << 10 };
+
+struct post {
+	int fd; /* an idle event of our own, which has the CPU's ring */
+	struct ring ring;
+};
+
+struct witnesses {
+	const struct id_set *cpus;
+	struct post *posts;
+	PD_ARRAY(int) fds;
+	struct id_set seen;
+	struct pd_buffer records;
+};
+
+static int open_dummy(struct witnesses *w, int tid, int cpu)
+{
+	struct perf_event_attr attr = { .size = ATTR_SIZE,
+					.type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_DUMMY,
+					.sample_type = PERF_SAMPLE_TID,
+					.sample_id_all = 1,
+					.exclude_kernel = 1,
+					.inherit = tid != 0,
+					.context_switch = tid != 0 };
+	int fd = probe_open(&attr, tid, cpu, -1, 0);
+
+	if (fd >= 0)
+		*PD_PUSH(w->fds) = fd;
+	return fd;
+}
+
+struct witnesses *witnesses_new(const struct id_set *cpus)
+{
+	struct witnesses *w = pd_alloc(1, sizeof(*w));
+	size_t page = (size_t)getpagesize();
+
+	w->cpus = cpus;
+	w->posts = pd_alloc(cpus->count, sizeof(struct post));
+	for (size_t i = 0; i < cpus->count; i++) {
+		int fd = open_dummy(w, 0, cpus->items[i]);
+		unsigned char *base =
+		    mmap(NULL, page + RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+		if (base != MAP_FAILED)
+			w->posts[i] = (struct post){
+				fd,
+				{ .control = (void *)base, .data = base + page, .size = RING_BYTES }
+			};
+	}
+	return w;
+}
+
+void witnesses_add(struct witnesses *w, int tid)
+{
+	for (size_t i = 0; i < w->cpus->count; i++) {
+		int fd = w->posts[i].ring.control ? open_dummy(w, tid, w->cpus->items[i]) : -1;
+
+		if (fd >= 0)
+			ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, w->posts[i].fd);
+	}
+}
+
+bool witnesses_vouch(struct witnesses *w, int tid)
+{
+	w->records.size = 0;
+	for (size_t i = 0; i < w->cpus->count; i++)
+		if (w->posts[i].ring.control)
+			ring_read(&w->posts[i].ring, &w->records);
+	for (size_t at = 0; at < w->records.size;) {
+		struct pd_record rec = pd_record_at(w->records.data + at);
+
+		at += rec.size;
+		if (rec.type == PERF_RECORD_SWITCH) /* its trailer ends in the tid */
+			id_set_add(&w->seen,
+				   (int)pd_load32(w->records.data + at - sizeof(uint32_t)));
+	}
+	return id_set_has(&w->seen, tid);
+}
+
+void witnesses_free(struct witnesses *w)
+{
+	for (size_t i = 0; i < w->cpus->count; i++)
+		if (w->posts[i].ring.control)
+			munmap(w->posts[i].ring.control, (size_t)getpagesize() + RING_BYTES);
+	for (size_t i = 0; i < w->fds.count; i++)
+		close(w->fds.items[i]);
+	free(w->fds.items);
+	free(w->seen.items);
+	free(w->records.data);
+	free(w->posts);
+	free(w);
+}

@@ -1,0 +1,146 @@
+#include "pdrecord/capture/queue.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+#include <time.h>
+
+#include "pdrecord/target/signals.h"
+
+struct batch {
+	STAILQ_ENTRY(batch) link;
+	struct pd_buffer records;
+	size_t kernel_size;
+};
+
+struct queue {
+	pthread_t thread;
+	struct pd_writer *writer; /* only that thread uses it */
+	pthread_mutex_t lock;	  /* for all below */
+	pthread_cond_t filled;
+	STAILQ_HEAD(, batch) batches;
+	size_t size;
+	struct pd_buffer spare; /* a written batch's memory, which saves page faults */
+	bool closing;
+};
+
+/* NULL at the end. */
+static struct batch *take(struct queue *q)
+{
+	pthread_mutex_lock(&q->lock);
+	while (STAILQ_EMPTY(&q->batches) && !q->closing)
+		pthread_cond_wait(&q->filled, &q->lock);
+
+	struct batch *batch = STAILQ_FIRST(&q->batches);
+
+	if (batch)
+		STAILQ_REMOVE_HEAD(&q->batches, link);
+	pthread_mutex_unlock(&q->lock);
+	return batch;
+}
+
+static void retire(struct queue *q, struct batch *batch)
+{
+	struct pd_buffer unused = batch->records;
+
+	pthread_mutex_lock(&q->lock);
+	q->size -= unused.size;
+	if (unused.capacity > q->spare.capacity) {
+		unused = q->spare;
+		q->spare = batch->records;
+		q->spare.size = 0;
+	}
+	pthread_mutex_unlock(&q->lock);
+	free(unused.data);
+	free(batch);
+}
+
+static void *write_all(void *queue)
+{
+	struct queue *q = queue;
+
+	signals_enter_writer();
+	for (struct batch *batch; (batch = take(q)); retire(q, batch)) {
+		const struct pd_buffer *b = &batch->records;
+
+		if (batch->kernel_size)
+			pd_write_kernel_records(q->writer, b->data, batch->kernel_size);
+		pd_write_records(q->writer, b->data + batch->kernel_size,
+				 b->size - batch->kernel_size);
+		pd_writer_flush(q->writer);
+	}
+	pd_writer_close(q->writer);
+	return NULL;
+}
+
+struct queue *queue_new(struct pd_writer *writer)
+{
+	struct queue *q = pd_alloc(1, sizeof(*q));
+
+	q->writer = writer;
+	STAILQ_INIT(&q->batches);
+	pthread_mutex_init(&q->lock, NULL);
+	pthread_cond_init(&q->filled, NULL);
+	errno = pthread_create(&q->thread, NULL, write_all, q);
+	if (errno)
+		pd_fail_errno("cannot start a thread");
+	return q;
+}
+
+void queue_push(struct queue *q, struct pd_buffer *records, size_t kernel_size)
+{
+	if (!records->size)
+		return;
+
+	struct batch *batch = pd_alloc(1, sizeof(*batch));
+
+	if (queue_size(q)) { /* it may wait long, so it must take no more than is counted */
+		batch->records.data = pd_resize(NULL, records->size, 1);
+		batch->records.size = batch->records.capacity = records->size;
+		memcpy(batch->records.data, records->data, records->size);
+		records->size = 0;
+	}
+	pthread_mutex_lock(&q->lock);
+	if (records->size) {
+		batch->records = *records;
+		*records = q->spare;
+		q->spare = (struct pd_buffer){ 0 };
+	}
+	batch->kernel_size = kernel_size;
+	q->size += batch->records.size;
+	STAILQ_INSERT_TAIL(&q->batches, batch, link);
+	pthread_mutex_unlock(&q->lock);
+	pthread_cond_signal(&q->filled);
+}
+
+size_t queue_size(struct queue *q)
+{
+	pthread_mutex_lock(&q->lock);
+
+	size_t size = q->size;
+
+	pthread_mutex_unlock(&q->lock);
+	return size;
+}
+
+bool queue_close(struct queue *q)
+{
+	struct timespec limit = { 0 };
+
+	pthread_mutex_lock(&q->lock);
+	q->closing = true;
+	pthread_mutex_unlock(&q->lock);
+	pthread_cond_signal(&q->filled);
+	do {
+		if (signals_stop_request().reader_gone)
+			return false;
+		clock_gettime(CLOCK_REALTIME, &limit);
+		limit.tv_nsec += 20000000;
+		limit.tv_sec += limit.tv_nsec / 1000000000;
+		limit.tv_nsec %= 1000000000;
+	} while (pthread_timedjoin_np(q->thread, NULL, &limit) == ETIMEDOUT);
+	free(q->spare.data);
+	free(q);
+	return true;
+}

@@ -1,0 +1,21 @@
+/* Records on their way out.  A thread of its own writes them, so no reader can hold us up. */
+#ifndef PDRECORD_CAPTURE_QUEUE_H
+#define PDRECORD_CAPTURE_QUEUE_H
+
+#include "common/stream/writer.h"
+
+/* Takes over writer.  Call signals_catch() first. */
+struct queue *queue_new(struct pd_writer *writer);
+
+/*
+ * Have whole records written and flushed, of which the first kernel_size bytes are all of the
+ * kernel's types.  Never blocks.  Leaves records empty, though perhaps with another's memory.
+ */
+void queue_push(struct queue *q, struct pd_buffer *records, size_t kernel_size);
+
+size_t queue_size(struct queue *q); /* the bytes that are not yet written */
+
+/* Wait until all is written, finish the stream, and free q.  False if the reader has gone. */
+bool queue_close(struct queue *q);
+
+#endif

@@ -1,0 +1,83 @@
+#include "pdrecord/capture/ring.h"
+
+#include <assert.h>
+
+#include "common/record/record.h"
+
+/* A 32-bit kernel's counters wrap at 32 bits, and no ring is that large. */
+static size_t distance(uint64_t tail, uint64_t head)
+{
+	return (uint32_t)(head - tail);
+}
+
+static void copy_out(const unsigned char *data, size_t capacity, uint64_t tail, size_t size,
+		     struct pd_buffer *to)
+{
+	size_t start = (size_t)tail & (capacity - 1);
+	size_t before_wrap = size < capacity - start ? size : capacity - start;
+
+	assert(size <= capacity);
+	pd_put(to, data + start, before_wrap);
+	pd_put(to, data, size - before_wrap);
+}
+
+bool ring_read(const struct ring *ring, struct pd_buffer *records)
+{
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->control->data_tail;
+
+	copy_out(ring->data, ring->size, tail, distance(tail, head), records);
+
+	size_t used = distance(tail, __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE));
+
+	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+	return used + PD_RECORD_MAX >= ring->size;
+}
+
+void ring_put_time_conv(const struct ring *ring, struct pd_buffer *records)
+{
+	struct perf_event_mmap_page page;
+	uint32_t lock;
+
+	do { /* the kernel raises the lock before a change and after it */
+		lock = __atomic_load_n(&ring->control->lock, __ATOMIC_ACQUIRE);
+		page = *ring->control;
+		__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	} while (lock % 2 || lock != __atomic_load_n(&ring->control->lock, __ATOMIC_RELAXED));
+	if (!page.cap_user_time_zero)
+		return;
+
+	size_t start = pd_record_begin(records, PD_RECORD_TIME_CONV, 0);
+
+	pd_put64(records, page.time_shift);
+	pd_put64(records, page.time_mult);
+	pd_put64(records, page.time_zero);
+	pd_put64(records, page.time_cycles);
+	pd_put64(records, page.time_mask);
+	pd_put(records, (uint8_t[8]){ 1, page.cap_user_time_short }, 8);
+	pd_record_end(records, start);
+}
+
+void ring_read_aux(const struct ring *ring, uint32_t queue, int cpu, struct pd_buffer *records)
+{
+	uint64_t head = __atomic_load_n(&ring->control->aux_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->control->aux_tail;
+	size_t size = distance(tail, head), padding = -size % 8;
+
+	if (!size)
+		return;
+
+	size_t start = pd_record_begin(records, PD_RECORD_AUXTRACE, 0);
+
+	pd_put64(records, size + padding);
+	pd_put64(records, tail);
+	pd_put64(records, 0); /* the reference, which s390 does not use */
+	pd_put32(records, queue);
+	pd_put32(records, UINT32_MAX); /* any thread */
+	pd_put32(records, (uint32_t)cpu);
+	pd_put32(records, 0);
+	pd_record_end(records, start);
+	copy_out(ring->aux, ring->aux_size, tail, size, records);
+	pd_put_zeros(records, padding);
+	__atomic_store_n(&ring->control->aux_tail, head, __ATOMIC_RELEASE);
+}

@@ -1,0 +1,20 @@
+/*
+ * -s.  The kernel writes a READ record when a thread that inherited an event ends, but none for
+ * the thread that it was opened on.  That one's total is what the others leave.
+ */
+#ifndef PDRECORD_CAPTURE_THREAD_TOTALS_H
+#define PDRECORD_CAPTURE_THREAD_TOTALS_H
+
+#include "common/record/meta.h"
+#include "common/record/readings.h"
+#include "pdrecord/capture/counters.h"
+
+/* `told` has, for each id, the sum of the READ records so far. */
+void thread_totals_note(struct pd_readings *told, const struct pd_event *event,
+			const struct pd_record *read);
+
+/* Append a READ record for each counter that has something left. */
+void thread_totals_put(struct pd_readings *told, const struct counters *set,
+		       const struct pd_meta *meta, struct pd_buffer *b);
+
+#endif

@@ -1,0 +1,24 @@
+/* Call stacks and branch stacks: --call-graph and -j. */
+#ifndef PDRECORD_EVENT_CALL_GRAPH_H
+#define PDRECORD_EVENT_CALL_GRAPH_H
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+
+enum { DUMP_MAX = 65528 };
+
+enum call_graph_kind { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_DWARF, CALL_GRAPH_LBR };
+
+struct call_graph {
+	enum call_graph_kind kind;
+	uint32_t dump_size; /* bytes of stack, for dwarf; 0 for the default */
+	uint16_t depth;	    /* for fp; 0 leaves it to the kernel */
+};
+
+/* Both give NULL, or what is wrong, which the caller frees. */
+char *call_graph_parse(const char *text, struct call_graph *graph);
+char *branch_filter_parse(const char *text, uint64_t *bits); /* adds PERF_SAMPLE_BRANCH_* */
+
+void call_graph_ask(const struct call_graph *graph, struct perf_event_attr *attr);
+
+#endif

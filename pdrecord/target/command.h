@@ -1,0 +1,31 @@
+/* The command to run.  It gets SIGTERM if pdrecord dies first, for whatever reason. */
+#ifndef PDRECORD_TARGET_COMMAND_H
+#define PDRECORD_TARGET_COMMAND_H
+
+#include <sys/types.h>
+
+#include "pdrecord/target/signals.h"
+
+struct command {
+	const char *name;
+	pid_t pid;
+	int channel; /* carries the word to start, and the error if that fails */
+	bool ended;
+	int status; /* as a shell gives it */
+};
+
+/* Fork a process that waits to become argv.  divert sends its stdout to our stderr. */
+struct command command_prepare(char *const argv[], bool divert);
+
+/* Let it exec.  If it cannot, say why and exit 127 or 126, as a shell does. */
+void command_start(struct command *command);
+
+bool command_has_ended(struct command *command);
+
+/*
+ * Give its status.  If it still runs, it gets the signal that stopped us, SIGTERM if it
+ * outlives that by a second, and SIGKILL five seconds later.  So end the orphans that it leaves.
+ */
+int command_finish(struct command *command, struct stop_request stop);
+
+#endif

@@ -1,0 +1,25 @@
+/* The signals that end a recording: SIGINT, SIGTERM, SIGHUP and SIGPIPE. */
+#ifndef PDRECORD_TARGET_SIGNALS_H
+#define PDRECORD_TARGET_SIGNALS_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+struct stop_request {
+	int signal; /* 0 if there has been none */
+	bool from_terminal;
+	bool reader_gone; /* the writing thread has met a closed pipe, and will never go on */
+};
+
+/*
+ * Note the first such signal.  Another, over a second later, kills the process and its child (0
+ * for none), as a way out when either is stuck.  SIGCHLD is held back, except under the mask that
+ * this returns.
+ */
+sigset_t signals_catch(pid_t child);
+
+void signals_enter_writer(void); /* leave the calling thread SIGPIPE, and that alone */
+struct stop_request signals_stop_request(void);
+_Noreturn void signals_die_of_pipe(void); /* as any filter would have, long before */
+
+#endif

@@ -1,0 +1,205 @@
+#include "pdrecord/target/target.h"
+
+#include <ctype.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/base/message.h"
+#include "pdrecord/system/machine.h"
+
+enum { STATUS_MAX = 256 };
+
+#define ONLINE_PATH "/sys/devices/system/cpu/online"
+
+static void choose_cpus(struct target *target, const char *wanted)
+{
+	char *online = machine_line(ONLINE_PATH);
+
+	if (!online)
+		online = pd_format("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
+	if (!id_set_add_cpus(&target->online, online))
+		pd_fail("cannot understand the kernel's list of online CPUs, \"%s\"", online);
+	if (!id_set_add_cpus(&target->cpus, wanted ? wanted : online))
+		pd_misuse("-C %s: expected CPU numbers and ranges, such as 0,2-3", wanted);
+	for (size_t i = 0; i < target->cpus.count; i++)
+		if (!id_set_has(&target->online, target->cpus.items[i]))
+			pd_misuse("-C %s: CPU %d is not online; choose from %s", wanted,
+				  target->cpus.items[i], online);
+	free(online);
+}
+
+int target_new_cpu(const struct target *target)
+{
+	char *online = machine_line(ONLINE_PATH);
+	struct id_set cpus = { 0 };
+	int found = -1;
+
+	id_set_add_cpus(&cpus, online ? online : "");
+	for (size_t i = 0; i < cpus.count && found < 0; i++)
+		if (!id_set_has(&target->online, cpus.items[i]))
+			found = cpus.items[i];
+	free(cpus.items);
+	free(online);
+	return found;
+}
+
+/* What follows key in a task's status. */
+static bool status_text(int tid, const char *key, char text[STATUS_MAX])
+{
+	char *path = pd_format("/proc/%d/status", tid);
+	FILE *file = fopen(path, "re");
+	bool found = false;
+
+	free(path);
+	if (!file)
+		return false;
+	while (!found && fgets(text, STATUS_MAX, file))
+		found = strncmp(text, key, strlen(key)) == 0;
+	fclose(file);
+	if (found)
+		memmove(text, text + strlen(key), strlen(text) - strlen(key) + 1);
+	return found;
+}
+
+/* The first number there, or -1. */
+static int64_t status_field(int tid, const char *key)
+{
+	char text[STATUS_MAX];
+
+	return status_text(tid, key, text) ? strtoll(text, NULL, 10) : -1;
+}
+
+int target_process_of(int tid)
+{
+	int64_t pid = status_field(tid, "Tgid:");
+
+	return pid < 0 ? 0 : (int)pid;
+}
+
+bool target_thread_has_run(int tid)
+{
+	return status_field(tid, "voluntary_ctxt_switches:") ||
+	       status_field(tid, "nonvoluntary_ctxt_switches:");
+}
+
+static void add_tasks(struct target *target, const char *flag, const char *list)
+{
+	char *copy = pd_strdup(list), *rest = copy;
+
+	for (const char *word; (word = strsep(&rest, ","));) {
+		int tid = (int)pd_parse_number(flag, word, 1, INT32_MAX);
+		int pid = target_process_of(tid);
+
+		if (!pid)
+			pd_fail("%s %s: there is no such %s", flag, word,
+				target->kind == TARGET_THREADS ? "thread" : "process");
+		id_set_add(&target->processes, pid);
+		if (target->kind == TARGET_THREADS)
+			id_set_add(&target->threads, tid);
+	}
+	free(copy);
+}
+
+static uid_t user_named(const char *name)
+{
+	const struct passwd *entry = getpwnam(name);
+
+	if (entry)
+		return entry->pw_uid;
+	if (!isdigit((unsigned char)*name))
+		pd_fail("-u %s: there is no such user", name);
+	return (uid_t)pd_parse_number("-u", name, 0, UINT32_MAX - 1);
+}
+
+/* All but ourselves, whose samples would only cause more. */
+static void add_processes_of_user(struct target *target)
+{
+	struct id_set all = { 0 };
+
+	id_set_add_folder(&all, "/proc");
+	for (size_t i = 0; i < all.count; i++) {
+		int pid = all.items[i];
+
+		if (pid != getpid() && !id_set_has(&target->processes, pid) &&
+		    status_field(pid, "Uid:") == target->user)
+			id_set_add(&target->processes, pid);
+	}
+	free(all.items);
+}
+
+struct id_set target_rescan(struct target *target)
+{
+	struct id_set now = { 0 }, fresh = { 0 };
+
+	if (target->kind != TARGET_PROCESSES)
+		return fresh;
+	if (target->by_user)
+		add_processes_of_user(target);
+	for (size_t i = 0; i < target->processes.count; i++)
+		id_set_add_threads(&now, target->processes.items[i]);
+	for (size_t i = 0; i < now.count; i++)
+		if (!id_set_has(&target->threads, now.items[i]))
+			id_set_add(&fresh, now.items[i]);
+	id_set_add_all(&target->threads, &fresh);
+	free(now.items);
+	return fresh;
+}
+
+struct target target_of(const struct options *opt)
+{
+	struct target target = { .kind = opt->cpu_wide			? TARGET_CPUS
+					 : opt->tids.count		? TARGET_THREADS
+					 : opt->pids.count || opt->user ? TARGET_PROCESSES
+									: TARGET_COMMAND };
+
+	choose_cpus(&target, opt->cpus);
+	for (size_t i = 0; i < opt->pids.count; i++)
+		add_tasks(&target, "-p", opt->pids.items[i]);
+	for (size_t i = 0; i < opt->tids.count; i++)
+		add_tasks(&target, "-t", opt->tids.items[i]);
+	if (opt->user) {
+		target.by_user = true;
+		target.user = user_named(opt->user);
+	}
+	free(target_rescan(&target).items);
+	if (opt->user && !target.threads.count)
+		pd_fail("-u %s: that user has no processes", opt->user);
+	if (opt->cpu_wide)
+		id_set_add(&target.threads, -1);
+	return target;
+}
+
+void target_set_command(struct target *target, int pid)
+{
+	id_set_add(&target->processes, pid);
+	id_set_add(&target->threads, pid);
+}
+
+static bool is_alive(int tid)
+{
+	char state[STATUS_MAX];
+
+	return status_text(tid, "State:", state) && !strpbrk(state, "ZX");
+}
+
+/* A process lives on after its main thread, which is a zombie meanwhile. */
+bool target_is_alive(const struct target *target)
+{
+	bool whole = target->kind == TARGET_PROCESSES;
+	const struct id_set *tasks = whole ? &target->processes : &target->threads;
+
+	for (size_t i = 0; i < tasks->count; i++)
+		if (is_alive(tasks->items[i]) ||
+		    (whole && status_field(tasks->items[i], "Threads:") > 1))
+			return true;
+	return false;
+}
+
+void target_free(struct target *target)
+{
+	free(target->online.items);
+	free(target->cpus.items);
+	free(target->processes.items);
+	free(target->threads.items);
+}
