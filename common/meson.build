@@ -1,15 +1,15 @@
 sources = files(
   'base/index.c', 'base/io.c', 'base/memory.c', 'base/message.c', 'base/utf8.c',
-  'binary/elf_id.c', 'binary/recorded.c',
+  'binary/elf_id.c', 'binary/kernel.c', 'binary/recorded.c',
   'cli/options.c', 'cli/suggest.c',
   'hist/hist.c', 'hist/load.c',
   'record/event_name.c', 'record/feature.c', 'record/gaps.c', 'record/meta.c', 'record/readings.c',
   'record/record.c', 'record/sample.c', 'record/sideband.c', 'record/walk.c',
   'stream/chunk.c', 'stream/damage.c', 'stream/order.c', 'stream/perf_file_read.c',
-  'stream/perf_file_write.c', 'stream/prefault.c', 'stream/reader.c', 'stream/reader_open.c',
+  'stream/perf_file_write.c', 'stream/reader.c', 'stream/reader_open.c',
   'stream/source.c', 'stream/swap.c', 'stream/writer.c',
 )
 archive = static_library('pd', sources, include_directories: root,
                          dependencies: [libbsd, libelf, libzstd])
 common = declare_dependency(link_with: archive, include_directories: root,
-                            dependencies: [libbsd, dependency('threads')])
+                            dependencies: libbsd)

@@ -1,6 +1,5 @@
 /* The filter: pass a stream on, with samples for its CPU-MSF data and rounds that hold for them. */
-#ifndef PDAUXDECODE_DECODER_H
-#define PDAUXDECODE_DECODER_H
+#pragma once
 
 #include "common/stream/writer.h"
 
@@ -8,5 +7,3 @@
 struct decoder *decoder_new(struct pd_reader *in, struct pd_writer *out, bool strip);
 void decoder_push(struct decoder *d, const struct pd_record *rec); /* the record just read */
 void decoder_finish(struct decoder *d); /* decodes what is left, reports losses, and frees d */
-
-#endif

@@ -2,8 +2,7 @@
  * How far each CPU's AUX queue has come, and so which rounds may be passed on.  AUX data arrives
  * long after the other records of its time, so the input's rounds promise nothing about it.
  */
-#ifndef PDAUXDECODE_QUEUES_H
-#define PDAUXDECODE_QUEUES_H
+#pragma once
 
 #include "common/record/record.h"
 
@@ -32,5 +31,3 @@ static inline void queues_note_written(struct queues *queues, uint64_t time, siz
 
 /* At a round of the input: whether to pass it on. */
 bool queues_end_round(struct queues *queues);
-
-#endif

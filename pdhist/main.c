@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/base/io.h"
+#include "pdhist/input/prefault.h"
 #include "pdhist/input/recording.h"
 #include "pdhist/output/maps.h"
 
@@ -19,6 +20,7 @@ static bool count(struct options *opt)
 
 	for (size_t n = 0; n < opt->inputs.count; n++) {
 		struct pd_reader *in = open_input(opt, n);
+		struct prefaulter *prefaulter = prefaulter_start(in);
 
 		do {
 			recording_read(in, &report);
@@ -27,6 +29,7 @@ static bool count(struct options *opt)
 		report.incomplete |= in->ending != PD_WHOLE;
 		damaged |= in->damaged;
 		pd_writer_close_input(report.out, in);
+		prefaulter_stop(prefaulter);
 	}
 	if (!report_finish(&report) || (damaged && recordings > 1))
 		pd_writer_fail(report.out);

@@ -1,11 +1,12 @@
 counting = files(
   'options.c',
   'count/chains.c', 'count/counter.c', 'count/deferred.c', 'count/events.c', 'count/fast_path.c',
-  'count/namer.c',
+  'count/namer.c', 'count/row_keys.c',
   'filter/filter.c', 'filter/names.c', 'filter/ranges.c',
-  'input/recording.c', 'input/text_file.c',
+  'input/prefault.c', 'input/recording.c', 'input/text_file.c',
   'model/dsos.c', 'model/machine.c', 'model/space.c', 'model/threads.c',
   'output/intern.c', 'output/maps.c', 'output/merge.c', 'output/report.c',
+  'output/save.c', 'output/sieve.c',
   'plan/keys.c', 'plan/plan.c',
   'symbol/binary.c', 'symbol/elf_file.c', 'symbol/elf_stubs.c', 'symbol/elf_symbols.c',
   'symbol/kallsyms.c', 'symbol/kernel.c', 'symbol/locate.c', 'symbol/perf_map.c',
@@ -21,6 +22,6 @@ counting = files(
 pdhist_libraries = [
   common, libelf, libzstd, libiberty, liblzma, libdw, libtraceevent,
   libdebuginfod.partial_dependency(compile_args: true, includes: true), # loaded on demand
-  cc.find_library('dl', required: false),
+  cc.find_library('dl', required: false), dependency('threads'),
 ]
 pdhist = executable('pdhist', 'main.c', counting, dependencies: pdhist_libraries, install: true)

@@ -27,12 +27,10 @@ enum {
 	OPTION_MAPS,
 };
 
-static const char usage[] =
+static const char usage[] = /* with a place for the keys */
     "usage: pdhist [-s KEYS] [-i FILE]... [-o FILE] [OPTION...]\n"
     "Count a recording's samples in named rows, or merge histograms, for pdprint to show.\n\n"
-    "  -s, --sort KEYS      what tells rows apart (default: comm,dso,symbol); also pid, tgid,\n"
-    "                       parent, cpu, addr, srcline, srcfile, trace, host, dso_from, dso_to,\n"
-    "                       symbol_from, symbol_to and mispredict\n"
+    "  -s, --sort KEYS      what tells rows apart (default: comm,dso,symbol); any of\n %s\n"
     "  -b, --branch-stack   count branches; --no-branch-stack counts samples\n"
     "      --interval TIME  write a histogram for each TIME, such as 1s\n"
     "      --samples        write a named row for each sample\n"
@@ -276,6 +274,15 @@ static void complete(struct options *opt)
 		*PD_PUSH(opt->inputs) = NULL;
 }
 
+static void take_common_option(struct options *opt, int c, char *argv[])
+{
+	char *keys = keys_list(88), *text = pd_format(usage, keys);
+
+	pd_option(&opt->common, c, argv, text);
+	free(text);
+	free(keys);
+}
+
 void options_parse(struct options *opt, int argc, char *argv[])
 {
 	static const char letters[] =
@@ -291,7 +298,7 @@ void options_parse(struct options *opt, int argc, char *argv[])
 			opt->keys = keys_parse(optarg);
 		else if (!take_symbol_option(&opt->symbols, c) && !take_stack_option(opt, c) &&
 			 !take_filter(&opt->filter, c) && !take_mode(opt, c))
-			pd_option(&opt->common, c, argv, usage);
+			take_common_option(opt, c, argv);
 	}
 	if (optind < argc && opt->stacks == CHOICE_YES && access(argv[optind], F_OK) != 0)
 		refuse_graph_style(argv[optind]);

@@ -1,6 +1,5 @@
 /* The command line. */
-#ifndef PDHIST_OPTIONS_H
-#define PDHIST_OPTIONS_H
+#pragma once
 
 #include "common/cli/options.h"
 #include "pdhist/filter/filter.h"
@@ -27,5 +26,3 @@ struct options {
 /* Exits 2 on misuse. */
 void options_parse(struct options *opt, int argc, char *argv[]);
 void options_free(struct options *opt);
-
-#endif

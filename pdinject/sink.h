@@ -1,6 +1,5 @@
 /* Where one step of pdinject hands its records to the next. */
-#ifndef PDINJECT_SINK_H
-#define PDINJECT_SINK_H
+#pragma once
 
 #include "common/stream/reader.h"
 
@@ -15,5 +14,3 @@ static inline void sink_push(const struct sink *sink, const struct pd_record *re
 {
 	sink->push(sink->context, rec, chunk);
 }
-
-#endif

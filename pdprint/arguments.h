@@ -1,6 +1,5 @@
 /* The arguments of options.  Each of these exits 2, saying what is right, if its text is not. */
-#ifndef PDPRINT_ARGUMENTS_H
-#define PDPRINT_ARGUMENTS_H
+#pragma once
 
 #include "pdprint/options.h"
 
@@ -12,5 +11,3 @@ void parse_widths(struct options *opt, const char *text);
 
 /* As -g takes it.  Returns whether it gave a least percentage. */
 bool parse_graph(struct graph_options *graph, const char *text);
-
-#endif

@@ -15,6 +15,7 @@
 #include "pdprint/listing/counters.h"
 #include "pdprint/listing/samples.h"
 #include "pdprint/listing/stats.h"
+#include "pdprint/model/events.h"
 #include "pdprint/model/namesakes.h"
 
 enum { EXIT_REGRESSION = 3 };
@@ -106,6 +107,8 @@ static void print_histogram(struct recording *r, struct pd_hist *h)
 		begin_flow(r);
 	check_histogram(r, h);
 	namesakes_settle(h, namesake_style_of(p->opt, h));
+	if (p->opt->format->picture)
+		events_join(h);
 	print_header_once(r);
 	p->live = h->flags & PD_HIST_INTERVAL && r->from_pipe && p->terminal.addressable &&
 		  !p->opt->graph.asked;

@@ -7,7 +7,7 @@ sources = files(
   'format/separated.c',
   'header/attr.c', 'header/features.c', 'header/header.c',
   'listing/counters.c', 'listing/samples.c', 'listing/stats.c',
-  'model/callgraph.c', 'model/keys.c', 'model/names.c', 'model/namesakes.c', 'model/radix.c',
+  'model/callgraph.c', 'model/events.c', 'model/keys.c', 'model/names.c', 'model/namesakes.c', 'model/radix.c',
   'model/ranking.c', 'model/stack_tree.c', 'model/thread_counts.c', 'model/tree.c',
   'output/printer.c', 'output/terminal.c', 'output/text.c',
   'table/columns.c', 'table/format.c', 'table/graph.c', 'table/script.c', 'table/table.c',

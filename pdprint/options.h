@@ -1,6 +1,5 @@
 /* The command line. */
-#ifndef PDPRINT_OPTIONS_H
-#define PDPRINT_OPTIONS_H
+#pragma once
 
 #include "common/cli/options.h"
 #include "pdprint/annotate/annotation.h"
@@ -46,5 +45,3 @@ struct options {
 };
 
 struct options options_parse(int argc, char *argv[]); /* exits 2 on misuse */
-
-#endif

@@ -14,6 +14,7 @@ sources = files(
   'event/attrs.c', 'event/choice.c', 'event/list.c',
   'target/cgroup.c', 'target/command.c', 'target/signals.c', 'target/target.c',
 )
-pdrecord = executable('pdrecord', parsing, sources, dependencies: [common, libelf], install: true)
+pdrecord = executable('pdrecord', parsing, sources, dependencies: [common, libelf, dependency('threads')],
+                      install: true)
 executable('check-ring', '../t/lib/ring.c', objects: pdrecord.extract_objects('capture/ring.c'),
            dependencies: common)

@@ -1,6 +1,5 @@
 /* The command line. */
-#ifndef PDRECORD_OPTIONS_H
-#define PDRECORD_OPTIONS_H
+#pragma once
 
 #include "common/base/memory.h"
 #include "common/cli/options.h"
@@ -46,5 +45,3 @@ struct options {
 
 struct options options_parse(int argc, char *argv[]); /* exits 2 on misuse */
 void options_free(struct options *opt);
-
-#endif

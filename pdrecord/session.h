@@ -1,6 +1,5 @@
 /* A recording from start to end. */
-#ifndef PDRECORD_SESSION_H
-#define PDRECORD_SESSION_H
+#pragma once
 
 #include "pdrecord/event/event.h"
 #include "pdrecord/event/pmu.h"
@@ -9,5 +8,3 @@
 /* Open the events, run the command, and write the stream.  Gives the exit status. */
 int session_run(const struct options *opt, struct target *target, struct event_list *events,
 		const struct pmus *pmus);
-
-#endif

@@ -1,6 +1,5 @@
 /* One recording, from any order to time order. */
-#ifndef PDSORT_SORT_H
-#define PDSORT_SORT_H
+#pragma once
 
 #include "common/stream/writer.h"
 
@@ -9,5 +8,3 @@
  * beyond max_bytes is spilled to a temporary file.  Damage is reported through in.
  */
 void sort_recording(struct pd_reader *in, struct pd_writer *out, size_t max_bytes);
-
-#endif

@@ -3,8 +3,7 @@
  * back in the order in which they were added.  Runs are merged 32 at a time as they pile up, so
  * memory grows only with the logarithm of their number, by 3 MB a step.  A failed call exits 1.
  */
-#ifndef PDSORT_SPILL_H
-#define PDSORT_SPILL_H
+#pragma once
 
 #include "common/record/record.h"
 
@@ -19,5 +18,3 @@ bool spill_is_empty(const struct spill *s);
 
 /* Lend the earliest record until the next call, if its time is at most limit. */
 bool spill_take(struct spill *s, uint64_t limit, struct pd_record *rec);
-
-#endif

@@ -10,8 +10,7 @@
  *
  * Zero an index to begin, and pd_index_free() it to end; it may then be used again.
  */
-#ifndef PD_BASE_INDEX_H
-#define PD_BASE_INDEX_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -69,5 +68,3 @@ static inline void pd_index_add(struct pd_index *index, const struct pd_probe *p
 	index->slots[p->at] = (struct pd_slot){ .hash = p->hash, .item = (uint32_t)item + 1 };
 	index->count++;
 }
-
-#endif

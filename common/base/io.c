@@ -22,9 +22,8 @@ void pd_write_all(int fd, const void *data, size_t size, const char *name)
 			size -= (size_t)written;
 		} else if (errno == EAGAIN) {
 			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
-		} else if (errno ==
-			   EPIPE) { /* as quiet as the SIGPIPE that someone ignored for us */
-			exit(EXIT_FAILURE);
+		} else if (errno == EPIPE) {
+			exit(EXIT_FAILURE); /* as quiet as the SIGPIPE that someone ignored */
 		} else if (errno != EINTR) {
 			pd_fail_errno("cannot write to %s", name);
 		}

@@ -1,6 +1,5 @@
 /* Writing that never half succeeds: each of these exits 1, with one line, if it fails. */
-#ifndef PD_BASE_IO_H
-#define PD_BASE_IO_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -34,5 +33,3 @@ void pd_output_expose(struct pd_output *out);
 
 void pd_output_commit(struct pd_output *out);
 void pd_output_discard(struct pd_output *out);
-
-#endif

@@ -22,8 +22,7 @@ static void *on_huge_pages(void *memory, size_t size)
 {
 	size_t lead = (uintptr_t)memory % (size_t)getpagesize();
 
-	if (size >=
-	    HUGE_PAGE) /* all of it, so that its mapping stays one that realloc(3) can move */
+	if (size >= HUGE_PAGE) /* all of it, so that realloc(3) can still move its mapping */
 		madvise((char *)memory - lead, size + lead, MADV_HUGEPAGE);
 	return memory;
 }

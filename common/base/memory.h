@@ -1,6 +1,5 @@
 /* Allocation that exits rather than fail, and a byte buffer that grows. */
-#ifndef PD_BASE_MEMORY_H
-#define PD_BASE_MEMORY_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -73,5 +72,3 @@ static inline void pd_put64(struct pd_buffer *b, uint64_t value)
 
 void pd_put_zeros(struct pd_buffer *b, size_t count);
 void pd_put_cstr(struct pd_buffer *b, const char *text); /* NUL-padded to a multiple of 8 */
-
-#endif

@@ -2,8 +2,7 @@
  * Lines for standard error, each led by the program's name.  Control characters in them are
  * escaped, so names from a recording may be passed as they are.
  */
-#ifndef PD_BASE_MESSAGE_H
-#define PD_BASE_MESSAGE_H
+#pragma once
 
 #include <stddef.h>
 
@@ -24,5 +23,3 @@ PD_PRINTF(1) _Noreturn void pd_misuse(const char *format, ...);	    /* exits 2 *
 
 /* Show a line of progress, which the next message erases; NULL erases it now. */
 void pd_progress(const char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* Untrusted text. */
-#ifndef PD_BASE_UTF8_H
-#define PD_BASE_UTF8_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -14,5 +13,3 @@ size_t pd_utf8_length(const char *text);
  * other control characters (C1 and bidirectional overrides too) and bytes that are not UTF-8.
  */
 void pd_put_escaped(struct pd_buffer *out, const char *text);
-
-#endif

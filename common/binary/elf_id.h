@@ -1,6 +1,5 @@
 /* The build-ids of ELF files and of the running kernel. */
-#ifndef PD_BINARY_ELF_ID_H
-#define PD_BINARY_ELF_ID_H
+#pragma once
 
 #include "common/record/build_id.h"
 
@@ -19,5 +18,3 @@ char *pd_build_id_cache(void);
 
 /* This process's vDSO as a file that the caller closes, or -1. */
 int pd_open_vdso(void);
-
-#endif

@@ -70,8 +70,7 @@ static bool is_as_mapped(int fd, const struct pd_meta *meta, const struct pd_map
 	/* An overlay file system may put its layer's number in the high bits. */
 	if (fstat(fd, &st) != 0 || (m->ino && (uint32_t)m->ino != (uint32_t)st.st_ino))
 		return false;
-	/* perf inject --jit writes its files after the event, and says that they are generation 1.
-	 */
+	/* perf inject --jit writes its files after the event, and calls them generation 1. */
 	if (m->ino_generation == 1 && strstr(m->path, "/jitted-"))
 		return true;
 	if (m->ino_generation && ioctl(fd, FS_IOC_GETVERSION, generation) == 0 &&

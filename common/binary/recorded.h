@@ -3,8 +3,7 @@
  * With none recorded, the host must be this one, and the file must have the inode number and
  * generation, and be older than the mapping, as far as the recording gives those.
  */
-#ifndef PD_BINARY_RECORDED_H
-#define PD_BINARY_RECORDED_H
+#pragma once
 
 #include "common/binary/elf_id.h"
 #include "common/record/meta.h"
@@ -45,5 +44,3 @@ bool pd_is_elsewhere(const struct pd_meta *meta);
 /* ROOT FOLDER "/.build-id/ab/cdef" SUFFIX, for the caller to free. */
 char *pd_build_id_path(const char *root, const char *folder, const struct pd_build_id *id,
 		       const char *suffix);
-
-#endif

@@ -1,6 +1,5 @@
 /* The options that every stage has. */
-#ifndef PD_CLI_OPTIONS_H
-#define PD_CLI_OPTIONS_H
+#pragma once
 
 #include <getopt.h>
 #include <stdbool.h>
@@ -45,5 +44,3 @@ uint64_t pd_parse_size(const char *flag, const char *text, uint64_t min); /* 64K
 
 /* Such as 2s, 1.5m or 100ms, in nanoseconds; a bare number counts in units of `unit` of those. */
 uint64_t pd_parse_duration(const char *flag, const char *text, uint64_t unit);
-
-#endif

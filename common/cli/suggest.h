@@ -1,6 +1,5 @@
 /* Near matches for a name that was mistyped. */
-#ifndef PD_CLI_SUGGEST_H
-#define PD_CLI_SUGGEST_H
+#pragma once
 
 #include <stddef.h>
 
@@ -16,5 +15,3 @@ void pd_suggestions_offer(struct pd_suggestions *s, const char *name); /* copies
 
 /* "; did you mean a, b or c?", or "" if none was near, for the caller to free.  Frees the names. */
 char *pd_suggestions_finish(struct pd_suggestions *s);
-
-#endif

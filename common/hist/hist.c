@@ -4,6 +4,11 @@
 
 #include "common/base/message.h"
 
+#define PART(id, name, alias, heading, type, field)                                                \
+	{ #name, alias, heading, PD_TYPE_##type, offsetof(struct pd_row, field) },
+#define ROW(id, name, alias, heading, type, bit) PART(id, name, alias, heading, type, name)
+const struct pd_key_info pd_keys[PD_KEYS] = { PD_KEY_TABLE(ROW, PART) };
+
 void pd_hist_init(struct pd_hist *h)
 {
 	*h = (struct pd_hist){ 0 };
@@ -55,13 +60,12 @@ bool pd_hist_has_key(const struct pd_hist *h, enum pd_key key)
 	return false;
 }
 
-const char *pd_key_name(enum pd_key key)
+uint32_t pd_hist_find_event(const struct pd_hist *h, const char *name, const bool *taken)
 {
-	static const char *const names[PD_KEYS] = {
-		"comm",	  "pid",	 "tgid",      "dso",	    "symbol", "parent",
-		"cpu",	  "addr",	 "srcline",   "srcfile",    "trace",  "dso_from",
-		"dso_to", "symbol_from", "symbol_to", "mispredict", "host",   "time",
-	};
+	uint32_t n = 0;
 
-	return names[key];
+	while (n < h->events.count &&
+	       (taken[n] || strcmp(pd_hist_text(h, h->events.items[n].name), name) != 0))
+		n++;
+	return n;
 }

@@ -3,34 +3,11 @@
  * nodes are interned, so equal things have equal numbers; number 0 of each stands for none.
  * Adding to a table may move it, and with it any string that was lent.
  */
-#ifndef PD_HIST_HIST_H
-#define PD_HIST_HIST_H
+#pragma once
 
 #include "common/base/index.h"
 #include "common/base/memory.h"
-
-/* These numbers are on the wire: add to the end only. */
-enum pd_key {
-	PD_KEY_COMM,
-	PD_KEY_PID, /* the thread, as in perf */
-	PD_KEY_TGID,
-	PD_KEY_DSO,
-	PD_KEY_SYMBOL,
-	PD_KEY_PARENT,
-	PD_KEY_CPU,
-	PD_KEY_ADDR,
-	PD_KEY_SRCLINE,
-	PD_KEY_SRCFILE,
-	PD_KEY_TRACE,
-	PD_KEY_DSO_FROM,
-	PD_KEY_DSO_TO,
-	PD_KEY_SYMBOL_FROM,
-	PD_KEY_SYMBOL_TO,
-	PD_KEY_MISPREDICT,
-	PD_KEY_HOST,
-	PD_KEY_TIME,
-	PD_KEYS,
-};
+#include "common/hist/keys.h"
 
 enum pd_hist_flag {
 	PD_HIST_STACKS = 1 << 0,   /* rows have stacks, and all frames have dso and symbol */
@@ -72,24 +49,27 @@ struct pd_node {
 	uint32_t caller, frame;
 };
 
-enum pd_mispredict { PD_MISPREDICT_UNKNOWN, PD_MISPREDICT_NO, PD_MISPREDICT_YES };
+#define PD_ROW_FIELD(id, name, alias, heading, type, bit)                                          \
+	typeof(__builtin_choose_expr(PD_TYPE_##type == PD_TYPE_NUMBER, (int32_t)0,                 \
+				     (uint32_t)0)) name;
 
 /*
  * What the keys did not ask for is 0.  Rows that differ only in stack, mode or the details of a
  * frame have the same keys, so a view adds them up.
  */
 struct pd_row {
+	uint64_t samples, period; /* the sums; everything after them is the row's identity */
 	uint64_t time;
 	uint32_t event;
-	uint32_t frame;			    /* where the sample hit, or where the branch went */
-	uint32_t source;		    /* the frame that the branch left */
-	uint32_t stack;			    /* a node; it includes the innermost frame */
-	uint32_t comm, host, parent, trace; /* strings */
-	int32_t pid, tgid, cpu;
-	uint16_t mode; /* PERF_RECORD_MISC_KERNEL and so on */
-	uint16_t mispredict;
-	uint64_t samples, period; /* the sums; everything before them is the row's identity */
+	uint32_t frame;	 /* where the sample hit, or where the branch went */
+	uint32_t source; /* the frame that the branch left */
+	uint32_t stack;	 /* a node; it includes the innermost frame */
+	PD_KEY_TABLE(PD_ROW_FIELD, PD_KEY_SKIP)
+	uint32_t mode; /* PERF_RECORD_MISC_KERNEL and so on; the last field */
 };
+
+/* The field of any key but time.  That of a PART key is a frame. */
+#define PD_ROW_VALUE(row, key) (*(uint32_t *)((char *)(row) + pd_keys[key].offset))
 
 struct pd_total {
 	uint64_t samples, period;
@@ -142,6 +122,6 @@ static inline const char *pd_hist_text(const struct pd_hist *h, uint32_t string)
 }
 
 bool pd_hist_has_key(const struct pd_hist *h, enum pd_key key);
-const char *pd_key_name(enum pd_key key);
 
-#endif
+/* The first event of that name that is not taken, or else their count: the nth matches the nth. */
+uint32_t pd_hist_find_event(const struct pd_hist *h, const char *name, const bool *taken);

@@ -3,101 +3,49 @@
 
 #include <stdlib.h>
 
-enum { ROW_FIELDS = 16, NUMBER_MAX = 10 /* bytes */ };
+/* clang-format off */
+#define FIELD(type, name, limit) { offsetof(struct type, name), sizeof((struct type){ 0 }.name), limit }
+#define ROW(id, name, alias, heading, type, bit) [bit] = FIELD(pd_row, name, type),
+#define LAYOUT(...) { { __VA_ARGS__ }, PD_COUNT(((struct pd_field[]){ __VA_ARGS__ })) }
 
-static void put_numbers(struct pd_buffer *b, const uint64_t *numbers, size_t count)
-{
-	unsigned char *p = pd_extend(b, NUMBER_MAX * count);
+/* What a field must be below.  The first three are the types of ROW keys. */
+enum limit { TEXT, NUMBER, VERDICT, KIND, MODE, OBJECT, FRAME, NODE, EVENT, LIMITS };
 
-	for (size_t n = 0; n < count; n++) {
-		uint64_t value = numbers[n];
+const struct pd_wire pd_wire = {
+	.head = LAYOUT(FIELD(pd_hist, flags, NUMBER), FIELD(pd_hist, single_keys, NUMBER),
+		FIELD(pd_hist, start, NUMBER), FIELD(pd_hist, end, NUMBER),
+		FIELD(pd_hist, lost, NUMBER), FIELD(pd_hist, throttles, NUMBER)),
+	.object = LAYOUT(FIELD(pd_object, name, TEXT), FIELD(pd_object, path, TEXT),
+		FIELD(pd_object, build_id, TEXT), FIELD(pd_object, kind, KIND)),
+	.frame = LAYOUT(FIELD(pd_frame, object, OBJECT), FIELD(pd_frame, symbol, TEXT),
+		FIELD(pd_frame, addr, NUMBER), FIELD(pd_frame, symbol_offset, NUMBER),
+		FIELD(pd_frame, file, TEXT), FIELD(pd_frame, line, NUMBER),
+		FIELD(pd_frame, flags, NUMBER), FIELD(pd_frame, function, NUMBER),
+		FIELD(pd_frame, variant, TEXT)),
+	.event = LAYOUT(FIELD(pd_hist_event, name, TEXT), FIELD(pd_hist_event, group, TEXT),
+		FIELD(pd_hist_event, unit, TEXT), FIELD(pd_hist_event, all.samples, NUMBER),
+		FIELD(pd_hist_event, all.period, NUMBER), FIELD(pd_hist_event, kept.samples, NUMBER),
+		FIELD(pd_hist_event, kept.period, NUMBER)),
+	.thread_count = LAYOUT(FIELD(pd_thread_count, event, EVENT),
+		FIELD(pd_thread_count, pid, NUMBER), FIELD(pd_thread_count, tgid, NUMBER),
+		FIELD(pd_thread_count, value, NUMBER)),
+	.row = LAYOUT(FIELD(pd_row, samples, NUMBER), FIELD(pd_row, period, NUMBER),
+		FIELD(pd_row, frame, FRAME), [4] = FIELD(pd_row, mode, MODE),
+		FIELD(pd_row, stack, NODE), FIELD(pd_row, event, EVENT),
+		[10] = FIELD(pd_row, time, NUMBER), FIELD(pd_row, source, FRAME),
+		PD_KEY_TABLE(ROW, PD_KEY_SKIP)),
+};
+/* clang-format on */
 
-		for (; value >= 0x80; value >>= 7)
-			*p++ = (unsigned char)(value | 0x80);
-		*p++ = (unsigned char)value;
-	}
-	b->size = (size_t)(p - b->data);
-}
+/* Each version has the first so many of today's fields, or all if there is no number. */
+static const struct version {
+	uint8_t head, frame, row;
+} versions[PD_HIST_VERSION + 1] = { [1] = { .head = 5, .frame = 7, .row = 16 } };
 
-#define PUT(b, ...)                                                                                \
-	put_numbers(b, (const uint64_t[]){ __VA_ARGS__ },                                          \
-		    PD_COUNT(((const uint64_t[]){ __VA_ARGS__ })))
-
-/* A mask of the fields that are not 0, then those. */
-static void put_row(struct pd_buffer *b, const struct pd_row *r)
-{
-	const uint64_t fields[ROW_FIELDS] = {
-		r->samples,	   r->period,	     r->frame,	r->comm,
-		r->mode,	   r->stack,	     r->event,	(uint32_t)r->pid,
-		(uint32_t)r->tgid, (uint32_t)r->cpu, r->time,	r->source,
-		r->mispredict,	   r->host,	     r->parent, r->trace,
-	};
-	uint64_t present[1 + ROW_FIELDS] = { 0 };
-	size_t count = 1;
-
-	for (size_t n = 0; n < ROW_FIELDS; n++) {
-		if (fields[n]) {
-			present[0] |= 1U << n;
-			present[count++] = fields[n];
-		}
-	}
-	put_numbers(b, present, count);
-}
-
-static void put_names(struct pd_buffer *b, const struct pd_hist *h)
-{
-	PUT(b, h->strings.count - 1);
-	pd_put(b, h->text.data + 1, h->text.size - 1);
-	PUT(b, h->objects.count - 1);
-	for (const struct pd_object *o = h->objects.items + 1;
-	     o < h->objects.items + h->objects.count; o++)
-		PUT(b, o->name, o->path, o->build_id, o->kind);
-	PUT(b, h->frames.count - 1);
-	for (const struct pd_frame *f = h->frames.items + 1; f < h->frames.items + h->frames.count;
-	     f++)
-		PUT(b, f->object, f->symbol, f->addr, f->symbol_offset, f->file, f->line, f->flags,
-		    f->function, f->variant);
-	PUT(b, h->nodes.count - 1);
-	for (size_t n = 1; n < h->nodes.count; n++)
-		PUT(b, n - h->nodes.items[n].caller, h->nodes.items[n].frame);
-}
-
-static void put_counts(struct pd_buffer *b, const struct pd_hist *h)
-{
-	PUT(b, h->events.count);
-	for (size_t n = 0; n < h->events.count; n++) {
-		const struct pd_hist_event *e = &h->events.items[n];
-
-		PUT(b, e->name, e->group, e->unit, e->all.samples, e->all.period, e->kept.samples,
-		    e->kept.period);
-	}
-	PUT(b, h->thread_counts.count);
-	for (size_t n = 0; n < h->thread_counts.count; n++) {
-		const struct pd_thread_count *t = &h->thread_counts.items[n];
-
-		PUT(b, t->event, (uint32_t)t->pid, (uint32_t)t->tgid, t->value);
-	}
-	PUT(b, h->rows.count);
-	for (size_t n = 0; n < h->rows.count; n++)
-		put_row(b, &h->rows.items[n]);
-}
-
-void pd_hist_write(struct pd_writer *out, const struct pd_hist *h)
-{
-	struct pd_buffer bytes = { 0 }, records = { 0 };
-
-	PUT(&bytes, h->flags, h->single_keys, h->start, h->end, h->lost, h->throttles, h->nr_keys);
-	for (size_t n = 0; n < h->nr_keys; n++)
-		PUT(&bytes, h->keys[n]);
-	put_names(&bytes, h);
-	put_counts(&bytes, h);
-	if (bytes.size > PD_PAYLOAD_MAX)
-		pd_fail("the histogram is larger than 1 GB, which is the limit; use fewer keys");
-	pd_put_pieces(&records, PD_UPDATE_HISTOGRAM, PD_HIST_VERSION, bytes.data, bytes.size);
-	pd_write_records(out, records.data, records.size);
-	free(bytes.data);
-	free(records.data);
-}
+struct parser {
+	struct pd_cursor c;
+	uint64_t most[LIMITS];
+};
 
 static inline uint64_t number(struct pd_cursor *c)
 {
@@ -114,140 +62,101 @@ static inline uint64_t number(struct pd_cursor *c)
 	return 0;
 }
 
-static inline uint32_t checked(struct pd_cursor *c, uint64_t value, uint64_t limit)
+static inline void parse_field(struct parser *p, struct pd_field field, void *item)
 {
-	c->overrun |= value >= limit;
-	return c->overrun ? 0 : (uint32_t)value;
+	uint64_t value = number(&p->c);
+
+	p->c.overrun |= value > p->most[field.limit];
+	value = p->c.overrun ? 0 : value;
+	if (field.size == sizeof(value))
+		memcpy((char *)item + field.offset, &value, sizeof(value));
+	else
+		memcpy((char *)item + field.offset, &(uint32_t){ (uint32_t)value }, 4);
 }
 
-static inline uint32_t below(struct pd_cursor *c, uint64_t limit)
+static void parse_item(struct parser *p, const struct pd_fields *layout, size_t count, void *item)
 {
-	return checked(c, number(c), limit);
+	for (size_t n = 0; n < (count ? count : layout->count); n++)
+		parse_field(p, layout->fields[n], item);
 }
 
-#define EACH_ITEM(c) for (uint64_t left = number(c); left && !(c)->overrun; left--)
+#define EACH_ITEM(p) for (uint64_t left = number(&(p)->c); left && !(p)->c.overrun; left--)
+#define ADD(array) memset(PD_PUSH(array), 0, sizeof(*(array).items))
+#define PARSE_LIST(p, array, layout, fields)                                                       \
+	EACH_ITEM (p) {                                                                            \
+		parse_item(p, layout, fields, ADD(array));                                         \
+		(array).count -= (p)->c.overrun;                                                   \
+	}
 
-static void parse_names(struct pd_cursor *c, struct pd_hist *h, uint32_t version)
+static void parse_names(struct parser *p, struct pd_hist *h, const struct version *version)
 {
-	EACH_ITEM (c) {
-		const char *text = pd_cstr(c);
+	EACH_ITEM (p) {
+		const char *text = pd_cstr(&p->c);
 
 		*PD_PUSH(h->strings) = (uint32_t)h->text.size;
 		pd_put(&h->text, text, strlen(text) + 1);
 	}
-	EACH_ITEM (c) {
-		struct pd_object *o = PD_PUSH(h->objects);
+	p->most[TEXT] = h->strings.count - 1;
+	PARSE_LIST(p, h->objects, &pd_wire.object, 0)
+	p->most[OBJECT] = h->objects.count - 1;
+	PARSE_LIST(p, h->frames, &pd_wire.frame, version->frame)
+	p->most[FRAME] = h->frames.count - 1;
+	EACH_ITEM (p) {
+		uint64_t caller = h->nodes.count - number(&p->c), frame = number(&p->c);
 
-		o->name = below(c, h->strings.count);
-		o->path = below(c, h->strings.count);
-		o->build_id = below(c, h->strings.count);
-		o->kind = below(c, PD_OBJECT_JIT + 1);
+		p->c.overrun |= caller >= h->nodes.count || frame >= h->frames.count;
+		if (!p->c.overrun)
+			*PD_PUSH(h->nodes) = (struct pd_node){ (uint32_t)caller, (uint32_t)frame };
 	}
-	EACH_ITEM (c) {
-		struct pd_frame *f = PD_PUSH(h->frames);
-
-		*f = (struct pd_frame){ .object = below(c, h->objects.count) };
-		f->symbol = below(c, h->strings.count);
-		f->addr = number(c);
-		f->symbol_offset = (uint32_t)number(c);
-		f->file = below(c, h->strings.count);
-		f->line = (uint32_t)number(c);
-		f->flags = (uint32_t)number(c);
-		if (version >= 2) {
-			f->function = number(c);
-			f->variant = below(c, h->strings.count);
-		}
-	}
-	EACH_ITEM (c) {
-		size_t n = h->nodes.count;
-		struct pd_node *node = PD_PUSH(h->nodes);
-
-		node->caller = checked(c, n - number(c), n);
-		node->frame = below(c, h->frames.count);
-	}
+	p->most[NODE] = h->nodes.count - 1;
 }
 
-static void parse_row(struct pd_cursor *c, struct pd_hist *h)
+static void parse_counts(struct parser *p, struct pd_hist *h, const struct version *version)
 {
-	uint64_t f[ROW_FIELDS] = { 0 };
-
-	for (uint32_t mask = below(c, 1U << ROW_FIELDS); mask; mask &= mask - 1)
-		f[__builtin_ctz(mask)] = number(c);
-
-	struct pd_row row = {
-		.samples = f[0],
-		.period = f[1],
-		.frame = checked(c, f[2], h->frames.count),
-		.comm = checked(c, f[3], h->strings.count),
-		.mode = (uint16_t)checked(c, f[4], PERF_RECORD_MISC_CPUMODE_MASK + 1),
-		.stack = checked(c, f[5], h->nodes.count),
-		.event = checked(c, f[6], h->events.count),
-		.pid = (int32_t)f[7],
-		.tgid = (int32_t)f[8],
-		.cpu = (int32_t)f[9],
-		.time = f[10],
-		.source = checked(c, f[11], h->frames.count),
-		.mispredict = (uint16_t)checked(c, f[12], PD_MISPREDICT_YES + 1),
-		.host = checked(c, f[13], h->strings.count),
-		.parent = checked(c, f[14], h->strings.count),
-		.trace = checked(c, f[15], h->strings.count),
-	};
-
-	if (!c->overrun)
-		*PD_PUSH(h->rows) = row;
-}
-
-static void parse_counts(struct pd_cursor *c, struct pd_hist *h)
-{
-	EACH_ITEM (c) {
-		struct pd_hist_event e = { .name = below(c, h->strings.count) };
-
-		e.group = below(c, h->strings.count);
-		e.unit = below(c, h->strings.count);
-		e.all.samples = number(c);
-		e.all.period = number(c);
-		e.kept.samples = number(c);
-		e.kept.period = number(c);
-		c->overrun |= h->events.count == PD_EVENTS_MAX;
-		if (!c->overrun)
-			*PD_PUSH(h->events) = e;
+	EACH_ITEM (p) {
+		p->c.overrun |= h->events.count == PD_EVENTS_MAX;
+		parse_item(p, &pd_wire.event, 0, ADD(h->events));
+		h->events.count -= p->c.overrun;
 	}
-	EACH_ITEM (c) {
-		struct pd_thread_count t = { .event = below(c, h->events.count) };
+	p->most[EVENT] = h->events.count - 1;
+	PARSE_LIST(p, h->thread_counts, &pd_wire.thread_count, 0)
+	EACH_ITEM (p) {
+		uint64_t mask = number(&p->c);
+		struct pd_row *row = ADD(h->rows);
 
-		t.pid = (int32_t)number(c);
-		t.tgid = (int32_t)number(c);
-		t.value = number(c);
-		if (!c->overrun)
-			*PD_PUSH(h->thread_counts) = t;
+		p->c.overrun |= mask >> (version->row ? version->row : pd_wire.row.count) != 0;
+		for (; mask && !p->c.overrun; mask &= mask - 1)
+			parse_field(p, pd_wire.row.fields[__builtin_ctzll(mask)], row);
+		h->rows.count -= p->c.overrun;
 	}
-	EACH_ITEM (c)
-		parse_row(c, h);
+	if (!h->events.count && h->rows.count + h->thread_counts.count) {
+		p->c.overrun = true;
+		h->rows.count = h->thread_counts.count = 0;
+	}
 }
 
 /* Returns the number of bytes that made sense, or SIZE_MAX if all did. */
 static size_t parse(const struct pd_hist_loader *loader, struct pd_hist *h)
 {
-	const struct pd_buffer *bytes = &loader->bytes;
-	struct pd_cursor cursor = pd_cursor_of(bytes->data, bytes->size), *c = &cursor;
+	const struct version *version = &versions[loader->version];
+	struct parser p = { .c = pd_cursor_of(loader->bytes.data, loader->bytes.size),
+			    .most = { [NUMBER] = UINT64_MAX,
+				      [VERDICT] = PD_VERDICT_YES,
+				      [KIND] = PD_OBJECT_JIT,
+				      [MODE] = PERF_RECORD_MISC_CPUMODE_MASK } };
 
 	pd_hist_init(h);
-	h->flags = (uint32_t)number(c);
-	h->single_keys = (uint32_t)number(c);
-	h->start = number(c);
-	h->end = number(c);
-	h->lost = number(c);
-	h->throttles = loader->version >= 2 ? number(c) : 0;
-	EACH_ITEM (c) {
-		enum pd_key key = below(c, PD_KEYS);
+	parse_item(&p, &pd_wire.head, version->head, h);
+	EACH_ITEM (&p) {
+		uint64_t key = number(&p.c);
 
-		c->overrun |= pd_hist_has_key(h, key);
-		if (!c->overrun)
-			h->keys[h->nr_keys++] = key;
+		p.c.overrun |= key >= PD_KEYS || pd_hist_has_key(h, (enum pd_key)key);
+		if (!p.c.overrun)
+			h->keys[h->nr_keys++] = (enum pd_key)key;
 	}
-	parse_names(c, h, loader->version);
-	parse_counts(c, h);
-	return c->overrun || pd_left(c) ? bytes->size - pd_left(c) : SIZE_MAX;
+	parse_names(&p, h, version);
+	parse_counts(&p, h, version);
+	return p.c.overrun || pd_left(&p.c) ? loader->bytes.size - pd_left(&p.c) : SIZE_MAX;
 }
 
 static bool is_readable(const struct pd_hist_loader *loader)

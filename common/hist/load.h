@@ -1,14 +1,22 @@
 /* Histograms in a stream.  pd-stream(5) has the format. */
-#ifndef PD_HIST_LOAD_H
-#define PD_HIST_LOAD_H
+#pragma once
 
 #include "common/hist/hist.h"
-#include "common/stream/writer.h"
+#include "common/stream/reader.h"
 
 enum { PD_HIST_VERSION = 2 };
 
-/* The events and features of its source must be in the stream already. */
-void pd_hist_write(struct pd_writer *out, const struct pd_hist *h);
+/* The fields of each kind of item, in their order on the wire.  Add to the end only. */
+struct pd_fields {
+	struct pd_field {
+		uint8_t offset, size, limit;
+	} fields[32];
+	size_t count;
+};
+
+extern const struct pd_wire {
+	struct pd_fields head, object, frame, event, thread_count, row;
+} pd_wire;
 
 /* Gathers a histogram's pieces.  Zero it to begin. */
 struct pd_hist_loader {
@@ -34,5 +42,3 @@ enum pd_hist_step pd_hist_load(struct pd_hist_loader *loader, struct pd_reader *
 
 /* At the recording's end: frees the loader.  True, after a report, if h holds a cut histogram. */
 bool pd_hist_load_end(struct pd_hist_loader *loader, struct pd_reader *in, struct pd_hist *h);
-
-#endif

@@ -1,6 +1,5 @@
 /* What identifies a build of a binary. */
-#ifndef PD_RECORD_BUILD_ID_H
-#define PD_RECORD_BUILD_ID_H
+#pragma once
 
 #include <stdio.h>
 
@@ -27,5 +26,3 @@ static inline const char *pd_build_id_text(const struct pd_build_id *id,
 		snprintf(text + 2 * n, 3, "%02x", id->bytes[n]);
 	return text;
 }
-
-#endif

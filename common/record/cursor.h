@@ -1,6 +1,5 @@
 /* Bounded reading of untrusted bytes.  Read the fields, test `overrun` once, then use them. */
-#ifndef PD_RECORD_CURSOR_H
-#define PD_RECORD_CURSOR_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -101,5 +100,3 @@ static inline const char *pd_str(struct pd_cursor *c)
 	c->overrun |= size != 0;
 	return "";
 }
-
-#endif

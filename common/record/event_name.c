@@ -207,3 +207,20 @@ char *pd_event_name(const struct pd_meta *meta, const struct pd_event *event)
 	name = name ? name : tracepoint_name(meta, &event->attr);
 	return name ? name : made_up_name(meta, &event->attr);
 }
+
+char *pd_event_family(const char *name, bool bare)
+{
+	const char *open = strchr(name, '/'), *close = strrchr(name, '/');
+	const char *colon = strrchr(name, ':');
+	bool core =
+	    !strncmp(name, "cpu_", 4) || !strncmp(name, "armv", 4) || !strncmp(name, "apple_", 6);
+
+	if (bare && open)
+		return pd_format("%.*s", (int)strcspn(open + 1, "/:,"), open + 1);
+	if (bare && colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")])
+		return pd_format("%.*s", (int)(colon - name), name);
+	if (open == close || !core)
+		return pd_strdup(name);
+	return pd_format("%.*s%s%s", (int)(close - open - 1), open + 1, close[1] ? ":" : "",
+			 close + 1);
+}

@@ -1,6 +1,5 @@
 /* What events are called. */
-#ifndef PD_RECORD_EVENT_NAME_H
-#define PD_RECORD_EVENT_NAME_H
+#pragma once
 
 #include "common/record/meta.h"
 
@@ -16,6 +15,12 @@ char *pd_event_name(const struct pd_meta *meta, const struct pd_event *event);
  */
 char *pd_generic_event_name(uint32_t type, uint64_t config);
 
+/*
+ * What events that count as one have in common, for the caller to free.  Both forms drop the core
+ * type, as in "cycles:P" for "cpu_core/cycles/P"; the `bare` one drops any PMU and modifiers too.
+ */
+char *pd_event_family(const char *name, bool bare);
+
 /* A tracepoint's entry in the tracing data.  Both parts are lent by the meta. */
 struct pd_tracepoint {
 	const char *system;
@@ -26,5 +31,3 @@ struct pd_tracepoint {
 
 /* Find the tracepoint whose ID is config. */
 bool pd_find_tracepoint(const struct pd_meta *meta, uint64_t config, struct pd_tracepoint *found);
-
-#endif

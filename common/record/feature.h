@@ -1,6 +1,5 @@
 /* The layouts of the header's features. */
-#ifndef PD_RECORD_FEATURE_H
-#define PD_RECORD_FEATURE_H
+#pragma once
 
 #include "common/record/record.h"
 
@@ -9,5 +8,3 @@ void pd_put_feature(struct pd_buffer *b, uint32_t id, const void *payload, size_
 
 /* False if pd does not know its layout.  nr_cpus is the first number of NRCPUS. */
 bool pd_swap_feature(uint64_t id, void *payload, size_t size, uint32_t nr_cpus);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the kernel says that it did not record. */
-#ifndef PD_RECORD_GAPS_H
-#define PD_RECORD_GAPS_H
+#pragma once
 
 #include "common/record/meta.h"
 
@@ -15,5 +14,3 @@ uint64_t pd_gaps_lost(const struct pd_gaps *gaps, const struct pd_meta *meta);
 
 /* Warn of whichever is not 0.  name is the input's. */
 void pd_gaps_warn(const char *name, uint64_t lost, uint64_t throttles);
-
-#endif

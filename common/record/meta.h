@@ -1,6 +1,5 @@
 /* What a stream says about itself: its events and its header features. */
-#ifndef PD_RECORD_META_H
-#define PD_RECORD_META_H
+#pragma once
 
 #include "common/base/index.h"
 #include "common/record/feature.h"
@@ -69,5 +68,3 @@ void pd_put_payload_order(struct pd_buffer *b, bool big_endian);
 
 /* Append the EVENT_UPDATE that names the event with this id. */
 void pd_put_event_name(struct pd_buffer *b, uint64_t id, const char *name);
-
-#endif

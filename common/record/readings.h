@@ -1,6 +1,5 @@
 /* Counters' running totals. */
-#ifndef PD_RECORD_READINGS_H
-#define PD_RECORD_READINGS_H
+#pragma once
 
 #include "common/record/meta.h"
 
@@ -23,16 +22,13 @@ struct pd_readings {
 	uint64_t strays;		/* readings of no declared event */
 };
 
-uint64_t *pd_reading_of(struct pd_readings *readings,
-			uint64_t id); /* 0 at first; lent until the next */
+uint64_t *pd_reading_of(struct pd_readings *readings, uint64_t id); /* 0 at first; briefly lent */
 
 /*
- * Fill in values->rises with what a sample of event stands for: itself, or, if it reads counters,
+ * Fill in readings->rises with what a sample of event stands for: itself, or, if it reads counters,
  * one sample of each that has risen.  Give it every sample, in its recorder's order.
  */
 void pd_readings_read(struct pd_readings *readings, const struct pd_meta *meta,
 		      const struct pd_event *event, const struct pd_sample *sample);
 
 void pd_readings_free(struct pd_readings *readings);
-
-#endif

@@ -1,6 +1,5 @@
 /* Records, and the numbers that perf's tools add to the kernel's.  See pd-stream(5). */
-#ifndef PD_RECORD_RECORD_H
-#define PD_RECORD_RECORD_H
+#pragma once
 
 #include <linux/perf_event.h>
 
@@ -174,5 +173,3 @@ bool pd_parse_piece(const struct pd_record *rec, uint32_t kind, struct pd_piece 
 
 /* Such as "MMAP2"; NULL for a type that pd does not know. */
 const char *pd_record_name(uint32_t type);
-
-#endif

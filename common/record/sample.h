@@ -1,6 +1,5 @@
 /* Where a sample's fields are, and their values. */
-#ifndef PD_RECORD_SAMPLE_H
-#define PD_RECORD_SAMPLE_H
+#pragma once
 
 #include "common/record/record.h"
 
@@ -82,5 +81,3 @@ bool pd_parse_counts(struct pd_cursor *c, uint64_t read_format, struct pd_counts
 /* Append the trailer that event's records have, from sample's pid, tid, time, id and cpu. */
 void pd_put_trailer(struct pd_buffer *b, const struct pd_event *event,
 		    const struct pd_sample *sample);
-
-#endif

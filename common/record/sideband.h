@@ -1,6 +1,5 @@
 /* The records that explain samples.  Each parser is false if its record is malformed. */
-#ifndef PD_RECORD_SIDEBAND_H
-#define PD_RECORD_SIDEBAND_H
+#pragma once
 
 #include "common/record/build_id.h"
 
@@ -41,5 +40,3 @@ bool pd_mmap_is_anonymous(const struct pd_mmap *mmap);
 /* Append a BUILD_ID record.  cpumode is PERF_RECORD_MISC_KERNEL or _USER. */
 struct pd_record pd_put_listed_id(struct pd_buffer *b, uint16_t cpumode, const char *path,
 				  const struct pd_build_id *id);
-
-#endif

@@ -1,6 +1,5 @@
 /* Going through a record's fields by a layout, to check them or to turn them into host order. */
-#ifndef PD_RECORD_WALK_H
-#define PD_RECORD_WALK_H
+#pragma once
 
 #include "common/record/cursor.h"
 
@@ -24,5 +23,3 @@ void pd_walk_attr(struct pd_walk *w, size_t size);
  *	*		u64 to the end
  */
 void pd_walk(struct pd_walk *w, const char *layout);
-
-#endif

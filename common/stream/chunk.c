@@ -6,7 +6,6 @@
 
 #include "common/base/io.h"
 #include "common/base/message.h"
-#include "common/stream/prefault.h"
 
 struct pd_chunk *pd_chunk_new(struct pd_chunk_pool *pool, size_t capacity)
 {
@@ -31,17 +30,14 @@ struct pd_chunk *pd_chunk_new(struct pd_chunk_pool *pool, size_t capacity)
 struct pd_chunk *pd_chunk_map(struct pd_chunk_pool *pool, int fd, uint64_t offset, size_t size,
 			      bool later)
 {
-	if (later && !pool->prefaulter)
-		pool->prefaulter = pd_prefaulter_start();
-	later = later && pool->prefaulter;
-
-	void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE | (later ? 0 : MAP_POPULATE), fd,
-			  (off_t)offset);
+	void *data =
+	    mmap(NULL, size, PROT_READ, MAP_PRIVATE | (later && pool->later ? 0 : MAP_POPULATE), fd,
+		 (off_t)offset);
 
 	if (data == MAP_FAILED)
 		return NULL;
-	if (later)
-		pd_prefaulter_populate(pool->prefaulter, data, size);
+	if (later && pool->later)
+		pool->later(pool->context, data, size, false);
 
 	struct pd_chunk *chunk = pd_alloc(1, sizeof(*chunk));
 
@@ -57,8 +53,8 @@ struct pd_chunk *pd_chunk_map(struct pd_chunk_pool *pool, int fd, uint64_t offse
 
 static void destroy(struct pd_chunk *chunk)
 {
-	if (chunk->pool->prefaulter)
-		pd_prefaulter_unmap(chunk->pool->prefaulter, chunk->data, chunk->capacity);
+	if (chunk->mapped && chunk->pool->later)
+		chunk->pool->later(chunk->pool->context, chunk->data, chunk->capacity, true);
 	else
 		munmap(chunk->data, chunk->capacity);
 	free(chunk);
@@ -79,8 +75,6 @@ void pd_chunk_pool_free(struct pd_chunk_pool *pool)
 {
 	while (pool->count)
 		destroy(pool->spare[--pool->count]);
-	pd_prefaulter_stop(pool->prefaulter);
-	pool->prefaulter = NULL;
 }
 
 void pd_chunk_page_out(struct pd_chunk *chunk, int *spool)

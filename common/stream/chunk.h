@@ -1,6 +1,5 @@
 /* A counted block of input.  Holding a reference keeps its records in place, with no copy. */
-#ifndef PD_STREAM_CHUNK_H
-#define PD_STREAM_CHUNK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -21,11 +20,15 @@ struct pd_chunk {
 	struct pd_chunk_pool *pool;
 };
 
+/* Has memory filled or unmapped in the background, in the order of asking. */
+typedef void pd_later_fn(void *context, void *data, size_t size, bool unmap);
+
 /* Keeps a few freed chunks, so that a steady stream takes no page faults.  Zero it to begin. */
 struct pd_chunk_pool {
 	struct pd_chunk *spare[8];
 	size_t count;
-	struct pd_prefaulter *prefaulter; /* once a chunk has been mapped ahead */
+	pd_later_fn *later; /* or NULL */
+	void *context;
 };
 
 struct pd_chunk *pd_chunk_new(struct pd_chunk_pool *pool, size_t capacity); /* empty */
@@ -53,5 +56,3 @@ static inline uint64_t pd_chunk_offset(const struct pd_chunk *chunk, const unsig
  * backs is appended to *spool, a temporary file that is made when *spool is -1.
  */
 void pd_chunk_page_out(struct pd_chunk *chunk, int *spool);
-
-#endif

@@ -3,8 +3,7 @@
  * to the latest time seen before the round before it, so about two rounds are held, in place.
  * Records with no time are handed over at once.
  */
-#ifndef PD_STREAM_ORDER_H
-#define PD_STREAM_ORDER_H
+#pragma once
 
 #include "common/stream/reader.h"
 
@@ -61,5 +60,3 @@ void pd_order_free(struct pd_order *q);
 
 /* The time of a kernel record, or 0 if it has none. */
 uint64_t pd_record_time(const struct pd_meta *meta, const struct pd_record *rec);
-
-#endif

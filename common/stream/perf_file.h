@@ -1,6 +1,5 @@
 /* File-mode perf.data: all that stands around the records.  Internal to common/. */
-#ifndef PD_STREAM_PERF_FILE_H
-#define PD_STREAM_PERF_FILE_H
+#pragma once
 
 #include "common/base/io.h"
 #include "common/stream/reader.h"
@@ -47,5 +46,3 @@ void pd_file_begin(struct pd_file_writer *file, struct pd_buffer *out);
 
 /* With the data written up to offset end: write the rest and the true header, and free file. */
 void pd_file_finish(struct pd_file_writer *file, const struct pd_output *output, uint64_t end);
-
-#endif

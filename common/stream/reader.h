@@ -3,8 +3,7 @@
  * build-ids come first, as records; compressed records come as what they hold.  The marks that
  * begin and end a stream are checked here, and not handed on.
  */
-#ifndef PD_STREAM_READER_H
-#define PD_STREAM_READER_H
+#pragma once
 
 #include "common/base/message.h"
 #include "common/record/meta.h"
@@ -29,9 +28,8 @@ struct pd_reader {
 };
 
 /*
- * Open input, or if that is NULL standard input, or ./perf.data if that is a terminal.
- *  Exits 1 if it is
- * no recording.  On a pipe, the process sits out its first SIGINT from here on.
+ * Open input, or if that is NULL standard input, or ./perf.data if that is a terminal.  Exits 1 if
+ * it is no recording.  On a pipe, the process sits out its first SIGINT from here on.
  */
 struct pd_reader *pd_reader_open(const char *input, bool force);
 
@@ -49,6 +47,7 @@ static inline void pd_reader_on_refill(struct pd_reader *in, void (*call)(void *
 	in->context = context;
 }
 
+void pd_reader_map_with(struct pd_reader *in, pd_later_fn *later, void *context);
 bool pd_read_slowly(struct pd_reader *in, struct pd_record *rec);
 
 /*
@@ -98,5 +97,3 @@ bool pd_reader_reads(const struct pd_reader *in, const char *path);
 
 /* Frees in, whose chunks must all be released.  False after damage or an unread recording. */
 bool pd_reader_close(struct pd_reader *in);
-
-#endif

@@ -314,3 +314,9 @@ bool pd_reader_close(struct pd_reader *in)
 	free(in);
 	return whole;
 }
+
+void pd_reader_map_with(struct pd_reader *in, pd_later_fn *later, void *context)
+{
+	in->state->pool.later = later;
+	in->state->pool.context = context;
+}

@@ -1,6 +1,5 @@
 /* What the reader's parts share: reader_open.c finds recordings, and reader.c their records. */
-#ifndef PD_STREAM_READER_STATE_H
-#define PD_STREAM_READER_STATE_H
+#pragma once
 
 #include <sys/stat.h>
 
@@ -43,5 +42,3 @@ bool pd_reader_next_part(struct pd_reader *in);
 
 /* Have records, which this frees, come before any others. */
 void pd_reader_make_up(struct pd_reader *in, struct pd_buffer *records, uint64_t offset);
-
-#endif

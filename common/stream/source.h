@@ -1,6 +1,5 @@
 /* A window on bytes that come from a file, a pipe or a zstd stream.  Internal to the reader. */
-#ifndef PD_STREAM_SOURCE_H
-#define PD_STREAM_SOURCE_H
+#pragma once
 
 #include <zstd.h>
 
@@ -52,5 +51,3 @@ static inline uint64_t pd_source_tell(const struct pd_source *s)
 {
 	return s->offset - pd_source_left(s);
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Pipe-mode records in, a stream that stock perf reads out: a pipe, or a file with -o, compressed
  * with -z.  Write the attrs first, then features and the rest.  A failed write exits 1.
  */
-#ifndef PD_STREAM_WRITER_H
-#define PD_STREAM_WRITER_H
+#pragma once
 
 #include "common/stream/reader.h"
 
@@ -72,5 +71,3 @@ void pd_writer_fail(struct pd_writer *out);
 /* End the stream, put a file in place, free out, and give the stage's exit status. */
 int pd_writer_close(struct pd_writer *out);
 int pd_filter_close(struct pd_reader *in, struct pd_writer *out); /* the input, then out */
-
-#endif

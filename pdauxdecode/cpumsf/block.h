@@ -1,6 +1,5 @@
 /* The 4 KB blocks that IBM Z's sampling facility fills in diagnostic mode.  All is big-endian. */
-#ifndef PDAUXDECODE_CPUMSF_BLOCK_H
-#define PDAUXDECODE_CPUMSF_BLOCK_H
+#pragma once
 
 #include <endian.h>
 
@@ -82,5 +81,3 @@ struct aux_data {
 
 /* False if the record, which stands at offset, is malformed. */
 bool aux_data_parse(const struct pd_record *rec, uint64_t offset, struct aux_data *data);
-
-#endif

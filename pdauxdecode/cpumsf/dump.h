@@ -1,6 +1,5 @@
 /* -D: CPU-MSF blocks and counter sets as text. */
-#ifndef PDAUXDECODE_CPUMSF_DUMP_H
-#define PDAUXDECODE_CPUMSF_DUMP_H
+#pragma once
 
 #include <stdio.h>
 
@@ -12,5 +11,3 @@ void dump_blocks(FILE *out, struct pd_reader *in, const struct aux_data *data);
 /* sets is the raw data of the sample at offset, without its padding. */
 void dump_counters(FILE *out, struct pd_reader *in, uint64_t offset, const struct pd_sample *sample,
 		   struct pd_cursor sets);
-
-#endif

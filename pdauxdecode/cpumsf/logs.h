@@ -1,6 +1,5 @@
 /* Each CPU's raw data, in the files aux.smp.XX and aux.ctr.XX. */
-#ifndef PDAUXDECODE_CPUMSF_LOGS_H
-#define PDAUXDECODE_CPUMSF_LOGS_H
+#pragma once
 
 #include "common/base/index.h"
 #include "common/record/record.h"
@@ -15,5 +14,3 @@ struct logs { /* set folder, or leave it NULL for no logs; zero the rest */
 /* kind is "smp" or "ctr".  A log that cannot be written costs one warning. */
 void logs_append(struct logs *logs, const char *kind, int32_t cpu, struct pd_cursor data);
 void logs_free(struct logs *logs);
-
-#endif

@@ -1,6 +1,5 @@
 /* From a block's entries to SAMPLE records. */
-#ifndef PDAUXDECODE_CPUMSF_SAMPLES_H
-#define PDAUXDECODE_CPUMSF_SAMPLES_H
+#pragma once
 
 #include "pdauxdecode/cpumsf/block.h"
 #include "pdauxdecode/cpumsf/tids.h"
@@ -26,5 +25,3 @@ bool sampler_init(struct sampler *s, const struct pd_meta *meta, const struct pd
 /* Append entry n's sample, if it gives one.  No time is put before not_before. */
 void sampler_put(struct sampler *s, const struct block *block, size_t n, int32_t cpu,
 		 uint64_t not_before, struct pd_buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which process each thread belongs to.  The hardware records only the thread. */
-#ifndef PDAUXDECODE_CPUMSF_TIDS_H
-#define PDAUXDECODE_CPUMSF_TIDS_H
+#pragma once
 
 #include "common/base/index.h"
 #include "common/base/memory.h"
@@ -19,5 +18,3 @@ struct tids { /* zero it to begin */
 void tids_learn(struct tids *tids, int32_t tid, int32_t pid, uint64_t time);
 int32_t tids_process(struct tids *tids, int32_t tid, uint64_t time); /* tid if never seen */
 void tids_free(struct tids *tids);
-
-#endif

@@ -1,6 +1,5 @@
 /* From a sample's call chain, LBR stack or stack dump to a node of the histogram. */
-#ifndef PDHIST_COUNT_CHAINS_H
-#define PDHIST_COUNT_CHAINS_H
+#pragma once
 
 #include "pdhist/count/fingerprint.h"
 #include "pdhist/count/namer.h"
@@ -62,5 +61,3 @@ uint32_t chains_callers(struct chains *k, struct walk *w);
 /* A sample with no chain gives a stack of its own address. */
 uint32_t chains_node(struct chains *k, const struct pd_event *event, const struct pd_sample *sample,
 		     const struct thread *thread, unsigned cpumode);
-
-#endif

@@ -1,8 +1,8 @@
 #include "pdhist/count/counter.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "pdhist/count/row_keys.h"
 #include "pdhist/count/trace.h"
 
 enum {
@@ -16,24 +16,6 @@ static void begin_hist(struct counter *c)
 	pd_hist_init(&c->hist);
 	keys_give(&c->plan.counted, &c->hist);
 	c->hist.flags = c->plan.flags;
-}
-
-struct pd_row counter_row_of(struct counter *c, const struct thread *thread, int32_t pid,
-			     int32_t cpu)
-{
-	struct pd_row row = { 0 };
-	uint32_t mask = c->plan.counted.mask;
-	char unnamed[16];
-
-	if (mask & KEY(COMM)) {
-		if (!thread->comm)
-			snprintf(unnamed, sizeof(unnamed), ":%d", thread->tid);
-		row.comm = pd_hist_string(&c->hist, thread->comm ? thread->comm : unnamed);
-	}
-	row.pid = mask & KEY(PID) ? thread->tid : 0;
-	row.tgid = mask & KEY(TGID) ? pid : 0;
-	row.cpu = mask & KEY(CPU) ? cpu : 0;
-	return row;
 }
 
 void counter_add_row(struct counter *c, const struct pd_row *row)
@@ -140,9 +122,9 @@ static void add_branches(struct counter *c, const struct thread *thread, const s
 		row->source = mask & KEYS_FROM ? branch_end(c, thread, entry.from) : 0;
 		row->frame = branch_end(c, thread, entry.to);
 		if (mask & KEY(MISPREDICT))
-			row->mispredict = entry.predicted ? PD_MISPREDICT_NO
-					  : entry.mispred ? PD_MISPREDICT_YES
-							  : PD_MISPREDICT_UNKNOWN;
+			row->mispredict = entry.predicted ? PD_VERDICT_NO
+					  : entry.mispred ? PD_VERDICT_YES
+							  : PD_VERDICT_UNKNOWN;
 		counter_add_row(c, row);
 	}
 }
@@ -153,7 +135,7 @@ static void add_sample(void *counter, const struct moment *moment)
 	const struct pd_event *event = moment->event;
 	const struct pd_sample *s = moment->sample;
 	const struct thread *thread = moment->thread;
-	struct pd_row row = counter_row_of(c, thread, s->pid, s->cpu);
+	struct pd_row row = row_keys_compute(c, moment);
 
 	row.time = moment->time;
 	row.event = event->index;
@@ -161,11 +143,6 @@ static void add_sample(void *counter, const struct moment *moment)
 	row.samples = 1;
 
 	counter_note_times(c, s->time, s->time);
-	if (c->plan.counted.mask & KEY(TRACE) && event->attr.type == PERF_TYPE_TRACEPOINT) {
-		const char *text = trace_text(&c->tracer, &c->in->meta, event, s);
-
-		row.trace = text ? pd_hist_string(&c->hist, text) : 0;
-	}
 	if (c->plan.flags & PD_HIST_BRANCHES) {
 		add_branches(c, thread, s, &row);
 		return;
@@ -191,11 +168,13 @@ void counter_add_sample(struct counter *c, const struct pd_span *span, const uns
 		return;
 	}
 	pd_readings_read(&c->readings, &c->in->meta, span->event, &s);
-	if (c->opt->filter.times.flag && !range_filter_passes(&c->opt->filter.times, s.time))
+	if (c->plan.steps & STEP_TIME_FILTER && !range_filter_passes(&c->opt->filter.times, s.time))
 		return;
 
 	struct moment moment = { .event = span->event,
 				 .sample = &s,
+				 .tgid = s.pid,
+				 .cpu = s.cpu,
 				 .mode = rec.misc & PERF_RECORD_MISC_CPUMODE_MASK,
 				 .time = c->opt->series ? advance(c, s.time) : 0,
 				 .rises = c->readings.rises.items,
@@ -245,7 +224,7 @@ struct counter *counter_new(struct pd_reader *in, struct machine *machine, struc
 			    const struct plan *plan)
 {
 	struct counter *c = pd_alloc(1, sizeof(*c));
-	bool inlines = opt->inlines && plan->flags & PD_HIST_STACKS;
+	bool inlines = plan->steps & STEP_INLINES;
 
 	*c = (struct counter){ .in = in,
 			       .machine = machine,

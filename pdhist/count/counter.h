@@ -1,6 +1,5 @@
 /* Samples to rows. */
-#ifndef PDHIST_COUNT_COUNTER_H
-#define PDHIST_COUNT_COUNTER_H
+#pragma once
 
 #include "common/record/readings.h"
 #include "common/stream/order.h"
@@ -41,11 +40,7 @@ bool counter_add_reading(struct counter *c, const struct pd_record *rec); /* fal
 void counter_flush(struct counter *c);	/* deliver the rows so far, as one of a series */
 void counter_finish(struct counter *c); /* deliver the rest, and free c */
 
-/* For the fast path.  The first gives the part of a row that follows from who ran where. */
-struct pd_row counter_row_of(struct counter *c, const struct thread *thread, int32_t pid,
-			     int32_t cpu);
+/* For the fast path. */
 void counter_add_sample(struct counter *c, const struct pd_span *span, const unsigned char *sample);
 void counter_add_row(struct counter *c, const struct pd_row *row);
 void counter_note_times(struct counter *c, uint64_t first, uint64_t last);
-
-#endif

@@ -3,8 +3,7 @@
  * Samples wait here for theirs, which may never come, and keep the names and mappings that they
  * had.
  */
-#ifndef PDHIST_COUNT_DEFERRED_H
-#define PDHIST_COUNT_DEFERRED_H
+#pragma once
 
 #include "pdhist/count/moment.h"
 #include "pdhist/model/machine.h"
@@ -41,5 +40,3 @@ bool deferred_complete(struct deferred *d, const struct pd_event *event,
 
 void deferred_give_up(struct deferred *d); /* count all that wait, with no user frames */
 void deferred_finish(struct deferred *d);  /* the same, and free d's parts */
-
-#endif

@@ -1,6 +1,5 @@
 /* The histogram's events, which are numbered as the recording's are. */
-#ifndef PDHIST_COUNT_EVENTS_H
-#define PDHIST_COUNT_EVENTS_H
+#pragma once
 
 #include "common/hist/hist.h"
 #include "common/record/meta.h"
@@ -13,5 +12,3 @@ static inline void events_declare(struct pd_hist *hist, const struct pd_meta *me
 
 /* Give them their names, groups and units: last, since a stream may rename an event at any time. */
 void events_describe(struct pd_hist *hist, const struct pd_meta *meta);
-
-#endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "pdhist/count/counter.h"
+#include "pdhist/count/row_keys.h"
 
 /* Inlined once for each value of `chains`, so that neither form pays for the other. */
 #define SPECIALISED static inline __attribute__((always_inline))
@@ -117,11 +118,11 @@ static void make_room(struct counter *c, struct runner *runner)
 
 static uint64_t context_of(struct fast_path *fast, const struct pd_row *row)
 {
-	struct pd_probe probe = pd_index_probe(
-	    &fast->context_index, pd_hash_bytes(row, offsetof(struct pd_row, samples)));
+	struct pd_probe probe =
+	    pd_index_probe(&fast->context_index, pd_hash_bytes(&row->time, ROW_IDENTITY));
 
 	for (uint32_t n; pd_index_next(&fast->context_index, &probe, &n);)
-		if (memcmp(&fast->contexts.items[n], row, sizeof(*row)) == 0)
+		if (memcmp(&fast->contexts.items[n].time, &row->time, ROW_IDENTITY) == 0)
 			return n + 1;
 	pd_index_add(&fast->context_index, &probe, fast->contexts.count);
 	*PD_PUSH(fast->contexts) = *row;
@@ -133,7 +134,9 @@ static void switch_runner(struct counter *c, struct runner *runner, const struct
 {
 	int32_t pid = (int32_t)pd_load32(task), tid = (int32_t)pd_load32(task + 4);
 	const struct thread *thread = threads_get(&c->machine->threads, pid, tid);
-	struct pd_row row = counter_row_of(c, thread, pid, (int32_t)cpu);
+	struct pd_row row = row_keys_compute(
+	    c,
+	    &(struct moment){ .event = event, .thread = thread, .tgid = pid, .cpu = (int32_t)cpu });
 
 	row.event = event->index;
 	runner->task = pd_load64(task);
@@ -209,18 +212,28 @@ SPECIALISED void count_batch(struct counter *c, struct batch *batch, bool chains
 	}
 }
 
+/* Only what is listed here is fast, so that a new feature is slow rather than wrong. */
 bool fast_path_takes(const struct counter *c, const struct pd_event *event)
 {
-	const uint64_t other_stacks = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK;
-	uint64_t fields = event->attr.sample_type;
-	bool plain_chains = c->plan.flags & PD_HIST_STACKS && fields & PERF_SAMPLE_CALLCHAIN &&
-			    !(fields & other_stacks) && !unwinder_has_link(event) &&
-			    !c->namer.inlines;
+	const uint32_t keys = KEY(COMM) | KEY(PID) | KEY(TGID) | KEY(CPU) | KEY(DSO) | KEY(SYMBOL) |
+			      KEY(ADDR) | KEY(SRCLINE) | KEY(SRCFILE);
+	const uint64_t fixed = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+			       PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+	const uint64_t unread = PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR |
+				PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT |
+				PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_CGROUP;
+	const uint64_t stacks =
+	    PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK;
+	uint64_t rest = event->attr.sample_type & ~(fixed | unread);
 
-	return !(c->plan.flags &
-		 ~(uint32_t)(plain_chains ? PD_HIST_STACKS | PD_HIST_CHILDREN : 0)) &&
-	       !(c->plan.counted.mask & KEY(TRACE)) && !c->opt->filter.times.flag &&
-	       !(fields & PERF_SAMPLE_READ) && event->layout.ip && event->layout.tid;
+	if (c->plan.counted.mask & ~keys || c->plan.steps || !event->layout.ip ||
+	    !event->layout.tid)
+		return false;
+	if (!c->plan.flags)
+		return !(rest & ~stacks);
+	return !(c->plan.flags & ~(uint32_t)(PD_HIST_STACKS | PD_HIST_CHILDREN)) &&
+	       rest == PERF_SAMPLE_CALLCHAIN && !unwinder_has_link(event);
 }
 
 SPECIALISED void add_span(struct counter *c, const struct pd_span *span, bool chains)

@@ -3,8 +3,7 @@
  * added up in small tallies, a batch at a time so that the cache misses overlap, and folded into
  * rows later.
  */
-#ifndef PDHIST_COUNT_FAST_PATH_H
-#define PDHIST_COUNT_FAST_PATH_H
+#pragma once
 
 #include "common/hist/hist.h"
 #include "common/stream/order.h"
@@ -29,5 +28,3 @@ struct fast_path {
 bool fast_path_takes(const struct counter *c, const struct pd_event *event);
 void fast_path_add(struct counter *c, const struct pd_span *span);
 void fast_path_fold(struct counter *c); /* turn the tallies into rows, and free them */
-
-#endif

@@ -6,8 +6,7 @@
  * than another, and none can be made up: two different lists agree in a lane with a chance of
  * 2^-64.  The lanes are then mixed down to 95 bits.
  */
-#ifndef PDHIST_COUNT_FINGERPRINT_H
-#define PDHIST_COUNT_FINGERPRINT_H
+#pragma once
 
 #include <stdlib.h>
 
@@ -82,5 +81,3 @@ static inline bool fingerprint_equal(struct fingerprint a, struct fingerprint b)
 {
 	return a.most == b.most && a.rest == b.rest;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A sample, with all that its meaning depends on, as things stood at its time. */
-#ifndef PDHIST_COUNT_MOMENT_H
-#define PDHIST_COUNT_MOMENT_H
+#pragma once
 
 #include "common/record/readings.h"
 #include "pdhist/model/threads.h"
@@ -8,12 +7,11 @@
 /* All of it is lent. */
 struct moment {
 	const struct pd_event *event;
-	const struct pd_sample *sample;
+	const struct pd_sample *sample; /* NULL on the fast path */
+	int32_t tgid, cpu;
 	uint16_t mode;
 	uint64_t time; /* that its rows have */
 	const struct thread *thread;
 	const struct pd_rise *rises;
 	size_t nr_rises;
 };
-
-#endif

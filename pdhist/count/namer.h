@@ -1,6 +1,5 @@
 /* From an address in a mapping to frames of the histogram.  Each distinct one is named once. */
-#ifndef PDHIST_COUNT_NAMER_H
-#define PDHIST_COUNT_NAMER_H
+#pragma once
 
 #include "pdhist/output/intern.h"
 #include "pdhist/plan/keys.h"
@@ -119,5 +118,3 @@ static inline uint32_t namer_push(struct namer *namer, uint32_t callers, struct 
 		callers = intern_node(namer->hist, callers, namer->chains.items[name + 2 + n]);
 	return callers;
 }
-
-#endif

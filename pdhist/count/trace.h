@@ -1,6 +1,5 @@
 /* A tracepoint's raw data as text, by the format that the recording carries. */
-#ifndef PDHIST_COUNT_TRACE_H
-#define PDHIST_COUNT_TRACE_H
+#pragma once
 
 #include "common/record/meta.h"
 
@@ -10,5 +9,3 @@ struct tracer;
 const char *trace_text(struct tracer **tracer, const struct pd_meta *meta,
 		       const struct pd_event *event, const struct pd_sample *sample);
 void trace_free(struct tracer *tracer);
-
-#endif

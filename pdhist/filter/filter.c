@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/message.h"
+#include "common/record/event_name.h"
 #include "pdhist/plan/keys.h"
 
 void filter_prepare(struct filter *f)
@@ -64,13 +65,7 @@ uint32_t filter_single_keys(const struct filter *f)
 /* "cycles" also stands for "cycles:u" and "cpu_core/cycles/P". */
 bool filter_passes_event(struct filter *f, const char *name)
 {
-	const char *slash = strchr(name, '/'), *start = slash ? slash + 1 : name;
-	const char *colon = strrchr(start, ':');
-	bool modifiers = colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")];
-	int length = (int)(slash       ? strcspn(start, "/:,")
-			   : modifiers ? (size_t)(colon - start)
-				       : strlen(start));
-	char *bare = pd_format("%.*s", length, start);
+	char *bare = pd_event_family(name, true);
 	bool passes = name_filter_passes(&f->events, name, bare);
 
 	free(bare);

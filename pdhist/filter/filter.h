@@ -2,8 +2,7 @@
  * Which rows are kept.  Filters act on named rows, so a recording and its histogram give the same
  * answer; only --time must see the samples.
  */
-#ifndef PDHIST_FILTER_FILTER_H
-#define PDHIST_FILTER_FILTER_H
+#pragma once
 
 #include <regex.h>
 
@@ -31,5 +30,3 @@ bool filter_passes_thread(struct filter *f, const struct pd_hist *h, const struc
 
 /* As in perf, what fails here is left out of the totals too. */
 bool filter_counts_row(struct filter *f, const struct pd_hist *h, const struct pd_row *row);
-
-#endif

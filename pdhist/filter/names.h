@@ -1,6 +1,5 @@
 /* The names that one filter asks for. */
-#ifndef PDHIST_FILTER_NAMES_H
-#define PDHIST_FILTER_NAMES_H
+#pragma once
 
 #include "common/hist/hist.h"
 
@@ -26,5 +25,3 @@ bool name_filter_finds(struct name_filter *f, const char *name);
 
 void name_filter_report(const struct name_filter *f); /* warn of each that matched nothing */
 void name_filter_free(struct name_filter *f);
-
-#endif

@@ -1,6 +1,5 @@
 /* The numbers or times that one filter asks for. */
-#ifndef PDHIST_FILTER_RANGES_H
-#define PDHIST_FILTER_RANGES_H
+#pragma once
 
 #include "common/record/meta.h"
 
@@ -24,5 +23,3 @@ void range_filter_add_times(struct range_filter *f, const char *list); /* "1.5,2
 
 bool range_filter_passes(struct range_filter *f, uint64_t number);
 void range_filter_report(const struct range_filter *f); /* warns if it matched nothing */
-
-#endif

@@ -1,6 +1,5 @@
 /* One recording, from its first record to its histogram. */
-#ifndef PDHIST_INPUT_RECORDING_H
-#define PDHIST_INPUT_RECORDING_H
+#pragma once
 
 #include "pdhist/output/report.h"
 
@@ -9,5 +8,3 @@ void recording_read(struct pd_reader *in, struct report *report);
 
 /* Read to its end, counting nothing, and leave machine as the recording does. */
 void recording_replay(struct pd_reader *in, struct machine *machine);
-
-#endif

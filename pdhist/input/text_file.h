@@ -2,8 +2,7 @@
  * Text that users supply.  A BOM, UTF-16, CRLF, blank lines and a
  * last newline make no difference.
  */
-#ifndef PDHIST_INPUT_TEXT_FILE_H
-#define PDHIST_INPUT_TEXT_FILE_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -26,5 +25,3 @@ char *text_file_line(struct text_file *file);
  * after it.  False if none is there.
  */
 bool text_take_hex(char **text, uint64_t *value);
-
-#endif

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
-static const char kernel_name[] = "[kernel.kallsyms]";
+#include "common/binary/kernel.h"
 
 static const char *base_name(const char *path)
 {
@@ -13,36 +13,19 @@ static const char *base_name(const char *path)
 	return slash && slash[1] ? slash + 1 : path;
 }
 
-/* Where the ".ko" is in "/lib/a-b.ko.xz"; NULL if path is not a module's. */
-static const char *module_suffix(const char *path)
-{
-	static const char *const endings[] = { ".ko", ".ko.gz", ".ko.xz", ".ko.zst" };
-	size_t length = strlen(path);
-
-	for (size_t n = 0; n < PD_COUNT(endings); n++)
-		if (length > strlen(endings[n]) &&
-		    strcmp(path + length - strlen(endings[n]), endings[n]) == 0)
-			return path + length - strlen(endings[n]);
-	return NULL;
-}
-
 static char *shown_name(const struct dso *dso)
 {
-	const char *base = base_name(dso->path), *suffix = module_suffix(base);
-
 	if (dso->kind == DSO_KERNEL)
-		return pd_strdup(kernel_name);
+		return pd_strdup(PD_KERNEL_NAME);
 	if (dso->kind == DSO_JIT)
 		return pd_format("[JIT] tid %d", dso->pid);
 	if (dso->kind == DSO_KSYMBOL)
 		return pd_strdup(dso->covered.dso ? dso->covered.dso->name : dso->path);
-	if (dso->kind != DSO_MODULE || !suffix)
-		return pd_strdup(base);
 
-	char *name = pd_format("[%.*s]", (int)(suffix - base), base);
+	char *module = dso->kind == DSO_MODULE ? pd_module_name(dso->path) : NULL;
+	char *name = module ? pd_format("[%s]", module) : pd_strdup(base_name(dso->path));
 
-	for (char *dash = name; (dash = strchr(dash, '-'));)
-		*dash = '_';
+	free(module);
 	return name;
 }
 
@@ -109,7 +92,7 @@ struct dso *dsos_for_user(struct dsos *dsos, const struct pd_mmap *mmap, uint64_
 
 struct dso *dsos_for_kernel(struct dsos *dsos, const struct pd_mmap *mmap)
 {
-	bool kernel = strncmp(mmap->filename, kernel_name, sizeof(kernel_name) - 2) == 0;
+	bool kernel = pd_is_kernel_image(mmap->filename);
 	struct dso wanted = { .kind = kernel ? DSO_KERNEL : DSO_MODULE,
 			      .base = kernel ? mmap->pgoff : mmap->start,
 			      .build_id = mmap->build_id };
@@ -135,10 +118,8 @@ static struct listed_id *find_listed(struct dsos *dsos, const char *path, struct
 
 void dsos_list_id(struct dsos *dsos, uint16_t cpumode, const struct pd_listed_id *listed)
 {
-	/* The kernel may be listed under the path of a vmlinux. */
-	bool vmlinux = cpumode == PERF_RECORD_MISC_KERNEL && listed->path[0] != '[' &&
-		       !module_suffix(listed->path) && strstr(base_name(listed->path), "vmlinu");
-	const char *path = vmlinux ? kernel_name : listed->path;
+	bool kernel = cpumode == PERF_RECORD_MISC_KERNEL && pd_is_kernel_image(listed->path);
+	const char *path = kernel ? PD_KERNEL_NAME : listed->path;
 	struct pd_probe probe;
 
 	if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
@@ -158,7 +139,7 @@ struct pd_build_id dsos_build_id(struct dsos *dsos, const struct dso *dso)
 {
 	struct pd_probe probe;
 	const struct listed_id *entry =
-	    find_listed(dsos, dso->kind == DSO_KERNEL ? kernel_name : dso->path, &probe);
+	    find_listed(dsos, dso->kind == DSO_KERNEL ? PD_KERNEL_NAME : dso->path, &probe);
 
 	return dso->build_id.size || !entry ? dso->build_id : entry->id;
 }

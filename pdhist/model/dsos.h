@@ -1,6 +1,5 @@
 /* The objects that a recording maps, each once.  Nothing here reads a file. */
-#ifndef PDHIST_MODEL_DSOS_H
-#define PDHIST_MODEL_DSOS_H
+#pragma once
 
 #include "common/base/index.h"
 #include "common/record/sideband.h"
@@ -61,5 +60,3 @@ struct pd_build_id dsos_build_id(struct dsos *dsos, const struct dso *dso);
 void dsos_keep(struct dsos *dsos, const bool *wanted, void (*free_binary)(struct binary *b));
 
 void dsos_free(struct dsos *dsos);
-
-#endif

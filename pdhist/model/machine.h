@@ -1,6 +1,5 @@
 /* The recorded machine, as of the last record applied: its threads, and what they have mapped. */
-#ifndef PDHIST_MODEL_MACHINE_H
-#define PDHIST_MODEL_MACHINE_H
+#pragma once
 
 #include "common/record/meta.h"
 #include "pdhist/model/dsos.h"
@@ -33,5 +32,3 @@ static inline const struct space *machine_space(const struct machine *m,
 	       : cpumode == PERF_RECORD_MISC_KERNEL ? m->kernel
 						    : m->threads.empty;
 }
-
-#endif

@@ -2,8 +2,7 @@
  * An address space: mappings in address order, in a B-tree whose nodes forked processes share.  A
  * change copies only the shared nodes on its path.  Most spaces are a single leaf.
  */
-#ifndef PDHIST_MODEL_SPACE_H
-#define PDHIST_MODEL_SPACE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -79,5 +78,3 @@ static inline const struct map *space_find(const struct space *space, uint64_t a
 
 	return address - map->start < map->size ? map : space_no_map();
 }
-
-#endif

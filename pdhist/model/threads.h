@@ -1,6 +1,5 @@
 /* Threads, their names, and the processes that they share. */
-#ifndef PDHIST_MODEL_THREADS_H
-#define PDHIST_MODEL_THREADS_H
+#pragma once
 
 #include <sys/queue.h>
 
@@ -40,5 +39,3 @@ struct thread *threads_get(struct threads *threads, int32_t pid, int32_t tid); /
 void threads_comm(struct threads *threads, const struct pd_comm *comm);
 void threads_fork(struct threads *threads, const struct pd_task *task, bool copy_maps);
 void threads_exit(struct threads *threads, const struct pd_task *task);
-
-#endif

@@ -64,8 +64,8 @@ uint32_t intern_node(struct pd_hist *h, uint32_t caller, uint32_t frame)
 
 uint32_t intern_row(struct pd_hist *h, const struct pd_row *row)
 {
-	uint32_t n = find(&h->row_index, h->rows.items, h->rows.count, sizeof(*row), row,
-			  offsetof(struct pd_row, samples));
+	uint32_t n = find(&h->row_index, h->rows.items ? &h->rows.items->time : NULL, h->rows.count,
+			  sizeof(*row), &row->time, ROW_IDENTITY);
 
 	if (n == h->rows.count) {
 		*PD_PUSH(h->rows) = *row;

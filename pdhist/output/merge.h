@@ -1,6 +1,5 @@
 /* Add one histogram to another by name: through the filters, and under the keys of the second. */
-#ifndef PDHIST_OUTPUT_MERGE_H
-#define PDHIST_OUTPUT_MERGE_H
+#pragma once
 
 #include "pdhist/options.h"
 
@@ -9,5 +8,3 @@ uint32_t merge_known_keys(const struct pd_hist *from);
 
 /* host is the name that from's header gives, for rows that have none. */
 void merge(struct pd_hist *to, const struct pd_hist *from, const char *host, struct options *opt);
-
-#endif

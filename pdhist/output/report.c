@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/hist/load.h"
 #include "pdhist/output/merge.h"
+#include "pdhist/output/save.h"
 #include "pdhist/plan/plan.h"
 
 /* The records that declare all events and features. */
@@ -81,7 +81,7 @@ static bool fits(const struct report *report, const char *name, const struct pd_
 		pd_error(
 		    "%s: left out, since this histogram was made without the key %s; count the "
 		    "recording again with it",
-		    name, pd_key_name((enum pd_key)__builtin_ctz(missing)));
+		    name, pd_keys[__builtin_ctz(missing)].name);
 	else
 		return true;
 	return false;
@@ -93,7 +93,7 @@ static void write_total(struct report *report)
 		return;
 	if (report->incomplete || report->failed)
 		report->total.flags |= PD_HIST_INCOMPLETE;
-	pd_hist_write(report->out, &report->total);
+	save_histogram(report->out, &report->total);
 	pd_hist_free(&report->total);
 	report->begun = false;
 }

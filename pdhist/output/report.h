@@ -1,6 +1,5 @@
 /* The output: the sum of all inputs' histograms, or a series, under the header of the first. */
-#ifndef PDHIST_OUTPUT_REPORT_H
-#define PDHIST_OUTPUT_REPORT_H
+#pragma once
 
 #include "common/stream/writer.h"
 #include "pdhist/options.h"
@@ -26,5 +25,3 @@ void report_take(struct report *report, const struct pd_reader *in, struct pd_hi
 
 /* Write the sum, and free all but out.  False if an input had to be left out. */
 bool report_finish(struct report *report);
-
-#endif

@@ -5,33 +5,28 @@
 
 #include "common/base/message.h"
 
-static const struct key_info {
-	enum pd_key key;
-	unsigned details;
-	const char *alias;
-	uint64_t needs; /* in sample_type */
+/* The keys that not every recording can give. */
+static const struct need {
+	uint64_t fields; /* in sample_type */
 	const char *otherwise;
-} table[] = {
-	{ .key = PD_KEY_COMM },
-	{ .key = PD_KEY_PID, .alias = "tid" },
-	{ .key = PD_KEY_TGID },
-	{ .key = PD_KEY_DSO, .details = DETAIL_DSO },
-	{ .key = PD_KEY_SYMBOL, .alias = "sym", .details = DETAIL_DSO | DETAIL_SYMBOL },
-	{ .key = PD_KEY_PARENT },
-	{ .key = PD_KEY_CPU,
-	  .needs = PERF_SAMPLE_CPU,
-	  .otherwise = "the samples carry no CPU number; record again with --sample-cpu or -a" },
-	{ .key = PD_KEY_ADDR, .details = DETAIL_DSO | DETAIL_ADDR },
-	{ .key = PD_KEY_SRCLINE, .details = DETAIL_DSO | DETAIL_FILE | DETAIL_LINE },
-	{ .key = PD_KEY_SRCFILE, .details = DETAIL_DSO | DETAIL_FILE },
-	{ .key = PD_KEY_TRACE },
-	{ .key = PD_KEY_DSO_FROM, .details = DETAIL_DSO },
-	{ .key = PD_KEY_DSO_TO, .details = DETAIL_DSO },
-	{ .key = PD_KEY_SYMBOL_FROM, .alias = "sym_from", .details = DETAIL_DSO | DETAIL_SYMBOL },
-	{ .key = PD_KEY_SYMBOL_TO, .alias = "sym_to", .details = DETAIL_DSO | DETAIL_SYMBOL },
-	{ .key = PD_KEY_MISPREDICT },
-	{ .key = PD_KEY_HOST },
+} needs[PD_KEYS] = {
+	[PD_KEY_CPU] = { PERF_SAMPLE_CPU,
+			 "the samples carry no CPU number; record again with --sample-cpu or -a" },
 };
+
+static unsigned details_of(size_t key)
+{
+	static const unsigned by_type[] = {
+		[PD_TYPE_OBJECT] = DETAIL_DSO,
+		[PD_TYPE_FUNCTION] = DETAIL_DSO | DETAIL_SYMBOL,
+		[PD_TYPE_ADDRESS] = DETAIL_DSO | DETAIL_ADDR,
+		[PD_TYPE_LINE] = DETAIL_DSO | DETAIL_FILE | DETAIL_LINE,
+		[PD_TYPE_FILE] = DETAIL_DSO | DETAIL_FILE,
+		[PD_TYPE_TIME] = 0,
+	};
+
+	return by_type[pd_keys[key].type];
+}
 
 void keys_add(struct keys *keys, enum pd_key key)
 {
@@ -50,9 +45,9 @@ unsigned keys_details(uint32_t mask, uint32_t flags)
 {
 	unsigned details = flags & PD_HIST_STACKS ? DETAIL_DSO | DETAIL_SYMBOL : 0;
 
-	for (size_t n = 0; n < PD_COUNT(table); n++)
-		if (mask & 1U << table[n].key)
-			details |= table[n].details;
+	for (size_t key = 0; key < PD_KEYS; key++)
+		if (mask & 1U << key)
+			details |= details_of(key);
 	return details;
 }
 
@@ -60,27 +55,46 @@ uint32_t keys_from_details(unsigned details, uint32_t flags)
 {
 	uint32_t mask = 0;
 
-	for (size_t n = 0; n < PD_COUNT(table); n++)
-		if (table[n].details && !(table[n].details & ~details))
-			mask |= 1U << table[n].key;
+	for (size_t key = 0; key < PD_KEYS; key++)
+		if (details_of(key) && !(details_of(key) & ~details))
+			mask |= 1U << key;
 	return mask & ~(flags & PD_HIST_BRANCHES ? KEYS_FROM : KEYS_BRANCH);
+}
+
+char *keys_list(size_t width)
+{
+	struct pd_buffer text = { 0 };
+
+	for (size_t key = 0, line = 0; key < PD_KEYS; key++) {
+		const char *name = pd_keys[key].name;
+
+		if (key == PD_KEY_TIME)
+			continue;
+		if (text.size - line + 1 + strlen(name) > width) {
+			pd_put(&text, "\n ", 2);
+			line = text.size;
+		}
+		pd_put(&text, " ", 1);
+		pd_put(&text, name, strlen(name));
+	}
+	pd_put(&text, "", 1);
+	return (char *)text.data;
 }
 
 static enum pd_key key_named(const char *name)
 {
-	struct pd_buffer valid = { 0 };
-
-	for (size_t n = 0; n < PD_COUNT(table); n++)
-		if (strcasecmp(name, pd_key_name(table[n].key)) == 0 ||
-		    (table[n].alias && strcasecmp(name, table[n].alias) == 0))
-			return table[n].key;
-	if (strcmp(name, pd_key_name(PD_KEY_TIME)) == 0)
+	if (strcmp(name, pd_keys[PD_KEY_TIME].name) == 0)
 		pd_misuse("--sort time: that column comes with --interval or --samples");
-	for (size_t n = 0; n < PD_COUNT(table); n++) {
-		pd_put(&valid, " ", 1);
-		pd_put(&valid, pd_key_name(table[n].key), strlen(pd_key_name(table[n].key)));
-	}
-	pd_misuse("--sort: '%s' is not a key; the keys are%.*s", name, (int)valid.size, valid.data);
+	for (size_t key = 0; *name && key < PD_KEYS; key++)
+		if (key != PD_KEY_TIME && (strcasecmp(name, pd_keys[key].name) == 0 ||
+					   strcasecmp(name, pd_keys[key].alias) == 0))
+			return (enum pd_key)key;
+
+	char *valid = keys_list(SIZE_MAX);
+
+	pd_error("--sort: '%s' is not a key; the keys are%s", name, valid);
+	free(valid);
+	exit(PD_EXIT_MISUSE);
 }
 
 struct keys keys_parse(const char *text)
@@ -98,7 +112,7 @@ struct keys keys_parse(const char *text)
 
 void keys_check(uint32_t mask, uint64_t sample_type)
 {
-	for (size_t n = 0; n < PD_COUNT(table); n++)
-		if (mask & 1U << table[n].key && table[n].needs & ~sample_type)
-			pd_fail("%s: %s", pd_key_name(table[n].key), table[n].otherwise);
+	for (size_t key = 0; key < PD_KEYS; key++)
+		if (mask & 1U << key && needs[key].fields & ~sample_type)
+			pd_fail("%s: %s", pd_keys[key].name, needs[key].otherwise);
 }

@@ -1,6 +1,5 @@
 /* Sort keys, and what each needs from a recording. */
-#ifndef PDHIST_PLAN_KEYS_H
-#define PDHIST_PLAN_KEYS_H
+#pragma once
 
 #include "common/hist/hist.h"
 #include "common/record/meta.h"
@@ -26,6 +25,7 @@ struct keys {
 
 /* From a list such as "comm,dso".  Exits 2, listing the valid keys, at an unknown one. */
 struct keys keys_parse(const char *text);
+char *keys_list(size_t width); /* all, each after a blank, in indented lines; free it */
 void keys_add(struct keys *keys, enum pd_key key);
 void keys_give(const struct keys *keys, struct pd_hist *hist);
 
@@ -35,5 +35,3 @@ uint32_t keys_from_details(unsigned details, uint32_t flags);
 
 /* Exit 1, saying what to record, if samples with these fields lack what one of the keys needs. */
 void keys_check(uint32_t mask, uint64_t sample_type);
-
-#endif

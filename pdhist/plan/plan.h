@@ -1,13 +1,19 @@
 /* What to count in one recording, given the options and what its samples have. */
-#ifndef PDHIST_PLAN_PLAN_H
-#define PDHIST_PLAN_PLAN_H
+#pragma once
 
 #include "pdhist/options.h"
+
+/* What is done to each sample besides naming it.  Counting acts on these, not on the options. */
+enum step {
+	STEP_TIME_FILTER = 1 << 0,
+	STEP_INLINES = 1 << 1,
+};
 
 struct plan {
 	struct keys shown;
 	struct keys counted; /* also what the filters look at, but not what merging works out */
 	uint32_t flags;	     /* of the histogram that is counted */
+	unsigned steps;
 };
 
 /*
@@ -19,5 +25,3 @@ struct plan plan_for(const struct pd_meta *meta, const struct options *opt,
 
 /* The keys that were asked for, or else `usual`, with those that options imply. */
 struct keys plan_shown_keys(const struct options *opt, const struct keys *usual);
-
-#endif

@@ -1,6 +1,5 @@
 /* What has been found for one dso. */
-#ifndef PDHIST_SYMBOL_BINARY_H
-#define PDHIST_SYMBOL_BINARY_H
+#pragma once
 
 #include "pdhist/input/text_file.h"
 #include "pdhist/symbol/elf_file.h"
@@ -44,5 +43,3 @@ static inline uint64_t binary_address(const struct binary *b, uint64_t offset)
 			return offset - b->segments.items[n].offset + b->segments.items[n].address;
 	return offset + b->bias;
 }
-
-#endif

@@ -1,9 +1,6 @@
 /* C++ and Rust names. */
-#ifndef PDHIST_SYMBOL_DEMANGLE_H
-#define PDHIST_SYMBOL_DEMANGLE_H
+#pragma once
 
 /* Without parameters, return type or hash, for the caller to free; NULL if it is not mangled. */
 char *demangle(const char *name);
 char *demangle_in_full(const char *name); /* the same, with parameters and return type */
-
-#endif

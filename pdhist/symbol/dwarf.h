@@ -1,6 +1,5 @@
 /* What a binary's DWARF says about an address: its source, and how to leave its frame. */
-#ifndef PDHIST_SYMBOL_DWARF_H
-#define PDHIST_SYMBOL_DWARF_H
+#pragma once
 
 #include "pdhist/symbol/resolver.h"
 #include "pdhist/unwind/rule.h"
@@ -26,5 +25,3 @@ bool dwarf_rule(struct resolver *r, struct dso *dso, uint64_t address, unsigned 
 		struct rules *rules, struct rule *rule);
 
 void dwarf_info_free(struct dwarf_info *info); /* NULL is allowed */
-
-#endif

@@ -1,6 +1,5 @@
 /* libdw's handles for one binary, shared by dwarf_lines.c and dwarf_cfi.c. */
-#ifndef PDHIST_SYMBOL_DWARF_INFO_H
-#define PDHIST_SYMBOL_DWARF_INFO_H
+#pragma once
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -33,5 +32,3 @@ struct dwarf_info *dwarf_info_of(struct resolver *r, struct dso *dso);
 
 /* Opening it may expand large sections, so that waits until .eh_frame will not do. */
 Dwarf *dwarf_info_sections(struct resolver *r, struct dso *dso);
-
-#endif

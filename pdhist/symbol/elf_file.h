@@ -3,8 +3,7 @@
  * mapped: the sections that are asked for are copied, and believed only if the file is found
  * unchanged afterwards.  Between such spells of reading it rests, and costs a descriptor at most.
  */
-#ifndef PDHIST_SYMBOL_ELF_FILE_H
-#define PDHIST_SYMBOL_ELF_FILE_H
+#pragma once
 
 #include <gelf.h>
 #include <time.h>
@@ -46,5 +45,3 @@ Elf_Data *elf_section_data(Elf_Scn *scn);
 
 /* A number of size bytes in the file's byte order. */
 uint64_t elf_file_load(const struct elf_file *file, const unsigned char *bytes, size_t size);
-
-#endif

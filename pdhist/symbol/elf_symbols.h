@@ -1,6 +1,5 @@
 /* The code symbols of an ELF file. */
-#ifndef PDHIST_SYMBOL_ELF_SYMBOLS_H
-#define PDHIST_SYMBOL_ELF_SYMBOLS_H
+#pragma once
 
 #include "pdhist/symbol/binary.h"
 
@@ -15,5 +14,3 @@ uint64_t elf_symbol_value(const struct elf_file *file, const char *name);
 
 /* Name each PLT stub of b's code after the slot that it jumps through.  Add the others first. */
 void elf_symbols_add_stubs(struct binary *b);
-
-#endif

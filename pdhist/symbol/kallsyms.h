@@ -1,6 +1,5 @@
 /* A listing of the kernel's symbols, as /proc/kallsyms or System.map gives it. */
-#ifndef PDHIST_SYMBOL_KALLSYMS_H
-#define PDHIST_SYMBOL_KALLSYMS_H
+#pragma once
 
 #include "pdhist/input/text_file.h"
 #include "pdhist/symbol/symtab.h"
@@ -25,5 +24,3 @@ struct kallsyms {
 /* Take the code symbols from k->file. */
 void kallsyms_parse(struct kallsyms *k, const char *reference);
 void kallsyms_free(struct kallsyms *k);
-
-#endif

@@ -1,15 +1,13 @@
 #include "pdhist/symbol/kernel.h"
 
 #include <stdlib.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "common/base/message.h"
+#include "common/binary/kernel.h"
 #include "pdhist/symbol/debuginfod.h"
 #include "pdhist/symbol/elf_symbols.h"
 #include "pdhist/symbol/locate.h"
-
-enum evidence { DIFFERS, UNKNOWN, SAME };
 
 static const char other_kernel[] =
     "the running kernel is not the recorded one, so it gives no names; "
@@ -23,24 +21,16 @@ static struct pd_build_id recorded_id(struct resolver *r)
 			     kernel ? kernel : &(struct dso){ .kind = DSO_KERNEL });
 }
 
-static enum evidence compare_with_running(struct resolver *r)
+static enum pd_evidence compare_with_running(struct resolver *r)
 {
-	const char *release = pd_feature_text(r->meta, PD_FEATURE_OSRELEASE);
-	struct pd_build_id recorded = recorded_id(r),
-			   running = pd_build_id_of_notes("/sys/kernel/notes");
-	struct utsname here;
+	struct pd_build_id recorded = recorded_id(r);
 
-	if (recorded.size && running.size)
-		return pd_build_id_equal(&running, &recorded) ? SAME : DIFFERS;
-	if (*release && uname(&here) == 0)
-		return strcmp(release, here.release) == 0 && !pd_is_elsewhere(r->meta) ? SAME
-										       : DIFFERS;
-	return UNKNOWN;
+	return pd_compare_kernel(r->meta, &recorded);
 }
 
 bool kernel_is_running(struct resolver *r)
 {
-	return compare_with_running(r) == SAME;
+	return compare_with_running(r) == PD_SAME;
 }
 
 /* The kernel's mapping is named after the symbol whose address it records. */
@@ -103,28 +93,28 @@ static void seek_listing(struct resolver *r)
 		return;
 	}
 
-	enum evidence evidence = compare_with_running(r);
+	enum pd_evidence evidence = compare_with_running(r);
 
 	/* A build-id says more than an equal address, which kernels without KASLR all have. */
-	if (evidence != SAME && read_cached_listing(r))
+	if (evidence != PD_SAME && read_cached_listing(r))
 		return;
 
-	bool live = evidence != DIFFERS && read_listing(r, "/proc/kallsyms", true);
+	bool live = evidence != PD_DIFFERS && read_listing(r, "/proc/kallsyms", true);
 	bool hidden = k->hidden;
 
 	/* With nothing else to go by, only the same boot vouches for it. */
-	if (live && !hidden && (evidence == SAME || (kernel && kernel->base == k->reference)))
+	if (live && !hidden && (evidence == PD_SAME || (kernel && kernel->base == k->reference)))
 		return;
-	if (evidence == SAME && read_cached_listing(r))
+	if (evidence == PD_SAME && read_cached_listing(r))
 		return;
 	kallsyms_free(k);
 	r->kallsyms_problem =
-	    hidden	       ? "/proc/kallsyms hides its addresses, so the kernel has no names; "
-				 "run as root, or set kernel.kptr_restrict to 0 and "
-				 "kernel.perf_event_paranoid to 1"
-	    : evidence == SAME ? "/proc/kallsyms cannot be read, so the kernel has no names; "
-				 "use --kallsyms or -k"
-			       : other_kernel;
+	    hidden ? "/proc/kallsyms hides its addresses, so the kernel has no names; "
+		     "run as root, or set kernel.kptr_restrict to 0 and "
+		     "kernel.perf_event_paranoid to 1"
+	    : evidence == PD_SAME ? "/proc/kallsyms cannot be read, so the kernel has no names; "
+				    "use --kallsyms or -k"
+				  : other_kernel;
 }
 
 static void report_problem(struct resolver *r)

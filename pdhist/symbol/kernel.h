@@ -1,6 +1,5 @@
 /* Symbols for the recorded kernel and its modules. */
-#ifndef PDHIST_SYMBOL_KERNEL_H
-#define PDHIST_SYMBOL_KERNEL_H
+#pragma once
 
 #include "pdhist/symbol/resolver.h"
 
@@ -9,5 +8,3 @@ void kernel_load_module(struct resolver *r, const struct dso *dso, struct binary
 
 /* Whether the recording shows that its kernel is the one that runs here. */
 bool kernel_is_running(struct resolver *r);
-
-#endif

@@ -1,6 +1,5 @@
 /* Where a dso's files are on this machine.  Each candidate is checked before it is believed. */
-#ifndef PDHIST_SYMBOL_LOCATE_H
-#define PDHIST_SYMBOL_LOCATE_H
+#pragma once
 
 #include "pdhist/symbol/resolver.h"
 
@@ -17,5 +16,3 @@ void locate_debug_file(struct resolver *r, const struct dso *dso, struct binary 
 bool locate_try(struct elf_file *file, char *path, const struct pd_build_id *id);
 
 int locate_perf_map(const struct resolver *r, const struct dso *dso); /* a descriptor, or -1 */
-
-#endif

@@ -1,6 +1,5 @@
 /* /tmp/perf-PID.map, in which a runtime lists the code that it generates. */
-#ifndef PDHIST_SYMBOL_PERF_MAP_H
-#define PDHIST_SYMBOL_PERF_MAP_H
+#pragma once
 
 #include "pdhist/input/text_file.h"
 #include "pdhist/symbol/symtab.h"
@@ -10,5 +9,3 @@
  * wins.  Returns the bad lines' number.
  */
 size_t perf_map_parse(struct text_file *file, struct symtab *tab);
-
-#endif

@@ -2,8 +2,7 @@
  * From a dso to its code and symbols.  A name is given only when nothing contradicts it; what
  * stands in the way costs one warning, with the cure.
  */
-#ifndef PDHIST_SYMBOL_RESOLVER_H
-#define PDHIST_SYMBOL_RESOLVER_H
+#pragma once
 
 #include "common/binary/recorded.h"
 #include "pdhist/model/machine.h"
@@ -57,5 +56,3 @@ struct elf_file *resolver_dwarf_file(struct resolver *r, struct dso *dso);
 
 /* For a kernel address that no record maps: a BPF program in kallsyms, or as space_find(). */
 const struct map *resolver_find_listed(struct resolver *r, uint64_t address);
-
-#endif

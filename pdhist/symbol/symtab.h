@@ -1,6 +1,5 @@
 /* Symbols by address.  Zero a table, add to it, finish it, and only then look things up. */
-#ifndef PDHIST_SYMBOL_SYMTAB_H
-#define PDHIST_SYMBOL_SYMTAB_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -63,5 +62,3 @@ static inline const struct symbol *symtab_find(const struct symtab *tab, uint64_
 }
 
 void symtab_free(struct symtab *tab);
-
-#endif

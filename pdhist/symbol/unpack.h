@@ -1,6 +1,5 @@
 /* Compressed ELF files: MiniDebugInfo and kernel modules. */
-#ifndef PDHIST_SYMBOL_UNPACK_H
-#define PDHIST_SYMBOL_UNPACK_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -13,5 +12,3 @@ int unpack(const void *data, size_t size);
 
 /* Append to out.  False if the data is damaged, or expands past UNPACKED_MAX. */
 bool unpack_xz(const void *data, size_t size, struct pd_buffer *out);
-
-#endif

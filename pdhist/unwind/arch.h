@@ -1,6 +1,5 @@
 /* The machines whose stacks can be unwound, on any host. */
-#ifndef PDHIST_UNWIND_ARCH_H
-#define PDHIST_UNWIND_ARCH_H
+#pragma once
 
 #include "common/record/meta.h"
 #include "pdhist/unwind/state.h"
@@ -19,5 +18,3 @@ struct arch {
 
 /* By the recording's `uname -m`, or this host's, and a sample's ABI.  NULL if unsupported. */
 const struct arch *arch_find(const struct pd_meta *meta, uint64_t abi);
-
-#endif

@@ -1,6 +1,5 @@
 /* How to get from a frame to its caller's, worked out once for each address. */
-#ifndef PDHIST_UNWIND_RULE_H
-#define PDHIST_UNWIND_RULE_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -38,5 +37,3 @@ struct rules {
 	PD_ARRAY(struct recovery) recoveries;
 	PD_ARRAY(struct operation) operations;
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* The registers of one frame, and the dump of the stack that they point into. */
-#ifndef PDHIST_UNWIND_STATE_H
-#define PDHIST_UNWIND_STATE_H
+#pragma once
 
 #include <byteswap.h>
 
@@ -55,5 +54,3 @@ static inline void state_set(struct state *s, unsigned number, uint64_t value)
 /* Run a DWARF expression.  False if it needs what the sample does not have. */
 bool state_evaluate(struct state *s, const struct operation *ops, size_t count, uint64_t cfa,
 		    uint64_t *result);
-
-#endif

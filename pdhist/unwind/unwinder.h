@@ -1,6 +1,5 @@
 /* From a sample's registers and stack dump to a call chain, as the kernel would give it. */
-#ifndef PDHIST_UNWIND_UNWINDER_H
-#define PDHIST_UNWIND_UNWINDER_H
+#pragma once
 
 #include "pdhist/symbol/resolver.h"
 #include "pdhist/unwind/arch.h"
@@ -44,5 +43,3 @@ struct pd_items unwinder_complete(struct unwinder *u, const struct pd_event *eve
 
 void unwinder_forget(struct unwinder *u); /* all rules, so that their dsos may go */
 void unwinder_finish(struct unwinder *u); /* warns of stacks cut short, and frees u's parts */
-
-#endif

@@ -3,8 +3,7 @@
  * here, a build-id written straight to the writer still comes first.  The wait ends after two
  * rounds, after 4 MB, or when the input falls silent.  Records keep their order.
  */
-#ifndef PDINJECT_BUILD_ID_BACKLOG_H
-#define PDINJECT_BUILD_ID_BACKLOG_H
+#pragma once
 
 #include "common/stream/writer.h"
 
@@ -37,5 +36,3 @@ static inline void backlog_pass(struct backlog *b, const struct pd_record *rec, 
 	else
 		pd_pass(b->out, rec);
 }
-
-#endif

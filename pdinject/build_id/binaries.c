@@ -7,18 +7,14 @@ static enum binary_kind kind_of(const char *name, bool in_kernel)
 	if (!in_kernel)
 		return strcmp(name, VDSO_NAME) == 0 ? BINARY_VDSO : BINARY_FILE;
 
-	const char *slash = strrchr(name, '/'), *base = slash ? slash + 1 : name;
-	if (strncmp(name, KERNEL_NAME, strlen(KERNEL_NAME) - 1) == 0 ||
-	    strncmp(base, "vmlinux", strlen("vmlinux")) == 0)
-		return BINARY_KERNEL;
-	return BINARY_MODULE;
+	return pd_is_kernel_image(name) ? BINARY_KERNEL : BINARY_MODULE;
 }
 
 struct binary *binaries_get(struct binaries *b, const char *name, bool in_kernel,
 			    const struct pd_build_id *id)
 {
 	enum binary_kind kind = kind_of(name, in_kernel);
-	const char *path = kind == BINARY_KERNEL ? KERNEL_NAME : name;
+	const char *path = kind == BINARY_KERNEL ? PD_KERNEL_NAME : name;
 	struct pd_probe probe = pd_index_probe(&b->index, pd_hash_bytes(path, strlen(path)));
 
 	for (uint32_t n; pd_index_next(&b->index, &probe, &n);)

@@ -1,11 +1,10 @@
 /* The binaries that a recording names, by the path that a BUILD_ID record would give them. */
-#ifndef PDINJECT_BUILD_ID_BINARIES_H
-#define PDINJECT_BUILD_ID_BINARIES_H
+#pragma once
 
 #include "common/base/index.h"
+#include "common/binary/kernel.h"
 #include "common/record/sideband.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
 #define VDSO_NAME "[vdso]"
 
 enum binary_kind { BINARY_FILE, BINARY_VDSO, BINARY_KERNEL, BINARY_MODULE };
@@ -44,5 +43,3 @@ void binaries_free(struct binaries *b);
 
 /* Learn from a mapping of it that was made at time. */
 void binary_mapped(struct binary *binary, const struct pd_mmap *mmap, uint64_t time);
-
-#endif

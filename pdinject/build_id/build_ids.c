@@ -89,7 +89,7 @@ static void settle(struct build_ids *b, struct binary *binary)
 	if (binary->stated.size || is_foreign(b))
 		return;
 
-	struct finding found = finder_find(&b->finder, &b->in->meta, binary);
+	struct finding found = finder_find(&b->in->meta, binary);
 	if (found.id.size) {
 		bool in_kernel = binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE;
 		uint16_t mode = in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
@@ -209,7 +209,7 @@ static struct binary *binary_of(struct build_ids *b, const struct pd_record *rec
 	struct binary *binary = binaries_get(&b->binaries, mmap->filename, in_kernel, NULL);
 	binary_mapped(binary, mmap, pd_record_time(&b->in->meta, rec));
 	if (binary->kind == BINARY_KERNEL && mmap->build_id.size)
-		finder_compare_kernel(&b->finder, &mmap->build_id);
+		finder_compare_kernel(&b->finder, &b->in->meta, &mmap->build_id);
 	if (binary->added && binary->ambiguous) {
 		pd_warn("%s: the name now stands for another binary, but its build-id is the first "
 			"one's; "
@@ -283,7 +283,7 @@ static void see_listed_id(struct build_ids *b, const struct pd_record *rec)
 	binary->stated = listed.build_id;
 	binary->settled |= !b->cache;
 	if (binary->kind == BINARY_KERNEL)
-		finder_compare_kernel(&b->finder, &listed.build_id);
+		finder_compare_kernel(&b->finder, &b->in->meta, &listed.build_id);
 }
 
 void build_ids_pass(struct build_ids *b, const struct pd_record *rec, const struct pd_chunk *chunk)

@@ -3,8 +3,7 @@
  * model: a binary is hit when an address falls where any process has mapped it.  So there may be
  * a few ids too many.
  */
-#ifndef PDINJECT_BUILD_ID_BUILD_IDS_H
-#define PDINJECT_BUILD_ID_BUILD_IDS_H
+#pragma once
 
 #include "common/stream/writer.h"
 #include "pdinject/build_id/cache.h"
@@ -22,5 +21,3 @@ void build_ids_pass(struct build_ids *b, const struct pd_record *rec, const stru
 void build_ids_copy(struct build_ids *b); /* the same, faster, for all the rest of the input */
 
 void build_ids_finish(struct build_ids *b); /* writes whatever is held, then frees b */
-
-#endif

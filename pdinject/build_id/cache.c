@@ -50,7 +50,7 @@ static bool shows_addresses(int fd)
 
 static int open_listing(const struct cache *cache, const struct pd_build_id *id)
 {
-	struct pd_build_id running = pd_build_id_of_notes("/sys/kernel/notes");
+	struct pd_build_id running = pd_build_id_of_notes(PD_KERNEL_NOTES);
 
 	if (cache->kallsyms)
 		return open(cache->kallsyms, O_RDONLY | O_CLOEXEC);

@@ -1,6 +1,5 @@
 /* Copies of binaries in perf's build-id cache, so that a recording outlives them. */
-#ifndef PDINJECT_BUILD_ID_CACHE_H
-#define PDINJECT_BUILD_ID_CACHE_H
+#pragma once
 
 #include "pdinject/build_id/binaries.h"
 
@@ -13,5 +12,3 @@ struct cache {
 /* Keep the binary, if a file with that id can be found.  A failure costs a warning. */
 void cache_add(const struct cache *cache, const struct binary *binary,
 	       const struct pd_build_id *id);
-
-#endif

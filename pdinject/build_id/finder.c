@@ -11,15 +11,15 @@
 
 void finder_init(struct finder *finder)
 {
-	*finder = (struct finder){ .kernel = pd_build_id_of_notes("/sys/kernel/notes") };
+	*finder = (struct finder){ 0 };
 	if (uname(&finder->names) != 0)
 		pd_fail_errno("uname");
 }
 
-void finder_compare_kernel(struct finder *finder, const struct pd_build_id *recorded)
+void finder_compare_kernel(struct finder *finder, const struct pd_meta *meta,
+			   const struct pd_build_id *recorded)
 {
-	finder->other_kernel |=
-	    finder->kernel.size && !pd_build_id_equal(&finder->kernel, recorded);
+	finder->other_kernel |= pd_compare_kernel(meta, recorded) == PD_DIFFERS;
 }
 
 static bool differs(const struct pd_meta *meta, enum pd_feature_id feature, const char *ours)
@@ -72,12 +72,10 @@ static struct finding find_file(const struct pd_meta *meta, const struct binary 
 /* The loaded module's own id is better than its file's, which may be newer or compressed. */
 static struct finding find_module(const struct pd_meta *meta, const struct binary *binary)
 {
-	const char *slash = strrchr(binary->path, '/');
-	char *name = pd_strdup(slash ? slash + 1 : binary->path + (binary->path[0] == '['));
+	const char *bare = binary->path + (binary->path[0] == '[');
+	char *name = pd_module_name(binary->path);
 
-	name[strcspn(name, ".]")] = '\0';
-	for (char *dash = name; (dash = strchr(dash, '-'));)
-		*dash = '_';
+	name = name ? name : pd_format("%.*s", (int)strcspn(bare, "/]"), bare);
 
 	char *notes = pd_format("/sys/module/%s/notes/.note.gnu.build-id", name);
 	struct finding found = { .id = pd_build_id_of_notes(notes) };
@@ -98,8 +96,7 @@ static struct finding find_vdso(void)
 	return found;
 }
 
-struct finding finder_find(const struct finder *finder, const struct pd_meta *meta,
-			   const struct binary *binary)
+struct finding finder_find(const struct pd_meta *meta, const struct binary *binary)
 {
 	struct finding found = { 0 };
 
@@ -113,7 +110,7 @@ struct finding finder_find(const struct finder *finder, const struct pd_meta *me
 		found = find_vdso();
 		break;
 	case BINARY_KERNEL:
-		found.id = finder->kernel;
+		found.id = pd_build_id_of_notes(PD_KERNEL_NOTES);
 		break;
 	case BINARY_MODULE:
 		found = find_module(meta, binary);

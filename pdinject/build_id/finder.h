@@ -1,6 +1,5 @@
 /* This machine's binaries, and whether they are the ones that a recording means. */
-#ifndef PDINJECT_BUILD_ID_FINDER_H
-#define PDINJECT_BUILD_ID_FINDER_H
+#pragma once
 
 #include <sys/utsname.h>
 
@@ -9,14 +8,14 @@
 
 struct finder {
 	struct utsname names;
-	struct pd_build_id kernel;
 	bool other_kernel; /* the recording gave an id for its kernel, and it is not ours */
 };
 
 void finder_init(struct finder *finder);
 
 /* Take note of an id that the recording gives its kernel. */
-void finder_compare_kernel(struct finder *finder, const struct pd_build_id *recorded);
+void finder_compare_kernel(struct finder *finder, const struct pd_meta *meta,
+			   const struct pd_build_id *recorded);
 
 /* What shows that the recording is another machine's, such as "host name"; NULL if nothing. */
 const char *finder_difference(const struct finder *finder, const struct pd_meta *meta);
@@ -27,7 +26,4 @@ struct finding {
 };
 
 /* The id of a binary of a local recording, unless it has changed since it was mapped. */
-struct finding finder_find(const struct finder *finder, const struct pd_meta *meta,
-			   const struct binary *binary);
-
-#endif
+struct finding finder_find(const struct pd_meta *meta, const struct binary *binary);

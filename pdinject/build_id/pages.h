@@ -2,8 +2,7 @@
  * The pages that were sampled lately: at least the last 32,768 distinct ones, in fixed memory.
  * A page is an address without its low 12 bits.
  */
-#ifndef PDINJECT_BUILD_ID_PAGES_H
-#define PDINJECT_BUILD_ID_PAGES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -38,5 +37,3 @@ static inline bool pages_add(struct pages *p, uint64_t page)
 }
 
 bool pages_any(const struct pages *p, uint64_t first, uint64_t last);
-
-#endif

@@ -1,6 +1,5 @@
 /* Every range of pages where code has been mapped, in any process.  They overlap freely. */
-#ifndef PDINJECT_BUILD_ID_RANGES_H
-#define PDINJECT_BUILD_ID_RANGES_H
+#pragma once
 
 #include "common/base/index.h"
 #include "common/base/memory.h"
@@ -23,5 +22,3 @@ void ranges_free(struct ranges *r);
 /* Call visit for each range that has page.  False if there is none. */
 bool ranges_visit(struct ranges *r, uint64_t page,
 		  void (*visit)(void *context, const struct range *range), void *context);
-
-#endif

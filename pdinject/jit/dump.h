@@ -1,6 +1,5 @@
 /* A runtime's jit-PID.dump, read a record at a time while it may still be growing. */
-#ifndef PDINJECT_JIT_DUMP_H
-#define PDINJECT_JIT_DUMP_H
+#pragma once
 
 #include "common/record/record.h"
 
@@ -51,5 +50,3 @@ enum dump_state dump_peek(struct dump *d, uint64_t *time);
 bool dump_read(struct dump *d, struct jit_code *code);
 
 void dump_close(struct dump *d);
-
-#endif

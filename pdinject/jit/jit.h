@@ -2,13 +2,10 @@
  * -j: map each function in a runtime's jitdump from an ELF file of its own.  A dump is read at
  * every round, up to the stream's time, so that each mapping comes in the round that it belongs to.
  */
-#ifndef PDINJECT_JIT_JIT_H
-#define PDINJECT_JIT_JIT_H
+#pragma once
 
 #include "pdinject/sink.h"
 
 struct jit *jit_new(struct pd_reader *in, const struct sink *next); /* borrows both */
 void jit_push(void *jit, const struct pd_record *rec, const struct pd_chunk *chunk);
 void jit_finish(struct jit *jit); /* reads the dumps a last time, and frees jit */
-
-#endif

@@ -1,6 +1,5 @@
 /* The least DWARF that gives one function's code its source lines. */
-#ifndef PDINJECT_JIT_LINES_H
-#define PDINJECT_JIT_LINES_H
+#pragma once
 
 #include "pdinject/jit/dump.h"
 
@@ -12,5 +11,3 @@ struct line_sections { /* zero it to begin */
 void line_sections_make(struct line_sections *s, const struct jit_code *code, uint32_t address,
 			uint8_t address_size);
 void line_sections_free(struct line_sections *s);
-
-#endif

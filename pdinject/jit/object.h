@@ -1,6 +1,5 @@
 /* An ELF file for one piece of generated code, so that it is named like any other. */
-#ifndef PDINJECT_JIT_OBJECT_H
-#define PDINJECT_JIT_OBJECT_H
+#pragma once
 
 #include "common/binary/elf_id.h"
 #include "pdinject/jit/dump.h"
@@ -11,5 +10,3 @@ struct pd_build_id object_build_id(const struct jit_code *code);
 
 /* With the code, its symbol, and any lines and unwinding data.  False if the writing fails. */
 bool object_write(int fd, const struct jit_code *code, const struct pd_build_id *id);
-
-#endif

@@ -1,6 +1,5 @@
 /* A function's disassembly, with what was counted at each instruction. */
-#ifndef PDPRINT_ANNOTATE_ANNOTATION_H
-#define PDPRINT_ANNOTATE_ANNOTATION_H
+#pragma once
 
 #include "pdprint/model/total.h"
 
@@ -52,5 +51,3 @@ struct annotation {
 char *annotation_init(struct annotation *a, const struct pd_hist *h, const struct function *f,
 		      const struct annotate_options *opt);
 void annotation_free(struct annotation *a);
-
-#endif

@@ -1,6 +1,5 @@
 /* The file that holds an object's code. */
-#ifndef PDPRINT_ANNOTATE_BINARY_H
-#define PDPRINT_ANNOTATE_BINARY_H
+#pragma once
 
 #include <stdint.h>
 
@@ -12,5 +11,3 @@ char *binary_find(const char *path, const char *id, char **problem);
 
 /* The size of the function at start, by the file's symbols or its debug file's; 0 if unknown. */
 uint64_t binary_function_size(const char *path, const char *id, uint64_t start);
-
-#endif

@@ -1,10 +1,7 @@
 /* --annotate, laid out as perf annotate --stdio lays it out. */
-#ifndef PDPRINT_ANNOTATE_PRINT_H
-#define PDPRINT_ANNOTATE_PRINT_H
+#pragma once
 
 #include "pdprint/output/printer.h"
 
 /* What cannot be shown costs an error, and sets p->failed. */
 void annotate_print(struct printer *p, const struct pd_hist *h);
-
-#endif

@@ -10,27 +10,28 @@ enum { NO_EVENT = UINT16_MAX, STANDARD_ERRORS = 3 };
 static uint32_t *match_events(const struct pd_hist *before, const struct pd_hist *after)
 {
 	uint32_t *twins = pd_alloc(before->events.count, sizeof(*twins));
-	bool any = false;
+	bool *taken = pd_alloc(before->events.count, sizeof(*taken)), any = false;
 
-	for (size_t n = 0; n < before->events.count; n++)
+	for (size_t n = 0; n < before->events.count; n++) {
 		twins[n] = NO_EVENT;
+		taken[n] = !before->events.items[n].all.samples;
+	}
 	for (uint32_t event = 0; event < after->events.count; event++) {
-		const char *name = pd_hist_text(after, after->events.items[event].name);
-		size_t n = 0;
-
 		if (!after->events.items[event].all.samples)
 			continue;
-		while (n < before->events.count &&
-		       (twins[n] != NO_EVENT || !before->events.items[n].all.samples ||
-			strcmp(name, pd_hist_text(before, before->events.items[n].name)) != 0))
-			n++;
-		if (n < before->events.count)
+
+		const char *name = pd_hist_text(after, after->events.items[event].name);
+		uint32_t n = pd_hist_find_event(before, name, taken);
+
+		if (n < before->events.count) {
 			twins[n] = event;
-		else
+			any = taken[n] = true;
+		} else {
 			pd_warn("--diff: the baseline has no samples of %s, which is left out",
 				name);
-		any |= n < before->events.count;
+		}
 	}
+	free(taken);
 	if (!any)
 		pd_fail("--diff: no event has samples in both; record both with the same -e");
 	return twins;
@@ -45,7 +46,7 @@ static struct pd_hist regrouped(const struct pd_hist *before, const struct pd_hi
 		if (!pd_hist_has_key(before, after->keys[n]))
 			pd_fail("--diff: the baseline lacks the key %s; give both the same pdhist "
 				"--sort",
-				pd_key_name(after->keys[n]));
+				pd_keys[after->keys[n]].name);
 	if (after->flags & PD_HIST_CHILDREN && !(before->flags & PD_HIST_STACKS))
 		pd_fail("--diff: the baseline has no stacks, which --children needs");
 	h.nr_keys = after->nr_keys;

@@ -1,6 +1,5 @@
 /* Each row's share in two histograms.  Rows are matched by name, so builds may differ. */
-#ifndef PDPRINT_DIFF_COMPARISON_H
-#define PDPRINT_DIFF_COMPARISON_H
+#pragma once
 
 #include "pdprint/model/ranking.h"
 
@@ -30,5 +29,3 @@ static inline double change_points(const struct change *change)
 {
 	return change->shares[AFTER] - change->shares[BEFORE];
 }
-
-#endif

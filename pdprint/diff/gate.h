@@ -1,6 +1,5 @@
 /* --fail-above: whether a comparison fails a build. */
-#ifndef PDPRINT_DIFF_GATE_H
-#define PDPRINT_DIFF_GATE_H
+#pragma once
 
 #include "pdprint/output/printer.h"
 
@@ -9,5 +8,3 @@
  * error.  Where the evidence is too poor, say so instead; growth then sets p->failed.
  */
 void gate_judge(struct printer *p, const struct pd_hist *h);
-
-#endif

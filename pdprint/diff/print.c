@@ -35,7 +35,7 @@ static void put_fields(struct printer *p, const struct pd_hist *h, const struct 
 	const char *names[FIELDS_MAX] = { "event", "before", "after", "change", "significant" };
 
 	for (size_t n = 0; n < h->nr_keys; n++)
-		names[5 + n] = pd_key_name(h->keys[n]);
+		names[5 + n] = pd_keys[h->keys[n]].name;
 	name_columns(p, names);
 	for (size_t n = 0; n < c->changes.count; n++) {
 		const struct change *change = &c->changes.items[n];
@@ -51,7 +51,7 @@ static void put_fields(struct printer *p, const struct pd_hist *h, const struct 
 		put_unsigned(field(&row), change->significant);
 		for (size_t column = 0; column < h->nr_keys; column++) {
 			keys = put_key(field(&row), keys);
-			if (key_of(h->keys[column])->kind != KEY_NUMBER)
+			if (!key_is_number(h->keys[column]))
 				quote(&row);
 		}
 		row_end(&row);
@@ -64,7 +64,7 @@ static void measure(struct printer *p, const struct pd_hist *h, const struct com
 	size_t start = p->text.size;
 
 	for (size_t column = 0; column < h->nr_keys; column++)
-		widths[column] = strlen(key_of(h->keys[column])->heading);
+		widths[column] = strlen(pd_keys[h->keys[column]].heading);
 	for (size_t n = 0; n < c->changes.count; n++) {
 		const char *keys = pd_hist_text(&c->names, c->changes.items[n].name);
 
@@ -93,7 +93,7 @@ static void put_cells(struct printer *p, const struct pd_hist *h, const size_t w
 		if (keys)
 			keys = put_key(&p->text, keys);
 		else
-			put_text(&p->text, key_of(h->keys[column])->heading);
+			put_text(&p->text, pd_keys[h->keys[column]].heading);
 		if (column + 1 < h->nr_keys)
 			align_left(&p->text, start, widths[column]);
 	}

@@ -1,10 +1,7 @@
 /* --diff. */
-#ifndef PDPRINT_DIFF_PRINT_H
-#define PDPRINT_DIFF_PRINT_H
+#pragma once
 
 #include "pdprint/output/printer.h"
 
 /* Compare h with p->baseline, as a table or as fields. */
 void diff_print(struct printer *p, const struct pd_hist *h);
-
-#endif

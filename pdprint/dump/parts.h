@@ -1,6 +1,5 @@
 /* The parts of a record's dump.  Fields go on the current line; a list begins lines of its own. */
-#ifndef PDPRINT_DUMP_PARTS_H
-#define PDPRINT_DUMP_PARTS_H
+#pragma once
 
 #include "common/record/meta.h"
 #include "pdprint/output/text.h"
@@ -25,5 +24,3 @@ void dump_counts(struct pd_buffer *b, const struct pd_counts *counts);
 void dump_callchain(struct pd_buffer *b, const struct pd_items *chain);
 void dump_sample(struct pd_buffer *b, const struct pd_event *event, const struct pd_sample *s);
 void dump_trailer(struct pd_buffer *b, const struct pd_event *event, const struct pd_sample *s);
-
-#endif

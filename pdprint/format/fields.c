@@ -28,7 +28,7 @@ static void put_line(struct cursor c, struct ranking *ranking, const struct line
 	}
 	for (uint32_t column = 0; column < ranking->nr_keys; column++) {
 		ranking_put_key(ranking, line, column, field(&c));
-		if (ranking->keys[column]->kind != KEY_NUMBER)
+		if (!key_is_number(ranking->keys[column]))
 			quote(&c);
 	}
 	if (lists_stacks(ranking->hist))
@@ -48,7 +48,7 @@ static void put_lines(struct printer *p, const struct pd_hist *h)
 		names[count++] = "children_period";
 	}
 	for (uint32_t column = 0; column < h->nr_keys; column++)
-		names[count++] = pd_key_name(h->keys[column]);
+		names[count++] = pd_keys[h->keys[column]].name;
 	if (lists_stacks(h))
 		names[count] = "stack";
 	name_columns(p, names);

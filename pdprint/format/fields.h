@@ -1,6 +1,5 @@
 /* What tsv, csv and json share: rows of named fields.  A dialect says how they are spelled. */
-#ifndef PDPRINT_FORMAT_FIELDS_H
-#define PDPRINT_FORMAT_FIELDS_H
+#pragma once
 
 #include "pdprint/format/format.h"
 #include "pdprint/listing/counters.h"
@@ -19,5 +18,3 @@ struct dialect {
 void fields_histogram(struct printer *p, const struct pd_hist *h);
 void fields_counter(struct printer *p, const struct counter_line *line);
 extern const struct listings fields_listings;
-
-#endif

@@ -1,6 +1,5 @@
 /* Output formats.  A new one is a file in this folder and a row in formats.c. */
-#ifndef PDPRINT_FORMAT_FORMAT_H
-#define PDPRINT_FORMAT_FORMAT_H
+#pragma once
 
 #include "common/record/sample.h"
 #include "pdprint/model/ranking.h"
@@ -43,5 +42,3 @@ extern const struct format flamegraph_format, html_format, pprof_format;
 escape_fn folded_escape; /* as pd_put_escaped(), and a semicolon becomes a colon */
 
 const struct format *format_named(const char *name); /* exits 2 if there is none */
-
-#endif

@@ -73,9 +73,8 @@ static void put_strings(struct profile *f)
 
 		pd_put_escaped(&f->message, n < f->h->strings.count ? pd_hist_text(f->h, n)
 					    : own == TEXT_UNKNOWN   ? "[unknown]"
-					    : own == TEXT_COUNT
-						? "count"
-						: pd_key_name((enum pd_key)(own - TEXT_KEYS)));
+					    : own == TEXT_COUNT	    ? "count"
+								: pd_keys[(own - TEXT_KEYS)].name);
 		put_nested(&f->all, STRING, &f->message);
 	}
 }
@@ -165,13 +164,12 @@ static void put_sample(struct profile *f, const struct pd_row *row)
 		if (h->events.items[n].all.samples)
 			put_varint(&f->part, n == row->event ? row->period : 0);
 	put_nested(&f->message, SAMPLE_VALUES, &f->part);
-	put_label(f, PD_KEY_COMM, LABEL_TEXT, row->comm);
-	put_label(f, PD_KEY_HOST, LABEL_TEXT, row->host);
-	put_label(f, PD_KEY_PARENT, LABEL_TEXT, row->parent);
-	put_label(f, PD_KEY_TRACE, LABEL_TEXT, row->trace);
-	put_label(f, PD_KEY_PID, LABEL_NUMBER, (uint64_t)row->pid);
-	put_label(f, PD_KEY_TGID, LABEL_NUMBER, (uint64_t)row->tgid);
-	put_label(f, PD_KEY_CPU, LABEL_NUMBER, (uint64_t)row->cpu);
+	for (enum pd_key key = 0; key < PD_KEYS; key++)
+		if (pd_keys[key].type == PD_TYPE_TEXT)
+			put_label(f, key, LABEL_TEXT, PD_ROW_VALUE(row, key));
+	for (enum pd_key key = 0; key < PD_KEYS; key++)
+		if (pd_keys[key].type == PD_TYPE_NUMBER)
+			put_label(f, key, LABEL_NUMBER, (uint64_t)(int32_t)PD_ROW_VALUE(row, key));
 	put_nested(&f->all, SAMPLE, &f->message);
 }
 

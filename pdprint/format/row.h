@@ -1,6 +1,5 @@
 /* Writing one row of named fields, in the dialect of tsv, csv or json. */
-#ifndef PDPRINT_FORMAT_ROW_H
-#define PDPRINT_FORMAT_ROW_H
+#pragma once
 
 #include <assert.h>
 
@@ -86,5 +85,3 @@ static inline void name_columns(struct printer *p, const char *const *names)
 		    "merge them with pdhist first");
 	printer_end_line(p);
 }
-
-#endif

@@ -1,11 +1,8 @@
 /* An event's attributes in words. */
-#ifndef PDPRINT_HEADER_ATTR_H
-#define PDPRINT_HEADER_ATTR_H
+#pragma once
 
 #include "common/record/meta.h"
 
 /* Append "type = 1 (SOFTWARE), config = ...", unescaped; with all, every field that is not 0. */
 void attr_describe(const struct pd_meta *meta, const struct perf_event_attr *attr, bool all,
 		   struct pd_buffer *out);
-
-#endif

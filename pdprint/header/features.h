@@ -1,6 +1,5 @@
 /* What the header's features say, as names and values.  The names are perf's, where it has one. */
-#ifndef PDPRINT_HEADER_FEATURES_H
-#define PDPRINT_HEADER_FEATURES_H
+#pragma once
 
 #include "common/record/meta.h"
 
@@ -16,5 +15,3 @@ bool feature_describe(const struct describer *facts, uint64_t feature, struct pd
 
 /* Append a name such as HOSTNAME. */
 void put_feature_name(struct pd_buffer *out, uint64_t feature);
-
-#endif

@@ -1,6 +1,5 @@
 /* Where and how a recording was made. */
-#ifndef PDPRINT_HEADER_HEADER_H
-#define PDPRINT_HEADER_HEADER_H
+#pragma once
 
 #include "common/record/meta.h"
 #include "pdprint/output/printer.h"
@@ -10,5 +9,3 @@ void header_note_build_id(struct pd_buffer *list, const struct pd_record *rec);
 
 /* Prints what meta and that list have.  A feature that does not parse costs a warning. */
 void header_print(const struct pd_meta *meta, const struct pd_buffer *build_ids, struct printer *p);
-
-#endif

@@ -1,6 +1,5 @@
 /* The counts of pdrecord --stat and perf stat record. */
-#ifndef PDPRINT_LISTING_COUNTERS_H
-#define PDPRINT_LISTING_COUNTERS_H
+#pragma once
 
 #include "common/stream/reader.h"
 #include "pdprint/output/printer.h"
@@ -34,5 +33,3 @@ void counters_take(struct counters *counters, struct printer *p, struct pd_reade
 		   const struct pd_record *rec);
 
 void counters_finish(struct counters *counters, struct pd_reader *in);
-
-#endif

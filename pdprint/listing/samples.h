@@ -1,6 +1,5 @@
 /* A line for each sample of a recording, in the order of the stream. */
-#ifndef PDPRINT_LISTING_SAMPLES_H
-#define PDPRINT_LISTING_SAMPLES_H
+#pragma once
 
 #include "common/record/readings.h"
 #include "common/stream/reader.h"
@@ -18,5 +17,3 @@ void samples_print(struct samples *s, struct printer *p, struct pd_reader *in,
 
 /* Warn of samples that belonged to no event, and free s. */
 void samples_finish(struct samples *s, const struct pd_reader *in);
-
-#endif

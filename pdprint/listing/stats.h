@@ -1,6 +1,5 @@
 /* How many records there are of each type. */
-#ifndef PDPRINT_LISTING_STATS_H
-#define PDPRINT_LISTING_STATS_H
+#pragma once
 
 #include "common/record/record.h"
 #include "pdprint/output/printer.h"
@@ -18,5 +17,3 @@ static inline void stats_add(struct stats *stats, const struct pd_record *rec)
 }
 
 void stats_print(const struct stats *stats, struct printer *p);
-
-#endif

@@ -3,8 +3,7 @@
  * to its own line.  With children, it gives each other line the part that begins at that line's
  * frame: down to the leaf in caller order, and up to the root in callee order.
  */
-#ifndef PDPRINT_MODEL_CALLGRAPH_H
-#define PDPRINT_MODEL_CALLGRAPH_H
+#pragma once
 
 #include "pdprint/model/ranking.h"
 #include "pdprint/model/tree.h"
@@ -44,5 +43,3 @@ void callgraph_free(struct callgraph *graph);
 /* Append a node's name, escaped, and "(inlined)" if it is. */
 void callgraph_put_name(const struct callgraph *graph, uint32_t node, struct names *names,
 			struct pd_buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* What each sort key is worth in a row, and how that is shown. */
-#ifndef PDPRINT_MODEL_KEYS_H
-#define PDPRINT_MODEL_KEYS_H
+#pragma once
 
 #include "common/record/record.h"
 #include "pdprint/model/names.h"
@@ -13,21 +12,23 @@ struct subject {
 	const struct pd_frame *frame, *source;
 };
 
-struct key {
-	const char *heading; /* as perf report has it */
-	enum { KEY_TEXT, KEY_NUMBER, KEY_ADDRESS } kind;
+/* Values are equal when they are the same thing, and sort as they should be listed. */
+uint64_t key_value(enum pd_key key, const struct subject *s);
+void key_put(enum pd_key key, struct names *names, uint64_t value, struct pd_buffer *out);
 
-	/* Values are equal when they are the same thing, and sort as they should be listed. */
-	uint64_t (*value)(const struct subject *s);
-	void (*put)(struct names *names, uint64_t value, struct pd_buffer *out);
+/* For a key of PD_TYPE_FUNCTION: perf's letter for where it ran, such as 'k'. */
+char key_level(enum pd_key key, const struct subject *s);
 
-	/* For a symbol: perf's letter for where it ran, such as 'k'.  Otherwise NULL. */
-	char (*level)(const struct subject *s);
-};
+/* Whether JSON has it without quotes. */
+static inline bool key_is_number(enum pd_key key)
+{
+	return pd_keys[key].type == PD_TYPE_NUMBER || pd_keys[key].type == PD_TYPE_TIME;
+}
 
-const struct key *key_of(enum pd_key key);
+static inline bool key_aligns_right(enum pd_key key)
+{
+	return key_is_number(key) || pd_keys[key].type == PD_TYPE_ADDRESS;
+}
 
 /* perf's letter for a cpumode. */
-char mode_letter(uint16_t mode);
-
-#endif
+char mode_letter(uint32_t mode);

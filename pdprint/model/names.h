@@ -2,8 +2,7 @@
  * A histogram's strings as they are compared and shown.  Each has a rank: its place in byte
  * order, which equal strings share.  No name at all is the same as "[unknown]".
  */
-#ifndef PDPRINT_MODEL_NAMES_H
-#define PDPRINT_MODEL_NAMES_H
+#pragma once
 
 #include "common/hist/hist.h"
 
@@ -28,5 +27,3 @@ void names_free(struct names *names);
 
 /* Append the name of this rank, escaped.  Each is escaped only once. */
 void names_put(struct names *names, uint32_t rank, struct pd_buffer *out);
-
-#endif

@@ -2,8 +2,7 @@
  * Functions that share a name: overloads, statics, instantiations.  They are kept apart where one
  * build has several, and otherwise the name is enough, so that different builds add up.
  */
-#ifndef PDPRINT_MODEL_NAMESAKES_H
-#define PDPRINT_MODEL_NAMESAKES_H
+#pragma once
 
 #include "common/hist/hist.h"
 
@@ -15,5 +14,3 @@ enum namesake_style {
 
 /* Call it once, before h is shown. */
 void namesakes_settle(struct pd_hist *h, enum namesake_style style);
-
-#endif

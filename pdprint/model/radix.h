@@ -1,6 +1,5 @@
 /* A stable sort by number that needs no comparisons: rows are many, and their ties are long. */
-#ifndef PDPRINT_MODEL_RADIX_H
-#define PDPRINT_MODEL_RADIX_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -12,5 +11,3 @@ struct sortable {
 
 /* By rising key.  scratch has room for count items. */
 void radix_sort(struct sortable *items, struct sortable *scratch, size_t count);
-
-#endif

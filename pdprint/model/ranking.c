@@ -48,7 +48,7 @@ static uint32_t line_for(struct ranking *ranking, uint32_t event, uint32_t row, 
 	uint64_t values[PD_KEYS];
 
 	for (uint32_t column = 0; column < ranking->nr_keys; column++)
-		values[column] = ranking->keys[column]->value(&subject);
+		values[column] = key_value(ranking->keys[column], &subject);
 	if (!ranking->per_sample) {
 		struct pd_probe probe;
 		const struct line *line = find_line(ranking, event, values, &probe);
@@ -67,10 +67,9 @@ static uint32_t line_for(struct ranking *ranking, uint32_t event, uint32_t row, 
 /* Whether two rows give the same line when they are given the same frame. */
 static inline bool alike(const struct pd_row *a, const struct pd_row *b)
 {
-	return a->event == b->event && a->comm == b->comm && a->pid == b->pid &&
-	       a->tgid == b->tgid && a->cpu == b->cpu && a->time == b->time && a->host == b->host &&
-	       a->parent == b->parent && a->trace == b->trace && a->source == b->source &&
-	       a->mispredict == b->mispredict;
+#define SAME(id, name, ...) a->name == b->name &&
+	return PD_KEY_TABLE(SAME, PD_KEY_SKIP) a->event == b->event && a->time == b->time &&
+	       a->source == b->source;
 }
 
 uint32_t ranking_line_of(struct ranking *ranking, uint32_t row, uint32_t frame)
@@ -246,6 +245,7 @@ void ranking_init(struct ranking *ranking, const struct pd_hist *h,
 			      .options = *options,
 			      .per_sample = h->flags & PD_HIST_SAMPLES,
 			      .nr_keys = h->nr_keys,
+			      .keys = h->keys,
 			      .recent = pd_alloc(h->frames.count, sizeof(*ranking->recent)) };
 	ranking->children = h->flags & PD_HIST_CHILDREN && !ranking->per_sample;
 	names_init(&ranking->names, h, escape);
@@ -253,8 +253,6 @@ void ranking_init(struct ranking *ranking, const struct pd_hist *h,
 		memcpy(ranking->names.file_rank, ranking->names.rank,
 		       h->strings.count * sizeof(uint32_t));
 	link_events(ranking);
-	for (uint32_t column = 0; column < h->nr_keys; column++)
-		ranking->keys[column] = key_of(h->keys[column]);
 	for (uint32_t n = 0; n < h->rows.count; n++)
 		add_row(ranking, n);
 	if (options->group)
@@ -302,5 +300,5 @@ void ranking_put_event(struct ranking *ranking, uint32_t event, struct pd_buffer
 void ranking_put_key(struct ranking *ranking, const struct line *line, uint32_t column,
 		     struct pd_buffer *out)
 {
-	ranking->keys[column]->put(&ranking->names, ranking_value(ranking, line, column), out);
+	key_put(ranking->keys[column], &ranking->names, ranking_value(ranking, line, column), out);
 }

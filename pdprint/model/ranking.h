@@ -3,8 +3,7 @@
  * come by event, then by time if that is the first key, then by falling period (with children
  * first, if they are wanted), then by key.  Under PD_HIST_SAMPLES each row is a line, in its place.
  */
-#ifndef PDPRINT_MODEL_RANKING_H
-#define PDPRINT_MODEL_RANKING_H
+#pragma once
 
 #include "pdprint/model/keys.h"
 #include "pdprint/model/radix.h"
@@ -42,7 +41,7 @@ struct ranking {
 	struct names names;
 	bool children, per_sample, has_guests;
 	uint32_t nr_keys;
-	const struct key *keys[PD_KEYS];
+	const enum pd_key *keys;
 	struct ranking_event *events;
 
 	PD_ARRAY(struct line) lines;  /* as they were met; ranking_line() has their order */
@@ -102,5 +101,3 @@ uint64_t ranking_value(const struct ranking *ranking, const struct line *line, u
 void ranking_put_event(struct ranking *ranking, uint32_t event, struct pd_buffer *out);
 void ranking_put_key(struct ranking *ranking, const struct line *line, uint32_t column,
 		     struct pd_buffer *out);
-
-#endif

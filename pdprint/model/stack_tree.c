@@ -2,81 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/base/message.h"
 #include "pdprint/model/radix.h"
 #include "pdprint/model/total.h"
-
-/* The name of an event without its core type, if it has one.  The caller frees it. */
-static char *joined_name(const char *name)
-{
-	static const char *const core_pmus[] = { "cpu_", "armv", "apple_" };
-	const char *open = strchr(name, '/'), *close = strrchr(name, '/');
-
-	for (size_t i = 0; open != close && i < PD_COUNT(core_pmus); i++)
-		if (strncmp(name, core_pmus[i], strlen(core_pmus[i])) == 0)
-			return pd_format("%.*s%s%s", (int)(close - open - 1), open + 1,
-					 close[1] ? ":" : "", close + 1);
-	return pd_strdup(name);
-}
-
-static void leave_out(struct event_choice *choice, const char *name)
-{
-	for (size_t i = 0; i < choice->left_out.count; i++)
-		if (strcmp(choice->left_out.items[i], name) == 0)
-			return;
-	*PD_PUSH(choice->left_out) = pd_strdup(name);
-	pd_warn("this format holds one event, so it shows %s and leaves out %s; "
-		"choose with pdhist -e",
-		choice->name, name);
-}
-
-static bool is_counted(const struct pd_hist *h, const struct pd_row *row)
-{
-	return !(h->frames.items[row->frame].flags & PD_FRAME_FILTERED);
-}
-
-bool *event_choose(struct event_choice *choice, const struct pd_hist *h)
-{
-	bool *chosen = pd_alloc(h->events.count + 1, sizeof(*chosen));
-
-	for (size_t n = 0; n < h->rows.count; n++)
-		chosen[h->rows.items[n].event] |= is_counted(h, &h->rows.items[n]);
-	for (size_t event = 0; event < h->events.count; event++) {
-		if (!chosen[event])
-			continue;
-
-		char *name = joined_name(pd_hist_text(h, h->events.items[event].name));
-
-		if (!choice->name)
-			choice->name = pd_strdup(name);
-		chosen[event] = strcmp(name, choice->name) == 0;
-		if (!chosen[event])
-			leave_out(choice, name);
-		free(name);
-	}
-	return chosen;
-}
-
-bool *event_match(const struct event_choice *choice, const struct pd_hist *h)
-{
-	bool *chosen = pd_alloc(h->events.count + 1, sizeof(*chosen));
-
-	for (size_t event = 0; choice->name && event < h->events.count; event++) {
-		char *name = joined_name(pd_hist_text(h, h->events.items[event].name));
-
-		chosen[event] = strcmp(name, choice->name) == 0;
-		free(name);
-	}
-	return chosen;
-}
-
-void event_choice_free(struct event_choice *choice)
-{
-	for (size_t i = 0; i < choice->left_out.count; i++)
-		free(choice->left_out.items[i]);
-	free(choice->left_out.items);
-	free(choice->name);
-}
 
 struct builder {
 	struct stack_tree *stacks;
@@ -136,7 +63,7 @@ static uint32_t *place_rows(struct stack_tree *s, const struct pd_hist *h,
 	for (uint32_t n = 0; n < h->rows.count; n++) {
 		const struct pd_row *row = &h->rows.items[n];
 
-		if (chosen[row->event] && is_counted(h, row))
+		if (chosen[row->event] && row_is_counted(h, row))
 			order[count++] =
 			    (struct sortable){ names->comms ? names->comms[row->comm] : 0, n };
 	}

@@ -1,26 +1,9 @@
 /* One event's stacks, by name alone: what folded stacks and flame graphs are made of. */
-#ifndef PDPRINT_MODEL_STACK_TREE_H
-#define PDPRINT_MODEL_STACK_TREE_H
+#pragma once
 
+#include "pdprint/model/events.h"
 #include "pdprint/model/names.h"
 #include "pdprint/model/tree.h"
-
-/* Which event is shown.  It holds from one histogram to the next.  Zero it to begin. */
-struct event_choice {
-	/* With no core type: "cycles" for "cpu_atom/cycles/".  NULL until there is one. */
-	char *name;
-	PD_ARRAY(char *) left_out;
-};
-
-/*
- * Say for each of h's events whether it is the chosen one, in an array that the caller frees.
- * The first with samples is chosen, and each of the others is named once in a warning.
- */
-bool *event_choose(struct event_choice *choice, const struct pd_hist *h);
-
-/* The same for another histogram, but with no new choice and no warning. */
-bool *event_match(const struct event_choice *choice, const struct pd_hist *h);
-void event_choice_free(struct event_choice *choice);
 
 struct stack {
 	uint32_t node; /* its innermost frame */
@@ -51,5 +34,3 @@ struct stack_names {
 void stack_tree_init_named(struct stack_tree *s, const struct pd_hist *h,
 			   const struct stack_names *names, const bool *chosen);
 void stack_tree_free(struct stack_tree *s);
-
-#endif

@@ -1,10 +1,7 @@
 /* Each thread's counter values, from READ records. */
-#ifndef PDPRINT_MODEL_THREAD_COUNTS_H
-#define PDPRINT_MODEL_THREAD_COUNTS_H
+#pragma once
 
 #include "common/hist/hist.h"
 
 /* One sum for each process, thread and event, in that order.  The caller frees. */
 struct pd_thread_count *thread_counts_sum(const struct pd_hist *h, size_t *count);
-
-#endif

@@ -1,6 +1,5 @@
 /* Sums of samples and periods. */
-#ifndef PDPRINT_MODEL_TOTAL_H
-#define PDPRINT_MODEL_TOTAL_H
+#pragma once
 
 #include "common/hist/hist.h"
 
@@ -25,5 +24,3 @@ static inline bool reaches_percent(uint64_t part, uint64_t whole, double percent
 {
 	return 100 * (double)part >= percent * (double)whole;
 }
-
-#endif

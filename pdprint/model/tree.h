@@ -2,8 +2,7 @@
  * A prefix tree of named frames.  Node 0 is the root, and a
  * parent's number is below its child's.
  */
-#ifndef PDPRINT_MODEL_TREE_H
-#define PDPRINT_MODEL_TREE_H
+#pragma once
 
 #include "common/base/index.h"
 #include "common/base/memory.h"
@@ -55,5 +54,3 @@ static inline uint32_t tree_next(const struct tree *t, uint32_t node)
 		node = nodes[node].parent;
 	return nodes[node].sibling;
 }
-
-#endif

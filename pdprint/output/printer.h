@@ -1,6 +1,5 @@
 /* Where the text goes.  Append to `text`, and end each line with printer_end_line(). */
-#ifndef PDPRINT_OUTPUT_PRINTER_H
-#define PDPRINT_OUTPUT_PRINTER_H
+#pragma once
 
 #include "common/base/io.h"
 #include "pdprint/model/stack_tree.h"
@@ -49,5 +48,3 @@ static inline void printer_end_line(struct printer *p)
 	if (p->text.size >= PRINTER_BLOCK)
 		printer_flush(p);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What output to a terminal gets: its width, colour and a pager. */
-#ifndef PDPRINT_OUTPUT_TERMINAL_H
-#define PDPRINT_OUTPUT_TERMINAL_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,5 +22,3 @@ struct terminal terminal_of(int fd, enum colour_choice choice);
  * error if it is a terminal.  The process then waits for the pager when it exits.
  */
 void pager_start(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Appending text and numbers to a buffer, without printf where there is one per cell. */
-#ifndef PDPRINT_OUTPUT_TEXT_H
-#define PDPRINT_OUTPUT_TEXT_H
+#pragma once
 
 #include "common/base/message.h"
 
@@ -37,5 +36,3 @@ void text_cut(struct pd_buffer *b, size_t start, size_t width, const char *mark)
 /* Pad the text from offset start to the buffer's end until it is width columns wide. */
 void align_left(struct pd_buffer *b, size_t start, size_t width);
 void align_right(struct pd_buffer *b, size_t start, size_t width, char fill);
-
-#endif

@@ -1,6 +1,5 @@
 /* The tree behind a flame graph: a node for each box, named by a label from labels.h. */
-#ifndef PDPRINT_PICTURE_FLAME_H
-#define PDPRINT_PICTURE_FLAME_H
+#pragma once
 
 #include "pdprint/picture/labels.h"
 
@@ -32,5 +31,3 @@ uint32_t flame_next(const struct flame *f, uint32_t node, uint64_t least);
  */
 void flame_put(const struct flame *f, const struct labels *labels, uint64_t least,
 	       struct pd_buffer *out);
-
-#endif

@@ -57,11 +57,11 @@ static void put_columns(struct page *page)
 {
 	put_text(page->out, ",\"columns\":[");
 	for (uint32_t column = 0; column < page->ranking.nr_keys; column++) {
-		const struct key *key = page->ranking.keys[column];
+		enum pd_key key = page->ranking.keys[column];
 
 		put_comma(page->out);
-		put_format(page->out, "{\"heading\":\"%s\",\"numeric\":%s}", key->heading,
-			   key->kind == KEY_TEXT ? "false" : "true");
+		put_format(page->out, "{\"heading\":\"%s\",\"numeric\":%s}", pd_keys[key].heading,
+			   key_aligns_right(key) ? "true" : "false");
 	}
 	put_char(page->out, ']');
 }

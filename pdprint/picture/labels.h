@@ -1,6 +1,5 @@
 /* What the boxes of a flame graph stand for: functions and commands, numbered in name order. */
-#ifndef PDPRINT_PICTURE_LABELS_H
-#define PDPRINT_PICTURE_LABELS_H
+#pragma once
 
 #include "pdprint/model/stack_tree.h"
 
@@ -42,5 +41,3 @@ static inline struct func *function_of(const struct labels *l, uint32_t label)
 
 /* Append the listed ones as JSON (calls.js has the type, Func), and number them. */
 void labels_put(struct labels *l, struct pd_buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Untrusted text in SVG and HTML.  What comes in here has been through pd_put_escaped(). */
-#ifndef PDPRINT_PICTURE_MARKUP_H
-#define PDPRINT_PICTURE_MARKUP_H
+#pragma once
 
 #include "pdprint/output/text.h"
 
@@ -16,5 +15,3 @@ void put_quoted(struct pd_buffer *out, const char *text);
 /* The comma before an item of JSON, unless it is the first in its brackets. */
 void put_comma(struct pd_buffer *out);
 void put_item(struct pd_buffer *out, uint64_t number); /* after such a comma */
-
-#endif

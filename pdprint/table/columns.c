@@ -45,14 +45,14 @@ static uint64_t figure_of(const struct ranking *ranking, const struct figure *f,
 
 static void put_key(const struct table *t, uint32_t number, const struct line *line)
 {
-	const struct key *key = t->ranking->keys[number];
+	enum pd_key key = t->ranking->keys[number];
 	struct pd_buffer *b = &t->printer->text;
 
-	if (key->level) {
+	if (pd_keys[key].type == PD_TYPE_FUNCTION) {
 		struct subject subject = ranking_subject(t->ranking, line->row, line->frame);
 
 		put_char(b, '[');
-		put_char(b, key->level(&subject));
+		put_char(b, key_level(key, &subject));
 		put_text(b, "] ");
 	}
 	ranking_put_key(t->ranking, line, number, b);
@@ -214,12 +214,12 @@ void columns_choose(struct table *t)
 		if (is_wanted(t, &figures[n]))
 			add_figure(t, &figures[n]);
 	for (uint32_t n = 0; n < t->ranking->nr_keys; n++) {
-		const struct key *key = t->ranking->keys[n];
+		enum pd_key key = t->ranking->keys[n];
 
 		if (!(t->hidden_keys >> n & 1))
-			*PD_PUSH(t->columns) = (struct column){ .heading = key->heading,
+			*PD_PUSH(t->columns) = (struct column){ .heading = pd_keys[key].heading,
 								.number = n,
-								.right = key->kind != KEY_TEXT };
+								.right = key_aligns_right(key) };
 	}
 	if (!t->printer->opt->separator)
 		set_widths(t);

@@ -1,6 +1,5 @@
 /* The columns of one event's or group's table: which there are, how wide, and their cells. */
-#ifndef PDPRINT_TABLE_COLUMNS_H
-#define PDPRINT_TABLE_COLUMNS_H
+#pragma once
 
 #include "pdprint/output/printer.h"
 
@@ -28,5 +27,3 @@ void columns_choose(struct table *t);
 
 /* Append a cell with no padding.  Returns its share in percent, or 0 if it is none. */
 double column_put(const struct table *t, const struct column *c, const struct line *line);
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of the format for people. */
-#ifndef PDPRINT_TABLE_PARTS_H
-#define PDPRINT_TABLE_PARTS_H
+#pragma once
 
 #include "pdprint/format/format.h"
 #include "pdprint/model/callgraph.h"
@@ -16,5 +15,3 @@ void table_copy_line(const struct table *t, const struct line *line, struct pd_b
 
 /* The call graph that stands below a line. */
 void graph_print(struct printer *p, const struct callgraphs *all, const struct line *line);
-
-#endif

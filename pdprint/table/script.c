@@ -93,7 +93,7 @@ static void put_other_keys(const struct script *s, const struct line *line)
 
 		if (placed >> key & 1)
 			continue;
-		put_format(&s->printer->text, " %s=", pd_key_name(key));
+		put_format(&s->printer->text, " %s=", pd_keys[key].name);
 		ranking_put_key(s->ranking, line, n, &s->printer->text);
 	}
 }

@@ -55,7 +55,7 @@ static void put_title(const struct table *t)
 	for (uint32_t n = 0; n < ranking->nr_keys; n++) {
 		if (!(t->hidden_keys >> n & 1))
 			continue;
-		put_format(b, "# %s: ", pd_key_name(ranking->hist->keys[n]));
+		put_format(b, "# %s: ", pd_keys[ranking->hist->keys[n]].name);
 		ranking_put_key(ranking, ranking_line(ranking, t->start), n, b);
 		put_char(b, '\n');
 	}

@@ -1,6 +1,5 @@
 /* The browser's view of a function's instructions. */
-#ifndef PDPRINT_TUI_CODE_H
-#define PDPRINT_TUI_CODE_H
+#pragma once
 
 #include "pdprint/options.h"
 
@@ -10,5 +9,3 @@
  */
 char *code_browse(const struct pd_hist *h, uint32_t event, const struct pd_frame *frame,
 		  struct annotate_options options);
-
-#endif

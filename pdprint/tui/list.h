@@ -2,8 +2,7 @@
  * A scrolling list with a title, a heading and a status line: what
  * every screen of the browser is.
  */
-#ifndef PDPRINT_TUI_LIST_H
-#define PDPRINT_TUI_LIST_H
+#pragma once
 
 #include "pdprint/tui/screen.h"
 
@@ -22,5 +21,3 @@ bool list_move(struct list *list, uint32_t key); /* false if it is no key for mo
 /* Show a list that can only be read, until it is left.  False if the terminal has gone. */
 bool list_read(struct list *list);
 void list_free(struct list *list);
-
-#endif

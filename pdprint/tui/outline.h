@@ -1,6 +1,5 @@
 /* What the browser lists: one event's lines that pass the zoom and the search, with open stacks. */
-#ifndef PDPRINT_TUI_OUTLINE_H
-#define PDPRINT_TUI_OUTLINE_H
+#pragma once
 
 #include "pdprint/model/callgraph.h"
 #include "pdprint/table/columns.h"
@@ -43,5 +42,3 @@ void outline_free(struct outline *o);
 bool outline_set_open(struct outline *o, size_t item, bool open, bool all);
 
 double outline_describe(void *outline, size_t item, struct pd_buffer *text); /* for a list */
-
-#endif

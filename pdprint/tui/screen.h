@@ -1,6 +1,5 @@
 /* The terminal as the browser uses it.  Keys come from /dev/tty, as standard input has the data. */
-#ifndef PDPRINT_TUI_SCREEN_H
-#define PDPRINT_TUI_SCREEN_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -37,5 +36,3 @@ size_t screen_height(void);
 void screen_put(size_t line, enum style style, const struct pd_buffer *text);
 
 uint32_t screen_read_key(void); /* after showing what was put */
-
-#endif

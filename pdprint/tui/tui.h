@@ -1,9 +1,6 @@
 /* --tui: browse a histogram in the terminal. */
-#ifndef PDPRINT_TUI_TUI_H
-#define PDPRINT_TUI_TUI_H
+#pragma once
 
 #include "pdprint/format/format.h"
 
 extern const struct format tui_format;
-
-#endif

@@ -1,6 +1,5 @@
 /* Attaching to processes that may be creating threads meanwhile. */
-#ifndef PDRECORD_CAPTURE_ATTACH_H
-#define PDRECORD_CAPTURE_ATTACH_H
+#pragma once
 
 #include "pdrecord/target/target.h"
 
@@ -15,5 +14,3 @@ struct attacher {
  * the target.  True if some may have both; see twins.h.
  */
 bool attach(const struct attacher *attacher, struct target *target, const struct options *opt);
-
-#endif

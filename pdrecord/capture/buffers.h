@@ -1,6 +1,5 @@
 /* The rings that the kernel fills: one for each CPU, and for an AUX event a second one. */
-#ifndef PDRECORD_CAPTURE_BUFFERS_H
-#define PDRECORD_CAPTURE_BUFFERS_H
+#pragma once
 
 #include "pdrecord/capture/counters.h"
 #include "pdrecord/capture/ring.h"
@@ -23,5 +22,3 @@ void buffers_announce(const struct buffers *buffers, const struct counters *set,
 		      struct pd_buffer *b);
 
 void buffers_unmap(struct buffers *buffers);
-
-#endif

@@ -1,6 +1,5 @@
 /* Open events: a descriptor for each event, CPU and thread. */
-#ifndef PDRECORD_CAPTURE_COUNTERS_H
-#define PDRECORD_CAPTURE_COUNTERS_H
+#pragma once
 
 #include <poll.h>
 #include <signal.h>
@@ -48,5 +47,3 @@ bool counter_read(const struct counter *counter, struct reading *reading);
 bool counters_kept_place(const struct counters *set);
 
 void counters_close(struct counters *set);
-
-#endif

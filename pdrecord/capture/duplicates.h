@@ -3,8 +3,7 @@
  * and passes both on to its children.  The twins see the same things under different ids, so for
  * each thread, event and CPU, only the id that speaks first is heard.  Zero it to begin.
  */
-#ifndef PDRECORD_CAPTURE_DUPLICATES_H
-#define PDRECORD_CAPTURE_DUPLICATES_H
+#pragma once
 
 #include "common/record/meta.h"
 
@@ -29,5 +28,3 @@ bool duplicates_repeats(struct duplicates *duplicates, const struct pd_event *ev
 			const struct pd_record *rec, int cpu);
 
 void duplicates_free(struct duplicates *duplicates);
-
-#endif

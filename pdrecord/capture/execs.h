@@ -3,8 +3,7 @@
  * It gives no word of that but an EXIT record right after the exec, before anything is mapped.
  * Zero it to begin.
  */
-#ifndef PDRECORD_CAPTURE_EXECS_H
-#define PDRECORD_CAPTURE_EXECS_H
+#pragma once
 
 #include "common/record/meta.h"
 
@@ -30,5 +29,3 @@ void execs_end_round(struct execs *e);
 
 /* Likewise, and say how many there were.  unsure: the last records may be missing.  Frees all. */
 void execs_finish(struct execs *e, bool unsure);
-
-#endif

@@ -1,6 +1,5 @@
 /* The next best thing to an event that the kernel refuses. */
-#ifndef PDRECORD_CAPTURE_FALLBACK_H
-#define PDRECORD_CAPTURE_FALLBACK_H
+#pragma once
 
 #include "pdrecord/event/event.h"
 
@@ -19,5 +18,3 @@ typedef int open_fn(struct event *event, const void *where);
 int fallback_open(struct event *event, open_fn *open, const void *where, struct fallbacks *taken);
 
 void fallbacks_report(const struct fallbacks *taken, bool counting);
-
-#endif

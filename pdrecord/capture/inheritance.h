@@ -3,8 +3,7 @@
  * dummy event, opened on a thread after all the others, that reports context switches.  Whoever
  * it reports on has inherited it, and so the rest too.  Any failure only means less evidence.
  */
-#ifndef PDRECORD_CAPTURE_INHERITANCE_H
-#define PDRECORD_CAPTURE_INHERITANCE_H
+#pragma once
 
 #include "pdrecord/system/id_set.h"
 
@@ -15,5 +14,3 @@ void witnesses_add(struct witnesses *w, int tid);
 bool witnesses_vouch(struct witnesses *w, int tid);
 
 void witnesses_free(struct witnesses *w);
-
-#endif

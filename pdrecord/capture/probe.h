@@ -1,6 +1,5 @@
 /* Questions that only the kernel can answer, by opening events for a moment. */
-#ifndef PDRECORD_CAPTURE_PROBE_H
-#define PDRECORD_CAPTURE_PROBE_H
+#pragma once
 
 #include "pdrecord/event/event.h"
 
@@ -15,5 +14,3 @@ bool probe_has_kernel(void);
 
 /* False if the PMU has no room for that group beside those that are pinned; true if in doubt. */
 bool probe_group_fits(const struct event_list *events, size_t leader);
-
-#endif

@@ -1,6 +1,5 @@
 /* Records on their way out.  A thread of its own writes them, so no reader can hold us up. */
-#ifndef PDRECORD_CAPTURE_QUEUE_H
-#define PDRECORD_CAPTURE_QUEUE_H
+#pragma once
 
 #include "common/stream/writer.h"
 
@@ -17,5 +16,3 @@ size_t queue_size(struct queue *q); /* the bytes that are not yet written */
 
 /* Wait until all is written, finish the stream, and free q.  False if the reader has gone. */
 bool queue_close(struct queue *q);
-
-#endif

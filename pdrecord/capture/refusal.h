@@ -1,6 +1,5 @@
 /* When the kernel says no: each of these names the cause and the cure, and exits 1. */
-#ifndef PDRECORD_CAPTURE_REFUSAL_H
-#define PDRECORD_CAPTURE_REFUSAL_H
+#pragma once
 
 #include "pdrecord/event/event.h"
 #include "pdrecord/target/target.h"
@@ -17,5 +16,3 @@ _Noreturn void refusal_of_group(const struct event *members, size_t count,
 				const struct event *misfit);
 _Noreturn void refusal_of_filter(const struct event *event, int error);
 _Noreturn void refusal_of_rings(size_t count, size_t bytes, int error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The reading end of a kernel ring buffer.  It makes no system calls, so any memory will do. */
-#ifndef PDRECORD_CAPTURE_RING_H
-#define PDRECORD_CAPTURE_RING_H
+#pragma once
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
@@ -25,5 +24,3 @@ void ring_put_time_conv(const struct ring *ring, struct pd_buffer *records);
 
 /* Likewise for AUX data, if any is waiting, as an AUXTRACE record of that queue and CPU. */
 void ring_read_aux(const struct ring *ring, uint32_t queue, int cpu, struct pd_buffer *records);
-
-#endif

@@ -1,6 +1,5 @@
 /* From the rings to the queue: what is kept, what is dropped, and the account of it. */
-#ifndef PDRECORD_CAPTURE_SAMPLER_H
-#define PDRECORD_CAPTURE_SAMPLER_H
+#pragma once
 
 #include "pdrecord/capture/buffers.h"
 #include "pdrecord/capture/queue.h"
@@ -15,5 +14,3 @@ void sampler_round(struct sampler *s);
 
 /* Once the counters are disabled: the last round, -s's totals and all losses.  Frees s. */
 void sampler_finish(struct sampler *s);
-
-#endif

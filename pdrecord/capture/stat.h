@@ -1,6 +1,5 @@
 /* --stat: counts in the records that `perf stat report` reads. */
-#ifndef PDRECORD_CAPTURE_STAT_H
-#define PDRECORD_CAPTURE_STAT_H
+#pragma once
 
 #include "pdrecord/capture/counters.h"
 
@@ -14,5 +13,3 @@ void stat_put_round(struct pd_buffer *b, const struct event_list *events,
 
 /* Warn of events that were enabled all along and never counted. */
 void stat_report(const struct event_list *events, const struct counters *set);
-
-#endif

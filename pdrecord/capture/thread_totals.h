@@ -2,8 +2,7 @@
  * -s.  The kernel writes a READ record when a thread that inherited an event ends, but none for
  * the thread that it was opened on.  That one's total is what the others leave.
  */
-#ifndef PDRECORD_CAPTURE_THREAD_TOTALS_H
-#define PDRECORD_CAPTURE_THREAD_TOTALS_H
+#pragma once
 
 #include "common/record/meta.h"
 #include "common/record/readings.h"
@@ -16,5 +15,3 @@ void thread_totals_note(struct pd_readings *told, const struct pd_event *event,
 /* Append a READ record for each counter that has something left. */
 void thread_totals_put(struct pd_readings *told, const struct counters *set,
 		       const struct pd_meta *meta, struct pd_buffer *b);
-
-#endif

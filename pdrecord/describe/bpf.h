@@ -1,6 +1,5 @@
 /* The BPF programs that are loaded already, of which the kernel will say nothing. */
-#ifndef PDRECORD_DESCRIBE_BPF_H
-#define PDRECORD_DESCRIBE_BPF_H
+#pragma once
 
 #include "pdrecord/event/event.h"
 
@@ -9,5 +8,3 @@
  * in kallsyms.  Without CAP_SYS_ADMIN, or if the kernel hides its addresses, there are none.
  */
 void bpf_put(struct pd_buffer *b, const struct event_list *events);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a stream says first: its events, and the machine that it comes from. */
-#ifndef PDRECORD_DESCRIBE_HEADER_H
-#define PDRECORD_DESCRIBE_HEADER_H
+#pragma once
 
 #include "pdrecord/event/event.h"
 #include "pdrecord/event/pmu.h"
@@ -15,5 +14,3 @@ void header_put_attrs(struct pd_buffer *b, const struct event_list *events); /* 
  * first event and no time.
  */
 void made_up_end(struct pd_buffer *b, size_t start, const struct event *first);
-
-#endif

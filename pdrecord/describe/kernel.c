@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/binary/elf_id.h"
+#include "common/binary/kernel.h"
 #include "common/record/sideband.h"
 #include "pdrecord/describe/header.h"
 #include "pdrecord/system/machine.h"
@@ -45,7 +45,7 @@ static struct mapping find_text(void)
 {
 	FILE *file = machine_open("/proc/kallsyms");
 	uint64_t size = text_size(), text = 0, stext = 0, etext = 0;
-	struct mapping map = { .name = "[kernel.kallsyms]_text" };
+	struct mapping map = { .name = PD_KERNEL_NAME "_text" };
 	char line[1024], *end;
 
 	if (!file)
@@ -68,7 +68,7 @@ static struct mapping find_text(void)
 	}
 	fclose(file);
 	if (!text && stext)
-		strlcpy(map.name, "[kernel.kallsyms]_stext", sizeof(map.name));
+		strlcpy(map.name, PD_KERNEL_NAME "_stext", sizeof(map.name));
 	map.start = map.pgoff = text ? text : stext;
 	map.len = etext > map.start ? etext - map.start : 0;
 	return map;
@@ -134,7 +134,7 @@ void kernel_put(struct pd_buffer *b, const struct event_list *events)
 {
 	struct mappings modules = { 0 };
 
-	put_build_id(b, "[kernel.kallsyms]", "/sys/kernel/notes");
+	put_build_id(b, PD_KERNEL_NAME, PD_KERNEL_NOTES);
 	if (!event_list_samples_kernel(events))
 		return;
 

@@ -1,6 +1,5 @@
 /* From the options to the attrs that the kernel is asked for. */
-#ifndef PDRECORD_EVENT_ATTRS_H
-#define PDRECORD_EVENT_ATTRS_H
+#pragma once
 
 #include "pdrecord/event/event.h"
 #include "pdrecord/event/pmu.h"
@@ -9,5 +8,3 @@
 /* Never empty.  Exits 2 on misuse, and 1 if the machine lacks what an event needs. */
 struct event_list event_list_of(const struct options *opt, const struct target *target,
 				const struct pmus *pmus);
-
-#endif

@@ -1,6 +1,5 @@
 /* Call stacks and branch stacks: --call-graph and -j. */
-#ifndef PDRECORD_EVENT_CALL_GRAPH_H
-#define PDRECORD_EVENT_CALL_GRAPH_H
+#pragma once
 
 #include <linux/perf_event.h>
 #include <stdint.h>
@@ -20,5 +19,3 @@ char *call_graph_parse(const char *text, struct call_graph *graph);
 char *branch_filter_parse(const char *text, uint64_t *bits); /* adds PERF_SAMPLE_BRANCH_* */
 
 void call_graph_ask(const struct call_graph *graph, struct perf_event_attr *attr);
-
-#endif

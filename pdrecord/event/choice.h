@@ -1,6 +1,5 @@
 /* Which events the options name, with their groups, filters, cgroups and CPUs. */
-#ifndef PDRECORD_EVENT_CHOICE_H
-#define PDRECORD_EVENT_CHOICE_H
+#pragma once
 
 #include "pdrecord/event/event.h"
 #include "pdrecord/event/pmu.h"
@@ -9,5 +8,3 @@
 /* Never empty.  Exits 2 on misuse, and 1 if the machine lacks what an event needs. */
 struct event_list events_choose(const struct options *opt, const struct target *target,
 				const struct pmus *pmus);
-
-#endif

@@ -1,6 +1,5 @@
 /* The events of a recording. */
-#ifndef PDRECORD_EVENT_EVENT_H
-#define PDRECORD_EVENT_EVENT_H
+#pragma once
 
 #include <linux/perf_event.h>
 
@@ -63,5 +62,3 @@ char *event_name(const struct event *event);
 
 bool event_is_dummy(const struct event *event);
 bool event_takes_counter(const struct event *event); /* one of a PMU's few */
-
-#endif

@@ -1,6 +1,5 @@
 /* The names that mean the same on every machine: hardware, software and cache events. */
-#ifndef PDRECORD_EVENT_GENERIC_H
-#define PDRECORD_EVENT_GENERIC_H
+#pragma once
 
 #include "pdrecord/system/machine.h"
 
@@ -14,5 +13,3 @@ bool generic_find_raw(const char *name, struct generic *found); /* such as r1a8 
 
 /* The usual name of each, and with `all` the other spellings of hardware and software events. */
 struct names generic_names(bool all);
-
-#endif

@@ -1,6 +1,5 @@
 /* --list. */
-#ifndef PDRECORD_EVENT_LIST_H
-#define PDRECORD_EVENT_LIST_H
+#pragma once
 
 #include "pdrecord/event/pmu.h"
 
@@ -9,5 +8,3 @@
  * whose name or kind matches any.  False if there are none.
  */
 bool events_print(const struct pmus *pmus, char *const patterns[]);
-
-#endif

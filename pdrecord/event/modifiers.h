@@ -1,6 +1,5 @@
 /* The letters after an event or a group, as in cycles:upp. */
-#ifndef PDRECORD_EVENT_MODIFIERS_H
-#define PDRECORD_EVENT_MODIFIERS_H
+#pragma once
 
 #include "pdrecord/event/event.h"
 #include "pdrecord/event/scan.h"
@@ -9,5 +8,3 @@
 
 /* Apply the letters that come next to these events.  A group's come after its members' own. */
 bool modifiers_parse(struct scanner *s, struct event *events, size_t count, bool of_group);
-
-#endif

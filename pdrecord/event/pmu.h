@@ -1,6 +1,5 @@
 /* The machine's sources of events, as sysfs describes them. */
-#ifndef PDRECORD_EVENT_PMU_H
-#define PDRECORD_EVENT_PMU_H
+#pragma once
 
 #include <linux/perf_event.h>
 
@@ -40,5 +39,3 @@ enum field_result { FIELD_SET, FIELD_UNKNOWN, FIELD_TOO_BIG, FIELD_UNUSABLE };
 /* Put value in the bits that the PMU's format gives that field; *max is the most they hold. */
 enum field_result pmu_set_field(const struct pmu *pmu, const char *field, uint64_t value,
 				struct perf_event_attr *attr, uint64_t *max);
-
-#endif

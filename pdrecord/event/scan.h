@@ -1,6 +1,5 @@
 /* What the parsers of events and of filters share.  They never exit, so they can be fuzzed. */
-#ifndef PDRECORD_EVENT_SCAN_H
-#define PDRECORD_EVENT_SCAN_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -26,5 +25,3 @@ bool scan_number(const char *text, uint64_t *value);
 
 /* Exit with the problem, if there is one, as an error in the argument of flag. */
 void scan_check(const struct scanner *s, const char *flag);
-
-#endif

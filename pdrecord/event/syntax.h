@@ -1,6 +1,5 @@
 /* The argument of -e.  pdrecord(1) has the grammar.  Nothing here opens an event. */
-#ifndef PDRECORD_EVENT_SYNTAX_H
-#define PDRECORD_EVENT_SYNTAX_H
+#pragma once
 
 #include "pdrecord/event/event.h"
 #include "pdrecord/event/pmu.h"
@@ -11,5 +10,3 @@
  * On a CPU with several core types, a hardware event, or a group with one, comes once for each.
  */
 bool events_parse(struct scanner *s, const struct pmus *pmus, struct event_list *events);
-
-#endif

@@ -1,6 +1,5 @@
 /* The kernel's tracepoints, and their formats for the stream. */
-#ifndef PDRECORD_EVENT_TRACEFS_H
-#define PDRECORD_EVENT_TRACEFS_H
+#pragma once
 
 #include "pdrecord/system/machine.h"
 
@@ -17,5 +16,3 @@ char *tracefs_fields(const char *tracepoint);
 
 /* Append the TRACING_DATA record that describes these, if there are any.  Sorts them. */
 void tracefs_put(struct pd_buffer *b, struct names *tracepoints);
-
-#endif

@@ -1,6 +1,5 @@
 /* --filter's expressions on the fields of a sample, such as "period > 1000 && cpu == 1". */
-#ifndef PDRECORD_FILTER_FILTER_H
-#define PDRECORD_FILTER_FILTER_H
+#pragma once
 
 #include "common/record/sample.h"
 #include "pdrecord/event/scan.h"
@@ -20,5 +19,3 @@ struct filter {
 bool filter_parse(struct scanner *s, struct filter *filter);
 
 bool filter_keeps(const struct filter *filter, const struct pd_sample *sample);
-
-#endif

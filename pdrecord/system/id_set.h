@@ -1,6 +1,5 @@
 /* Sets of CPU numbers or task ids.  Zero one to begin, and free(items) to end. */
-#ifndef PDRECORD_SYSTEM_ID_SET_H
-#define PDRECORD_SYSTEM_ID_SET_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -22,5 +21,3 @@ bool id_set_add_cpus(struct id_set *set, const char *text);
 /* Add the numbers that name entries of a folder, such as /proc; none if it cannot be read. */
 void id_set_add_folder(struct id_set *set, const char *path);
 void id_set_add_threads(struct id_set *set, int pid);
-
-#endif

@@ -2,8 +2,7 @@
  * The files in /sys and /proc that describe the machine.  If PD_SYSROOT is set, they are looked
  * for under that folder.  Every string that is returned is the caller's to free.
  */
-#ifndef PDRECORD_SYSTEM_MACHINE_H
-#define PDRECORD_SYSTEM_MACHINE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -31,5 +30,3 @@ char *machine_field(const char *path, const char *key);
 
 /* The value of the sysctl kernel.NAME. */
 long machine_setting(const char *name, long fallback);
-
-#endif

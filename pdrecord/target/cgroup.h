@@ -1,11 +1,8 @@
 /* -G. */
-#ifndef PDRECORD_TARGET_CGROUP_H
-#define PDRECORD_TARGET_CGROUP_H
+#pragma once
 
 /*
  * The folder of a cgroup that is named as in /proc/PID/cgroup, or by its whole path.  Exits 1 if
  * there is none.  The caller frees it.
  */
 char *cgroup_folder(const char *name);
-
-#endif

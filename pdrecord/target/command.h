@@ -1,6 +1,5 @@
 /* The command to run.  It gets SIGTERM if pdrecord dies first, for whatever reason. */
-#ifndef PDRECORD_TARGET_COMMAND_H
-#define PDRECORD_TARGET_COMMAND_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -27,5 +26,3 @@ bool command_has_ended(struct command *command);
  * outlives that by a second, and SIGKILL five seconds later.  So end the orphans that it leaves.
  */
 int command_finish(struct command *command, struct stop_request stop);
-
-#endif

@@ -1,6 +1,5 @@
 /* The signals that end a recording: SIGINT, SIGTERM, SIGHUP and SIGPIPE. */
-#ifndef PDRECORD_TARGET_SIGNALS_H
-#define PDRECORD_TARGET_SIGNALS_H
+#pragma once
 
 #include <signal.h>
 #include <stdbool.h>
@@ -21,5 +20,3 @@ sigset_t signals_catch(pid_t child);
 void signals_enter_writer(void); /* leave the calling thread SIGPIPE, and that alone */
 struct stop_request signals_stop_request(void);
 _Noreturn void signals_die_of_pipe(void); /* as any filter would have, long before */
-
-#endif

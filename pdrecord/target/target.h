@@ -1,6 +1,5 @@
 /* Where to sample: which CPUs, and which threads. */
-#ifndef PDRECORD_TARGET_TARGET_H
-#define PDRECORD_TARGET_TARGET_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -34,5 +33,3 @@ bool target_thread_has_run(int tid); /* whether it has had a CPU and left it, or
 
 /* The process that a task belongs to, or 0 if there is no such task. */
 int target_process_of(int tid);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the libFuzzer targets share. */
-#ifndef FUZZ_H
-#define FUZZ_H
+#pragma once
 
 #include "common/stream/writer.h"
 
@@ -18,5 +17,3 @@ struct pd_writer *fuzz_writer(size_t choice);
 /* Read the ends of what a parser has lent, so that the sanitizer checks its bounds. */
 void fuzz_touch(const void *data, size_t size);
 void fuzz_touch_text(const char *text);
-
-#endif

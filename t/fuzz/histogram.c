@@ -3,6 +3,7 @@
 
 #include "common/hist/load.h"
 #include "common/stream/perf_file.h"
+#include "pdhist/output/save.h"
 #include "t/fuzz/fuzz.h"
 
 static void visit_frame(const struct pd_hist *h, uint32_t number)
@@ -20,7 +21,7 @@ static void visit_frame(const struct pd_hist *h, uint32_t number)
 static void visit(const struct pd_hist *h)
 {
 	for (size_t n = 0; n < h->nr_keys; n++)
-		fuzz_touch_text(pd_key_name(h->keys[n]));
+		fuzz_touch_text(pd_keys[h->keys[n]].name);
 	for (size_t n = 1; n < h->nodes.count; n++) {
 		if (h->nodes.items[n].caller >= n)
 			abort();
@@ -48,7 +49,7 @@ static void use(struct pd_hist *h)
 	struct pd_writer *out = fuzz_writer(1);
 
 	visit(h);
-	pd_hist_write(out, h);
+	save_histogram(out, h);
 	pd_writer_close(out);
 	pd_hist_free(h);
 }

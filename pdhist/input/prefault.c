@@ -1,4 +1,4 @@
-#include "common/stream/prefault.h"
+#include "pdhist/input/prefault.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -18,7 +18,7 @@ struct job {
 	bool unmap;
 };
 
-struct pd_prefaulter {
+struct prefaulter {
 	pthread_t thread;
 	sem_t filled, free;
 	struct job jobs[JOBS];
@@ -33,7 +33,7 @@ static void await(sem_t *count)
 
 static void *work(void *context)
 {
-	struct pd_prefaulter *prefaulter = context;
+	struct prefaulter *prefaulter = context;
 
 	for (size_t n = 0;; n++) {
 		await(&prefaulter->filled);
@@ -50,14 +50,19 @@ static void *work(void *context)
 	}
 }
 
-static void post(struct pd_prefaulter *prefaulter, struct job job)
+static void post(struct prefaulter *prefaulter, struct job job)
 {
 	await(&prefaulter->free);
 	prefaulter->jobs[prefaulter->posted++ % JOBS] = job;
 	sem_post(&prefaulter->filled);
 }
 
-struct pd_prefaulter *pd_prefaulter_start(void)
+static void later(void *prefaulter, void *data, size_t size, bool unmap)
+{
+	post(prefaulter, (struct job){ .data = data, .size = size, .unmap = unmap });
+}
+
+struct prefaulter *prefaulter_start(struct pd_reader *in)
 {
 	cpu_set_t cpus;
 	sigset_t all, old;
@@ -65,7 +70,7 @@ struct pd_prefaulter *pd_prefaulter_start(void)
 	if (sched_getaffinity(0, sizeof(cpus), &cpus) == 0 && CPU_COUNT(&cpus) < 2)
 		return NULL;
 
-	struct pd_prefaulter *prefaulter = pd_alloc(1, sizeof(*prefaulter));
+	struct prefaulter *prefaulter = pd_alloc(1, sizeof(*prefaulter));
 
 	sem_init(&prefaulter->filled, 0, 0);
 	sem_init(&prefaulter->free, 0, JOBS);
@@ -76,24 +81,16 @@ struct pd_prefaulter *pd_prefaulter_start(void)
 		prefaulter = NULL;
 	}
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	if (prefaulter)
+		pd_reader_map_with(in, later, prefaulter);
 	return prefaulter;
 }
 
-void pd_prefaulter_stop(struct pd_prefaulter *prefaulter)
+void prefaulter_stop(struct prefaulter *prefaulter)
 {
 	if (!prefaulter)
 		return;
 	post(prefaulter, (struct job){ 0 });
 	pthread_join(prefaulter->thread, NULL);
 	free(prefaulter);
-}
-
-void pd_prefaulter_populate(struct pd_prefaulter *prefaulter, void *data, size_t size)
-{
-	post(prefaulter, (struct job){ .data = data, .size = size });
-}
-
-void pd_prefaulter_unmap(struct pd_prefaulter *prefaulter, void *data, size_t size)
-{
-	post(prefaulter, (struct job){ .data = data, .size = size, .unmap = true });
 }

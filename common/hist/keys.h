@@ -1,0 +1,48 @@
+/* The sort keys.  A new one is a line in this table, and the code that computes it. */
+#pragma once
+
+#include <stdint.h>
+
+/*
+ * A ROW key gives a row a 32-bit field of its name; the last column is that field's bit on the
+ * wire.  A PART key shows a part of a field that rows have anyway.  A key's place is its number on
+ * the wire, so add to the end only.  As in perf, pid is the thread.
+ */
+/* clang-format off */
+#define PD_KEY_TABLE(ROW, PART)                                                                    \
+	ROW(COMM, comm, "", "Command", TEXT, 3)                                                    \
+	ROW(PID, pid, "tid", "Pid", NUMBER, 7)                                                     \
+	ROW(TGID, tgid, "", "Tgid", NUMBER, 8)                                                     \
+	PART(DSO, dso, "", "Shared Object", OBJECT, frame)                                         \
+	PART(SYMBOL, symbol, "sym", "Symbol", FUNCTION, frame)                                     \
+	ROW(PARENT, parent, "", "Parent symbol", TEXT, 14)                                         \
+	ROW(CPU, cpu, "", "CPU", NUMBER, 9)                                                        \
+	PART(ADDR, addr, "", "Address", ADDRESS, frame)                                            \
+	PART(SRCLINE, srcline, "", "Source:Line", LINE, frame)                                     \
+	PART(SRCFILE, srcfile, "", "Source File", FILE, frame)                                     \
+	ROW(TRACE, trace, "", "Trace output", TEXT, 15)                                            \
+	PART(DSO_FROM, dso_from, "", "Source Shared Object", OBJECT, source)                       \
+	PART(DSO_TO, dso_to, "", "Target Shared Object", OBJECT, frame)                            \
+	PART(SYMBOL_FROM, symbol_from, "sym_from", "Source Symbol", FUNCTION, source)              \
+	PART(SYMBOL_TO, symbol_to, "sym_to", "Target Symbol", FUNCTION, frame)                     \
+	ROW(MISPREDICT, mispredict, "", "Branch Mispredicted", VERDICT, 12)                        \
+	ROW(HOST, host, "", "Host", TEXT, 13)                                                      \
+	PART(TIME, time, "", "Time", TIME, time)
+
+#define PD_KEY_SKIP(...)
+#define PD_KEY_NUMBER(id, ...) PD_KEY_##id,
+enum pd_key { PD_KEY_TABLE(PD_KEY_NUMBER, PD_KEY_NUMBER) PD_KEYS };
+
+enum pd_key_type {
+	PD_TYPE_TEXT, PD_TYPE_NUMBER, PD_TYPE_VERDICT, /* of ROW keys: a string, signed, or below */
+	PD_TYPE_OBJECT, PD_TYPE_FUNCTION, PD_TYPE_ADDRESS, PD_TYPE_LINE, PD_TYPE_FILE, PD_TYPE_TIME,
+};
+/* clang-format on */
+
+enum pd_verdict_value { PD_VERDICT_UNKNOWN, PD_VERDICT_NO, PD_VERDICT_YES };
+
+extern const struct pd_key_info {
+	const char *name, *alias, *heading; /* the heading is perf report's */
+	enum pd_key_type type;
+	uint8_t offset; /* of its field in a struct pd_row */
+} pd_keys[PD_KEYS];

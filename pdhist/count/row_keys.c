@@ -1,0 +1,45 @@
+/* The key NAME is computed by NAME_of(), without which this does not compile. */
+#include "pdhist/count/row_keys.h"
+
+#include <stdio.h>
+
+#include "pdhist/count/trace.h"
+
+static uint32_t comm_of(struct counter *c, const struct moment *m)
+{
+	char unnamed[16];
+
+	if (m->thread->comm)
+		return pd_hist_string(&c->hist, m->thread->comm);
+	snprintf(unnamed, sizeof(unnamed), ":%d", m->thread->tid);
+	return pd_hist_string(&c->hist, unnamed);
+}
+
+static uint32_t trace_of(struct counter *c, const struct moment *m)
+{
+	const char *text = m->event->attr.type == PERF_TYPE_TRACEPOINT
+			       ? trace_text(&c->tracer, &c->in->meta, m->event, m->sample)
+			       : NULL;
+
+	return text ? pd_hist_string(&c->hist, text) : 0;
+}
+
+#define pid_of(c, m) (m)->thread->tid
+#define tgid_of(c, m) (m)->tgid
+#define cpu_of(c, m) (m)->cpu
+
+/* Merging works out the first two, and each branch has its own verdict. */
+#define parent_of(c, m) 0
+#define host_of(c, m) 0
+#define mispredict_of(c, m) 0
+
+struct pd_row row_keys_compute(struct counter *c, const struct moment *moment)
+{
+	struct pd_row row = { 0 };
+
+#define COMPUTE(id, name, ...)                                                                     \
+	if (c->plan.counted.mask & KEY(id))                                                        \
+		row.name = name##_of(c, moment);
+	PD_KEY_TABLE(COMPUTE, PD_KEY_SKIP)
+	return row;
+}

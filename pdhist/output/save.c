@@ -1,0 +1,109 @@
+#include "pdhist/output/save.h"
+
+#include <stdlib.h>
+
+#include "common/hist/load.h"
+
+enum { NUMBER_MAX = 10 }; /* bytes */
+
+static inline unsigned char *encode(unsigned char *p, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*p++ = (unsigned char)(value | 0x80);
+	*p++ = (unsigned char)value;
+	return p;
+}
+
+static void put_numbers(struct pd_buffer *b, const uint64_t *numbers, size_t count)
+{
+	unsigned char *p = pd_extend(b, NUMBER_MAX * count);
+
+	for (size_t n = 0; n < count; n++)
+		p = encode(p, numbers[n]);
+	b->size = (size_t)(p - b->data);
+}
+
+static void put_number(struct pd_buffer *b, uint64_t number)
+{
+	put_numbers(b, &number, 1);
+}
+
+static inline uint64_t value_of(const void *item, struct pd_field field)
+{
+	const char *at = (const char *)item + field.offset;
+
+	return field.size == sizeof(uint64_t) ? pd_load64(at) : pd_load32(at);
+}
+
+static void put_item(struct pd_buffer *b, const struct pd_fields *layout, const void *item)
+{
+	uint64_t numbers[PD_COUNT(layout->fields)];
+
+	for (size_t n = 0; n < layout->count; n++)
+		numbers[n] = value_of(item, layout->fields[n]);
+	put_numbers(b, numbers, layout->count);
+}
+
+/* The items from number `first` on. */
+#define PUT_LIST(b, layout, array, first)                                                          \
+	do {                                                                                       \
+		put_number(b, (array).count - (first));                                            \
+		for (size_t n = (first); n < (array).count; n++)                                   \
+			put_item(b, layout, &(array).items[n]);                                    \
+	} while (0)
+
+/* A mask of the fields that are not 0, then those. */
+static void put_row(struct pd_buffer *b, const struct pd_row *row)
+{
+	uint64_t present[1 + PD_COUNT(pd_wire.row.fields)], mask = 0;
+	size_t count = 1;
+
+	for (size_t n = 0; n < pd_wire.row.count; n++) {
+		uint64_t value = value_of(row, pd_wire.row.fields[n]);
+
+		present[count] = value;
+		count += value != 0;
+		mask |= (uint64_t)(value != 0) << n;
+	}
+	present[0] = mask;
+	put_numbers(b, present, count);
+}
+
+static void put_names(struct pd_buffer *b, const struct pd_hist *h)
+{
+	put_number(b, h->strings.count - 1);
+	pd_put(b, h->text.data + 1, h->text.size - 1);
+	PUT_LIST(b, &pd_wire.object, h->objects, 1);
+	PUT_LIST(b, &pd_wire.frame, h->frames, 1);
+	put_number(b, h->nodes.count - 1);
+	for (size_t n = 1; n < h->nodes.count; n++)
+		put_numbers(
+		    b, (uint64_t[]){ n - h->nodes.items[n].caller, h->nodes.items[n].frame }, 2);
+}
+
+static void put_counts(struct pd_buffer *b, const struct pd_hist *h)
+{
+	PUT_LIST(b, &pd_wire.event, h->events, 0);
+	PUT_LIST(b, &pd_wire.thread_count, h->thread_counts, 0);
+	put_number(b, h->rows.count);
+	for (size_t n = 0; n < h->rows.count; n++)
+		put_row(b, &h->rows.items[n]);
+}
+
+void save_histogram(struct pd_writer *out, const struct pd_hist *h)
+{
+	struct pd_buffer bytes = { 0 }, records = { 0 };
+
+	put_item(&bytes, &pd_wire.head, h);
+	put_number(&bytes, h->nr_keys);
+	for (size_t n = 0; n < h->nr_keys; n++)
+		put_number(&bytes, h->keys[n]);
+	put_names(&bytes, h);
+	put_counts(&bytes, h);
+	if (bytes.size > PD_PAYLOAD_MAX)
+		pd_fail("the histogram is larger than 1 GB, which is the limit; use fewer keys");
+	pd_put_pieces(&records, PD_UPDATE_HISTOGRAM, PD_HIST_VERSION, bytes.data, bytes.size);
+	pd_write_records(out, records.data, records.size);
+	free(bytes.data);
+	free(records.data);
+}

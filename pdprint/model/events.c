@@ -1,0 +1,99 @@
+#include "pdprint/model/events.h"
+
+#include <stdlib.h>
+
+#include "common/base/message.h"
+#include "common/record/event_name.h"
+#include "pdprint/model/total.h"
+
+static char *family_of(const struct pd_hist *h, size_t event)
+{
+	return pd_event_family(pd_hist_text(h, h->events.items[event].name), false);
+}
+
+void events_join(struct pd_hist *h)
+{
+	uint32_t *firsts = pd_alloc(h->events.count, sizeof(*firsts));
+	bool *joined = pd_alloc(h->events.count, sizeof(*joined));
+
+	for (uint32_t n = 0; n < h->events.count; n++) {
+		char *name = family_of(h, n);
+		struct pd_hist_event *event = &h->events.items[n];
+
+		event->name = pd_hist_string(h, name);
+		firsts[n] = pd_hist_find_event(h, name, joined);
+		joined[n] = firsts[n] != n;
+		free(name);
+		if (!joined[n])
+			continue;
+
+		struct pd_hist_event *first = &h->events.items[firsts[n]];
+
+		total_add(&first->all, event->all.samples, event->all.period);
+		total_add(&first->kept, event->kept.samples, event->kept.period);
+		event->all = event->kept = (struct pd_total){ 0 };
+	}
+	for (size_t n = 0; n < h->rows.count; n++)
+		h->rows.items[n].event = firsts[h->rows.items[n].event];
+	free(joined);
+	free(firsts);
+}
+
+static void leave_out(struct event_choice *choice, const char *name)
+{
+	for (size_t i = 0; i < choice->left_out.count; i++)
+		if (strcmp(choice->left_out.items[i], name) == 0)
+			return;
+	*PD_PUSH(choice->left_out) = pd_strdup(name);
+	pd_warn("this format holds one event, so it shows %s and leaves out %s; "
+		"choose with pdhist -e",
+		choice->name, name);
+}
+
+bool row_is_counted(const struct pd_hist *h, const struct pd_row *row)
+{
+	return !(h->frames.items[row->frame].flags & PD_FRAME_FILTERED);
+}
+
+bool *event_choose(struct event_choice *choice, const struct pd_hist *h)
+{
+	bool *chosen = pd_alloc(h->events.count + 1, sizeof(*chosen));
+
+	for (size_t n = 0; n < h->rows.count; n++)
+		chosen[h->rows.items[n].event] |= row_is_counted(h, &h->rows.items[n]);
+	for (size_t event = 0; event < h->events.count; event++) {
+		if (!chosen[event])
+			continue;
+
+		char *name = family_of(h, event);
+
+		if (!choice->name)
+			choice->name = pd_strdup(name);
+		chosen[event] = strcmp(name, choice->name) == 0;
+		if (!chosen[event])
+			leave_out(choice, name);
+		free(name);
+	}
+	return chosen;
+}
+
+bool *event_match(const struct event_choice *choice, const struct pd_hist *h)
+{
+	bool *chosen = pd_alloc(h->events.count + 1, sizeof(*chosen));
+
+	for (size_t event = 0; choice->name && event < h->events.count; event++) {
+		char *name = family_of(h, event);
+
+		chosen[event] = strcmp(name, choice->name) == 0;
+		free(name);
+	}
+	return chosen;
+}
+
+void event_choice_free(struct event_choice *choice)
+{
+	for (size_t i = 0; i < choice->left_out.count; i++)
+		free(choice->left_out.items[i]);
+	free(choice->left_out.items);
+	free(choice->name);
+}

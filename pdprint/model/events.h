@@ -1,0 +1,27 @@
+/* Events as pictures and folded stacks see them: one on several core types counts as one. */
+#pragma once
+
+#include "common/hist/hist.h"
+
+/* False for a row that is there only for its callers' sake. */
+bool row_is_counted(const struct pd_hist *h, const struct pd_row *row);
+
+/* Give the first of each such family its name, and the rows and totals of all. */
+void events_join(struct pd_hist *h);
+
+/* Which event is shown.  It holds from one histogram to the next.  Zero it to begin. */
+struct event_choice {
+	/* With no core type: "cycles" for "cpu_atom/cycles/".  NULL until there is one. */
+	char *name;
+	PD_ARRAY(char *) left_out;
+};
+
+/*
+ * Say for each of h's events whether it is the chosen one, in an array that the caller frees.
+ * The first with samples is chosen, and each of the others is named once in a warning.
+ */
+bool *event_choose(struct event_choice *choice, const struct pd_hist *h);
+
+/* The same for another histogram, but with no new choice and no warning. */
+bool *event_match(const struct event_choice *choice, const struct pd_hist *h);
+void event_choice_free(struct event_choice *choice);
