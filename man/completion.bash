@@ -8,6 +8,11 @@ _pd_list() {
 	mapfile -t COMPREPLY < <(compgen -P "$before" -W "$1" -- "${word##*,}")
 }
 
+# A program's long options, less those that follow a name, as in "after pdhist --sort".
+_pd_options() {
+	"$1" --help | sed 's/pd[a-z]* --[a-z-]*//g' | grep -oE -- '--[a-z][a-z-]*' | sort -u
+}
+
 _pd() {
 	local program=$1 word=$2 previous=$3 n
 
@@ -32,7 +37,7 @@ _pd() {
 		;;
 	*)
 		if [[ $word == -* ]]; then
-			_pd_list "$("$program" --help | grep -oE -- '--[a-z][a-z-]*' | sort -u)"
+			_pd_list "$(_pd_options "$program")"
 		fi
 		;;
 	esac

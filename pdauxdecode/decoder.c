@@ -1,3 +1,9 @@
+/*
+ * AUX data names threads but not their processes, so each payload is held for a round, until
+ * the COMM and FORK records from before it are in; past HELD_MAX, the oldest is decoded early.
+ * Its samples are older than the records around them, so a FINISHED_ROUND is passed on only
+ * when queues.h allows it.
+ */
 #include "pdauxdecode/decoder.h"
 
 #include <inttypes.h>

@@ -26,7 +26,8 @@ static const char usage[] =
     "      --itrace=d       the same, in the working folder unless --dump-dir is given\n"
     "  -i, --input FILE     read this, not standard input\n"
     "  -o, --output FILE    write a perf.data file, not a stream\n"
-    "  -z[LEVEL]            compress the output with zstd\n";
+    "  -z[LEVEL], --compression-level[=LEVEL]\n"
+    "                       compress the output with zstd\n";
 
 static void parse_itrace(struct options *opt, const char *letters)
 {

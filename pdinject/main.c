@@ -17,7 +17,7 @@ struct options {
 };
 
 static const char usage[] =
-    "usage: pdinject [-bjs] [--cache] [OPTION...] [-z[LEVEL]] [-i FILE] [-o FILE]\n"
+    "usage: pdinject [-b] [-j] [-s] [--cache] [OPTION...] [-i FILE] [-o FILE]\n"
     "Pass a recording on, adding what the kernel did not say.\n"
     "\n"
     "  -b, --build-ids      add the build-id of each binary that is hit\n"
@@ -29,7 +29,8 @@ static const char usage[] =
     "  -s, --sched-stat     charge sleep time to the stack that went to sleep\n"
     "  -i, --input FILE     read FILE, not standard input\n"
     "  -o, --output FILE    write a perf.data file, not a stream\n"
-    "  -z[LEVEL]            compress the output with zstd\n";
+    "  -z[LEVEL], --compression-level[=LEVEL]\n"
+    "                       compress the output with zstd\n";
 
 static const struct option long_options[] = {
 	PD_LONG_OPTIONS,

@@ -40,6 +40,7 @@ static const char usage[] =
     "      --dry-run           write only the header, for pdprint --header\n"
     "      --stat              count the events rather than sample them\n"
     "  -I, --interval MS       with --stat, write the counts this often\n"
+    "                          (also --interval-print)\n"
     "Where and when:\n"
     "  -a, --all-cpus          everything, while COMMAND runs\n"
     "  -C, --cpu LIST          on these CPUs, such as 0,2-3\n"
@@ -66,7 +67,8 @@ static const char usage[] =
     "  -m, --mmap-pages N[,M]  each CPU's buffer (default: 512K) and AUX buffer\n"
     "      --buffer SIZE       hold this much for a slow reader (default: 64M)\n"
     "  -o, --output FILE       write a perf.data file, not a stream\n"
-    "  -z[LEVEL]               compress with zstd\n";
+    "  -z[LEVEL], --compression-level[=LEVEL]\n"
+    "                          compress with zstd\n";
 
 static const struct option long_options[] = {
 	PD_LONG_OPTIONS,

@@ -16,7 +16,8 @@ static const char usage[] =
     "  -i, --input FILE     read FILE, not standard input\n"
     "  -o, --output FILE    write a perf.data file, not a stream\n"
     "  -m, --memory SIZE    sort through a file in TMPDIR beyond SIZE (default 256M)\n"
-    "  -z[LEVEL]            compress the output with zstd\n";
+    "  -z[LEVEL], --compression-level[=LEVEL]\n"
+    "                       compress the output with zstd\n";
 
 static const struct option long_options[] = {
 	PD_LONG_OPTIONS,

@@ -1,3 +1,9 @@
+/*
+ * pd_order merges what is in memory, and yields spans of records as the input's rounds release
+ * them.  When it is full, all that it holds becomes a sorted run in the spill file, and later spans
+ * are merged with those runs a record at a time.  The output gets rounds of its own: one every
+ * ROUND_BYTES, and up to two where the input had one.
+ */
 #include "pdsort/sort.h"
 
 #include <inttypes.h>

@@ -1,3 +1,9 @@
+/*
+ * A runtime announces its dump by mapping it.  From then on its anonymous mappings are dropped, and
+ * each function in the dump gets an ELF file and an MMAP2 record instead.  A dump that ends within
+ * a record is lagging: FINISHED_ROUND is withheld until it catches up, so that later stages do not
+ * release samples before the mappings that name them.
+ */
 #include "pdinject/jit/jit.h"
 
 #include <errno.h>

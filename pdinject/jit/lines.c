@@ -53,8 +53,8 @@ static bool changes_file(const struct jit_code *code, size_t n)
 static void put_line_header(struct pd_buffer *b, const struct jit_code *code)
 {
 	/*
-	 * The least instruction, is_stmt, line base and range, the opcodes and their operands, no
-	 * folders.
+	 * In order: the least instruction's length, is_stmt, the line base and range,
+	 * the opcodes and their operands, and an empty list of folders.
 	 */
 	static const unsigned char fields[] = { 1, 1, 0, 1, LINE_OPCODES, 0, 1, 1, 1, 0 };
 

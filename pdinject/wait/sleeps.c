@@ -1,3 +1,8 @@
+/*
+ * Records are taken in time order, and each thread's latest sched_switch sample is kept back.  When
+ * a sched_stat_* sample says how long that thread waited, the kept sample goes out in its place,
+ * with the wait's time and period.  A thread's exit discards what was kept.
+ */
 #include "pdinject/wait/sleeps.h"
 
 #include <byteswap.h>

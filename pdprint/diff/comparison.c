@@ -1,3 +1,8 @@
+/*
+ * Events are paired by name, and the baseline is ranked anew under the later histogram's keys.
+ * Each line's keys are spelled out as one string, under which both sides add their weights.  A
+ * change is significant if it exceeds STANDARD_ERRORS, given the two counts of samples.
+ */
 #include "pdprint/diff/comparison.h"
 
 #include <stdlib.h>
@@ -9,11 +14,11 @@ enum { NO_EVENT = UINT16_MAX, STANDARD_ERRORS = 3 };
 /* For each of the baseline's events, the one of that name afterwards, if both have samples. */
 static uint32_t *match_events(const struct pd_hist *before, const struct pd_hist *after)
 {
-	uint32_t *twins = pd_alloc(before->events.count, sizeof(*twins));
+	uint32_t *matches = pd_alloc(before->events.count, sizeof(*matches));
 	bool *taken = pd_alloc(before->events.count, sizeof(*taken)), any = false;
 
 	for (size_t n = 0; n < before->events.count; n++) {
-		twins[n] = NO_EVENT;
+		matches[n] = NO_EVENT;
 		taken[n] = !before->events.items[n].all.samples;
 	}
 	for (uint32_t event = 0; event < after->events.count; event++) {
@@ -24,7 +29,7 @@ static uint32_t *match_events(const struct pd_hist *before, const struct pd_hist
 		uint32_t n = pd_hist_find_event(before, name, taken);
 
 		if (n < before->events.count) {
-			twins[n] = event;
+			matches[n] = event;
 			any = taken[n] = true;
 		} else {
 			pd_warn("--diff: the baseline has no samples of %s, which is left out",
@@ -34,7 +39,7 @@ static uint32_t *match_events(const struct pd_hist *before, const struct pd_hist
 	free(taken);
 	if (!any)
 		pd_fail("--diff: no event has samples in both; record both with the same -e");
-	return twins;
+	return matches;
 }
 
 /* The baseline as if it had been made with after's keys.  It borrows all its tables. */

@@ -142,12 +142,12 @@ static void show_attr(struct dump *d)
 /* perf reads a file whose features are malformed, so that is no damage here either. */
 static void show_feature(struct dump *d)
 {
-	struct describer facts = { d->meta, true, show_fact, d->b };
+	struct describer describer = { d->meta, true, show_fact, d->b };
 	uint64_t id = pd_u64(&d->c);
 
 	dump_name(d->b, "feature");
 	put_feature_name(d->b, id);
-	if (!feature_describe(&facts, id, d->c)) {
+	if (!feature_describe(&describer, id, d->c)) {
 		dump_line(d->b, "malformed:");
 		show_bytes(d);
 	}

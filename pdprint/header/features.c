@@ -8,7 +8,7 @@
 
 /* One feature on its way to the listener. */
 struct reading {
-	const struct describer *facts;
+	const struct describer *describer;
 	const char *name; /* of its first or only fact */
 	struct pd_cursor c;
 	struct pd_buffer value;
@@ -21,7 +21,7 @@ static void tell(struct reading *r, const char *name)
 {
 	if (r->value.size && !r->c.overrun) {
 		put_char(&r->value, '\0');
-		r->facts->tell(r->facts->context, name, (const char *)r->value.data);
+		r->describer->tell(r->describer->context, name, (const char *)r->value.data);
 	}
 	r->value.size = 0;
 }
@@ -102,7 +102,7 @@ static void read_siblings(struct reading *r, const char *name)
 /* Each part after the first two was added by a later perf. */
 static void read_topology(struct reading *r)
 {
-	struct pd_cursor nrcpus = pd_feature(r->facts->meta, PD_FEATURE_NRCPUS);
+	struct pd_cursor nrcpus = pd_feature(r->describer->meta, PD_FEATURE_NRCPUS);
 	uint32_t count = pd_u32(&nrcpus);
 	const unsigned char *places = NULL, *dies = NULL;
 
@@ -351,13 +351,13 @@ void put_feature_name(struct pd_buffer *out, uint64_t feature)
 		put_format(out, "FEATURE_%" PRIu64, feature);
 }
 
-bool feature_describe(const struct describer *facts, uint64_t feature, struct pd_cursor payload)
+bool feature_describe(const struct describer *describer, uint64_t feature, struct pd_cursor payload)
 {
 	const struct feature *known = feature_of(feature);
-	struct reading r = { facts, known ? known->name : "unknown feature", payload, { 0 } };
+	struct reading r = { describer, known ? known->name : "unknown feature", payload, { 0 } };
 	bool is_mark = known && known->read == read_mark;
 
-	if ((!facts->all && !(known && known->brief)) || (!pd_left(&payload) && !is_mark))
+	if ((!describer->all && !(known && known->brief)) || (!pd_left(&payload) && !is_mark))
 		return true;
 	if (known)
 		known->read(&r);

@@ -11,7 +11,8 @@ struct describer {
 };
 
 /* Tell what a feature holds.  False, after what was whole, if it is malformed. */
-bool feature_describe(const struct describer *facts, uint64_t feature, struct pd_cursor payload);
+bool feature_describe(const struct describer *describer, uint64_t feature,
+		      struct pd_cursor payload);
 
 /* Append a name such as HOSTNAME. */
 void put_feature_name(struct pd_buffer *out, uint64_t feature);

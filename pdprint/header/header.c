@@ -55,12 +55,12 @@ static void warn_malformed(uint32_t feature)
 
 void header_print(const struct pd_meta *meta, const struct pd_buffer *build_ids, struct printer *p)
 {
-	struct describer facts = { meta, p->opt->show_info, print_fact, p };
+	struct describer describer = { meta, p->opt->show_info, print_fact, p };
 
 	p->opt->format->listings->begin(p, LISTING_HEADER);
 	for (uint32_t id = 0; id < PD_FEATURES; id++)
 		if (meta->features[id].present &&
-		    !feature_describe(&facts, id, pd_feature(meta, id)))
+		    !feature_describe(&describer, id, pd_feature(meta, id)))
 			warn_malformed(id);
 	for (size_t i = 0; i < meta->events.count; i++)
 		print_event(p, meta, meta->events.items[i]);

@@ -1,5 +1,5 @@
 /*
- * The call tree behind each line of a view, as perf report has it.  A row gives its whole stack
+ * The call tree behind each line of a ranking, as in perf report.  A row gives its whole stack
  * to its own line.  With children, it gives each other line the part that begins at that line's
  * frame: down to the leaf in caller order, and up to the root in callee order.
  */
@@ -23,7 +23,7 @@ struct callgraphs {
 	PD_ARRAY(struct share) shares;
 };
 
-/* Borrows view.  Lines below min_percent will have empty trees, which saves time and memory. */
+/* Borrows ranking.  Lines below min_percent get empty trees, which saves time and memory. */
 void callgraphs_init(struct callgraphs *all, struct ranking *ranking, bool callers_first,
 		     double min_percent);
 void callgraphs_free(struct callgraphs *all);

@@ -1,3 +1,8 @@
+/*
+ * One pass finds the symbols whose frames differ in function or variant.  Only those frames are
+ * sorted, by symbol, dso and build.  If one build has several functions of a name, all that bear it
+ * are told apart: by variant, and by address where that is not enough.
+ */
 #include "pdprint/model/namesakes.h"
 
 #include <inttypes.h>

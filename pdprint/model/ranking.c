@@ -1,3 +1,9 @@
+/*
+ * Each key's value is a number that sorts as the key does, and a hash index finds the line for an
+ * event and its values.  With children, a row also visits the line of each frame in its stack; a
+ * line remembers its last visitor, so recursion counts once.  The order comes from one stable radix
+ * sort for each criterion.
+ */
 #include "pdprint/model/ranking.h"
 
 #include <stdlib.h>
@@ -83,7 +89,7 @@ uint32_t ranking_line_of(struct ranking *ranking, uint32_t row, uint32_t frame)
 	return *recent - 1;
 }
 
-const struct line *ranking_twin(struct ranking *ranking, const struct line *line, uint32_t event)
+const struct line *ranking_peer(struct ranking *ranking, const struct line *line, uint32_t event)
 {
 	struct pd_probe probe;
 
@@ -172,7 +178,7 @@ static uint64_t by_second_member(struct ranking *ranking, const struct line *lin
 {
 	uint32_t next = ranking->events[line->event].next;
 
-	return ~weight_of(ranking, next ? ranking_twin(ranking, line, next) : NULL);
+	return ~weight_of(ranking, next ? ranking_peer(ranking, line, next) : NULL);
 }
 
 static uint64_t by_self(struct ranking *ranking, const struct line *line)

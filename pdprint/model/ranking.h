@@ -14,7 +14,7 @@ struct ranking_options {
 	bool absolute;	      /* shares are of all samples, not of those that passed the filters */
 	bool group;	      /* only the lines of each group's leader are listed */
 	bool full_paths;      /* of source files */
-	bool modes;	      /* fill in view.modes */
+	bool modes;	      /* fill in ranking.modes */
 };
 
 struct line {
@@ -73,7 +73,7 @@ static inline uint32_t ranking_number(const struct ranking *ranking, const struc
 size_t ranking_event_end(const struct ranking *ranking, uint32_t event, size_t start);
 
 /* Another event's line with the same key values, or NULL. */
-const struct line *ranking_twin(struct ranking *ranking, const struct line *line, uint32_t event);
+const struct line *ranking_peer(struct ranking *ranking, const struct line *line, uint32_t event);
 
 /* The number of the line that a row gives with frame, one of its stack, in the place of its own. */
 uint32_t ranking_line_of(struct ranking *ranking, uint32_t row, uint32_t frame);

@@ -38,8 +38,8 @@ static inline uint32_t tree_child(struct tree *t, uint32_t parent, uint32_t name
 }
 
 /*
- * Order siblings by falling weight (given by node, or NULL), then by name.  Nothing may be added
- * afterwards.
+ * Order siblings by falling weight (given by node, or NULL), then by name.
+ * Nothing may be added afterwards.
  */
 void tree_sort(struct tree *t, const uint64_t *weights);
 

@@ -54,25 +54,25 @@ uint64_t *flame_match(const struct flame *f, const struct flame *baseline, uint6
 {
 	const struct tree_node *ours = f->tree.nodes.items, *theirs = baseline->tree.nodes.items;
 	uint64_t *before = pd_alloc(f->tree.nodes.count, sizeof(*before));
-	uint32_t *twins = pd_alloc(f->tree.nodes.count, sizeof(*twins));
+	uint32_t *matches = pd_alloc(f->tree.nodes.count, sizeof(*matches));
 
 	*gone = 0;
 	for (uint32_t parent = 0; parent < f->tree.nodes.count; parent++) {
 		uint32_t n = ours[parent].child;
 
-		if (parent && !twins[parent])
+		if (parent && !matches[parent])
 			continue;
-		before[parent] = baseline->totals[twins[parent]].period;
-		for (uint32_t old = theirs[twins[parent]].child; old; old = theirs[old].sibling) {
+		before[parent] = baseline->totals[matches[parent]].period;
+		for (uint32_t old = theirs[matches[parent]].child; old; old = theirs[old].sibling) {
 			while (n && ours[n].name < theirs[old].name)
 				n = ours[n].sibling;
 			if (n && ours[n].name == theirs[old].name)
-				twins[n] = old;
+				matches[n] = old;
 			else
 				*gone += baseline->totals[old].period;
 		}
 	}
-	free(twins);
+	free(matches);
 	return before;
 }
 

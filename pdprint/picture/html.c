@@ -41,14 +41,14 @@ static void put_fact(void *context, const char *name, const char *value)
 static void put_facts(struct page *page)
 {
 	const struct pd_meta *meta = page->printer->meta;
-	struct describer facts = { meta, false, put_fact, page };
+	struct describer describer = { meta, false, put_fact, page };
 
 	put_text(page->out, ",\"facts\":[");
 	if (page->hist.flags & PD_HIST_HOSTS)
 		put_fact(page, "hosts", "several were merged; what follows describes one of them");
 	for (uint32_t id = 0; id < PD_FEATURES; id++)
 		if (meta->features[id].present &&
-		    !feature_describe(&facts, id, pd_feature(meta, id)))
+		    !feature_describe(&describer, id, pd_feature(meta, id)))
 			put_fact(page, "warning", "a part of the header is malformed");
 	put_char(page->out, ']');
 }

@@ -68,7 +68,7 @@ double column_put(const struct table *t, const struct column *c, const struct li
 	}
 
 	uint64_t value =
-	    figure_of(t->ranking, c->figure, ranking_twin(t->ranking, line, c->number));
+	    figure_of(t->ranking, c->figure, ranking_peer(t->ranking, line, c->number));
 	uint64_t whole = ranking_whole(t->ranking, c->number);
 
 	if (is_count(c->figure)) {

@@ -4,8 +4,8 @@
 #include "pdprint/options.h"
 
 /*
- * Show frame's function until the user leaves it.  Returns NULL, or why not, which the caller
- * frees.
+ * Show frame's function until the user leaves it.
+ * Returns NULL, or the reason why it cannot be shown, which the caller frees.
  */
 char *code_browse(const struct pd_hist *h, uint32_t event, const struct pd_frame *frame,
 		  struct annotate_options options);

@@ -18,7 +18,7 @@ struct open_graph {
 };
 
 struct item {
-	uint32_t place; /* of its line in the view */
+	uint32_t place; /* of its line in the ranking */
 	uint32_t node;	/* in that line's call graph; 0 for the line itself */
 	uint32_t depth;
 };

@@ -1,3 +1,9 @@
+/*
+ * Open events on the known threads, then scan /proc for new ones until two scans in a row find none
+ * missed.  A new thread may or may not have inherited the events, so if one appears, all is closed
+ * and opened again with witnesses (inheritance.h).  Threads for which no witness vouches then get
+ * events of their own.
+ */
 #include "pdrecord/capture/attach.h"
 
 #include <poll.h>

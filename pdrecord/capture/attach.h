@@ -11,6 +11,6 @@ struct attacher {
 
 /*
  * See that every thread has the events, as its own or by inheritance, and add the new ones to
- * the target.  True if some may have both; see twins.h.
+ * the target.  True if some may have both; see duplicates.h.
  */
 bool attach(const struct attacher *attacher, struct target *target, const struct options *opt);

@@ -1,6 +1,6 @@
 /*
  * A thread that began while we attached may have both inherited an event and been given its own,
- * and passes both on to its children.  The twins see the same things under different ids, so for
+ * and passes both on to its children.  The two see the same things under different ids, so for
  * each thread, event and CPU, only the id that speaks first is heard.  Zero it to begin.
  */
 #pragma once
@@ -23,7 +23,7 @@ struct duplicates {
 	struct pd_index index;
 };
 
-/* Whether a record from that CPU's ring is the word of a second twin. */
+/* Whether a record from that CPU's ring comes from an id other than the one that is heard. */
 bool duplicates_repeats(struct duplicates *duplicates, const struct pd_event *event,
 			const struct pd_record *rec, int cpu);
 

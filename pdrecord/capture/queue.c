@@ -1,3 +1,8 @@
+/*
+ * A list of batches under one lock, which is never held while writing.  If the queue is empty, the
+ * caller's buffer is swapped for a spare and nothing is copied.  Otherwise the records are copied
+ * to a buffer of their exact size, so that the bytes counted are the bytes held.
+ */
 #include "pdrecord/capture/queue.h"
 
 #include <errno.h>

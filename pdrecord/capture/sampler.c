@@ -1,3 +1,9 @@
+/*
+ * A round copies every ring into one buffer, and closes the gaps left by records that are unwanted
+ * or for which the queue has no room.  Samples are dropped first, since the records that explain
+ * them have a reserve.  Drops are counted by event, and told in LOST records once a round has
+ * dropped no sample, or at the end.
+ */
 #include "pdrecord/capture/sampler.h"
 
 #include <inttypes.h>

@@ -216,7 +216,7 @@ static void plan_sampling(struct event_list *events, const struct options *opt,
 		if (opt->sample_cpu)
 			attr->sample_type |= PERF_SAMPLE_CPU;
 		if (events->count > 1 || (target->kind == TARGET_PROCESSES && !opt->no_inherit))
-			attr->sample_type |= PERF_SAMPLE_IDENTIFIER; /* see twins.h */
+			attr->sample_type |= PERF_SAMPLE_IDENTIFIER; /* see duplicates.h */
 		attr->read_format |= PERF_FORMAT_ID | PD_FORMAT_LOST;
 		attr->sample_id_all = 1;
 		attr->use_clockid = opt->use_clock;

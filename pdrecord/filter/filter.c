@@ -1,3 +1,8 @@
+/*
+ * Recursive descent turns an expression into steps in postfix order.  They run for each sample on a
+ * stack of truth values that is one 64-bit word: a comparison shifts a bit in, and AND and OR fold
+ * the lowest two into one.
+ */
 #include "pdrecord/filter/filter.h"
 
 #include <stdlib.h>

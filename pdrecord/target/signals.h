@@ -12,8 +12,8 @@ struct stop_request {
 
 /*
  * Note the first such signal.  Another, over a second later, kills the process and its child (0
- * for none), as a way out when either is stuck.  SIGCHLD is held back, except under the mask that
- * this returns.
+ * for none), as a way out when either is stuck.
+ * SIGCHLD is held back, except under the mask that this returns.
  */
 sigset_t signals_catch(pid_t child);
 
