@@ -37,9 +37,9 @@ static const char usage[] = /* with a place for the keys */
     "      --maps           list the address spaces as text\n"
     "Stacks:\n"
     "  -g, --call-graph     insist on stacks; --no-stacks drops them\n"
-    "      --children       add to each row what its callees cost\n"
+    "      --children       add to each row what its callees cost; --no-children does not\n"
     "      --max-stack N    keep the N innermost frames\n"
-    "      --inline         add inlined functions to the stacks\n"
+    "      --inline         add inlined functions to the stacks; --no-inline does not\n"
     "  -p, --parent REGEX   add the key parent: the innermost function that matches\n"
     "  -x, --exclude-other  keep only the samples that have a parent\n"
     "Filters (a LIST is a,b or file://PATH):\n"
@@ -56,7 +56,7 @@ static const char usage[] = /* with a place for the keys */
     "Every stage:\n"
     "  -i, --input FILE     read this, not standard input; repeat it to merge several\n"
     "  -o, --output FILE    write a perf.data file, not a stream\n"
-    "  -z[LEVEL]            compress the output with zstd\n";
+    "  -z, --compression-level[=N]  compress the output with zstd\n";
 
 static const struct option long_options[] = {
 	PD_LONG_OPTIONS,

@@ -1,17 +1,18 @@
 #include "common/base/index.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/message.h"
-#include "common/record/cursor.h"
 
 uint64_t pd_hash_bytes(const void *data, size_t size)
 {
 	const unsigned char *p = data;
 	uint64_t hash = size, tail = 0;
 
-	for (; size >= 8; p += 8, size -= 8) {
-		hash = (hash ^ pd_load64(p)) * 0x9e3779b97f4a7c15;
+	for (uint64_t word; size >= 8; p += 8, size -= 8) {
+		memcpy(&word, p, sizeof(word));
+		hash = (hash ^ word) * 0x9e3779b97f4a7c15;
 		hash ^= hash >> 29;
 	}
 	while (size)

@@ -32,7 +32,6 @@ void pd_gaps_warn(const char *name, uint64_t lost, uint64_t throttles)
 			lost);
 	if (throttles)
 		pd_warn("%s: the kernel throttled sampling %" PRIu64
-			" times, so the busiest code is "
-			"undercounted; record with a lower -F",
+			" times, so the busiest code is undercounted; record with a lower -F",
 			name, throttles);
 }

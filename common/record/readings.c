@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static uint64_t *find(struct pd_readings *readings, uint64_t id, int32_t tid)
+uint64_t *pd_reading_of(struct pd_readings *readings, uint64_t id, int32_t tid)
 {
 	struct pd_probe probe =
 	    pd_index_probe(&readings->index, pd_hash(pd_hash(0, id), (uint32_t)tid));
@@ -13,11 +13,6 @@ static uint64_t *find(struct pd_readings *readings, uint64_t id, int32_t tid)
 	pd_index_add(&readings->index, &probe, readings->all.count);
 	*PD_PUSH(readings->all) = (struct pd_reading){ .id = id, .tid = tid };
 	return &readings->all.items[readings->all.count - 1].value;
-}
-
-uint64_t *pd_reading_of(struct pd_readings *readings, uint64_t id)
-{
-	return find(readings, id, 0);
 }
 
 void pd_readings_read(struct pd_readings *readings, const struct pd_meta *meta,
@@ -32,7 +27,7 @@ void pd_readings_read(struct pd_readings *readings, const struct pd_meta *meta,
 		const unsigned char *item = counts->values.data + n * counts->stride;
 		uint64_t id = pd_load64(item + counts->id), value = pd_load64(item);
 		/* Inherited counters count for each thread apart, under one id. */
-		uint64_t *last = find(readings, id, event->attr.inherit ? sample->tid : 0);
+		uint64_t *last = pd_reading_of(readings, id, event->attr.inherit ? sample->tid : 0);
 		/* One that has fallen began anew. */
 		struct pd_rise rise = { pd_meta_event_by_id(meta, id),
 					value >= *last ? value - *last : value };

@@ -22,7 +22,8 @@ struct pd_readings {
 	uint64_t strays;		/* readings of no declared event */
 };
 
-uint64_t *pd_reading_of(struct pd_readings *readings, uint64_t id); /* 0 at first; briefly lent */
+/* 0 at first, and lent until the next call.  tid is 0 unless each thread has its own. */
+uint64_t *pd_reading_of(struct pd_readings *readings, uint64_t id, int32_t tid);
 
 /*
  * Fill in readings->rises with what a sample of event stands for: itself, or, if it reads counters,

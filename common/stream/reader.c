@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -99,9 +98,7 @@ static enum take take(struct pd_reader *in, struct pd_source *from, struct pd_re
 	*rec = peek(in, from, &payload);
 	if (rec->size < PD_HEADER_SIZE) {
 		pd_reader_damage(in, offset_in(s, from),
-				 "a record cannot have a size of %u; "
-				 "the rest cannot be read",
-				 rec->size);
+				 "a record cannot have a size of %u; the rest cannot be read", rec->size);
 		return BROKEN;
 	}
 	if (!have(in, from, rec->size))

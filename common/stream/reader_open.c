@@ -33,15 +33,9 @@ static const char *what_else(const struct pd_source *s)
 		return "the input is empty; check that the command before this one ran";
 	if (starts_with(s, "\x1f\x8b", 2))
 		return "this is gzip data, not a recording; pass it through zcat";
-	if (starts_with(s,
-			"\xfd"
-			"7zXZ",
-			5))
+	if (starts_with(s, "\3757zXZ", 5))
 		return "this is xz data, not a recording; pass it through xzcat";
-	if (starts_with(s,
-			"\x7f"
-			"ELF",
-			4))
+	if (starts_with(s, "\177ELF", 4))
 		return "this is an ELF file, not a recording";
 	if (starts_with(s, "PERFILE2", size < 8 ? size : 8) ||
 	    starts_with(s, "2ELIFREP", size < 8 ? size : 8))

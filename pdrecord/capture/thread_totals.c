@@ -12,7 +12,7 @@ void thread_totals_note(struct pd_readings *told, const struct pd_event *event,
 	for (uint64_t n = 0; n < counts.values.count; n++) {
 		const unsigned char *item = counts.values.data + n * counts.stride;
 
-		*pd_reading_of(told, pd_load64(item + counts.id)) += pd_load64(item);
+		*pd_reading_of(told, pd_load64(item + counts.id), 0) += pd_load64(item);
 	}
 }
 
@@ -43,7 +43,7 @@ void thread_totals_put(struct pd_readings *told, const struct counters *set,
 {
 	for (size_t i = 0; i < set->all.count; i++) {
 		const struct counter *c = &set->all.items[i];
-		uint64_t others = *pd_reading_of(told, c->id);
+		uint64_t others = *pd_reading_of(told, c->id, 0);
 		struct reading reading;
 
 		if (!c->event->attr.inherit_stat || c->tid < 0 || !counter_read(c, &reading) ||
