@@ -1,10 +1,8 @@
 #include "common/base/message.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 int pd_verbosity(int change)
 {
@@ -28,13 +26,19 @@ void pd_progress(const char *text)
 }
 
 /* One write per line, so that the stages of a pipeline do not interleave theirs. */
-__attribute__((format(printf, 2, 0))) static void say(int error, const char *format, va_list args)
+void pd_say(int level, int error, const char *format, ...)
 {
 	struct pd_buffer line = { 0 };
+	va_list args;
 	char *text;
 
+	if (pd_verbosity(0) < level)
+		return;
 	pd_progress(NULL);
-	if (vasprintf(&text, format, args) < 0) {
+	va_start(args, format);
+	int length = vasprintf(&text, format, args);
+	va_end(args);
+	if (length < 0) {
 		fprintf(stderr, "%s: out of memory\n", getprogname());
 		return;
 	}
@@ -47,47 +51,4 @@ __attribute__((format(printf, 2, 0))) static void say(int error, const char *for
 		error ? strerror(error) : "");
 	free(line.data);
 	free(text);
-}
-
-#define SAY(error, format)                                                                         \
-	do {                                                                                       \
-		va_list args;                                                                      \
-		va_start(args, format);                                                            \
-		say(error, format, args);                                                          \
-		va_end(args);                                                                      \
-	} while (0)
-
-void pd_note(const char *format, ...)
-{
-	if (pd_verbosity(0) > 0)
-		SAY(0, format);
-}
-
-void pd_warn(const char *format, ...)
-{
-	if (pd_verbosity(0) >= 0)
-		SAY(0, format);
-}
-
-void pd_error(const char *format, ...)
-{
-	SAY(0, format);
-}
-
-void pd_fail(const char *format, ...)
-{
-	SAY(0, format);
-	exit(EXIT_FAILURE);
-}
-
-void pd_fail_errno(const char *format, ...)
-{
-	SAY(errno, format);
-	exit(EXIT_FAILURE);
-}
-
-void pd_misuse(const char *format, ...)
-{
-	SAY(0, format);
-	exit(PD_EXIT_MISUSE);
 }

@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#include <stddef.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
 
 #include "common/base/utf8.h"
 
@@ -14,12 +16,15 @@ enum { PD_EXIT_MISUSE = 2 };
 
 int pd_verbosity(int change); /* adds change to it: below 0 under -q, above 0 under -v */
 
-PD_PRINTF(1) void pd_note(const char *format, ...);  /* only under -v */
-PD_PRINTF(1) void pd_warn(const char *format, ...);  /* unless -q */
-PD_PRINTF(1) void pd_error(const char *format, ...); /* always; the caller goes on, to exit 1 */
-PD_PRINTF(1) _Noreturn void pd_fail(const char *format, ...);	    /* exits 1 */
-PD_PRINTF(1) _Noreturn void pd_fail_errno(const char *format, ...); /* adds errno's text */
-PD_PRINTF(1) _Noreturn void pd_misuse(const char *format, ...);	    /* exits 2 */
+/* If the verbosity is at least level; error is an errno whose text is added, or 0. */
+PD_PRINTF(3) void pd_say(int level, int error, const char *format, ...);
+
+#define pd_note(...) pd_say(1, 0, __VA_ARGS__)	      /* only under -v */
+#define pd_warn(...) pd_say(0, 0, __VA_ARGS__)	      /* unless -q */
+#define pd_error(...) pd_say(INT_MIN, 0, __VA_ARGS__) /* always; the caller goes on, to exit 1 */
+#define pd_fail(...) (pd_error(__VA_ARGS__), exit(EXIT_FAILURE))
+#define pd_fail_errno(...) (pd_say(INT_MIN, errno, __VA_ARGS__), exit(EXIT_FAILURE))
+#define pd_misuse(...) (pd_error(__VA_ARGS__), exit(PD_EXIT_MISUSE))
 
 /* Show a line of progress, which the next message erases; NULL erases it now. */
 void pd_progress(const char *text);

@@ -2,15 +2,11 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/base/memory.h"
 
 enum { LENGTH_MAX = 128 };
-
-static size_t least(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
 
 /* The edits that turn a, of at most LENGTH_MAX bytes, into b, ignoring case. */
 static size_t edit_distance(const char *a, size_t length, const char *b)
@@ -27,7 +23,7 @@ static size_t edit_distance(const char *a, size_t length, const char *b)
 						      tolower((unsigned char)*b));
 
 			diagonal = row[n];
-			row[n] = least(replaced, least(row[n], row[n - 1]) + 1);
+			row[n] = MIN(replaced, MIN(row[n], row[n - 1]) + 1);
 		}
 	}
 	return row[length];

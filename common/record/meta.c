@@ -212,11 +212,6 @@ void pd_put_attr(struct pd_buffer *b, const void *attr, size_t attr_size, const 
 			      8 * (nr_ids - count));
 }
 
-void pd_put_payload_order(struct pd_buffer *b, bool big_endian)
-{
-	pd_put_pieces(b, PD_UPDATE_PAYLOAD_ORDER, big_endian, NULL, 0);
-}
-
 void pd_put_event_name(struct pd_buffer *b, uint64_t id, const char *name)
 {
 	size_t start = pd_record_begin(b, PD_RECORD_EVENT_UPDATE, 0);

@@ -63,8 +63,5 @@ static inline const char *pd_feature_text(const struct pd_meta *meta, enum pd_fe
 void pd_put_attr(struct pd_buffer *b, const void *attr, size_t attr_size, const void *ids,
 		 size_t nr_ids);
 
-/* Append the mark that says in which byte order opaque payloads are. */
-void pd_put_payload_order(struct pd_buffer *b, bool big_endian);
-
 /* Append the EVENT_UPDATE that names the event with this id. */
 void pd_put_event_name(struct pd_buffer *b, uint64_t id, const char *name);

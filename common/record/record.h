@@ -92,7 +92,7 @@ enum pd_update_kind {
 	PD_UPDATE_NAME,
 	PD_UPDATE_CPUS,
 	PD_UPDATE_FEATURE = 0x70640001, /* a piece of a feature that no FEATURE record can hold */
-	PD_UPDATE_PAYLOAD_ORDER,	/* the byte order of opaque payloads */
+	PD_UPDATE_PAYLOAD_ORDER,	/* its tag is 1 if opaque payloads are big-endian */
 	PD_UPDATE_HISTOGRAM,		/* a piece of a histogram */
 	PD_UPDATE_IDS,	 /* more ids of the last event than its ATTR record can hold */
 	PD_UPDATE_BEGIN, /* the promise that a PD_UPDATE_END will come */

@@ -98,7 +98,8 @@ static enum take take(struct pd_reader *in, struct pd_source *from, struct pd_re
 	*rec = peek(in, from, &payload);
 	if (rec->size < PD_HEADER_SIZE) {
 		pd_reader_damage(in, offset_in(s, from),
-				 "a record cannot have a size of %u; the rest cannot be read", rec->size);
+				 "a record cannot have a size of %u; the rest cannot be read",
+				 rec->size);
 		return BROKEN;
 	}
 	if (!have(in, from, rec->size))
@@ -277,7 +278,7 @@ static bool state_payload_order(struct pd_reader *in, const struct pd_record *ne
 	if (s->order_stated || !in->meta.events.count || next->type == PD_RECORD_ATTR)
 		return false;
 	s->order_stated = true;
-	pd_put_payload_order(&records, !PD_HOST_BIG_ENDIAN);
+	pd_put_pieces(&records, PD_UPDATE_PAYLOAD_ORDER, !PD_HOST_BIG_ENDIAN, NULL, 0);
 	pd_reader_make_up(in, &records, pd_source_tell(&s->outer));
 	return true;
 }

@@ -27,7 +27,7 @@ static void put_meta(struct pd_buffer *b, const struct pd_meta *meta)
 					  event->name);
 	}
 	if (meta->foreign_payloads)
-		pd_put_payload_order(b, !PD_HOST_BIG_ENDIAN);
+		pd_put_pieces(b, PD_UPDATE_PAYLOAD_ORDER, !PD_HOST_BIG_ENDIAN, NULL, 0);
 }
 
 static void write_header(struct report *report, const struct pd_meta *meta)
