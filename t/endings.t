@@ -3,6 +3,8 @@ test_description='a stream says whether it is whole, and a failure spares an old
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+mark_size=$(value_of MARK_SIZE)
+
 # inputs: in.pipe has ten samples, cut.pipe ends within the last, and killed.data has no size.
 inputs() {
 	synthesize <<-\EOF
@@ -17,8 +19,8 @@ inputs() {
 }
 
 test_expect_success 'every stage knows when the one before it ended between two records' '
-	inputs && for writer in pdauxdecode pdinject pdsort "pdsort -z" pdhist; do
-		$writer <in.pipe >whole && head -c "-$MARK_SIZE" whole >short &&
+	given inputs && for writer in pdauxdecode pdinject pdsort "pdsort -z" pdhist; do
+		$writer <in.pipe >whole && head -c "-$mark_size" whole >short &&
 		for reader in pdauxdecode pdinject pdsort pdhist pdprint; do
 			$reader <whole >out 2>err && test ! -s err &&
 			test_expect_code 1 $reader <short >out 2>err &&
@@ -28,7 +30,7 @@ test_expect_success 'every stage knows when the one before it ended between two 
 '
 
 test_expect_success 'that reaches the last stage, through files and merges, in every format' '
-	inputs && test_expect_code 1 pdinject <cut.pipe >a && test_expect_code 1 pdsort -z -i a -o b &&
+	given inputs && test_expect_code 1 pdinject <cut.pipe >a && test_expect_code 1 pdsort -z -i a -o b &&
 	test_expect_code 1 pdhist -i b -o c && test_expect_code 1 pdhist -i c -i in.pipe >d &&
 	for format in tsv csv json folded flamegraph html table; do
 		test_expect_code 1 pdprint --format $format <d >out 2>err && grep incomplete err || return 1
@@ -37,22 +39,22 @@ test_expect_success 'that reaches the last stage, through files and merges, in e
 '
 
 test_expect_success 'a killed recorder costs a warning all the way, and no failure' '
-	inputs && pdsort -i killed.data -o a && pdhist -i a -o b && pdprint -i b >out 2>err &&
+	given inputs && pdsort -i killed.data -o a && pdhist -i a -o b && pdprint -i b >out 2>err &&
 	grep "incomplete, since its recorder was killed" err && grep "^# Incomplete" out
 '
 
 test_expect_success 'streams end to end are each checked' '
-	inputs && pdinject <in.pipe >whole && head -c "-$MARK_SIZE" whole >short &&
+	given inputs && pdinject <in.pipe >whole && head -c "-$mark_size" whole >short &&
 	cat whole in.pipe whole | pdhist >out &&
 	cat short whole | test_expect_code 1 pdhist >out 2>err && grep "byte $(wc -c <short): " err
 '
 
 test_expect_success PERF,NATIVE 'perf passes the marks on' '
-	inputs && pdsort <in.pipe >a && perf inject -i - -o - <a >b && rows samples <b >actual && lines_are actual 10
+	given inputs && pdsort <in.pipe >a && perf inject -i - -o - <a >b && rows samples <b >actual && lines_are actual 10
 '
 
 test_expect_success 'a merge that fails replaces no file' '
-	inputs && pdhist -s comm -i in.pipe -o total && cp total before &&
+	given inputs && pdhist -s comm -i in.pipe -o total && cp total before &&
 	test_expect_code 1 pdhist -s cpu -i total -o total 2>err && grep "left as it was" err &&
 	test_expect_code 1 pdhist -i cut.pipe -i in.pipe -o total && cmp before total &&
 	cp cut.pipe mine && test_expect_code 1 pdhist -i mine -i in.pipe -o mine && cmp cut.pipe mine &&
@@ -60,7 +62,7 @@ test_expect_success 'a merge that fails replaces no file' '
 '
 
 test_expect_success 'nor does a report that fails before its first line' '
-	inputs && pdhist -s dso,symbol,addr <in.pipe >hist && echo older >text &&
+	given inputs && pdhist -s dso,symbol,addr <in.pipe >hist && echo older >text &&
 	test_expect_code 1 pdprint --annotate nothing -i hist -o text && lines_are text older
 '
 

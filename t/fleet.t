@@ -12,26 +12,28 @@ report() {
 		pdprint <report.hist | grep '^# Total Lost'
 }
 
-test_expect_success 'set up six hosts, with two builds' '
+# hosts: six recordings of two builds, their histograms, and the report to expect of them all.
+hosts() {
 	program one "a b c d" && program two "d c b e" && synthesize <<-\EOF &&
-	import random
-	rng = random.Random(7)
-	for host in range(6):
-	    s = Stream("callchain", events=rng.sample(["cycles", "instructions"], 2))
-	    s.features[3] = counted(f"host{host}")
-	    s.execve(1, rng.choice(["web", "db"]))
-	    app = s.load(1, ("one", "two")[host % 2], build_id=True)
-	    spots = [app[name] + 8 for name in "bcd"] + [0x1000]
-	    for _ in range(200):
-	        s.sample(1, rng.randrange(1, 999), *rng.choices(spots, k=rng.randint(1, 4)), event=rng.randrange(2))
-	    s.lost(host)
-	    s.save(f"host{host}")
+		import random
+		rng = random.Random(7)
+		for host in range(6):
+		    s = Stream("callchain", events=rng.sample(["cycles", "instructions"], 2))
+		    s.features[FEAT_HOSTNAME] = counted(f"host{host}")
+		    s.execve(1, rng.choice(["web", "db"]))
+		    app = s.load(1, ("one", "two")[host % 2], build_id=True)
+		    spots = [app[name] + 8 for name in "bcd"] + [0x1000]
+		    for _ in range(200):
+		        s.sample(1, rng.randrange(1, 999), *rng.choices(spots, k=rng.randint(1, 4)), event=rng.randrange(2))
+		    s.lost(host)
+		    s.save(f"host{host}")
 	EOF
 	for n in 0 1 2 3 4 5; do pdhist -q --children --sort host,comm,symbol -i host$n.pipe >$n.hist || return 1; done &&
 	cat host?.pipe | pdhist -q --children --sort host,comm,symbol | report >expect && grep host5 expect
-'
+}
 
 test_expect_success 'neither the order nor the grouping of a merge matters' '
+	given hosts &&
 	"$PYTHON" -c "
 import random
 def merged(parts):
@@ -48,6 +50,7 @@ for _ in range(12):
 '
 
 test_expect_success 'a histogram'\''s host comes from its header, until it is merged with others' '
+	given hosts &&
 	for n in 0 1; do pdhist -q -i host$n.pipe || return 1; done >plain.hist &&
 	rows host -e cycles --sort host <plain.hist >rows && sort rows >actual && lines_are actual host0 host1 &&
 	pdhist <plain.hist >merged.hist &&
@@ -55,6 +58,7 @@ test_expect_success 'a histogram'\''s host comes from its header, until it is me
 '
 
 test_expect_success PARALLEL 'the recipe works with GNU parallel' '
+	given hosts &&
 	parallel --will-cite -j 3 "pdhist -q --children --sort host,comm,symbol -i {}" ::: host?.pipe >all.hist &&
 	pdhist <all.hist | report >actual && test_cmp expect actual
 '

@@ -14,29 +14,32 @@ perf_samples() {
 	perf script -F comm,tid,time,period,event,ip "$@"
 }
 
-test_expect_success 'set up' '
+# every_form: one recording as in.* and forms/*, with the rows and the samples to expect.
+every_form() {
 	mkdir forms && synthesize <<-\EOF &&
-	from forms import *
-	for order in "little", "big":
-	    for name, data in forms(order).items():
-	        Path(f"forms/{order}-{name}").write_bytes(data)
-	    Varied(order).save_folder(f"forms/{order}-threads")
-	    Varied(order).save_folder(f"forms/{order}-threads-z", COMPRESSED)
-	Varied().save()
+		from forms import *
+		for order in "little", "big":
+		    for name, data in forms(order).items():
+		        Path(f"forms/{order}-{name}").write_bytes(data)
+		    Varied(order).save_folder(f"forms/{order}-threads")
+		    Varied(order).save_folder(f"forms/{order}-threads-z", COMPRESSED)
+		Varied().save()
 	EOF
 	report -i in.pipe >expect &&
 	test "$(awk -F " [|] " "{ n += \$6 } END { print n }" expect)" = 48 &&
 	pdprint --format tsv -i in.pipe | sort >expect.lines &&
 	test "$(wc -l <expect.lines)" = 49
-'
+}
 
 test_expect_success 'pdhist counts the same in every form' '
+	given every_form &&
 	for form in forms/*; do
 		echo "$form" && report -i "$form" >actual && test_cmp expect actual || return 1
 	done
 '
 
 test_expect_success 'pdprint lists the same samples in every form' '
+	given every_form &&
 	for form in forms/*; do
 		echo "$form" && pdprint --format tsv -i "$form" >lines &&
 		sort lines >actual && test_cmp expect.lines actual || return 1
@@ -44,7 +47,7 @@ test_expect_success 'pdprint lists the same samples in every form' '
 '
 
 test_expect_success 'each filter passes every record of every form, from a file or a pipe' '
-	synthesize $FILTERS <<-\EOF
+	given every_form && synthesize $FILTERS <<-\EOF
 	from forms import *
 	expected = sorted(kernel_records(Varied(NATIVE).records))
 	for stage in sys.argv[1:]:
@@ -61,12 +64,12 @@ test_expect_success 'every sample field, flag and feature is converted from eith
 
 	def content(stream):
 	    """Without the mark of byte order, or the padding that a pipe gives to features."""
-	    return [rec[8:].rstrip(bytes(1)) if kind_of(rec) == FEATURE else rec
+	    return [rec[HEADER_SIZE:].rstrip(bytes(1)) if kind_of(rec) == FEATURE else rec
 	            for rec in records_of(stream) if kind_of(rec) != EVENT_UPDATE]
 
 	native = content(Varied(NATIVE, 1, EVERY_FIELD).as_pipe())
 	for order in "little", "big":
-	    for name in "pipe", "file", "32-bit", "packed83.file":
+	    for name in "pipe", "file", "32-bit", f"packed{COMPRESSED2}.file":
 	        output = content(run("pdinject", forms(order, 1, EVERY_FIELD)[name]))
 	        assert output == native, (order, name, set(output) ^ set(native))
 	EOF
@@ -90,7 +93,7 @@ test_expect_success 'AUX payloads and tracing data pass through unchanged, in an
 	        s.features[FEAT_TRACING_DATA] = s.tracing_data()
 	        run(f"{stage} -z -o aux.data", s.as_file())
 	        output = {kind_of(rec): rec for rec in records_of(run(f"{stage} -i aux.data"))}
-	        assert output[AUXTRACE][48:] == payload
+	        assert output[AUXTRACE][AUXTRACE_SIZE:] == payload
 	        assert output[TRACING_DATA].endswith(s.tracing_data())
 	EOF
 '
@@ -103,28 +106,35 @@ test_expect_success 'file to pipe to file loses nothing, however large a feature
 	s = Varied(NATIVE, 2, EVERY_FIELD)
 	s.list_build_id("/example/first", bytes(range(20)))
 	s.features[FEAT_CMDLINE] = pack("I", 2000) + counted("word") * 2000
-	s.features[60] = b"from a later perf......."
+	s.features[FEAT_UNKNOWN] = b"from a later perf......."
 	run("pdinject -o copy.data", run("pdinject", s.as_file()))
 	assert Path("copy.data").read_bytes() == s.as_file()
 	EOF
 '
 
+# rewritten: what each stage makes of that recording with -o and -z.
+rewritten() {
+	given every_form && for stage in $FILTERS; do
+		$stage -i forms/big-file -o "$stage.data" && $stage -i forms/big-file >"$stage.pipe" &&
+			$stage -i forms/big-file -z -o "$stage-z.data" &&
+			$stage -i forms/big-file -z19 >"$stage-z.pipe" || return 1
+	done && pdhist -q -s comm,pid,cpu,dso -i in.pipe -z -o histogram.data
+}
+
 test_expect_success '-o and -z keep the report' '
+	given rewritten &&
 	for stage in $FILTERS; do
-		$stage -i forms/big-file -o $stage.data && $stage -i forms/big-file >$stage.pipe &&
-		$stage -i forms/big-file -z -o $stage-z.data &&
-		$stage -i forms/big-file -z19 >$stage-z.pipe &&
 		test "$(wc -c <$stage-z.pipe)" -lt "$(wc -c <$stage.pipe)" &&
 		for file in "$stage"*.data "$stage"*.pipe; do
 			report -i "$file" >actual && test_cmp expect actual || return 1
 		done || return 1
 	done &&
-	pdhist -q -s comm,pid,cpu,dso -i in.pipe -z -o histogram.data &&
 	pdprint --format tsv -i histogram.data >tsv &&
 	columns event,comm,pid,cpu,dso,samples,period <tsv >actual && test_cmp expect actual
 '
 
 test_expect_success PERF,NATIVE 'perf reads what -o and -z write' '
+	given rewritten &&
 	perf_samples -i in.data >expect.perf && test "$(wc -l <expect.perf)" = 48 &&
 	for file in pdsort.data pdinject-z.data pdauxdecode-z.data; do
 		perf_samples -i $file >actual && test_cmp expect.perf actual || return 1
@@ -143,7 +153,7 @@ test_expect_success 'a live stream flows: records leave while the input is still
 	    for order in "little", "big":
 	        stage = subprocess.Popen(command.split(), stdin=subprocess.PIPE,
 	                                 stdout=subprocess.PIPE, bufsize=0)
-	        stage.stdin.write(Varied(order).as_pipe() + b"\x09")  # and a part of a record
+	        stage.stdin.write(Varied(order).as_pipe() + bytes([SAMPLE]))  # and a part of a record
 	        seen = b""
 	        while b"task2" not in (run("pdinject", seen, 1) if "-z" in command and seen else seen):
 	            assert select.select([stage.stdout], [], [], 30)[0], command
@@ -177,7 +187,7 @@ test_expect_success 'a filter on a pipe sits out one SIGINT, and not two' '
 	    stage.stdin.write(Varied(NATIVE).as_pipe())
 	    stage.stdout.read(1 << 20)
 	    stage.send_signal(signal.SIGINT)
-	    stage.stdin.write(record(200, 0, b"still on"))
+	    stage.stdin.write(record(UNKNOWN_TYPE, 0, b"still on"))
 	    while b"still on" not in (more := stage.stdout.read(1 << 20)):
 	        assert more
 	    if signals == 2:
@@ -188,6 +198,7 @@ test_expect_success 'a filter on a pipe sits out one SIGINT, and not two' '
 '
 
 test_expect_success 'no stage writes binary to a terminal, and one on stdin means ./perf.data' '
+	given every_form &&
 	cp in.data perf.data && synthesize $FILTERS pdhist <<-\EOF
 	import select, sys
 	master, terminal = os.openpty()
@@ -199,9 +210,10 @@ test_expect_success 'no stage writes binary to a terminal, and one on stdin mean
 	EOF
 '
 
-cp in.data others.data && chown 12345 others.data 2>/dev/null && test_set_prereq CHOWN
+touch probe && chown 12345 probe 2>/dev/null && test_set_prereq CHOWN
 
 test_expect_success CHOWN 'a file that another user owns takes -f' '
+	given every_form && cp in.data others.data && chown 12345 others.data &&
 	for stage in $FILTERS pdhist pdprint; do
 		test_expect_code 1 $stage -i others.data >out 2>err && grep "use -f" err &&
 		$stage -f -i others.data >out && test -s out || return 1

@@ -1,6 +1,14 @@
 # shellcheck shell=sh
-# Sourced by every test script, after it has set test_description.  The tests then run in an
-# empty folder that is also HOME, with the programs of $PD_BUILD (default: build/) on PATH.
+# Sourced by every test script, after it has set test_description.  The programs of $PD_BUILD
+# (default: build/) are then on PATH.
+#
+# Each test stands alone: it runs in a subshell, in an empty folder of its own that is also HOME,
+# so no file, variable or prerequisite reaches the next.  What tests share is a fixture, a function
+# that writes files into the current folder.  "given FIXTURE" builds it once for the script and
+# gives the test a copy.  A recording in that copy names the original binaries, so a test that
+# changes them, or has pd write beside them, calls the function itself.
+#
+# Offsets, record types and feature numbers have their names in lib/stream.py; see also value_of.
 #
 # Prerequisites:
 #   PERF          stock perf runs
@@ -39,9 +47,44 @@ if [ -z "${PD_EMULATOR:-}" ]; then
 	done
 fi
 
+# This replaces the function by which sharness runs the body of a test.
+# shellcheck disable=SC2154 # the variables are sharness's
+test_run_() (
+	enter "$SHARNESS_TRASH_DIRECTORY/$test_count" || exit
+	if [ -n "$chain_lint" ]; then
+		test_eval_ "(exit 117) && $1"
+		[ $? = 117 ] || error "bug in the test script: broken &&-chain: $1"
+	fi
+	test_cleanup=:
+	test_eval_ "$1"
+	eval_ret=$?
+	test_eval_ "$test_cleanup"
+	echo >&3 # the result starts a line, whatever the test printed
+	exit "$eval_ret"
+)
+
+# enter FOLDER: make it anew, as the current folder and HOME.
+enter() {
+	rm -rf "$1" && mkdir -p "$1" && cd -P "$1" && HOME=$PWD
+}
+
+# given FIXTURE [ARG...]: copy here the files that the function writes, running it on first use.
+given() (
+	folder="$SHARNESS_TRASH_DIRECTORY/given/$*"
+	if [ ! -e "$folder.built" ]; then
+		(enter "$folder" && "$@") </dev/null && : >"$folder.built" || exit
+	fi
+	cp -RP "$folder/." .
+)
+
 # synthesize [ARG...]: run the Python on standard input, with lib/stream.py's names in scope.
 synthesize() {
 	{ echo 'from stream import *' && cat; } | PYTHONPATH=$TESTS/lib "$PYTHON" - "$@"
+}
+
+# value_of EXPRESSION: print it, given in lib/stream.py's names.
+value_of() {
+	echo "print($1)" | synthesize
 }
 
 # functions NAME...: print C source for functions that are each over 16 bytes long.
@@ -131,12 +174,11 @@ body() {
 }
 
 # unmarked FILE: print a little-endian stream without the marks that begin and end it.
-export MARK_SIZE=32
 unmarked() {
 	synthesize "$1" <<-\EOF
 		import sys
 		data = Path(sys.argv[1]).read_bytes()
-		mark = re.escape(pack("IHH", EVENT_UPDATE, 0, 32)) + b"[\x05\x06]\0dp.{20}"
+		mark = re.escape(pack("IHH", EVENT_UPDATE, 0, MARK_SIZE)) + b"[\x05\x06]\0dp.{20}"
 		sys.stdout.buffer.write(re.sub(mark, b"", data, flags=re.S))
 	EOF
 }

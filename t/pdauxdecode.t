@@ -4,37 +4,9 @@ test_description='pdauxdecode: s390 CPU-MSF blocks to samples'
 . "$(dirname "$0")/lib.sh"
 
 # fixtures/s390.pipe is a simulated recording; s390.samples lists what the simulation put in it.
-cat >decoded.py <<-\EOF
-	from cpumsf import *
-	from forms import *
-	from typing import NamedTuple
-	SECOND = 10**9
-
-	class Sample(NamedTuple):
-	    time: int
-	    cpu: int
-	    pid: int
-	    tid: int
-	    mode: int
-	    ip: int
-
-	def samples_in(stream):
-	    """Read without pd's help."""
-	    found = []
-	    for rec in records_of(stream):
-	        if kind_of(rec) == SAMPLE and len(rec) == 56:
-	            mode, ip, pid, tid, time, cpu, period = unpack("4xH10xQiiQI4xQ", rec)
-	            assert period == 1
-	            found.append(Sample(time, cpu, pid, tid, mode, ip))
-	    return found
-
-	def decode(s, status=0, flags=""):
-	    """The samples, and what was said."""
-	    done = subprocess.run(["pdauxdecode", *flags.split()], input=s.as_pipe(), capture_output=True)
-	    assert done.returncode == status, done.stderr
-	    Path("out").write_bytes(done.stdout)
-	    return samples_in(done.stdout), done.stderr.decode()
-EOF
+decoded() {
+	pdauxdecode -i "$FIXTURES/s390.pipe" >decoded.pipe
+}
 
 count() {
 	pdprint --stats --format tsv -i "$2" >stats && awk -v type="$1" '
@@ -53,6 +25,7 @@ test_expect_success 'the samples are those that the simulation put in' '
 '
 
 test_expect_success 'pdhist names them' '
+	given decoded &&
 	rows event,comm,dso -s comm,dso -i decoded.pipe >actual 2>err &&
 	grep "^rbd000 | sh | libc.so.6$" actual && ! grep pdauxdecode err
 '
@@ -81,7 +54,7 @@ test_expect_success 'modes, guests, and the entries that give no sample' '
 	           entry(5, flags=0x26, level=0x80), entry(6, level=0), entry(7, level=0, guest=9),
 	           entry(8, level=0, asn=1), entry(9, asn=1), entry(10, flags=0x29), entry(11, level=0x50)]
 	modes = {1: 2, 2: 1, 3: 1, 4: 5, 5: 4, 6: 2, 7: 5, 8: 5, 9: 2}
-	for exclude, kept in (0, (1, 2, 4, 5)), (1 << 4, (1, 4)), (1 << 5, (2, 5)):
+	for exclude, kept in (0, (1, 2, 4, 5)), (EXCLUDE_USER, (1, 4)), (EXCLUDE_KERNEL, (2, 5)):
 	    s = Sampling(exclude=exclude)
 	    s.blocks(0, block(SECOND, entries))
 	    assert {x.ip: x.mode for x in decode(s)[0]} == {i: m for i, m in modes.items() if m in kept}
@@ -92,7 +65,7 @@ test_expect_success 'old machines imply the size of their entries' '
 	synthesize <<-\EOF
 	from decoded import *
 	for machine, size in (2097, 64), (2818, 74), (2827, 85), (2965, 112):
-	    s, addresses = Sampling(machine=machine), range(4032 // (32 + size))
+	    s, addresses = Sampling(machine=machine), range(TRAILER_AT // (ENTRY_SIZE + size))
 	    s.blocks(0, block(SECOND, [entry(n) for n in addresses], size, sizes=(0, 0)))
 	    assert [x.ip for x in decode(s)[0]] == list(addresses)
 	EOF
@@ -115,7 +88,7 @@ test_expect_success 'damage is skipped and placed; unwritten blocks are no damag
 	synthesize <<-\EOF
 	from decoded import *
 	good, bad = block(SECOND, [entry(1)]), [entry(2)]
-	for spoiled, message in ((bytes(4096), ""), (block(SECOND, bad, flags=0x20), ""),
+	for spoiled, message in ((bytes(BLOCK_SIZE), ""), (block(SECOND, bad, flags=0x20), ""),
 	                         (block(SECOND, bad, sizes=(32, 5000)), "32 and 5000 bytes"),
 	                         (block(SECOND, bad, sizes=(0, 0)), "machine of type 3906"),
 	                         (block(SECOND, bad, clock=False), "no clock base"),
@@ -124,7 +97,7 @@ test_expect_success 'damage is skipped and placed; unwritten blocks are no damag
 	    s.blocks(1, good + spoiled + good)
 	    samples, said = decode(s, 1 if message else 0)
 	    assert [x.ip for x in samples] == [1, 1]
-	    place = f"byte {len(s.as_pipe()) - 8192}: CPU 1"
+	    place = f"byte {len(s.as_pipe()) - 2 * BLOCK_SIZE}: CPU 1"
 	    assert message in said and place in said and said.count("\n") == 1 if message else not said
 	s = Sampling()
 	s.blocks(0, good + good[:100])
@@ -144,7 +117,7 @@ test_expect_success 'losses give a record with CPU and time, and a total' '
 	said = decode(s)[1]
 	assert re.search(r"\b1 AUX buffer.* 42 samples", said) and said.count("\n") == 1, said
 	(error,) = [r for r in records_of(Path("out").read_bytes()) if kind_of(r) == AUXTRACE_ERROR]
-	assert unpack("16xi20xQ", error) == (1, s.time)
+	assert unpack("i", error, ERROR_CPU_AT) + unpack("Q", error, ERROR_TIME_AT) == (1, s.time)
 	assert decode(s, flags="-q")[1] == ""
 	EOF
 '
@@ -174,9 +147,9 @@ test_expect_success 'the rounds hold for the samples, however late a CPU reports
 test_expect_success 'a silent CPU holds the rounds back only for a while' '
 	synthesize <<-\EOF &&
 	from decoded import *
-	s, pairs = Sampling(), block(0, [entry(1)] * 112, 4)[:4032]
+	s, pairs = Sampling(), block(0, [entry(1)] * 112, 4)[:TRAILER_AT]
 	for turn in range(100):
-	    s.blocks(0, b"".join(pairs + block((turn * 32 + n + 1) * SECOND, [], 4)[4032:]
+	    s.blocks(0, b"".join(pairs + block((turn * 32 + n + 1) * SECOND, [], 4)[TRAILER_AT:]
 	                         for n in range(32)))
 	    s.finish_round()
 	Path("silent").write_bytes(s.as_pipe())
@@ -191,7 +164,7 @@ test_expect_success 'with no rounds, a few blocks do not keep all the input arou
 	s = Sampling()
 	for n in range(60):
 	    s.blocks(0, block(SECOND + n, [entry(1)]))
-	    s.records += [record(200, 0, bytes(60000))] * 9
+	    s.records += [record(UNKNOWN_TYPE, 0, bytes(60000))] * 9
 	assert len(decode(s)[0]) == 60
 	kinds = [kind_of(rec) for rec in records_of(Path("out").read_bytes())]
 	assert kinds[:kinds.index(SAMPLE)].count(AUXTRACE) < 40
@@ -214,6 +187,7 @@ test_expect_success 'running it twice adds nothing, through a pipe or a file' '
 '
 
 test_expect_success '--strip drops the AUX data and nothing else, in the same run or a later one' '
+	given decoded &&
 	pdprint --stats --format tsv -i decoded.pipe >before && grep "^AUXTRACE	" before &&
 	grep -v -e ^AUXTRACE -e ^TOTAL before >expect &&
 	for input in "$FIXTURES/s390.pipe" decoded.pipe; do
@@ -223,6 +197,7 @@ test_expect_success '--strip drops the AUX data and nothing else, in the same ru
 '
 
 test_expect_success PERF 'perf reads the samples' '
+	given decoded &&
 	pdauxdecode --strip -i "$FIXTURES/s390.pipe" -o stripped.data &&
 	perf report --stats -i stripped.data >stats.perf &&
 	grep "SAMPLE events: *$(count SAMPLE decoded.pipe) " stats.perf
@@ -232,25 +207,30 @@ test_expect_success 'other AUX data passes with one notice, even under --strip' 
 	synthesize <<-\EOF
 	from decoded import *
 	s = Varied()
-	s.add_aux(b"trace..." * 512, kind=1)
-	s.add_aux(b"trace..." * 512, kind=1)
+	s.add_aux(b"trace..." * 512, kind=INTEL_PT)
+	s.add_aux(b"trace..." * 512, kind=INTEL_PT)
 	done = subprocess.run(["pdauxdecode", "--strip"], input=s.as_pipe(), capture_output=True, check=True)
 	assert b"undecoded" in done.stderr and done.stderr.count(b"\n") == 1
 	assert done.stdout.count(b"trace...") == 1024
 	EOF
 '
 
-test_expect_success '-D prints every entry and counter set' '
-	synthesize <<-\EOF &&
-	from decoded import *
-	s = Sampling(counters=True)
-	blocks = block(SECOND, [entry(0x1234, 7), entry(0, 8, 0x37, 0x90, 5, 6)], overflow=3)
-	s.blocks(26, blocks, queue=1)
-	s.blocks(26, bytes(4096), queue=1)
-	Path("expect.smp").write_bytes(blocks + bytes(4096))
-	Path("expect.ctr").write_bytes(s.counter_sets([11, 22], [33]))
-	s.save()
+# blocks_and_counters: in.*, and the raw data in it as expect.smp and expect.ctr.
+blocks_and_counters() {
+	synthesize <<-\EOF
+		from decoded import *
+		s = Sampling(counters=True)
+		blocks = block(SECOND, [entry(0x1234, 7), entry(0, 8, 0x37, 0x90, 5, 6)], overflow=3)
+		s.blocks(26, blocks, queue=1)
+		s.blocks(26, bytes(BLOCK_SIZE), queue=1)
+		Path("expect.smp").write_bytes(blocks + bytes(BLOCK_SIZE))
+		Path("expect.ctr").write_bytes(s.counter_sets([11, 22], [33]))
+		s.save()
 	EOF
+}
+
+test_expect_success '-D prints every entry and counter set' '
+	given blocks_and_counters &&
 	pdauxdecode -D -i in.pipe >dump && sed "s/byte [0-9]*/byte N/" dump >actual &&
 	cat >expect <<-\EOF &&
 	block at byte N, CPU 26
@@ -273,7 +253,7 @@ test_expect_success '-D prints every entry and counter set' '
 '
 
 test_expect_success '-D follows a live stream, is silent on a closed pipe, and spares its input' '
-	synthesize <<-\EOF &&
+	given blocks_and_counters && synthesize <<-\EOF &&
 	import select
 	from subprocess import PIPE
 	data = Path("in.pipe").read_bytes()
@@ -283,7 +263,7 @@ test_expect_success '-D follows a live stream, is silent on a closed pipe, and s
 	assert select.select([stage.stdout], [], [], 30)[0]
 	assert stage.stdout.read(1 << 20).startswith(b"block at")
 	stage.stdout.close()
-	stage.stdin.write(data[data.index(struct.pack(">IHH", 71, 0, 48)):])
+	stage.stdin.write(data[data.index(struct.pack(">IHH", AUXTRACE, 0, AUXTRACE_SIZE)):])
 	stage.stdin.close()
 	assert stage.wait() == 1 and not stage.stderr.read()
 	EOF
@@ -291,6 +271,7 @@ test_expect_success '-D follows a live stream, is silent on a closed pipe, and s
 '
 
 test_expect_success 'the logs hold each CPU'\''s raw data, anew for each run' '
+	given blocks_and_counters &&
 	mkdir logs && pdauxdecode -q --dump-dir logs -i in.pipe >out &&
 	pdauxdecode -q --dump-dir logs -i in.data >out &&
 	cmp expect.smp logs/aux.smp.1a && cmp expect.ctr logs/aux.ctr.00 &&
@@ -299,11 +280,13 @@ test_expect_success 'the logs hold each CPU'\''s raw data, anew for each run' '
 '
 
 test_expect_success 'a log that cannot be written costs one warning' '
+	given decoded &&
 	pdauxdecode --dump-dir absent -i "$FIXTURES/s390.pipe" >out 2>err &&
 	test "$(wc -l <err)" = 1 && grep absent/aux.smp err && cmp decoded.pipe out
 '
 
 test_expect_success 'flags that mean nothing are refused' '
+	given blocks_and_counters &&
 	test_expect_code 2 pdauxdecode --itrace=di100 -i in.pipe >out 2>err && grep "i. means nothing" err &&
 	test_expect_code 2 pdauxdecode -D --strip -i in.pipe >out &&
 	test_expect_code 2 pdauxdecode -D -z -i in.pipe >out

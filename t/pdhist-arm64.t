@@ -8,51 +8,53 @@ if ! built_with libdw || ! command -v clang >/dev/null || ! command -v ld.lld >/
 	test_done
 fi
 
-cat >app.s <<'END'
-	.macro	fn name
-	.type	\name, %function
-	.p2align 6
-\name:
-	.endm
-	.macro	framed name
-	fn	\name
-	.cfi_startproc
-	stp	x29, x30, [sp, -16]!
-	.cfi_negate_ra_state
-	.cfi_def_cfa_offset 16
-	.cfi_offset 29, -16
-	.cfi_offset 30, -8
-	.fill	8, 4, 0xd503201f
-	.cfi_endproc
-	.endm
-	fn	leaf
-	.cfi_startproc
-	.fill	8, 4, 0xd503201f
-	.cfi_endproc
-	fn	bare
-	.fill	8, 4, 0xd503201f
-	fn	vectors
-	.cfi_startproc
-	// The CFA is sp + 16 + 8 * VG.
-	.cfi_escape 0x0f, 12, 0x8f, 0, 0x11, 16, 0x22, 0x11, 8, 0x92, 46, 0, 0x1e, 0x22
-	.cfi_offset 29, -16
-	.cfi_offset 30, -8
-	.fill	8, 4, 0xd503201f
-	.cfi_endproc
-	framed	middle
-	framed	outer
-	.globl	_start
-	fn	_start
-	.cfi_startproc
-	.cfi_undefined 30
-	.fill	8, 4, 0xd503201f
-	.cfi_endproc
-END
-clang --target=aarch64-linux-gnu -nostdlib -static -fuse-ld=lld -Wl,--build-id -o app app.s
+arm64_app() {
+	cat >app.s <<-\END &&
+		.macro	fn name
+		.type	\name, %function
+		.p2align 6
+		\name:
+		.endm
+		.macro	framed name
+		fn	\name
+		.cfi_startproc
+		stp	x29, x30, [sp, -16]!
+		.cfi_negate_ra_state
+		.cfi_def_cfa_offset 16
+		.cfi_offset 29, -16
+		.cfi_offset 30, -8
+		.fill	8, 4, 0xd503201f
+		.cfi_endproc
+		.endm
+		fn	leaf
+		.cfi_startproc
+		.fill	8, 4, 0xd503201f
+		.cfi_endproc
+		fn	bare
+		.fill	8, 4, 0xd503201f
+		fn	vectors
+		.cfi_startproc
+		// The CFA is sp + 16 + 8 * VG.
+		.cfi_escape 0x0f, 12, 0x8f, 0, 0x11, 16, 0x22, 0x11, 8, 0x92, 46, 0, 0x1e, 0x22
+		.cfi_offset 29, -16
+		.cfi_offset 30, -8
+		.fill	8, 4, 0xd503201f
+		.cfi_endproc
+		framed	middle
+		framed	outer
+		.globl	_start
+		fn	_start
+		.cfi_startproc
+		.cfi_undefined 30
+		.fill	8, 4, 0xd503201f
+		.cfi_endproc
+	END
+	clang --target=aarch64-linux-gnu -nostdlib -static -fuse-ld=lld -Wl,--build-id -o app app.s
+}
 
 # stack_is EXPECTED CALL: the call is to chain() or dump(), whose frames are functions' names.
 stack_is() {
-	synthesize "$2" <<-\EOF && folded --sort sym <in.pipe >actual && lines_are actual "$1 1"
+	given arm64_app && synthesize "$2" <<-\EOF && folded --sort sym <in.pipe >actual && lines_are actual "$1 1"
 		import sys
 		from rich import *
 		SP, s = 0x7_F000_1000, RichStream()
@@ -61,7 +63,7 @@ stack_is() {
 		at = lambda name, width=64: app[name] + 16 | 0x5A5A5 << width & (1 << 55) - 1
 
 		def chain(link, *frames, kernel=(), width=64):
-		    s.more, s.registers = CALLCHAIN | 0x1000, 1 << 30
+		    s.more, s.registers = CALLCHAIN | REGS_USER, 1 << 30
 		    head = [CONTEXT[KERNEL], *kernel] if kernel else []
 		    s.rich_sample(1, 1, [*kernel, at(frames[0])][0], words(*head, CONTEXT[USER], *map(at, frames))
 		                  + pack("QQ", 2, at(link, width)))

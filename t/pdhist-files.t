@@ -14,37 +14,48 @@ unnamed() {
 	rows symbol "$@" <in.pipe >actual 2>err && lines_are actual '[unknown]'
 }
 
+# unstripped: the program full, and its debug file, symbols.
+unstripped() {
+	program full "hot cold" -g && objcopy --only-keep-debug full symbols
+}
+
+# stripped: those, app without symbols, in.pipe that hits it, and its $id and path $by_id.
+stripped() {
+	given unstripped && cp full app && hit app hot cold && strip app &&
+		id=$(build_id full) && by_id=.build-id/$(echo "$id" | sed "s|..|&/|")
+}
+
 test_expect_success 'a stripped binary gives no names by itself' '
-	program full "hot cold" -g && objcopy --only-keep-debug full symbols &&
-	id=$(build_id full) && by_id=.build-id/$(echo $id | sed "s|..|&/|") &&
-	cp full app && hit app hot cold && strip app && unnamed && test_must_be_empty err
+	stripped && unnamed && test_must_be_empty err
 '
 
 test_expect_success 'a debug link is followed, but not to another build' '
-	cp symbols app.debug && objcopy --add-gnu-debuglink=app.debug app && named &&
+	stripped && cp symbols app.debug && objcopy --add-gnu-debuglink=app.debug app && named &&
 	mkdir .debug && mv app.debug .debug && named &&
-	program .debug/app.debug "innocent hot cold" && unnamed && rm -r .debug
+	program .debug/app.debug "innocent hot cold" && unnamed
 '
 
 test_expect_success 'compressed debug sections are read' '
-	objcopy --compress-debug-sections symbols app.debug && named && rm app.debug
+	stripped && objcopy --compress-debug-sections symbols app.debug &&
+	objcopy --add-gnu-debuglink=app.debug app && named
 '
 
 test_expect_success '--symfs holds the binary and /usr/lib/debug' '
-	install -D app "root$PWD/app" && install -D symbols root/usr/lib/debug/$by_id.debug &&
+	stripped && install -D app "root$PWD/app" && install -D symbols root/usr/lib/debug/$by_id.debug &&
 	rm app && named --symfs root
 '
 
 test_expect_success 'a debug file alone is enough' '
-	rm "root$PWD/app" && named --symfs root
+	stripped && rm app && install -D symbols root/usr/lib/debug/$by_id.debug && named --symfs root
 '
 
 test_expect_success 'perf'\''s cache is used, at home or at --buildid-dir' '
-	install -D full .debug/$by_id/elf && named &&
+	stripped && rm app && install -D full .debug/$by_id/elf && named &&
 	mv .debug cache && unnamed && named --buildid-dir cache
 '
 
 test_expect_success DEBUGINFOD 'debuginfod supplies both files' '
+	stripped && rm app &&
 	install -D symbols www/buildid/$id/debuginfo && strip -o www/buildid/$id/executable full &&
 	mkfifo port && { "$PYTHON" -c "
 import functools, http.server as h, signal
@@ -58,16 +69,18 @@ s.serve_forever()" >port 2>server.log & } && server=$! && test_when_finished "ki
 '
 
 test_expect_success LZMA 'MiniDebugInfo is read' '
-	xz <symbols >mini.xz && objcopy --strip-all --add-section .gnu_debugdata=mini.xz full app && named
+	stripped && xz <symbols >mini.xz && objcopy --strip-all --add-section .gnu_debugdata=mini.xz full app && named
 '
 
 test_expect_success 'a FIFO, a device, text or a cut binary costs one warning' '
+	stripped &&
 	for make in "mkfifo app" "ln -s /dev/zero app" "cp in.pipe app" "dd if=full of=app bs=1500 count=1"; do
 		rm -f app && $make && unnamed && test "$(wc -l <err)" = 1 && grep "app: " err || return 1
 	done
 '
 
 test_expect_success 'no damage to a binary is fatal' '
+	stripped &&
 	"$PYTHON" -c "
 import random
 rng, whole = random.Random(1), open(\"full\", \"rb\").read()
@@ -97,11 +110,11 @@ test_expect_success 'a live process lends the file that its path no longer names
 '
 
 test_expect_success 'another host'\''s files need a build-id, or --symfs' '
-	cp full app && synthesize <<-\EOF &&
+	given unstripped && cp full app && synthesize <<-\EOF &&
 	s = Stream()
-	s.features[3] = counted("some-other-host")
+	s.features[FEAT_HOSTNAME] = counted("some-other-host")
 	image = s.load(1, "app")
-	s.records = [r[:48] + bytes(8) + r[56:] for r in s.records]  # no inode
+	s.records = [r[:MMAP2_INODE_AT] + bytes(8) + r[MMAP2_GENERATION_AT:] for r in s.records]  # no inode
 	s.sample(1, 2, image["hot"])
 	s.sample(1, 1, image["cold"])
 	s.save()

@@ -3,31 +3,32 @@ test_description='pdhist: filters and the key parent'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-test_expect_success 'set up' '
+# server: in.* and in.hist, where a total of periods tells which samples are in it.
+server() {
 	program app "parse emit sys_read" && program lib.so "pack unpack" -shared &&
 	synthesize <<-\EOF &&
-	s = Stream("callchain", events=["cycles", "instructions"])
-	s.execve(1, "server")
-	app, lib = s.load(1, "app"), s.load(1, "lib.so", LIB_BASE)
-	s.fork(1, 1, tid=2)
-	s.comm(1, "worker", tid=2)
-	s.fork(1, 3)
-	main = app["main"] + 8
-	for second, s.cpu, pid, tid, period, frames in (
-	        (2, 0, 1, 1, 1, [app["parse"], main]),
-	        (3, 1, 1, 2, 20, [lib["pack"], app["sys_read"] + 8, main]),
-	        (4, 1, 3, 3, 300, [lib["unpack"], app["emit"] + 8, main]),
-	        (5, 0, 3, 3, 4000, [0x1000, main])):
-	    s.time = second * 10**9
-	    s.sample(pid, period, *frames, tid=tid)
-	s.sample(1, 50000, app["emit"], event=1)
-	s.features[7] = pack("II", 2, 2)
-	s.features[21] = pack("QQ", 2 * 10**9, s.time)
-	s.save()
+		s = Stream("callchain", events=["cycles", "instructions"])
+		s.execve(1, "server")
+		app, lib = s.load(1, "app"), s.load(1, "lib.so", LIB_BASE)
+		s.fork(1, 1, tid=2)
+		s.comm(1, "worker", tid=2)
+		s.fork(1, 3)
+		main = app["main"] + 8
+		for second, s.cpu, pid, tid, period, frames in (
+		        (2, 0, 1, 1, 1, [app["parse"], main]),
+		        (3, 1, 1, 2, 20, [lib["pack"], app["sys_read"] + 8, main]),
+		        (4, 1, 3, 3, 300, [lib["unpack"], app["emit"] + 8, main]),
+		        (5, 0, 3, 3, 4000, [0x1000, main])):
+		    s.time = second * 10**9
+		    s.sample(pid, period, *frames, tid=tid)
+		s.sample(1, 50000, app["emit"], event=1)
+		s.features[FEAT_NRCPUS] = pack("II", 2, 2)
+		s.features[FEAT_SAMPLE_TIME] = pack("QQ", 2 * 10**9, s.time)
+		s.save()
 	EOF
 	pdhist --sort comm,pid,tgid,cpu,dso,symbol -i in.data >in.hist &&
 	printf "\357\273\277pack\r\n\r\nparse" >list
-'
+}
 
 # total ARG...: the period of cycles that is left.
 total() {
@@ -41,6 +42,7 @@ perf_total() {
 
 while read -r period flags; do
 	test_expect_success "$flags leaves $period" '
+		given server &&
 		total -i in.data --sort comm $flags >actual && lines_are actual $period &&
 		case $flags in
 		--time*) test_expect_code 1 pdhist -i in.hist $flags >out ;;
@@ -49,6 +51,7 @@ while read -r period flags; do
 	'
 	case $flags in *file:* | --symbol-filter*) continue ;; esac
 	test_expect_success PERF "as perf report $flags does" '
+		given server &&
 		perf_total $flags -s comm,dso,sym >actual && lines_are actual $period
 	'
 done <<'EOF'
@@ -71,10 +74,12 @@ done <<'EOF'
 EOF
 
 test_expect_success '-e keeps one event' '
+	given server &&
 	rows event,period -e instructions <in.pipe >actual && lines_are actual "instructions | 50000"
 '
 
 test_expect_success 'parent is the innermost function that matches' '
+	given server &&
 	rows parent,period -e cycles --sort parent -p "^(emit|main)$" <in.pipe >actual &&
 	lines_are actual "main | 4021" "emit | 300" &&
 	rows parent,period -e cycles --sort parent --no-stacks <in.pipe >actual &&
@@ -82,11 +87,13 @@ test_expect_success 'parent is the innermost function that matches' '
 '
 
 test_expect_success 'with --children, a filter picks rows and keeps what they call' '
+	given server &&
 	rows symbol,period,children_period -e cycles --children --sort sym -S emit,pack <in.pipe >rows &&
 	sort rows >actual && lines_are actual "emit | 0 | 300" "pack | 20 | 20"
 '
 
 test_expect_success 'a filter that matches nothing says so, with near matches' '
+	given server &&
 	pdhist -S prase,pack <in.pipe >out 2>err && grep "prase: matches nothing; did you mean parse" err &&
 	test "$(wc -l <err)" = 1 &&
 	pdhist -d lib <in.pipe >out 2>err && grep "did you mean lib.so" err &&
@@ -94,12 +101,14 @@ test_expect_success 'a filter that matches nothing says so, with near matches' '
 '
 
 test_expect_success 'malformed lists are misuse' '
+	given server &&
 	for flags in "-C 3-1" "--pid x" "--time 5,1" "--time 200%" "-p (" "-c ,"; do
 		test_expect_code 2 pdhist $flags <in.pipe >out || return 1
 	done
 '
 
 test_expect_success 'a flag of pdprint says so' '
+	given server &&
 	for flags in -n "--format tsv" --percent-limit=1 "-g graph,0.5" -gflat; do
 		test_expect_code 2 pdhist $flags <in.pipe >out 2>err && grep pdprint err || return 1
 	done

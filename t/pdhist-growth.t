@@ -35,7 +35,7 @@ test_expect_success 'there may be more binaries than descriptors' '
 	for n in range(100):
 	    os.link("app", f"{n:03}")
 	    s.records.append(mapping.replace(b"/app\0", b"/%03d\0" % n).replace(
-	        mapping[-24:-16], pack("Q", s.time + 500)))
+	        mapping[TRAILER_TIME_AT:][:8], pack("Q", s.time + 500)))
 	    s.sample(1, 1, work + 4)
 	s.save()
 	EOF

@@ -17,7 +17,8 @@ recording() {
 		misc, major, inode, generation = USER, 254, os.stat("app").st_ino, 0
 		exec(sys.argv[1])
 		old = s.records.pop()
-		s.records.append(record(MMAP2, misc, old[8:40] + pack("IIQQ", major, 1, inode, generation) + old[64:]))
+		s.records.append(record(MMAP2, misc, old[HEADER_SIZE:MMAP2_DEVICE_AT] + pack("IIQQ", major, 1, inode, generation)
+		                        + old[MMAP2_PROT_AT:]))
 		s.sample(1, 1, work + 4)
 		s.save()
 	EOF
@@ -39,7 +40,7 @@ test_expect_success NATIVE 'pdhist and pdinject believe the file that was mapped
 '
 
 test_expect_success 'neither believes the same inode on another host' '
-	recording "s.features[3] = counted(\"another-host.invalid\")" && refused
+	recording "s.features[FEAT_HOSTNAME] = counted(\"another-host.invalid\")" && refused
 '
 
 test_expect_success 'nor another inode' '
@@ -51,7 +52,7 @@ test_expect_success GENERATIONS 'nor another generation of the inode' '
 '
 
 test_expect_success 'nor a file that was written after it was mapped' '
-	recording "s.features[29] = pack(\"IIQQ\", 1, 1, 10**18, s.time)" && refused
+	recording "s.features[FEAT_CLOCK_DATA] = pack(\"IIQQ\", 1, 1, 10**18, s.time)" && refused
 '
 
 test_expect_success NATIVE 'a build-id bit over a device and an inode is ignored' '

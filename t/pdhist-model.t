@@ -3,13 +3,13 @@ test_description='pdhist: threads, processes and mappings over time'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-test_expect_success 'set up' '
+programs() {
 	program shell parse && program tool work && program plugin.so plugin -shared &&
 	program wide.so "low middle high" -shared -falign-functions=4096
-'
+}
 
 test_expect_success 'a child has its parent'\''s name and maps until it execs' '
-	synthesize <<-\EOF &&
+	given programs && synthesize <<-\EOF &&
 	s = Stream()
 	s.execve(1, "shell")
 	parse = s.load(1, "shell")["parse"]
@@ -34,7 +34,7 @@ test_expect_success 'a child has its parent'\''s name and maps until it execs' '
 '
 
 test_expect_success 'pid is the thread, tgid the process, and a nameless thread is :TID' '
-	synthesize <<-\EOF &&
+	given programs && synthesize <<-\EOF &&
 	s = Stream()
 	s.fork(10, 10, tid=11)
 	s.cpu = 1
@@ -49,7 +49,7 @@ test_expect_success 'pid is the thread, tgid the process, and a nameless thread 
 '
 
 test_expect_success 'a new mapping replaces only what it covers' '
-	synthesize <<-\EOF &&
+	given programs && synthesize <<-\EOF &&
 	s = Stream()
 	wide = s.load(1, "wide.so", LIB_BASE)
 	s.mmap(1, wide["middle"], PAGE, 0, "/no/such/patch.so")
@@ -63,7 +63,7 @@ test_expect_success 'a new mapping replaces only what it covers' '
 '
 
 test_expect_success 'a sample may come a round before the mapping that explains it' '
-	synthesize <<-\EOF &&
+	given programs && synthesize <<-\EOF &&
 	s = Stream()
 	s.time = 5000000000
 	s.sample(1, 9, Image("plugin.so", LIB_BASE)["plugin"])
@@ -79,7 +79,7 @@ test_expect_success 'a sample may come a round before the mapping that explains 
 '
 
 test_expect_success 'a process outlives thousands of others, and its own main thread' '
-	synthesize <<-\EOF &&
+	given programs && synthesize <<-\EOF &&
 	s = Stream()
 	s.execve(1, "tool")
 	work = s.load(1, "tool")["work"]
@@ -118,23 +118,29 @@ test_expect_success 'events are counted apart, and a group by the rise in each c
 	printf "%s\n" "cycles | 3 | 310" "instructions | 2 | 45" >expect && test_cmp expect actual
 '
 
-test_expect_success 'lost records are counted in a warning, which -q silences' '
-	synthesize <<-\EOF &&
-	s = Stream()
-	s.sample(1, 1, 0x1000)
-	s.lost(300)
-	s.lost_samples(21)
-	s.save()
+lossy() {
+	synthesize <<-\EOF
+		s = Stream()
+		s.sample(1, 1, 0x1000)
+		s.lost(300)
+		s.lost_samples(21)
+		s.save()
 	EOF
+}
+
+test_expect_success 'lost records are counted in a warning, which -q silences' '
+	given lossy &&
 	pdhist <in.pipe >hist 2>err && grep " 321 .*lost" err &&
 	pdhist -q <in.pipe >hist 2>err && test_must_be_empty err
 '
 
 test_expect_success 'an unknown key is misuse, and the valid ones are listed' '
+	given lossy &&
 	test_expect_code 2 pdhist --sort dos <in.pipe 2>err && grep "dos.*comm pid tgid dso" err
 '
 
 test_expect_success PERF,NATIVE 'perf accepts a histogram' '
+	given lossy && pdhist -q <in.pipe >hist &&
 	perf report --stdio -i - <hist >out 2>&1 && ! grep "failed to process" out
 '
 

@@ -25,20 +25,20 @@ profile() (
 built_with libiberty && test_set_prereq DEMANGLE
 
 test_expect_success DEMANGLE 'they are rows of their own, with bare names for scripts' '
-	profile one && rows symbol,period -s symbol <one.hist >actual &&
+	given profile one && rows symbol,period -s symbol <one.hist >actual &&
 	lines_are actual "run | 40" "run | 20" "run | 10" "main | 3" "compute | 2" "compute | 1" &&
 	folded -s symbol <one.hist >actual && lines_are actual "compute 3" "main 3" "run 70"
 '
 
 test_expect_success DEMANGLE 'people get the parameters, the file, and at last the address' '
-	profile one && pdhist -s symbol <one.hist >hist && pdprint <hist >table &&
+	given profile one && pdhist -s symbol <one.hist >hist && pdprint <hist >table &&
 	body table | sed "s/.*\[\.\] //; s/@0x[0-9a-f]*/@/" >actual &&
 	lines_are actual "run [c.c] @" "run [c.c] @" "run [b.c]" main "compute(double)" "compute(int)" &&
 	pdprint --format flamegraph <hist >svg && grep -F "compute(double)" svg
 '
 
 test_expect_success DEMANGLE '--annotate takes them all by name, or one as the table shows it' '
-	profile one && pdprint --annotate compute <one.hist >out && test "$(grep -c "^# compute(" out)" = 2 &&
+	given profile one && pdprint --annotate compute <one.hist >out && test "$(grep -c "^# compute(" out)" = 2 &&
 	pdprint --annotate "compute(int)" <one.hist >out && test "$(grep -c "^# compute(" out)" = 1
 '
 

@@ -6,28 +6,35 @@ test_description='pdhist: call chains, LBR stacks, unwinding and inlining'
 built_with libdw && test_set_prereq LIBDW
 test "$(uname -m)" = x86_64 && test_set_prereq X86_64
 
-test_expect_success 'a chain crosses from user to kernel, and a return address is looked up before it' '
-	program app "outer inner next" && synthesize <<-\EOF &&
-	text = 0xFFFFFFFF81000000
-	write_kallsyms("kallsyms", {"T _text": text, "T fault": text + 64, "T _etext": text + 128})
-	s = Stream("callchain")
-	s.kernel(text, 128)
-	s.execve(1, "app")
-	app = s.load(1, "app")
-	s.sample(1, 5, text + 64, app["inner"], app["inner"], app["main"] + 8)
-	s.sample(1, 3, app["outer"] + 4, app["outer"] + 8, app["main"] + 8)
-	s.save()
+# chains: app, kallsyms, and in.* with a chain through both and a recursive one.
+chains() {
+	program app "outer inner next" && synthesize <<-\EOF
+		text = 0xFFFFFFFF81000000
+		write_kallsyms("kallsyms", {"T _text": text, "T fault": text + 64, "T _etext": text + 128})
+		s = Stream("callchain")
+		s.kernel(text, 128)
+		s.execve(1, "app")
+		app = s.load(1, "app")
+		s.sample(1, 5, text + 64, app["inner"], app["inner"], app["main"] + 8)
+		s.sample(1, 3, app["outer"] + 4, app["outer"] + 8, app["main"] + 8)
+		s.save()
 	EOF
+}
+
+test_expect_success 'a chain crosses from user to kernel, and a return address is looked up before it' '
+	given chains &&
 	folded --kallsyms kallsyms <in.pipe >actual &&
 	lines_are actual "app;main;outer;inner;fault 5" "app;main;outer;outer 3"
 '
 
 test_expect_success '--children counts a sample once for each function on its stack' '
+	given chains &&
 	rows symbol,period,children_period --children --sort sym --kallsyms kallsyms <in.pipe >rows &&
 	sort rows >actual && lines_are actual "fault | 5 | 5" "inner | 0 | 5" "main | 0 | 8" "outer | 3 | 8"
 '
 
 test_expect_success '--max-stack and --no-stacks act alike on a recording and on its histogram' '
+	given chains &&
 	pdhist --kallsyms kallsyms <in.pipe >in.hist &&
 	for input in in.pipe in.hist; do
 		folded --kallsyms kallsyms --max-stack 2 <$input >actual &&
@@ -38,6 +45,7 @@ test_expect_success '--max-stack and --no-stacks act alike on a recording and on
 '
 
 test_expect_success 'the same addresses mean other functions once the maps have changed' '
+	given chains &&
 	program other "first second third" && synthesize <<-\EOF &&
 	s = Stream("callchain")
 	app = s.load(1, "app")
@@ -50,11 +58,12 @@ test_expect_success 'the same addresses mean other functions once the maps have 
 '
 
 test_expect_success '-g says what to record when there are no chains' '
+	given chains &&
 	hit app inner && test_expect_code 1 pdhist -g <in.pipe >out 2>err && grep "record again with -g" err
 '
 
 test_expect_success 'an LBR call stack is a stack' '
-	synthesize <<-\EOF &&
+	given chains && synthesize <<-\EOF &&
 	from rich import *
 	s = RichStream(CALLCHAIN | BRANCH_STACK, BRANCH_CALL_STACK)
 	app = s.load(1, "app")
@@ -66,15 +75,15 @@ test_expect_success 'an LBR call stack is a stack' '
 '
 
 test_expect_success 'a deferred chain joins its samples, and one that never comes loses none' '
-	synthesize <<-\EOF &&
+	given chains && synthesize <<-\EOF &&
 	from rich import *
 	text = 0xFFFFFFFF81000000
 	s = RichStream(CALLCHAIN)
 	s.kernel(text, 128)
 	app = s.load(1, "app")
 	for period, cookie in (1, 42), (2, 42), (9, 43):
-	    s.rich_sample(1, period, text + 64, words(CONTEXT[KERNEL], text + 64, 2**64 - 640, cookie))
-	s._add(22, USER, pack("Q", 42) + words(app["inner"], app["main"] + 8), 1, 1)
+	    s.rich_sample(1, period, text + 64, words(CONTEXT[KERNEL], text + 64, CONTEXT_DEFERRED, cookie))
+	s._add(CALLCHAIN_DEFERRED, USER, pack("Q", 42) + words(app["inner"], app["main"] + 8), 1, 1)
 	s.save()
 	EOF
 	folded --sort sym --kallsyms kallsyms <in.pipe >actual && lines_are actual "fault 9" "main;inner;fault 3"
@@ -113,17 +122,23 @@ test_expect_success LIBDW 'a stack that is cut short keeps what it has, with one
 	lines_are actual "by_debug_frame;by_eh_frame;leaf 1" && grep "100.0% .*dwarf,4096" err
 '
 
-test_expect_success LIBDW,X86_64 'x86-64 unwinds through a signal frame and a realigned stack' '
+# signalled: in.* has the stack of a program in its signal handler.
+signalled() {
 	gcc -O2 -g -fomit-frame-pointer -o signalled "$FIXTURES/unwind/signalled.c" && ./signalled &&
-	synthesize <<-\EOF &&
-	s = Stream("stack")
-	s.replay(1, 1, "signalled")
-	s.save()
+	synthesize <<-\EOF
+		s = Stream("stack")
+		s.replay(1, 1, "signalled")
+		s.save()
 	EOF
+}
+
+test_expect_success LIBDW,X86_64 'x86-64 unwinds through a signal frame and a realigned stack' '
+	given signalled &&
 	folded --sort sym <in.pipe >actual && grep "main;aligned;trap;[^;]*;handler 1" actual
 '
 
 test_expect_success LIBDW,X86_64 '--inline adds what was inlined, and srcline gives the innermost line' '
+	given signalled &&
 	folded --sort sym --inline <in.pipe >actual && grep "main;aligned;inlined;trap;" actual &&
 	line=$(grep -n "lea 0(%%rip)" "$FIXTURES/unwind/signalled.c" | cut -d: -f1) &&
 	rows symbol,srcline,srcfile --sort sym,srcline,srcfile <in.pipe >actual &&

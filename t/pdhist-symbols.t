@@ -25,40 +25,47 @@ test_expect_success 'a rebuilt binary gives no names, and one warning' '
 	test "$(grep -c "app: .*build-id" err)" = 1
 '
 
-test_expect_success 'set up mangled names' '
-	cpp=_ZNK3geo5Shape4areaEv rust=_ZN4shop4cart5total17h0123456789abcdefE &&
-	v0=_RNvNtCs1234_4shop4cart3sum &&
-	program app "$cpp $rust $v0" && hit app $cpp $rust $v0 && rows symbol <in.pipe >actual 2>err
-'
+cpp=_ZNK3geo5Shape4areaEv rust=_ZN4shop4cart5total17h0123456789abcdefE v0=_RNvNtCs1234_4shop4cart3sum
+mangled() {
+	program app "$cpp $rust $v0" && hit app $cpp $rust $v0 && rows symbol <in.pipe >demangled
+}
 built_with libiberty && test_set_prereq DEMANGLER
 
 test_expect_success DEMANGLER 'C++ and Rust names lose their parameters and hashes' '
+	given mangled &&
 	printf "%s\n" geo::Shape::area shop::cart::total shop::cart::sum >expect &&
-	test_cmp expect actual
+	test_cmp expect demangled
 '
 
 test_expect_success '--no-demangle leaves them' '
+	given mangled &&
 	rows symbol --no-demangle <in.pipe >actual && printf "%s\n" $cpp $rust $v0 >expect &&
 	test_cmp expect actual
 '
 
-test_expect_success 'kallsyms from another boot are relocated' '
-	synthesize <<-\EOF &&
-	names = ["T _text", "T schedule", "t copy_page", "T _etext"]
-	write_kallsyms("moved", {name: 0xFFFFFFFF81000000 + 0x1000 * n for n, name in enumerate(names)})
-	write_kallsyms("hidden", {name: 0 for name in names})
-	text = 0xFFFFFFFF9A000000
-	s = Stream()
-	s.kernel(text, 0x3000)
-	s.sample(1, 2, text + 0x1FFF)
-	s.sample(1, 1, text + 0x2000)
-	s.save()
+# other_boots: in.* has kernel samples; moved and hidden are kallsyms.
+other_boots() {
+	synthesize <<-\EOF
+		names = ["T _text", "T schedule", "t copy_page", "T _etext"]
+		write_kallsyms("moved", {name: 0xFFFFFFFF81000000 + 0x1000 * n for n, name in enumerate(names)})
+		write_kallsyms("hidden", {name: 0 for name in names})
+		text = 0xFFFFFFFF9A000000
+		s = Stream()
+		s.kernel(text, 0x3000)
+		s.sample(1, 2, text + 0x1FFF)
+		s.sample(1, 1, text + 0x2000)
+		s.save()
 	EOF
+}
+
+test_expect_success 'kallsyms from another boot are relocated' '
+	given other_boots &&
 	rows symbol --kallsyms moved <in.pipe >actual &&
 	printf "%s\n" schedule copy_page >expect && test_cmp expect actual
 '
 
 test_expect_success 'hidden addresses, or another kernel, give no names and say why' '
+	given other_boots &&
 	echo "[unknown]" >expect &&
 	rows symbol --kallsyms hidden <in.pipe >actual 2>err && test_cmp expect actual &&
 	grep kptr_restrict err &&

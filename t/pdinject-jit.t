@@ -7,26 +7,31 @@ built_with libdw && test_set_prereq LIBDW
 command -v node >/dev/null && test_set_prereq NODE
 command -v lli >/dev/null && command -v clang >/dev/null && test_set_prereq LLI
 
-test_expect_success 'code is named as of its time, across loads, moves and rounds' '
-	synthesize <<-\EOF &&
-	s = Stream()
-	s.mmap(1, 0x7000, 0x9000, 0, "//anon", prot=7)
-	dump = JitDump(s, 1)
-	dump.add(2, pack("QQ", 0x7100, 2) + pack("QII", 0x7100, 11, 0) + b"app.js\0"
-	         + pack("QII", 0x7120, 300, 0) + b"\xff\0")
-	first = dump.load(0x7100, 64, "first")
-	s.sample(1, 500, 0x7130)
-	for _ in range(3):
-	    s.finish_round()
-	    s.sample(1, 100, 0x7100)
-	dump.move(first, 0x7100, 0x8000, 64)
-	dump.load(0x7100, 64, "second")
-	s.mmap(1, 0x7000, 0x9000, 0, "//anon")
-	s.sample(1, 20, 0x7100)
-	s.finish_round()
-	s.sample(1, 1, 0x8000)
-	s.save()
+# moving_code: in.* and jit-1.dump, in which one function takes the place of another.
+moving_code() {
+	synthesize <<-\EOF
+		s = Stream()
+		s.mmap(1, 0x7000, 0x9000, 0, "//anon", prot=7)
+		dump = JitDump(s, 1)
+		dump.add(JIT_DEBUG_INFO, pack("QQ", 0x7100, 2) + pack("QII", 0x7100, 11, 0) + b"app.js\0"
+		         + pack("QII", 0x7120, 300, 0) + b"\xff\0")
+		first = dump.load(0x7100, 64, "first")
+		s.sample(1, 500, 0x7130)
+		for _ in range(3):
+		    s.finish_round()
+		    s.sample(1, 100, 0x7100)
+		dump.move(first, 0x7100, 0x8000, 64)
+		dump.load(0x7100, 64, "second")
+		s.mmap(1, 0x7000, 0x9000, 0, "//anon")
+		s.sample(1, 20, 0x7100)
+		s.finish_round()
+		s.sample(1, 1, 0x8000)
+		s.save()
 	EOF
+}
+
+test_expect_success 'code is named as of its time, across loads, moves and rounds' '
+	moving_code &&
 	pdinject -j <in.pipe >out.pipe && rows symbol,period --sort sym <out.pipe >actual &&
 	lines_are actual "first | 801" "second | 20" &&
 	pdsort <out.pipe >sorted 2>err && test_must_be_empty err &&
@@ -34,10 +39,12 @@ test_expect_success 'code is named as of its time, across loads, moves and round
 '
 
 test_expect_success LIBDW 'it has its lines' '
+	moving_code && pdinject -j <in.pipe >out.pipe &&
 	rows srcline --sort srcline -S first <out.pipe >actual && lines_are actual app.js:300 app.js:11
 '
 
 test_expect_success PERF,NATIVE 'perf names it too' '
+	moving_code && pdinject -j <in.pipe >out.pipe &&
 	perf report -i - --stdio -q -s sym <out.pipe >report && grep first report && grep second report
 '
 
@@ -46,7 +53,7 @@ test_expect_success LIBDW 'a big-endian dump makes big-endian code, with its id 
 	byte_order("big")
 	s = Stream()
 	dump = JitDump(s, 3)
-	dump.add(2, pack("QQ", 0x7100, 1) + pack("QII", 0x7100, 300, 0) + b"big.js\0")
+	dump.add(JIT_DEBUG_INFO, pack("QQ", 0x7100, 1) + pack("QII", 0x7100, 300, 0) + b"big.js\0")
 	dump.load(0x7100, 64, "big")
 	s.sample(3, 1, 0x7130)
 	s.save("big")
@@ -57,14 +64,17 @@ test_expect_success LIBDW 'a big-endian dump makes big-endian code, with its id 
 '
 
 test_expect_success 'a dump that a buffering runtime fills late is waited for' '
-	mv jit-1.dump whole && head -c 50 whole >jit-1.dump && mkfifo live &&
+	moving_code &&
+	mv jit-1.dump whole && part=$(value_of "JIT_HEADER_SIZE + 10") &&
+	head -c $part whole >jit-1.dump && mkfifo live &&
 	{ pdinject -j <live >late.pipe & } && exec 8>live && head -c -100 in.pipe >&8 &&
 	until test "$(pdprint -q --stats --format tsv <late.pipe 2>&1 | grep -c "SAMPLE.4")" = 1; do sleep 0.05; done &&
-	tail -c +51 whole >>jit-1.dump && tail -c 100 in.pipe >&8 && exec 8>&- && wait $! &&
+	tail -c +$((part + 1)) whole >>jit-1.dump && tail -c 100 in.pipe >&8 && exec 8>&- && wait $! &&
 	rows symbol,period --sort sym <late.pipe >actual && lines_are actual "first | 801" "second | 20"
 '
 
 test_expect_success 'a damaged dump is reported with its offset, and the stream goes on' '
+	moving_code && mv jit-1.dump whole &&
 	{ cat whole && head -c 16 /dev/zero; } >jit-1.dump &&
 	test_expect_code 1 pdinject -j <in.pipe >out.pipe 2>err && grep "jit-1.dump: byte $(wc -c <whole): " err &&
 	test_expect_code 1 pdhist --sort sym <out.pipe >hist && test_expect_code 1 pdprint --format tsv <hist >tsv &&
@@ -72,9 +82,9 @@ test_expect_success 'a damaged dump is reported with its offset, and the stream 
 '
 
 test_expect_success 'another clock is refused, with the cure' '
-	synthesize <<-\EOF &&
+	moving_code && synthesize <<-\EOF &&
 	data = bytearray(Path("in.pipe").read_bytes())
-	data[24 + 92] = 4  # CLOCK_MONOTONIC_RAW
+	data[PIPE_ATTR_AT + ATTR_CLOCKID_AT] = CLOCK_MONOTONIC_RAW
 	Path("raw.pipe").write_bytes(data)
 	EOF
 	test_expect_code 1 pdinject -j <raw.pipe >out.pipe 2>err && grep -e "-k mono" err
@@ -89,7 +99,7 @@ test_expect_success LIBDW 'its unwinding data is used' '
 	# The return address is 24 bytes above the stack pointer, in all 64 bytes of the code.
 	cie = pack("IIB", 20, 0, 1) + b"zR\0\x01\x78\x10\x01\x1b\x0c\x07\x20\x90\x01\0\0"
 	frames = cie + pack("IIiI4x", 16, 28, -(64 + 32), 64) + bytes(4)
-	dump.add(4, pack("QQQ", len(frames), 0, len(frames)) + frames)
+	dump.add(JIT_UNWINDING_INFO, pack("QQQ", len(frames), 0, len(frames)) + frames)
 	dump.load(0x7100, 64, "compiled")
 	s.rich_sample(2, 1, 0x7108, pack("QQQQ", 2, 0x5000, 0x7108, 1024) + pack("24xQ992xQ", app["caller"] + 8, 32))
 	s.save("unwind")
@@ -109,7 +119,7 @@ test_expect_success LIBDW 'line addresses lose the 0x40 that LLVM adds, and only
 	for pid, shift in (4, 0x40), (5, 0):
 	    dump = JitDump(s, pid)
 	    for address, offsets in (0x7000, (0, 0x50)), (0x8000, (0x40, 0xf0)):
-	        dump.add(2, pack("QQ", address, 2) + b"".join(
+	        dump.add(JIT_DEBUG_INFO, pack("QQ", address, 2) + b"".join(
 	            pack("QII", address + at + shift, at + 1, 0) + b"%d.c\0" % pid for at in offsets))
 	        dump.load(address, 256, "f")
 	    for period, address in enumerate((0x80f8, 0x8048, 0x7058, 0x7008)):
@@ -176,7 +186,7 @@ test_expect_success 'times in cycles are converted by TIME_CONV, and refused wit
 	synthesize <<-\EOF &&
 	s = Stream()
 	dump = JitDump(s, 7)
-	dump.path.write_bytes(dump.path.read_bytes()[:32] + pack("Q", 1))
+	dump.path.write_bytes(dump.path.read_bytes()[:JIT_FLAGS_AT] + pack("Q", JIT_ARCH_TIMESTAMP))
 	for name, period in ("one", 2), ("two", 1):
 	    now, s.time = s.time, (s.time - 500) * 4 - 1000
 	    dump.load(0x7100, 64, name)
@@ -185,9 +195,10 @@ test_expect_success 'times in cycles are converted by TIME_CONV, and refused wit
 	    s.time += 1000
 	for name in "bare", "cycles":
 	    data = bytearray(s.as_pipe())
-	    data[24 + 43] &= ~2  # use_clockid
+	    (flags,) = struct.unpack_from("<Q", data, PIPE_ATTR_AT + ATTR_FLAGS_AT)
+	    struct.pack_into("<Q", data, PIPE_ATTR_AT + ATTR_FLAGS_AT, flags & ~USE_CLOCKID)
 	    Path(name + ".pipe").write_bytes(data)
-	    s.records.insert(0, record(79, 0, pack("5Q8x", 10, 256, 500, 0, 0)))
+	    s.records.insert(0, record(TIME_CONV, 0, pack("5Q8x", 10, 256, 500, 0, 0)))
 	EOF
 	pdinject -j <cycles.pipe >out.pipe && rows symbol,period --sort sym <out.pipe >actual &&
 	lines_are actual "one | 2" "two | 1" &&

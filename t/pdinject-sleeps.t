@@ -16,12 +16,13 @@ test_expect_success 'each stack gets the time that it slept, on a pipe' '
 '
 
 test_expect_success 'the output is in time order, and combines with the other options' '
-	pdsort <out.pipe >sorted 2>err && test_must_be_empty err &&
+	pdinject -s <"$sleeps" >out.pipe && pdsort <out.pipe >sorted 2>err && test_must_be_empty err &&
 	pdinject -s -j -b -i "$sleeps" -o both.data && rows comm,samples,period -i both.data >actual &&
 	rows comm,samples,period <out.pipe >expect && test_cmp expect actual
 '
 
 test_expect_success PERF,NATIVE 'perf inject -s gives the same from a file' '
+	pdinject -s <"$sleeps" >out.pipe && rows comm,samples,period <out.pipe >expect &&
 	pdinject -i "$sleeps" -o in.data && perf inject -s -i in.data -o perf.data &&
 	rows comm,samples,period -i perf.data >actual && test_cmp expect actual
 '

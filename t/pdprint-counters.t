@@ -2,32 +2,37 @@
 test_description='pdprint shows counts, and pd reads what an arm64 PMU gave'
 . "$(dirname "$0")/lib.sh"
 
-test_expect_success 'make two intervals, on two CPUs' '
+# intervals: in.* has two, on two CPUs, and bad.pipe two damaged records.
+intervals() {
 	synthesize <<-\EOF
 		s = Stream(events=["cycles", "instructions"])
-		s.records.append(record(78, 0, pack("QQ", 2, 100 + CPUS) + padded("a,\"b\x1b")))
+		s.records.append(record(EVENT_UPDATE, 0, pack("QQ", UPDATE_NAME, 100 + CPUS) + padded("a,\"b\x1b")))
 		def stat(event, cpu, *numbers):
-		    s.records.append(record(76, 0, pack("QIIQQQ", 100 + event * CPUS + cpu, cpu, 0, *numbers)))
+		    s.records.append(record(STAT, 0, pack("QIIQQQ", 100 + event * CPUS + cpu, cpu, 0, *numbers)))
 		def end(time):
-		    s.records.append(record(77, 0, pack("QQ", 0, time)))
+		    s.records.append(record(STAT_ROUND, 0, pack("QQ", 0, time)))
 		stat(0, 0, 1000, 10, 10), stat(0, 1, 234, 10, 10), stat(1, 0, 0, 10, 0), end(10**9)
 		stat(0, 0, 1100, 20, 15), stat(0, 1, 234, 20, 10), stat(1, 0, 7, 20, 10), end(2 * 10**9)
 		s.save()
-		s.records.append(record(76, 0, pack("Q", 100)))
-		s.records.append(record(76, 0, pack("5Q", 9999, 0, 1, 1, 1)))
+		s.records.append(record(STAT, 0, pack("Q", 100)))
+		s.records.append(record(STAT, 0, pack("5Q", 9999, 0, 1, 1, 1)))
 		open("bad.pipe", "wb").write(b"".join(s.records[-2:]))
 	EOF
-'
+}
+
 test_expect_success 'each interval has its own count, scaled by its own share' '
+	given intervals &&
 	pdprint --format tsv <in.pipe | columns time,count,raw,enabled,running >actual &&
 	lines_are actual "1.000000000 | 1234 | 1234 | 20 | 20" "1.000000000 |  | 0 | 10 | 0" \
 		"2.000000000 | 400 | 100 | 20 | 5" "2.000000000 | 7 | 7 | 10 | 10"
 '
 test_expect_success 'the table says what was scaled or not counted' '
+	given intervals &&
 	pdprint <in.pipe >table && grep " 1,234  *cycles$" table &&
 	grep "<not counted>  *a,\"b.x1b" table && grep " 400  *cycles .*25.00%" table
 '
 test_expect_success 'csv and json keep names as text' '
+	given intervals &&
 	pdprint --format csv <in.pipe >csv && grep -F "\"a,\"\"b\\x1b\",2.000000000,7," csv &&
 	pdprint --format json <in.pipe >json && "$PYTHON" -c "if 1:
 		import json
@@ -36,8 +41,9 @@ test_expect_success 'csv and json keep names as text' '
 	test_expect_code 1 pdprint --format folded <in.pipe 2>err && grep "these are counts" err
 '
 test_expect_success 'damage is named, and the rest is printed' '
+	given intervals &&
 	cat in.pipe bad.pipe >damaged && test_expect_code 1 pdprint <damaged >out 2>err &&
-	test_cmp table out && grep "byte [0-9]*: .*STAT" err && grep "id 9999" err
+	pdprint <in.pipe >table && test_cmp table out && grep "byte [0-9]*: .*STAT" err && grep "id 9999" err
 '
 test_expect_success '18 events that shared 7 counters all scale to about the same' '
 	pdprint --format tsv <"$FIXTURES/arm64-counts.pipe" | columns count,raw >actual &&

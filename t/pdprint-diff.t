@@ -18,8 +18,12 @@ profile() {
 	EOF
 }
 
+old_and_new() {
+	profile old parse=500 emit=400 gone=100 && profile new fresh=20 emit=820 parse=1160
+}
+
 test_expect_success 'rows are matched by name across builds, largest change first' '
-	profile old parse=500 emit=400 gone=100 && profile new fresh=20 emit=820 parse=1160 &&
+	given old_and_new &&
 	pdprint --diff old.hist --format tsv <new.hist >out &&
 	columns symbol,before,after,change,significant <out >actual &&
 	lines_are actual "gone | 10.00 | 0.00 | -10.00 | 1" "parse | 50.00 | 58.00 | 8.00 | 1" \
@@ -27,28 +31,33 @@ test_expect_success 'rows are matched by name across builds, largest change firs
 '
 
 test_expect_success 'the table and json say the same, and --percent-limit applies' '
+	given old_and_new &&
 	pdprint --diff old.hist --percent-limit 5 <new.hist >out &&
 	grep "50.00% *58.00% *+8.00 \* *app *app *parse" out && ! grep fresh out &&
 	pdprint --diff old.hist --format json <new.hist >out && grep "\"change\":8.00,.*\"symbol\":\"parse\"" out
 '
 
 test_expect_success '--fail-above exits 3 for growth past it, and names the row' '
+	given old_and_new &&
 	test_expect_code 3 pdprint --diff old.hist --fail-above 5 <new.hist >out 2>err &&
 	grep "parse: grew from 50.00% to 58.00%" err && test "$(wc -l <err)" = 1 && grep parse out &&
 	pdprint --diff old.hist --fail-above 9 <new.hist >out
 '
 
 test_expect_success 'but not for what sampling noise explains' '
+	given old_and_new &&
 	profile few parse=14 emit=6 && pdprint --diff old.hist --fail-above 5 <few.hist >out && grep "+20.00  " out
 '
 
 test_expect_success 'a baseline may have more keys, but not fewer' '
+	given old_and_new &&
 	pdhist --sort symbol <new.hist >symbols.hist &&
 	pdprint --diff old.hist <symbols.hist >out && grep "+8.00 \* *parse" out &&
 	test_expect_code 1 pdprint --diff symbols.hist <new.hist 2>err && grep "lacks the key comm" err
 '
 
 test_expect_success 'the gate does not pass on what it cannot compare' '
+	given old_and_new &&
 	head -c -20 old.hist >cut.hist && test_expect_code 1 pdprint --diff cut.hist --fail-above 1 <new.hist &&
 	test_expect_code 1 pdprint --diff in.pipe <new.hist 2>err && grep "no histogram" err &&
 	test_expect_code 1 pdprint --diff old.hist <in.pipe 2>err && grep "put pdhist" err &&

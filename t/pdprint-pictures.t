@@ -3,17 +3,20 @@ test_description='pdprint: what a flame graph draws with no scripts'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-synthesize <<'PY'
-from pictures import *
-save_stacks("in", {b"main;parse;copy": 30, b"main;parse": 10, b"main;draw;copy": 60}, {b"main": 1})
-save_stacks("old", {b"main;parse;copy": 140, b"main;parse": 20, b"main;gone": 40})
-save_stacks("odd", dict.fromkeys(ODD_NAMES, 1), comm=b"<&>")
-save_stacks("many", many_stacks(20000, 12, 500))
-save_stacks("none", {})
-PY
-for name in in old odd many none; do
-	pdhist -q --kallsyms $name.syms <$name.pipe >$name.hist
-done
+# histograms: NAME.hist, with its NAME.pipe and NAME.syms; flat.hist is in.hist without stacks.
+histograms() {
+	synthesize <<-\EOF &&
+		from pictures import *
+		save_stacks("in", {b"main;parse;copy": 30, b"main;parse": 10, b"main;draw;copy": 60}, {b"main": 1})
+		save_stacks("old", {b"main;parse;copy": 140, b"main;parse": 20, b"main;gone": 40})
+		save_stacks("odd", dict.fromkeys(ODD_NAMES, 1), comm=b"<&>")
+		save_stacks("many", many_stacks(20000, 12, 500))
+		save_stacks("none", {})
+	EOF
+	for name in in old odd many none; do
+		pdhist -q --kallsyms $name.syms <$name.pipe >$name.hist || return 1
+	done && pdhist --no-stacks <in.hist >flat.hist
+}
 
 # draw [ARG...]: write out.svg, and list its boxes as "row left-right class title", in percent.
 draw() {
@@ -26,6 +29,7 @@ draw() {
 }
 
 test_expect_success 'boxes stand on their callers in name order, as wide as their period' '
+	given histograms &&
 	draw <in.hist 2>err && grep "leaves out instructions" err &&
 	lines_are actual "4 0-100 c all (3 samples, 100.00%)" "3 0-100 c app (3 samples, 100.00%)" \
 		"2 0-100 k main (3 samples, 100.00%)" \
@@ -34,6 +38,7 @@ test_expect_success 'boxes stand on their callers in name order, as wide as thei
 '
 
 test_expect_success '-G merges the leaves, and hangs their callers from them' '
+	given histograms &&
 	draw -G <in.hist && grep -v -e app -e main actual >leaves &&
 	lines_are leaves "0 0-100 c all (3 samples, 100.00%)" "1 0-90 k copy (2 samples, 90.00%)" \
 		"2 0-60 k draw (1 sample, 60.00%)" "2 60-90 k parse (1 sample, 30.00%)" \
@@ -41,17 +46,20 @@ test_expect_success '-G merges the leaves, and hangs their callers from them' '
 '
 
 test_expect_success '--percent-limit leaves out narrow boxes' '
+	given histograms &&
 	draw --percent-limit 35 <in.hist && grep -q "parse (2 samples" actual &&
 	test "$(grep -c copy actual)" = 1
 '
 
 test_expect_success '--percentage chooses what a filtered graph is a share of' '
+	given histograms &&
 	pdhist -q --kallsyms in.syms -S copy <in.pipe >copy.hist &&
 	draw <copy.hist && grep -q "draw (1 sample, 60.00%)" actual &&
 	draw --percentage relative <copy.hist && grep -q "draw (1 sample, 66.67%)" actual
 '
 
 test_expect_success '--diff is red where a share grew and blue where it fell' '
+	given histograms &&
 	draw --diff old.hist <in.hist && sed 1,2d actual >changes &&
 	lines_are changes "2 0-100 r0 main (3 samples, 100.00%, +0.00 points)" \
 		"1 0-60 r5 draw (1 sample, 60.00%, +60.00 points)" \
@@ -63,7 +71,7 @@ test_expect_success '--diff is red where a share grew and blue where it fell' '
 '
 
 test_expect_success '--diff refuses a baseline that cannot be compared' '
-	pdhist --no-stacks <in.hist >flat.hist &&
+	given histograms &&
 	test_expect_code 1 pdprint --format flamegraph --diff old.hist <flat.hist 2>err &&
 	grep "only the baseline has stacks" err &&
 	pdhist -e instructions <in.hist >other.hist &&
@@ -88,16 +96,19 @@ test_expect_success 'user, kernel, JIT and unknown code each have a colour' '
 '
 
 test_expect_success 'a histogram with no stacks gives commands and functions' '
+	given histograms &&
 	draw <flat.hist &&
 	lines_are actual "2 0-100 c all (3 samples, 100.00%)" "1 0-100 c app (3 samples, 100.00%)" \
 		"0 0-90 k copy (2 samples, 90.00%)" "0 90-100 k parse (1 sample, 10.00%)"
 '
 
 test_expect_success 'an empty histogram gives a picture that says so' '
+	given histograms &&
 	draw <none.hist && test_must_be_empty actual && grep ">0 samples" out.svg
 '
 
 test_expect_success 'any name stays text, in good XML' '
+	given histograms &&
 	draw <odd.hist && synthesize <<-\EOF
 		from pictures import *
 		names = [box[0].rsplit(" (", 1)[0] for box in boxes("out.svg")]
@@ -106,6 +117,7 @@ test_expect_success 'any name stays text, in good XML' '
 '
 
 test_expect_success 'many stacks make a file of moderate size, with every sample counted' '
+	given histograms &&
 	draw <many.hist && grep "all (20,000 samples, 100.00%)" actual &&
 	test "$(wc -l <actual)" -gt 500 && test "$(wc -l <actual)" -le 4001 &&
 	test "$(wc -c <out.svg)" -lt 1500000

@@ -9,14 +9,13 @@ if ! command -v tmux >/dev/null; then
 fi
 built_with libncursesw && test_set_prereq CURSES
 
-# A server lingers after kill-server, so each test has a socket of its own.
 term() {
-	tmux -u -f /dev/null -S "socket$terminals" "$@"
+	tmux -u -f /dev/null -S socket "$@"
 }
 
 # begin COMMAND: run it in a new terminal, which then says how it ended and whether it is as before.
 begin() {
-	terminals=$((${terminals:-0} + 1)) && test_when_finished 'term kill-server' &&
+	test_when_finished 'term kill-server' &&
 		term new-session -d -x 80 -y 16 "before=\$(stty -g); trap : INT; $1; echo status \$?;
 			test \$before = \$(stty -g) && echo restored; sleep 60"
 }
@@ -32,26 +31,28 @@ sees() {
 	return 1
 }
 
-test_expect_success 'set up' '
+# profile: in.* and in.hist, with more rows than fit the screen and a second event a second later.
+profile() {
 	program app "outer inner $(seq -f f%g 40)" && program lib.so plugin -shared &&
 	synthesize <<-\EOF &&
-	s = Stream("callchain", events=["cycles", "instructions"])
-	s.execve(1, "app")
-	app, lib = s.load(1, "app"), s.load(1, "lib.so", LIB_BASE)
-	s.fork(1, 1, tid=2)
-	s.comm(1, "\x1b[2J宽字", tid=2)
-	s.sample(1, 5000, app["inner"], app["outer"] + 8, app["main"] + 8)
-	s.sample(1, 3000, lib["plugin"], app["main"] + 8, tid=2)
-	for n in range(1, 41):
-	    s.sample(1, 50 - n, app[f"f{n}"])
-	s.time += 10**9
-	s.sample(1, 1, app["outer"], event=1)
-	s.save()
+		s = Stream("callchain", events=["cycles", "instructions"])
+		s.execve(1, "app")
+		app, lib = s.load(1, "app"), s.load(1, "lib.so", LIB_BASE)
+		s.fork(1, 1, tid=2)
+		s.comm(1, "\x1b[2J宽字", tid=2)
+		s.sample(1, 5000, app["inner"], app["outer"] + 8, app["main"] + 8)
+		s.sample(1, 3000, lib["plugin"], app["main"] + 8, tid=2)
+		for n in range(1, 41):
+		    s.sample(1, 50 - n, app[f"f{n}"])
+		s.time += 10**9
+		s.sample(1, 1, app["outer"], event=1)
+		s.save()
 	EOF
 	pdhist --sort comm,dso,symbol,addr <in.pipe >in.hist
-'
+}
 
 test_expect_success CURSES 'it scrolls, opens chains, searches, zooms and switches event' '
+	given profile &&
 	begin "cat in.hist | pdprint --tui" && sees "^+ .*inner" outer && sees "x1b\[2J宽字 .*plugin" &&
 	term send-keys Enter && sees "outer" && term send-keys Left && sees inner outer &&
 	term send-keys End && sees "f40" inner && term send-keys Home &&
@@ -63,6 +64,7 @@ test_expect_success CURSES 'it scrolls, opens chains, searches, zooms and switch
 '
 
 test_expect_success CURSES 'it annotates, helps, and follows the terminal'\''s size' '
+	given profile &&
 	begin "pdprint --tui -i in.hist" && sees inner f20 &&
 	term send-keys a && sees "100.00 .*push" && term send-keys q && sees plugin &&
 	term send-keys "?" && sees "zoom into" && term send-keys q && sees plugin &&
@@ -70,12 +72,14 @@ test_expect_success CURSES 'it annotates, helps, and follows the terminal'\''s s
 '
 
 test_expect_success CURSES 'Ctrl-C and SIGTERM leave the terminal as it was' '
+	given profile &&
 	begin "cat in.hist | pdprint --tui; sh -c \"echo \\\$\\\$ >pid; exec pdprint --tui -i in.hist -n\"" &&
 	sees inner "Samples  *Command" && term send-keys C-c && sees "Samples  *Command" &&
 	kill "$(cat pid)" && sees "status 143" Overhead && sees restored
 '
 
 test_expect_success 'on a terminal, each interval replaces the last and fits the screen' '
+	given profile &&
 	mkfifo live && pdhist --interval 1s --time ,1.5 <in.pipe >first.hist &&
 	pdhist --interval 1s --time 1.5, <in.pipe >second.hist &&
 	begin "pdprint <live" && exec 8>live &&
@@ -84,6 +88,7 @@ test_expect_success 'on a terminal, each interval replaces the last and fits the
 '
 
 test_expect_success 'elsewhere, they are successive tables' '
+	given profile &&
 	pdhist --interval 1s <in.pipe | pdprint >out && test "$(grep -c "^# time: " out)" = 2 && grep f40 out
 '
 

@@ -2,9 +2,14 @@
 test_description='pdrecord finds events on machines that the test describes'
 . "$(dirname "$0")/lib.sh"
 
-"$PYTHON" "$TESTS/lib/machines.py" hybrid hybrid && "$PYTHON" "$TESTS/lib/machines.py" s390 s390 ||
-	exit 1
-export PD_SYSROOT="$PWD/hybrid"
+sysroot() {
+	"$PYTHON" "$TESTS/lib/machines.py" "$1" "$1"
+}
+
+# machine hybrid|s390: from here on, pdrecord sees that one.
+machine() {
+	given sysroot "$1" && export PD_SYSROOT="$PWD/$1"
+}
 
 # events ARG...: write attrs, with a line for each event, and actual, with its name and code.
 events() {
@@ -21,6 +26,7 @@ refuses() {
 }
 
 test_expect_success 'the default is cycles:P on each core type, and a tracker' '
+	machine hybrid &&
 	events && lines_are actual "cpu_atom/cycles/P config=0xa00000000" \
 		"cpu_core/cycles/P config=0x400000000" "dummy:u type=0x1 config=0x9" &&
 	test "$(grep -c precise_ip=0x3 attrs)" = 2 && test "$(grep -c mmap2= attrs)" = 1 &&
@@ -28,6 +34,7 @@ test_expect_success 'the default is cycles:P on each core type, and a tracker' '
 	grep "cpu_atom.*4-7" header && grep "cpu_core = 4" header
 '
 test_expect_success 'raw and cache events and aliases open on each type that has them' '
+	machine hybrid &&
 	events -e cs,r1a8:u,LLC-load-misses,slots,cpu_atom/instructions/ &&
 	lines_are actual "cs type=0x1 config=0x3" "cpu_atom/r1a8/u type=0xa config=0x1a8" \
 		"cpu_core/r1a8/u type=0x4 config=0x1a8" \
@@ -36,6 +43,7 @@ test_expect_success 'raw and cache events and aliases open on each type that has
 		"cpu_core/slots/ type=0x4 config=0x400" "cpu_atom/instructions/ config=0xa00000001"
 '
 test_expect_success 'a group is made for each core type that has all its events' '
+	machine hybrid &&
 	events -e "{cs,cycles},{slots,instructions}" && cut -d" " -f1 actual >names &&
 	lines_are names cs cpu_atom/cycles/ cs cpu_core/cycles/ cpu_core/slots/ \
 		cpu_core/instructions/ dummy:u &&
@@ -45,22 +53,26 @@ test_expect_success 'a group is made for each core type that has all its events'
 	refuses 2 "no CPU has all" -e "{cpu_core/cycles/,cpu_atom/cycles/}"
 '
 test_expect_success '-C leaves out the core types that it has no CPU of' '
+	machine hybrid &&
 	events -C 4-5 -e "{cycles,cs}" && cut -d" " -f1 actual >names &&
 	lines_are names cpu_atom/cycles/ cs dummy:u &&
 	refuses 2 "none of the chosen CPUs" -C 4 -e cpu_core/cycles/
 '
 test_expect_success 'terms go where the format says, and override an alias' '
+	machine hybrid &&
 	events -e "cpu_core/event=0xf3c,umask=1,edge,name=mine/,cpu_core/mem-loads,ldlat=30/pp" &&
 	grep "^mine type=0x4 config=0xf0004013c " attrs &&
 	grep "^cpu_core/mem-loads,ldlat=30/pp .* config=0x1cd .* config1=0x1e .*precise_ip=0x2" attrs
 '
 test_expect_success 'a name means each instance of a PMU, and those wait for no exec' '
+	machine hybrid &&
 	events --stat -e imc/ranked,rank=2/,reads && ! grep enable_on_exec attrs &&
 	lines_are actual "uncore_imc_0/ranked,rank=2/ type=0x14 config=0x205" \
 		"uncore_imc_1/ranked,rank=2/ type=0x15 config=0x205" \
 		"uncore_imc_0/reads/ type=0x14 config=0x4" "uncore_imc_1/reads/ type=0x15 config=0x4"
 '
 test_expect_success 'globs find tracepoints, and the stream has their formats' '
+	machine hybrid &&
 	events -c 5 -e "sched:sched_stat_*:k,*:*entry" &&
 	lines_are actual "sched:sched_stat_sleep:k type=0x2 config=0x12d" \
 		"sched:sched_stat_wait:k type=0x2 config=0x12e" "irq:softirq_entry type=0x2 config=0x5a" &&
@@ -69,6 +81,7 @@ test_expect_success 'globs find tracepoints, and the stream has their formats' '
 	grep -a "^ID:" stream >ids && lines_are ids "ID: 90" "ID: 301" "ID: 302"
 '
 test_expect_success 'a mistake gets its column and near matches' '
+	machine hybrid &&
 	refuses 2 "column 4: unknown event \"cylces\"; did you mean cycles" -e cs,cylces &&
 	refuses 2 "did you mean sched:sched_switch" -e sched:sched_swich &&
 	refuses 2 "did you mean sched:sched_switch" -e sched_switch &&
@@ -82,6 +95,7 @@ test_expect_success 'a mistake gets its column and near matches' '
 	refuses 1 "record this with perf" -e intel_pt//u
 '
 test_expect_success '--list shows events by name, glob or kind' '
+	machine hybrid &&
 	pdrecord --list >all && grep "^cpu_core/slots/ .*umask=0x4" all && grep "^task-clock " all &&
 	! grep reads.unit all && pdrecord --list tracepoint >out && test "$(wc -l <out)" = 4 &&
 	pdrecord --list "*:*stat_w*" switch >out && cut -d" " -f1 out >names &&
@@ -89,8 +103,9 @@ test_expect_success '--list shows events by name, glob or kind' '
 	test_expect_code 1 pdrecord --list no-such-thing
 '
 test_expect_success 'rbd000 has what its AUX data needs, on s390 alone' '
+	machine hybrid &&
 	refuses 2 "no event here has an AUX buffer" -e rbd000 -m 8,64 &&
-	PD_SYSROOT=$PWD/s390 && events -e rbd000 -m 8,64 &&
+	machine s390 && events -e rbd000 -m 8,64 &&
 	lines_are actual "rbd000 type=0x4 config=0xbd000" "dummy:u type=0x1 config=0x9" &&
 	grep "^rbd000 .*sample_type=0x10187" attrs &&
 	events -e sf_cycles_basic_diag -m ,1M && grep "config=0xbd000 .*sample_type=0x10187" attrs &&
@@ -98,12 +113,14 @@ test_expect_success 'rbd000 has what its AUX data needs, on s390 alone' '
 	pdrecord --dry-run -e rbd000 -- true | pdprint --header >header && grep IBM,3906 header
 '
 test_expect_success 'without tracefs, the cure is named' '
+	machine s390 &&
 	refuses 1 "not mounted; run: sudo mount -t tracefs nodev" -e sched:sched_switch
 '
 test_expect_success 'records and AUX data stay whole as rings wrap around' '
 	check-ring
 '
 test_expect_success '-g asks for the link register on arm64, and for no register elsewhere' '
+	machine s390 &&
 	events -e cs -g && if readelf -h "$PD_BUILD/pdrecord/pdrecord" | grep -q AArch64; then
 		grep "sample_type=0x1127 .*sample_regs_user=0x40000000 " attrs
 	else

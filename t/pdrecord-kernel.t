@@ -3,12 +3,23 @@ test_description='pdrecord tells what the kernel does not, and what it does othe
 . "$(dirname "$0")/lib.sh"
 . "$TESTS/lib/live.sh"
 
-gcc -D_GNU_SOURCE -shared -fPIC -o other_kernel.so "$TESTS/lib/other_kernel.c" -ldl &&
-	gcc -o load_bpf "$TESTS/lib/load_bpf.c" || exit 1
+other_kernel() {
+	gcc -D_GNU_SOURCE -shared -fPIC -o other_kernel.so "$TESTS/lib/other_kernel.c" -ldl
+}
+
+bpf_loader() {
+	gcc -o load_bpf "$TESTS/lib/load_bpf.c"
+}
+
+setuid_program() {
+	cp /bin/true setuid && chown 65534 setuid && chmod u+s setuid
+}
+
+given bpf_loader || exit 1
 if ./load_bpf grep -q '^[0f]*[1-9a-e].*pd_test_callee' /proc/kallsyms; then
 	test_set_prereq BPF
 fi
-if cp /bin/true setuid && chown 65534 setuid 2>/dev/null && chmod u+s setuid &&
+if setuid_program 2>/dev/null &&
 	! findmnt -no OPTIONS -T . | grep -qw nosuid && grep -q '^NoNewPrivs:.0' /proc/self/status &&
 	! grep -qx 1 /proc/sys/fs/suid_dumpable; then
 	test_set_prereq SETUID
@@ -29,12 +40,14 @@ features() {
 }
 
 test_expect_success 'only the features that the kernel refuses are given up' '
+	given other_kernel &&
 	{ features once && features build_id && features ksymbol && features "lost build_id"; } >actual &&
 	lines_are actual "LOST ksymbol build_id" "LOST ksymbol" "LOST build_id" ksymbol &&
 	on_other_kernel REFUSE=exclude_guest -e faults:u -- true >stream && pdprint -D <stream >dump &&
 	grep "attr: .*LOST.*ksymbol|build_id" dump && ! grep exclude_guest dump
 '
 test_expect_success 'a loss with no full buffer is counted, and not blamed on -m' '
+	given other_kernel &&
 	on_other_kernel LOST=7 -e faults:u -- true >stream 2>err && ! grep -e -m err &&
 	lost=$((7 * $(getconf _NPROCESSORS_ONLN))) && grep "lost $lost samples.*no buffer was full" err &&
 	pdhist <stream | pdprint >report && grep "Lost Samples: $lost" report
@@ -50,6 +63,7 @@ test_expect_success 'throttling is told whenever the stream has it' '
 	test "${said:-0}" = "$(count_of THROTTLE <stream)"
 '
 test_expect_success SETUID 'a program that the kernel stops sampling is named, and no other' '
+	setuid_program &&
 	pdrecord -e faults -- sh -c "/bin/true; ./setuid; ./setuid; /bin/true" >stream 2>err &&
 	grep "stopped sampling process [0-9]* when it ran setuid," err && grep " 2 processes" err &&
 	pdrecord -e faults -- ./setuid >stream 2>err && grep "when it ran setuid," err &&
@@ -61,6 +75,7 @@ test_expect_success 'a CPU that comes online later is named' '
 	test "$(grep -c "CPU 5 came online" err)" = 1
 '
 test_expect_success BPF,SAMPLING_ALL 'BPF programs that are loaded already are named as in kallsyms' '
+	given bpf_loader &&
 	./load_bpf sh -c "pdrecord -e cpu-clock -- true >stream && grep _pd_test /proc/kallsyms >listed" &&
 	awk "{ print \$1, \$3 }" listed | sort >expect && grep _pd_test_with_a_long_name expect &&
 	pdprint -D <stream | sed -n "s/.*KSYMBOL addr=0x\([^ ]*\) len=[1-9].*name=.\(.*_pd_test[a-z_]*\).*/\1 \2/p" |

@@ -3,41 +3,9 @@ test_description='seeded properties: how a recording is stored or delivered neve
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# PD_SEED=N tries other cases.
-cat >cases.py <<-\EOF
-	from forms import *
-	import fcntl, os, termios, time
-	first = int(os.environ.get("PD_SEED", 0))
-
-	def cases(count):
-	    """A seed, a generator, and a choice of sample fields."""
-	    for seed in range(first, first + count):
-	        print("seed", seed)
-	        chance = random.Random(seed)
-	        yield seed, chance, BASIC | chance.getrandbits(24)
-
-	def report(data):
-	    return run("pdprint --format tsv", run("pdhist -s comm,pid,cpu,dso", data))
-
-	def dribble(command, data, chance):
-	    """Let the command read data in pieces: each is taken before the next is written."""
-	    with open("dribbled", "w+b") as output:
-	        child = subprocess.Popen(command.split(), stdin=subprocess.PIPE, stdout=output, bufsize=0)
-	        while data:
-	            size = chance.choice((1, 3, 7, 8, 9, 50, 400))
-	            child.stdin.write(data[:size])
-	            data = data[size:]
-	            while any(fcntl.ioctl(child.stdin, termios.FIONREAD, bytes(4))):
-	                assert child.poll() is None
-	                time.sleep(0.0001)
-	        child.stdin.close()
-	        assert child.wait() == 0
-	    return Path("dribbled").read_bytes()
-EOF
-
 test_expect_success 'byte order, compression and framing never change a report' '
 	synthesize <<-\EOF
-	from cases import *
+	from deliveries import *
 	for seed, chance, fields in cases(8):
 	    expected = report(Varied("little", seed, fields).as_pipe())
 	    assert expected.count(b"\n") > 10
@@ -49,7 +17,7 @@ test_expect_success 'byte order, compression and framing never change a report' 
 
 test_expect_success 'nor does any route through the filters' '
 	synthesize <<-\EOF
-	from cases import *
+	from deliveries import *
 	for seed, chance, fields in cases(12):
 	    data = Varied(chance.choice(("little", "big")), seed, fields).as_file()
 	    expected = report(data)
@@ -62,7 +30,7 @@ test_expect_success 'nor does any route through the filters' '
 
 test_expect_success 'nor does the way that the bytes are split across reads' '
 	synthesize <<-\EOF
-	from cases import *
+	from deliveries import *
 	for seed, chance, fields in cases(2):
 	    expected = report(Varied("little", seed, fields).as_pipe())
 	    for name, data in forms(("little", "big")[seed % 2], seed, fields).items():
@@ -75,7 +43,7 @@ test_expect_success 'nor does the way that the bytes are split across reads' '
 
 test_expect_success 'pdsort gives an ordered permutation, with ties in input order' '
 	synthesize <<-\EOF
-	from cases import *
+	from deliveries import *
 	for seed, chance, _ in cases(20):
 	    s = Varied(NATIVE, seed, rounds=chance.randint(1, 12), samples=chance.choice((0, 5, 150)))
 	    if seed % 2:  # no rounds, and no order at all

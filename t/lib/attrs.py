@@ -4,10 +4,13 @@ show: print the name and the fields that are not 0 of each event of pdrecord --d
 compare: for each line of ARGs, fail unless those are what perf record -vv opens, but for the
 differences that pdrecord(1) lists."""
 import re
+import struct
 import subprocess
 import sys
 
 from forms import NATIVE, unpack
+from stream import (ADDR, DATA_SRC, FEATURE, FEATURE_BODY_AT, FEAT_EVENT_DESC, HEADER_SIZE_AT, ID,
+                    IDENTIFIER, PIPE_HEADER_SIZE, READ, TYPE_SOFTWARE)
 
 Attr = dict[str, int]
 FLAGS = """disabled inherit pinned exclusive exclude_user exclude_kernel exclude_hv exclude_idle mmap
@@ -25,7 +28,7 @@ BITS = {
     "branch_sample_type": """USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX NO_TX
         COND CALL_STACK IND_JUMP CALL NO_FLAGS NO_CYCLES TYPE_SAVE HW_INDEX""".split(),
 }
-ADDR, READ, ID, DATA_SRC, IDENTIFIER = 1 << 3, 1 << 4, 1 << 6, 1 << 15, 1 << 16
+DUMMY = 9  # a software event
 
 
 def decode(raw: bytes) -> Attr:
@@ -42,11 +45,11 @@ def ours(arguments: list[str]) -> list[tuple[str, Attr]]:
     """The events as the feature EVENT_DESC has them."""
     stream = subprocess.run(["pdrecord", "--dry-run", *arguments, "--", "true"], check=True,
                             stdout=subprocess.PIPE).stdout
-    at, events = 16, []
-    while unpack("I4xQ", stream, at) != (80, 12):
-        at += unpack("H", stream, at + 6)[0]
-    count, size = unpack("II", stream, at + 16)
-    at += 24
+    at, events = PIPE_HEADER_SIZE, []
+    while unpack("I4xQ", stream, at) != (FEATURE, FEAT_EVENT_DESC):
+        at += unpack("H", stream, at + HEADER_SIZE_AT)[0]
+    count, size = unpack("II", stream, at + FEATURE_BODY_AT)
+    at += FEATURE_BODY_AT + struct.calcsize("II")
     for _ in range(count):
         length = unpack("I", stream, at + size + 4)[0]
         name = stream[at + size + 8:][:length].rstrip(b"\0").decode()
@@ -79,7 +82,7 @@ def comparable(attr: Attr) -> Attr:
         attr["sample_type"] &= ~(ADDR | DATA_SRC)
     if attr["sample_type"] & READ:
         attr["inherit"] = 0
-    if (attr.get("type"), attr.get("config"), attr.get("period")) == (1, 9, 1):
+    if (attr.get("type"), attr.get("config"), attr.get("period")) == (TYPE_SOFTWARE, DUMMY, 1):
         attr.update(exclude_kernel=0, exclude_hv=0, exclude_guest=0)
     return {name: value for name, value in attr.items() if value}
 

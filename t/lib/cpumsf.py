@@ -3,10 +3,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from stream import KERNEL, SAMPLE, Stream, bit_fields, byte_order, counted, pack, record
+from stream import (AUXTRACE, AUXTRACE_INFO, AUX_RECORD, BASIC, FEAT_ARCH, FEAT_CPUID, FORMAT_ID,
+                    FREQ, IDENTIFIER, ID_INDEX, KERNEL, RAW, S390_CPUMSF, SAMPLE, SAMPLE_ID_ALL,
+                    WANT_COMM, WANT_MMAP, Stream, bit_fields, byte_order, counted, pack, record)
 
 byte_order("big")
-AUX, ID_INDEX, AUXTRACE_INFO, AUXTRACE, AUXTRACE_ERROR, FEAT_CPUID = 11, 69, 70, 71, 72, 9
+BLOCK_SIZE, TRAILER_AT, ENTRY_SIZE = 4096, 4032, 32
 CLOCK_BASE = 2**64 - 12345  # so that the clock has wrapped since
 STEP = 250_000  # nanoseconds between entries, at the default frequency
 
@@ -21,9 +23,9 @@ def block(time: int, entries: Sequence[bytes], diagnostic: int = 159, flags: int
           sizes: tuple[int, int] | None = None, overflow: int = 0, clock: bool = True) -> bytes:
     pairs = b"".join(e + pack("H", 0x8005).ljust(diagnostic, b"\0") for e in entries)
     stamp = bytes(1 if flags & 0x20 else 0) + pack("Q", (CLOCK_BASE - -time * 512 // 125) % 2**64)
-    assert len(pairs) <= 4032
-    return pairs.ljust(4032, b"\0") + pack("B3xHHQ32sB7xQ", flags, *(sizes or (32, diagnostic)),
-                                           overflow, stamp, clock << 7, CLOCK_BASE)
+    assert len(pairs) <= TRAILER_AT
+    return pack(f"{TRAILER_AT}sB3xHHQ32sB7xQ", pairs, flags, *(sizes or (ENTRY_SIZE, diagnostic)),
+                overflow, stamp, clock << 7, CLOCK_BASE)
 
 
 class Sampling(Stream):
@@ -32,24 +34,24 @@ class Sampling(Stream):
     def __init__(self, cpus: int = 2, machine: int = 3906, frequency: bool = True,
                  exclude: int = 0, counters: bool = False, identifier: bool = True) -> None:
         super().__init__(events=("rbd000", "cpum_cf_diag/CF_DIAG/")[:1 + counters])
-        self.flags = frequency << 10 | exclude | 1 << 18 | 1 << 8 | 1 << 9
-        self.fields_sampled = 0x187 | identifier << 16
-        self.features[6] = counted("s390x")
+        self.flags = frequency * FREQ | exclude | SAMPLE_ID_ALL | WANT_MMAP | WANT_COMM
+        self.fields_sampled = BASIC if identifier else BASIC & ~IDENTIFIER
+        self.features[FEAT_ARCH] = counted("s390x")
         self.features[FEAT_CPUID] = counted(f"IBM,{machine},704,M03")
         index = b"".join(pack("QQQq", 100 + cpu, cpu, cpu, -1) for cpu in range(cpus))
         self.records += [record(ID_INDEX, 0, pack("Q", cpus) + index),
-                         record(AUXTRACE_INFO, 0, pack("I4x", 5))]
+                         record(AUXTRACE_INFO, 0, pack("I4x", S390_CPUMSF))]
 
     def _attr(self, event: int) -> bytes:
         return pack("IIQQQQQ80x", 4 + 5 * event, 128, (0xBD000, 0xBC000)[event], 10**9 // STEP,
-                    self.fields_sampled | event << 10, 4, bit_fields(self.flags))
+                    self.fields_sampled | event * RAW, FORMAT_ID, bit_fields(self.flags))
 
     def blocks(self, cpu: int, data: bytes, queue: int | None = None) -> None:
         head = pack("3QIiI4x", len(data), 0, 0, cpu if queue is None else queue, -1, cpu)
         self.records.append(record(AUXTRACE, 0, head) + data)
 
     def truncated(self) -> None:
-        self._add(AUX, 0, pack("3Q", 0, 4096, 1), 1, 1)
+        self._add(AUX_RECORD, 0, pack("3Q", 0, 4096, 1), 1, 1)
 
     def counter_sets(self, *sets: Sequence[int]) -> bytes:
         """Add a sample, and return its raw data without the padding."""

@@ -9,15 +9,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-from stream import (ATTR, COMPRESSED, COMPRESSED2, FEAT_COMPRESSED, MAGIC, PIE_BASE,
-                    SAMPLE, USER, Stream, bit_fields, byte_order, counted, pack, record)
+from stream import (ADDR, ATTR, ATTR_SIZE, AUX, AUXTRACE, AUXTRACE_INFO, BASIC, BRANCH_STACK,
+                    CALLCHAIN, CGROUP, CODE_PAGE_SIZE, COMPRESSED, COMPRESSED2, CONTEXT, CPU,
+                    DATA_PAGE_SIZE, DATA_SRC, EXCLUDE_KERNEL, FEAT_CMDLINE, FEAT_COMPRESSED,
+                    FEAT_DIR_FORMAT, FEAT_HOSTNAME, FEAT_NRCPUS, FEAT_TOTAL_MEM, FEAT_TRACING_DATA,
+                    FILE_ATTR_SIZE_AT, FILE_FEATURES_AT, FILE_HEADER_SIZE, FORMAT_ENABLED,
+                    FORMAT_ID, FORMAT_RUNNING, FREQ, HEADER_SIZE, ID, IDENTIFIER, IP, MAGIC, PERIOD,
+                    PHYS_ADDR, PIE_BASE, PIPE_HEADER_SIZE, PRECISE_IP, RAW, READ, REGS_INTR,
+                    REGS_USER, SAMPLE, SAMPLE_ID_ALL, SAMPLE_TIME_AT, STACK_USER, STREAM_ID, TID,
+                    TIME, TRACING_DATA, TRAILER_TIME_AT, TRANSACTION, UNKNOWN_TRACE, USER,
+                    WANT_COMM, WANT_MMAP, WEIGHT, Stream, bit_fields, byte_order, counted, pack,
+                    record)
 
-TRACING_DATA, AUXTRACE_INFO, AUXTRACE, EVENT_UPDATE = 66, 70, 71, 78
-FEAT_TRACING_DATA, FEAT_HOSTNAME, FEAT_CMDLINE, FEAT_DIR_FORMAT = 1, 3, 11, 24
-(IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD, STREAM_ID, RAW, BRANCH_STACK, REGS_USER,
- STACK_USER, WEIGHT, DATA_SRC, IDENTIFIER, TRANSACTION, REGS_INTR, PHYS_ADDR, AUX, CGROUP,
- DATA_PAGE_SIZE, CODE_PAGE_SIZE) = (1 << n for n in range(24))
-BASIC = IP | TID | TIME | CPU | PERIOD | IDENTIFIER
 EVERY_FIELD = (1 << 24) - 1
 BRANCH_FLAGS = (1, 1, 1, 1, 16, 4, 2, 4, 3)
 
@@ -27,15 +30,15 @@ class Varied(Stream):
     seed alone; with the default fields, its report does not depend on attr_size either."""
 
     def __init__(self, order: str = "little", seed: int = 0, sample_type: int = BASIC,
-                 attr_size: int = 128, rounds: int = 4, samples: int = 6) -> None:
+                 attr_size: int = ATTR_SIZE, rounds: int = 4, samples: int = 6) -> None:
         byte_order(order)
         super().__init__(events=("cycles:uhpp", "instructions:uhpp"))  # as the attrs imply
         self.order, self.sample_type, self.attr_size = order, sample_type, attr_size
         self.random, self.counts = random.Random(seed), {}
         self.features[FEAT_HOSTNAME] = counted("elsewhere")
         self.features[FEAT_CMDLINE] = pack("I", 2) + counted("perf") + counted("record")
-        self.features[7] = pack("II", 2, 2)  # the numbers of CPUs
-        self.features[10] = pack("Q", 0x123456)  # the memory
+        self.features[FEAT_NRCPUS] = pack("II", 2, 2)
+        self.features[FEAT_TOTAL_MEM] = pack("Q", 0x123456)
         self.execve(1, "first")
         self.mmap(1, PIE_BASE, 0x1000, 0, "/example/first")
         self.fork(1, 2)
@@ -52,9 +55,11 @@ class Varied(Stream):
             self.finish_round()
 
     def _attr(self, event: int) -> bytes:
-        flags = 1 << 5 | 1 << 10 | 2 << 15 | 1 << 18 | (0 if event else 1 << 8 | 1 << 9)
+        flags = EXCLUDE_KERNEL | FREQ | 2 * PRECISE_IP | SAMPLE_ID_ALL
+        flags |= 0 if event else WANT_MMAP | WANT_COMM
         extra = self.sample_type != BASIC
-        attr = pack("IIQQQQQ24xQQIiQ", 0, self.attr_size, event, 1000, self.sample_type, 0x7,
+        attr = pack("IIQQQQQ24xQQIiQ", 0, self.attr_size, event, 1000, self.sample_type,
+                    FORMAT_ENABLED | FORMAT_RUNNING | FORMAT_ID,
                     bit_fields(flags), 8 * extra, 5 * extra, 16 * extra, 0, 3 * extra)
         return attr.ljust(self.attr_size, b"\0")[:self.attr_size]
 
@@ -84,7 +89,7 @@ class Varied(Stream):
             (STREAM_ID, pack("Q", ident)), (CPU, pack("I4x", self.cpu)),
             (PERIOD, pack("Q", period)),
             (READ, pack("Q", self.counts[ident]) + words(2) + pack("Q", ident)),
-            (CALLCHAIN, pack("4Q", 3, 2**64 - 512, ip, caller)),
+            (CALLCHAIN, pack("4Q", 3, CONTEXT[USER], ip, caller)),
             (RAW, pack("I", 12) + b"opaque bytes"),
             (BRANCH_STACK, pack("4Q", 1, caller, ip, flags)),
             (REGS_USER, pack("Q", 2) + words(2)),
@@ -94,7 +99,7 @@ class Varied(Stream):
             (DATA_PAGE_SIZE, words()), (CODE_PAGE_SIZE, words()),
             (AUX, pack("Q8s", 8, b"some aux")))
 
-    def add_aux(self, payload: bytes, kind: int = 99) -> None:
+    def add_aux(self, payload: bytes, kind: int = UNKNOWN_TRACE) -> None:
         self.records.append(record(AUXTRACE_INFO, 0, pack("I4x", kind)))
         self.records.append(record(AUXTRACE, 0, pack("3Q4I", len(payload), 0, 0, 0, 1, 0, 0))
                             + payload)
@@ -119,16 +124,18 @@ class Varied(Stream):
     def as_early_file(self) -> bytes:
         """The first mark, and a header that ends before the features' bitmap."""
         data = self.as_file()
-        return b"PERFFILE" + pack("Q", 72) + data[16:72] + bytes(32) + data[104:]
+        return (b"PERFFILE" + pack("Q", FILE_FEATURES_AT) + data[FILE_ATTR_SIZE_AT:FILE_FEATURES_AT]
+                + bytes(FILE_HEADER_SIZE - FILE_FEATURES_AT) + data[FILE_HEADER_SIZE:])
 
     def as_32_bit_file(self) -> bytes:
         """Only the bitmap, an array of unsigned long, gives the word size away."""
         data = self.as_file()
-        return data[:72] + pack("II", sum(1 << n for n in self._features()), 0) + data[80:]
+        bitmap = pack("II", sum(1 << n for n in self._features()), 0)
+        return data[:FILE_FEATURES_AT] + bitmap + data[FILE_FEATURES_AT + len(bitmap):]
 
     def save_folder(self, name: str, kind: int = 0) -> None:
         """As --threads: the first records beside the header, and the others shared out."""
-        records = [r for r in self.records if len(r) > 8]
+        records = [r for r in self.records if len(r) > HEADER_SIZE]
         Path(name).mkdir()
         for part in range(2):
             self.records = records[3 + part::2]
@@ -145,7 +152,7 @@ def zstd(data: bytes) -> bytes:
 
 def forms(order: str, seed: int = 0, sample_type: int = BASIC) -> dict[str, bytes]:
     """The same recording in each form that is one file."""
-    def new(attr_size: int = 128) -> Varied:
+    def new(attr_size: int = ATTR_SIZE) -> Varied:
         return Varied(order, seed, sample_type, attr_size)
 
     s = new()
@@ -180,13 +187,13 @@ def kind_of(rec: bytes) -> int:
 
 def records_of(stream: bytes) -> list[bytes]:
     """Split a plain pipe-mode stream that a stage wrote, which must be whole."""
-    assert unpack("QQ", stream) == (MAGIC, 16)
-    found, at = [], 16
+    assert unpack("QQ", stream) == (MAGIC, PIPE_HEADER_SIZE)
+    found, at = [], PIPE_HEADER_SIZE
     while at < len(stream):
         kind, _, size = unpack("IHH", stream, at)
-        assert size >= 8
+        assert size >= HEADER_SIZE
         if kind in (AUXTRACE, TRACING_DATA):
-            size += unpack("Q" if kind == AUXTRACE else "I", stream, at + 8)[0]
+            size += unpack("Q" if kind == AUXTRACE else "I", stream, at + HEADER_SIZE)[0]
         found.append(stream[at:at + size])
         at += size
     assert at == len(stream)
@@ -199,7 +206,8 @@ def kernel_records(records: list[bytes]) -> list[bytes]:
 
 def time_of(rec: bytes) -> int:
     """Of a kernel record with the BASIC fields."""
-    return unpack("Q", rec, 32 if kind_of(rec) == SAMPLE else len(rec) - 24)[0]
+    at = SAMPLE_TIME_AT if kind_of(rec) == SAMPLE else len(rec) + TRAILER_TIME_AT
+    return unpack("Q", rec, at)[0]
 
 
 def run(command: str, data: bytes = b"", status: int = 0) -> bytes:
@@ -212,4 +220,5 @@ def run(command: str, data: bytes = b"", status: int = 0) -> bytes:
 # The stages' byte order, which is not Python's if they run under an emulator.
 NATIVE = sys.byteorder
 if shutil.which("pdinject"):
-    NATIVE = "little" if run("pdinject", struct.pack("<QQ", MAGIC, 16))[:1] == b"P" else "big"
+    _empty = run("pdinject", struct.pack("<QQ", MAGIC, PIPE_HEADER_SIZE))
+    NATIVE = "little" if _empty[:1] == b"P" else "big"

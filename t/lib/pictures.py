@@ -5,7 +5,7 @@ import random
 import xml.etree.ElementTree as xml
 from collections.abc import Mapping, Sequence
 
-from stream import Stream, counted, pack
+from stream import FEAT_CMDLINE, FEAT_HOSTNAME, Stream, counted, pack
 
 KERNEL_TEXT = 0xFFFFFFFF81000000
 SVG = "{http://www.w3.org/2000/svg}"
@@ -22,8 +22,8 @@ def save_stacks(name: str, *events: Stacks, comm: bytes = b"app") -> None:
     All frames are the kernel's, as only that can be given any name with no binary.
     """
     s = Stream("callchain", events=("cycles", "instructions")[:len(events)])
-    s.features[3] = counted("far</script>away")
-    s.features[11] = pack("I", 3) + counted("pdrecord") + counted("--") + counted("<b>job</b>")
+    s.features[FEAT_HOSTNAME] = counted("far</script>away")
+    s.features[FEAT_CMDLINE] = pack("I", 3) + counted("pdrecord") + counted("--") + counted("<b>job</b>")
     s.kernel(KERNEL_TEXT, 1 << 24)
     s.comm(1, comm)
     places = {b"_text": KERNEL_TEXT}

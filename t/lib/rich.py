@@ -3,10 +3,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from stream import KERNEL, SAMPLE, Stream, mode_of, pack, padded, record
-
-CALLCHAIN, RAW, BRANCH_STACK, REGS_AND_STACK = 0x20, 0x400, 0x800, 0x3000
-BRANCH_ANY, BRANCH_CALL_STACK = 1 << 3, 1 << 11
+from stream import (ATTR_BRANCH_TYPE_AT, ATTR_CLOCKID_AT, ATTR_READ_FORMAT_AT, ATTR_SAMPLE_TYPE_AT,
+                    ATTR_SIZE_AT, BASIC, CPU, KERNEL, KSYMBOL, SAMPLE, TYPE_HARDWARE, Stream,
+                    mode_of, pack, padded, record)
 
 
 class RichStream(Stream):
@@ -16,13 +15,14 @@ class RichStream(Stream):
                  events: Sequence[str] = ("cycles",)) -> None:
         super().__init__(events=events)
         self.more, self.branch_type, self.registers, self.has_cpu = more, branch_type, registers, cpu
-        self.kind = 0
+        self.kind = TYPE_HARDWARE
 
     def _attr(self, event: int) -> bytes:
         attr = super()._attr(event)
-        fields = (0x10187 if self.has_cpu else 0x10107) | self.more
-        return (pack("I", self.kind) + attr[4:24] + pack("Q", fields) + attr[32:72]
-                + pack("QQI", self.branch_type, self.registers, 1024) + attr[92:])
+        fields = (BASIC if self.has_cpu else BASIC & ~CPU) | self.more
+        return (pack("I", self.kind) + attr[ATTR_SIZE_AT:ATTR_SAMPLE_TYPE_AT] + pack("Q", fields)
+                + attr[ATTR_READ_FORMAT_AT:ATTR_BRANCH_TYPE_AT]
+                + pack("QQI", self.branch_type, self.registers, 1024) + attr[ATTR_CLOCKID_AT:])
 
     def _add(self, kind: int, misc: int, body: bytes, pid: int, tid: int) -> None:
         self.time += 1000
@@ -37,7 +37,7 @@ class RichStream(Stream):
         self.records.append(record(SAMPLE, mode_of(ip), body + rest))
 
     def ksymbol(self, address: int, size: int, name: str, gone: bool = False) -> None:
-        self._add(17, KERNEL, pack("QIHH", address, size, 1, gone) + padded(name), 0, 0)
+        self._add(KSYMBOL, KERNEL, pack("QIHH", address, size, 1, gone) + padded(name), 0, 0)
 
 
 def words(*values: int) -> bytes:
