@@ -2,7 +2,7 @@ sources = files(
   'arguments.c', 'main.c', 'options.c',
   'annotate/annotation.c', 'annotate/binary.c', 'annotate/functions.c', 'annotate/print.c',
   'diff/baseline.c', 'diff/comparison.c', 'diff/gate.c', 'diff/print.c',
-  'dump/dump.c', 'dump/fields.c', 'dump/sample.c',
+  'dump/dump.c', 'dump/record_fields.c', 'dump/sample.c',
   'format/fields.c', 'format/folded.c', 'format/formats.c', 'format/json.c', 'format/pprof.c',
   'format/separated.c',
   'header/attr.c', 'header/features.c', 'header/header.c',
