@@ -193,7 +193,8 @@ enum pd_hist_step pd_hist_load(struct pd_hist_loader *loader, struct pd_reader *
 	loader->started = false;
 	if (!is_readable(loader)) {
 		pd_reader_damage(in, loader->offset,
-				 "this histogram has format version %u, and this pd reads 1 to %d; " "use a newer pd",
+				 "this histogram has format version %u, and this pd reads 1 to %d; "
+				 "use a newer pd",
 				 loader->version, PD_HIST_VERSION);
 		return PD_HIST_MORE;
 	}
@@ -201,9 +202,10 @@ enum pd_hist_step pd_hist_load(struct pd_hist_loader *loader, struct pd_reader *
 	size_t good = parse(loader, h);
 
 	if (good != SIZE_MAX)
-		pd_reader_damage(in, loader->offset,
-				 "this histogram is damaged after %zu of its %zu bytes, and %zu rows",
-				 good, loader->bytes.size, h->rows.count);
+		pd_reader_damage(
+		    in, loader->offset,
+		    "this histogram is damaged after %zu of its %zu bytes, and %zu rows", good,
+		    loader->bytes.size, h->rows.count);
 	return PD_HIST_READY;
 }
 
