@@ -49,9 +49,9 @@ struct pd_node {
 	uint32_t caller, frame;
 };
 
-#define PD_ROW_FIELD(id, name, alias, heading, type, bit)                                          \
-	typeof(__builtin_choose_expr(PD_TYPE_##type == PD_TYPE_NUMBER, (int32_t)0,                 \
-				     (uint32_t)0)) name;
+typedef uint32_t pd_field_TEXT, pd_field_VERDICT;
+typedef int32_t pd_field_NUMBER;
+#define PD_ROW_FIELD(id, name, alias, heading, type, bit) pd_field_##type name;
 
 /*
  * What the keys did not ask for is 0.  Rows that differ only in stack, mode or the details of a

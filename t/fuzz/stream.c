@@ -72,9 +72,8 @@ static void parse_meta(const struct pd_meta *meta)
 	}
 	for (size_t id = 0; id < PD_FEATURES; id++)
 		if (meta->features[id].present)
-			pd_feature_parses(id, meta->features[id].payload.data,
-					  meta->features[id].payload.size);
-	pd_put_meta(&records, meta);
+			pd_put_feature(&records, (uint32_t)id, meta->features[id].payload.data,
+				       meta->features[id].payload.size);
 	free(records.data);
 }
 
