@@ -29,13 +29,6 @@ entries() {
 	grep '^\.It Fl ' | grep -oE 'Fl -[a-z][a-z-]*' | sed 's/Fl /-/'
 }
 
-# manual_only PROGRAM: perf's second spellings and negations, which the summary need not list.
-manual_only() {
-	case $1 in
-	pdhist) printf '%s\n' --compression-level --no-children --no-inline ;;
-	esac
-}
-
 # offered PROGRAM: what bash completes after "PROGRAM --".
 offered() {
 	bash -c '. "$1" && COMP_CWORD=1 && _pd "$2" -- "$2" && printf "%s\n" "${COMPREPLY[@]}"' \
@@ -49,13 +42,12 @@ for stage in pdrecord pdauxdecode pdinject pdsort pdhist pdprint; do
 	'
 	test_expect_success "each option in $stage(1) is in --help, or is a spelling that it takes" '
 		in_manual $stage >documented && grep -x -e --output documented &&
-		$stage $(manual_only $stage) --version &&
-		{ in_help $stage && manual_only $stage; } | sort -u >listed &&
+		in_help $stage >listed &&
 		comm -13 listed documented >unlisted && test_must_be_empty unlisted
 	'
 	test_expect_success "completion offers the options of $stage, and none of another stage" '
 		offered $stage >words && in_manual $stage >documented &&
-		{ cat words && manual_only $stage; } | sort -u >all && test_cmp documented all
+		sort -u words >all && test_cmp documented all
 	'
 done
 test_done

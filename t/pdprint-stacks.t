@@ -58,6 +58,12 @@ test_expect_success 'folded joins core types, and names the event that it leaves
 	pdhist -i hybrid.data -s sym >hist && pdprint --format folded <hist >actual 2>err &&
 	test "$(cat actual)" = "main;leaf 43" && grep "leaves out cache-misses" err
 '
+test_expect_success 'the page joins core types too' '
+	given recordings &&
+	pdhist -i hybrid.data -s sym >hist && pdprint --format html <hist >page &&
+	grep -o "{.name.:[^,]*,.unit.:[^,]*,.whole.:[0-9]*" page | tr -d \" >actual &&
+	lines_are actual "{name:cycles:P,unit:,whole:43" "{name:cache-misses,unit:,whole:7"
+'
 test_expect_success 'folded takes rows with no stack, but not a recording' '
 	given recordings &&
 	pdhist -i in.data --no-stacks | pdprint --format folded >actual && grep -x "app;leaf 543" actual &&
