@@ -6,13 +6,15 @@ parsing = files(
 )
 sources = files(
   'main.c', 'options.c', 'session.c',
-  'capture/attach.c', 'capture/buffers.c', 'capture/counters.c', 'capture/duplicates.c',
-  'capture/execs.c', 'capture/fallback.c', 'capture/inheritance.c', 'capture/probe.c',
+  'capture/attach.c', 'capture/buffers.c', 'capture/counters.c', 'capture/dumps.c',
+  'capture/duplicates.c', 'capture/execs.c', 'capture/fallback.c', 'capture/inheritance.c',
+  'capture/probe.c',
   'capture/queue.c', 'capture/refusal.c', 'capture/ring.c', 'capture/sampler.c', 'capture/stat.c',
   'capture/thread_totals.c',
   'describe/bpf.c', 'describe/header.c', 'describe/kernel.c', 'describe/tasks.c',
   'event/attrs.c', 'event/choice.c', 'event/list.c',
-  'target/cgroup.c', 'target/command.c', 'target/signals.c', 'target/target.c',
+  'target/cgroup.c', 'target/children.c', 'target/command.c', 'target/signals.c',
+  'target/target.c',
 )
 pdrecord = executable('pdrecord', parsing, sources, dependencies: [common, libelf, dependency('threads')],
                       install: true)

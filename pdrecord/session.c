@@ -11,6 +11,7 @@
 #include "pdrecord/describe/header.h"
 #include "pdrecord/describe/kernel.h"
 #include "pdrecord/describe/tasks.h"
+#include "pdrecord/target/children.h"
 #include "pdrecord/target/command.h"
 
 #define NEVER UINT64_MAX
@@ -23,6 +24,7 @@ struct session {
 	struct target *target;
 	struct event_list *events;
 	struct command command; /* its pid is 0 if there is none */
+	struct children *children;
 	struct counters set;
 	struct buffers buffers;
 	struct queue *queue;
@@ -126,10 +128,12 @@ static void check_cpus(struct session *s)
 /* True if it ended because the time was up. */
 static bool run(struct session *s)
 {
+	uint64_t round = earlier(ROUND, buffers_patience(&s->buffers, s->events));
+
 	while (!is_over(s)) {
 		uint64_t time = now(), due = earlier(earlier(s->begin, s->tick), s->end);
 
-		counters_wait(&s->set, due > time ? earlier(due - time, ROUND) : 0, &s->waiting);
+		counters_wait(&s->set, due > time ? earlier(due - time, round) : 0, &s->waiting);
 		time = now();
 		if (time >= s->end)
 			return true;
@@ -137,6 +141,8 @@ static bool run(struct session *s)
 			begin(s);
 		if (time >= s->cpu_check)
 			check_cpus(s);
+		if (s->start && time > s->start)
+			children_watch(s->children, time - s->start);
 		if (s->sampler) {
 			sampler_round(s->sampler);
 		} else if (time >= s->tick) {
@@ -165,6 +171,7 @@ static bool finish(struct session *s)
 		put_counts(s, !s->opt->interval);
 		stat_report(s->events, &s->set);
 	}
+	children_finish(s->children);
 	counters_close(&s->set);
 	free(s->records.data);
 	return whole;
@@ -189,6 +196,7 @@ int session_run(const struct options *opt, struct target *target, struct event_l
 	struct pd_writer *writer = pd_writer_open(opt->common.output, opt->common.level);
 
 	s.waiting = signals_catch(s.command.pid);
+	s.children = children_find(target, opt);
 	s.set = counters_open(events, target, opt);
 	pd_writer_expose(writer);
 	s.queue = queue_new(writer); /* with a second thread, making room for descriptors is slow */

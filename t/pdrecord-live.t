@@ -14,18 +14,6 @@ named_by_pd() {
 	rows dso,symbol -c spin --sort dso,sym >all.rows && head -1 all.rows | grep -x "spin | hot"
 }
 
-# Without privileges, even if we are root.
-unprivileged() {
-	if [ "$(id -u)" = 0 ]; then
-		setpriv --bounding-set=-all --inh-caps=-all "$@"
-	else
-		"$@"
-	fi
-}
-if [ "$(cat /proc/sys/kernel/perf_event_paranoid)" = 2 ] && unprivileged true; then
-	test_set_prereq USER_ONLY
-fi
-
 # spinner: spin.c and spin, which spins for so many milliseconds, and the hottest row to expect.
 spinner() {
 	cat >spin.c <<-\END &&

@@ -10,9 +10,10 @@
 
 enum {
 	RING_BYTES_DEFAULT = 512 << 10, /* what perf_event_mlock_kb allows by default */
-	RING_BYTES_STACKS = 4 << 20,	/* 512K holds only 15 ms of stack dumps */
+	RING_BYTES_STACKS = 4 << 20,	/* 512K holds only 7 of the largest dumps */
 	RINGS_BYTES_MAX = 128 << 20,	/* for all CPUs, if that is above the default */
 	AUX_BYTES_DEFAULT = 4 << 20,
+	PATIENCE_MIN = 5 * MILLISECOND,
 };
 
 static void unmap_all(struct buffers *buffers)
@@ -161,6 +162,22 @@ void buffers_announce(const struct buffers *buffers, const struct counters *set,
 	pd_put32(b, PD_AUX_KIND_CPUMSF);
 	pd_put32(b, 0);
 	pd_record_end(b, start);
+}
+
+uint64_t buffers_patience(const struct buffers *buffers, const struct event_list *events)
+{
+	uint64_t rate = 0; /* bytes a second */
+
+	for (size_t i = 0; i < events->count; i++)
+		if (events->items[i].attr.freq)
+			rate += events->items[i].attr.sample_freq *
+				events->items[i].attr.sample_stack_user;
+	if (!rate || !buffers->count)
+		return UINT64_MAX;
+
+	uint64_t time = buffers->items[0].ring.size / 4 * UINT64_C(1000) * MILLISECOND / rate;
+
+	return time > PATIENCE_MIN ? time : PATIENCE_MIN;
 }
 
 void buffers_unmap(struct buffers *buffers)

@@ -21,4 +21,10 @@ struct buffers buffers_map(const struct counters *set, const struct options *opt
 void buffers_announce(const struct buffers *buffers, const struct counters *set,
 		      struct pd_buffer *b);
 
+/*
+ * The nanoseconds in which stack dumps may fill a quarter of a ring.  The kernel wakes us only at
+ * half, which in a small ring leaves room for two more.
+ */
+uint64_t buffers_patience(const struct buffers *buffers, const struct event_list *events);
+
 void buffers_unmap(struct buffers *buffers);

@@ -6,9 +6,12 @@
 
 #include "pdrecord/capture/probe.h"
 #include "pdrecord/capture/refusal.h"
+#include "pdrecord/event/tracefs.h"
 #include "pdrecord/system/machine.h"
 
 enum { CLOCK_PERIOD_MIN = 10000, CLOCK_FREQUENCY_MAX = 1000000000 / CLOCK_PERIOD_MIN };
+
+enum { SW_CGROUP_SWITCHES = 11 }; /* in the headers since Linux 5.13 */
 
 /* What an event can do without, with the first Linux to have it. */
 enum feature {
@@ -160,16 +163,64 @@ int fallback_open(struct event *event, open_fn *open, const void *where, struct 
 	return fd;
 }
 
-void fallbacks_report(const struct fallbacks *taken, bool counting)
+static bool is_kernel_only(const struct event *event)
+{
+	uint64_t config = event->attr.config;
+
+	if (event->attr.type == PERF_TYPE_SOFTWARE)
+		return config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		       config == PERF_COUNT_SW_CPU_MIGRATIONS || config == SW_CGROUP_SWITCHES;
+	return event->tracepoint && !tracefs_fires_in_user_code(event->tracepoint);
+}
+
+/* The events that cannot happen in the modes that are left to them, to be freed; or NULL. */
+static char *name_silenced(const struct event_list *events)
+{
+	const char *names[2];
+	size_t count = 0;
+
+	for (const struct event *e = events->items; e < events->items + events->count; e++) {
+		if (!e->attr.exclude_kernel || !is_kernel_only(e) ||
+		    (count && strcmp(names[0], e->base_name) == 0))
+			continue;
+		if (count < PD_COUNT(names))
+			names[count] = e->base_name;
+		count++;
+	}
+	if (count > 2)
+		return pd_format("%s and %zu more happen", names[0], count - 1);
+	if (count == 2)
+		return pd_format("%s and %s happen", names[0], names[1]);
+	return count ? pd_format("%s happens", names[0]) : NULL;
+}
+
+static void report_user_only(const struct fallbacks *taken, const struct event_list *events,
+			     bool counting)
+{
+	char *silenced = name_silenced(events);
+	long paranoid = machine_setting("perf_event_paranoid", 2);
+
+	if (taken->user_only)
+		pd_warn("%s user code only, as kernel.perf_event_paranoid is %ld%s%s%s; to see the "
+			"kernel too, set it to 1 or run as root",
+			counting ? "counting" : "sampling", paranoid, silenced ? ", but " : "",
+			silenced ? silenced : "",
+			silenced ? " only in the kernel and will show nothing" : "");
+	else if (silenced)
+		pd_warn("%s only in the kernel, so :u will show nothing; leave out the u%s",
+			silenced,
+			probe_has_kernel()
+			    ? ""
+			    : ", and set kernel.perf_event_paranoid to 1 or run as root");
+	free(silenced);
+}
+
+void fallbacks_report(const struct fallbacks *taken, const struct event_list *events, bool counting)
 {
 	if (taken->clock)
 		pd_warn("this machine cannot sample cycles; using cpu-clock instead");
 	if (taken->slower_clock)
 		pd_warn("sampling every %d ns: the kernel's clocks take samples no more often",
 			CLOCK_PERIOD_MIN);
-	if (taken->user_only)
-		pd_warn("%s user code only, as kernel.perf_event_paranoid is %ld; to see the "
-			"kernel too, set it to 1 or run as root",
-			counting ? "counting" : "sampling",
-			machine_setting("perf_event_paranoid", 2));
+	report_user_only(taken, events, counting);
 }

@@ -17,4 +17,5 @@ typedef int open_fn(struct event *event, const void *where);
  */
 int fallback_open(struct event *event, open_fn *open, const void *where, struct fallbacks *taken);
 
-void fallbacks_report(const struct fallbacks *taken, bool counting);
+void fallbacks_report(const struct fallbacks *taken, const struct event_list *events,
+		      bool counting);

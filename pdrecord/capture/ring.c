@@ -1,8 +1,7 @@
 #include "pdrecord/capture/ring.h"
 
 #include <assert.h>
-
-#include "common/record/record.h"
+#include <stdlib.h>
 
 /* A 32-bit kernel's counters wrap at 32 bits, and no ring is that large. */
 static size_t distance(uint64_t tail, uint64_t head)
@@ -21,17 +20,44 @@ static void copy_out(const unsigned char *data, size_t capacity, uint64_t tail, 
 	pd_put(to, data, size - before_wrap);
 }
 
+/* True if the ring was nearly full. */
+static bool give_back(const struct ring *ring, uint64_t head)
+{
+	size_t used = distance(ring->control->data_tail,
+			       __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE));
+
+	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+	return used + PD_RECORD_MAX >= ring->size;
+}
+
 bool ring_read(const struct ring *ring, struct pd_buffer *records)
 {
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->control->data_tail;
 
 	copy_out(ring->data, ring->size, tail, distance(tail, head), records);
+	return give_back(ring, head);
+}
 
-	size_t used = distance(tail, __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE));
+bool ring_read_each(const struct ring *ring, ring_put_fn *put, void *context,
+		    struct pd_buffer *records)
+{
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	struct pd_buffer joined = { 0 };
 
-	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
-	return used + PD_RECORD_MAX >= ring->size;
+	for (uint64_t tail = ring->control->data_tail; distance(tail, head);) {
+		size_t start = (size_t)tail & (ring->size - 1);
+		struct pd_record rec = pd_record_at(ring->data + start); /* a header never wraps */
+
+		if (rec.size > ring->size - start) {
+			copy_out(ring->data, ring->size, tail, rec.size, &joined);
+			rec = pd_record_at(joined.data);
+		}
+		put(context, &rec, records);
+		tail += rec.size;
+	}
+	free(joined.data);
+	return give_back(ring, head);
 }
 
 void ring_put_time_conv(const struct ring *ring, struct pd_buffer *records)

@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 #include <stdbool.h>
 
-#include "common/base/memory.h"
+#include "common/record/record.h"
 
 struct ring {
 	struct perf_event_mmap_page *control;
@@ -18,6 +18,11 @@ struct ring {
  * it had so little that it may have lost a record.
  */
 bool ring_read(const struct ring *ring, struct pd_buffer *records);
+
+/* The same, but each record is lent to put, which may append less than all of it. */
+typedef void ring_put_fn(void *context, const struct pd_record *rec, struct pd_buffer *records);
+bool ring_read_each(const struct ring *ring, ring_put_fn *put, void *context,
+		    struct pd_buffer *records);
 
 /* Append the TIME_CONV record that puts cycle counts on the samples' clock, if the kernel can. */
 void ring_put_time_conv(const struct ring *ring, struct pd_buffer *records);

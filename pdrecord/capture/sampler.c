@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "pdrecord/capture/dumps.h"
 #include "pdrecord/capture/duplicates.h"
 #include "pdrecord/capture/execs.h"
 #include "pdrecord/capture/thread_totals.h"
@@ -29,6 +30,7 @@ struct sampler {
 	struct duplicates duplicates;
 	struct pd_readings totals;
 	struct execs execs;
+	bool has_dumps;
 	bool picky; /* some records are unwanted even when there is room */
 
 	uint64_t *untold; /* for each event, dropped records that no LOST record has told of */
@@ -63,8 +65,10 @@ struct sampler *sampler_new(const struct options *opt, const struct event_list *
 		at += rec.size;
 	}
 	s->records.size = 0;
-	for (size_t i = 0; i < events->count; i++)
+	for (size_t i = 0; i < events->count; i++) {
 		s->picky |= events->items[i].filter.steps.count > 0;
+		s->has_dumps |= events->items[i].attr.sample_stack_user > 0;
+	}
 	return s;
 }
 
@@ -142,11 +146,18 @@ static bool admit(struct sampler *s, const struct pd_record *rec, int cpu, size_
 	return false;
 }
 
+static void put_trimmed(void *meta, const struct pd_record *rec, struct pd_buffer *records)
+{
+	dumps_put_trimmed(pd_event_of(meta, rec), rec, records);
+}
+
 static void drain(struct sampler *s, const struct cpu_buffer *buffer, struct room room)
 {
 	size_t end = s->records.size;
 
-	s->was_full |= ring_read(&buffer->ring, &s->records);
+	s->was_full |= s->has_dumps
+			   ? ring_read_each(&buffer->ring, put_trimmed, &s->meta, &s->records)
+			   : ring_read(&buffer->ring, &s->records);
 	for (size_t at = end; at < s->records.size;) {
 		struct pd_record rec = pd_record_at(s->records.data + at);
 
@@ -243,8 +254,9 @@ static void report(const struct sampler *s)
 {
 	if (s->overflowed)
 		pd_warn("lost %" PRIu64 " records and kept %" PRIu64
-			" samples, as the buffers filled up; raise -m, or sample less often",
-			s->overflowed, s->kept);
+			" samples, as the buffers filled up; raise -m, %sor sample less often",
+			s->overflowed, s->kept,
+			s->has_dumps ? "take smaller dumps, as with dwarf,8K, " : "");
 	if (s->unexplained)
 		pd_warn("the kernel lost %" PRIu64 " samples and kept %" PRIu64
 			", though no buffer was full; sample less often",

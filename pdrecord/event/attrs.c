@@ -5,7 +5,8 @@
 
 #include "pdrecord/event/choice.h"
 
-enum { FREQUENCY_DEFAULT = 4000 };
+/* The second keeps the cost of the largest dumps under 3%, and is in step with no common timer. */
+enum { FREQUENCY_DEFAULT = 4000, FREQUENCY_WHOLE_STACKS = 299 };
 
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
@@ -35,12 +36,15 @@ static void choose_rate(struct event *event, const struct options *opt)
 {
 	struct perf_event_attr *attr = &event->attr;
 	bool every = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+	bool whole = event->call_graph.kind == CALL_GRAPH_DWARF && !event->call_graph.dump_size;
 
 	if (!attr->sample_period && (opt->period || (every && !opt->frequency))) {
 		attr->sample_period = opt->period ? opt->period : 1;
 	} else if (!attr->sample_period) {
 		attr->freq = 1;
-		attr->sample_freq = opt->frequency ? opt->frequency : FREQUENCY_DEFAULT;
+		attr->sample_freq = opt->frequency ? opt->frequency
+				    : whole	   ? FREQUENCY_WHOLE_STACKS
+						   : FREQUENCY_DEFAULT;
 	}
 
 	/*
@@ -54,9 +58,8 @@ static void choose_rate(struct event *event, const struct options *opt)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
-static void ask_for_stacks(struct event *event, const struct options *opt)
+static void choose_call_graph(struct event *event, const struct options *opt)
 {
-	struct perf_event_attr *attr = &event->attr;
 	struct call_graph *graph = &event->call_graph;
 
 	if (!event->own_call_graph)
@@ -65,6 +68,13 @@ static void ask_for_stacks(struct event *event, const struct options *opt)
 		graph->kind = CALL_GRAPH_FP;
 	graph->depth = graph->depth ? graph->depth : opt->call_graph.depth;
 	graph->dump_size = graph->dump_size ? graph->dump_size : opt->call_graph.dump_size;
+}
+
+static void ask_for_stacks(struct event *event, const struct options *opt)
+{
+	struct perf_event_attr *attr = &event->attr;
+	const struct call_graph *graph = &event->call_graph;
+
 	if (!attr->branch_sample_type)
 		attr->branch_sample_type = opt->branches;
 	if (attr->branch_sample_type && graph->kind == CALL_GRAPH_LBR)
@@ -79,6 +89,8 @@ static void ask_for_samples(struct event *event, const struct options *opt)
 {
 	struct perf_event_attr *attr = &event->attr;
 
+	if (!event_is_dummy(event))
+		choose_call_graph(event, opt);
 	choose_rate(event, opt);
 	if (!event_is_dummy(event))
 		ask_for_stacks(event, opt);

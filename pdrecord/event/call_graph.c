@@ -8,7 +8,7 @@
 #include "common/base/memory.h"
 #include "common/cli/suggest.h"
 
-enum { DUMP_DEFAULT = 8192 };
+enum { DUMP_FOR_BURSTS = 8192 };
 
 /* The registers that unwinding may need, by the kernel's numbers in asm/perf_regs.h. */
 #if defined(__x86_64__)
@@ -21,6 +21,14 @@ enum { DUMP_DEFAULT = 8192 };
 #define UNWIND_REGISTERS UINT64_C(0x3ffffffff) /* r0 to r15, f0 to f15, the mask and pc */
 #else
 #define UNWIND_REGISTERS UINT64_C(0)
+#endif
+
+#if defined(__aarch64__)
+#define STACK_POINTER 31
+#elif defined(__s390x__)
+#define STACK_POINTER 15
+#else
+#define STACK_POINTER 7
 #endif
 
 /* A leaf on arm64 makes no frame record, so its caller is only in the link register, x30. */
@@ -135,6 +143,12 @@ char *branch_filter_parse(const char *text, uint64_t *bits)
 	return problem;
 }
 
+unsigned call_graph_sp_place(const struct perf_event_attr *attr)
+{
+	return (unsigned)__builtin_popcountll(attr->sample_regs_user &
+					      ((UINT64_C(1) << STACK_POINTER) - 1));
+}
+
 void call_graph_ask(const struct call_graph *graph, struct perf_event_attr *attr)
 {
 	if (graph->kind == CALL_GRAPH_NONE)
@@ -147,7 +161,11 @@ void call_graph_ask(const struct call_graph *graph, struct perf_event_attr *attr
 	} else if (graph->kind == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = UNWIND_REGISTERS;
-		attr->sample_stack_user = graph->dump_size ? graph->dump_size : DUMP_DEFAULT;
+		/* Nothing spaces out the samples of an event that is sampled every time. */
+		attr->sample_stack_user = graph->dump_size ? graph->dump_size
+					  : !attr->freq && attr->sample_period == 1
+					      ? DUMP_FOR_BURSTS
+					      : DUMP_MAX;
 		attr->exclude_callchain_user = 1;
 	} else if (graph->kind == CALL_GRAPH_LBR) {
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;

@@ -18,4 +18,8 @@ struct call_graph {
 char *call_graph_parse(const char *text, struct call_graph *graph);
 char *branch_filter_parse(const char *text, uint64_t *bits); /* adds PERF_SAMPLE_BRANCH_* */
 
+/* attr has its rate already. */
 void call_graph_ask(const struct call_graph *graph, struct perf_event_attr *attr);
+
+/* Which of a dwarf sample's registers is the stack pointer. */
+unsigned call_graph_sp_place(const struct perf_event_attr *attr);

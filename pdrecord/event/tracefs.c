@@ -96,6 +96,27 @@ struct names tracefs_match(const char *system, const char *event)
 	return found;
 }
 
+bool tracefs_fires_in_user_code(const char *tracepoint)
+{
+	if (strncmp(tracepoint, "syscalls:", 9) == 0)
+		return true;
+
+	int system = (int)strcspn(tracepoint, ":");
+	char *root = find_root(), *path = pd_format("%s/uprobe_events", root);
+	char *entry = pd_format(":%.*s/%s ", system, tracepoint, tracepoint + system + 1);
+	struct pd_buffer probes = { 0 };
+
+	machine_read(path, &probes);
+
+	bool found = probes.size && memmem(probes.data, probes.size, entry, strlen(entry));
+
+	free(probes.data);
+	free(entry);
+	free(path);
+	free(root);
+	return found;
+}
+
 bool tracefs_id(const char *tracepoint, uint64_t *id)
 {
 	char *root = find_root(), *path = file_of(root, tracepoint, "id");

@@ -11,6 +11,9 @@ struct names tracefs_match(const char *system, const char *event);
 
 bool tracefs_id(const char *tracepoint, uint64_t *id);
 
+/* Whether its samples have user registers, so that :u keeps them: system calls and uprobes. */
+bool tracefs_fires_in_user_code(const char *tracepoint);
+
 /* The names of its fields, for a message.  The caller frees it. */
 char *tracefs_fields(const char *tracepoint);
 

@@ -3,11 +3,35 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 
 PERF = ["perf", "record", "-q", "-o", "-"]
 OURS = ["pdrecord", "-q"]
 SECONDS = "2"
+# Prints the share of its time that went in interruptions, seen as gaps between readings of the
+# clock.  Unlike elapsed time, that does not vary with the speed of a shared processor.
+BUSY = r"""
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+static double now(void)
+{
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return t.tv_sec + t.tv_nsec / 1e9;
+}
+int main(void)
+{
+    char frame[70000]; /* so that every dump is full */
+    memset(frame, 1, sizeof(frame));
+    double start = now(), last = start, lost = 0;
+    for (double time; (time = now()) < start + 1; last = time)
+        if (time - last > 1e-6)
+            lost += time - last;
+    fprintf(stderr, "%f", lost / (last - start));
+}
+"""
 
 
 def run(command: list[str]) -> tuple[float, float, int]:
@@ -32,13 +56,28 @@ def compare(title: str, arguments: list[str], measure: int, runs: int, most: flo
     return ours <= most * perf
 
 
+def slowdown() -> bool:
+    """Other work only adds interruptions, so the least of several runs is the truest."""
+    with tempfile.TemporaryDirectory() as folder:
+        program = f"{folder}/busy"
+        subprocess.run(["gcc", "-o", program, "-x", "c", "-"], input=BUSY, text=True, check=True)
+        commands = [program], [*OURS, "--call-graph", "dwarf", "--", program]
+        runs = [[float(subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                                      check=True).stderr) for command in commands] for _ in range(7)]
+    alone, recorded = (min(pair[side] for pair in runs) for side in (0, 1))
+    percent = 100 * ((1 - alone) / (1 - recorded) - 1)
+    print(f"--call-graph dwarf slows a busy program by {percent:.1f}%; the most is 3%", flush=True)
+    return percent < 3
+
+
+passed = slowdown()
 print(f"{'milliseconds':34} {'pd':>8} {'perf':>8} {'ratio':>6} {'most':>5} {'pd KB':>8} {'perf KB':>8}")
-passed = compare("elapsed: true", ["--", "true"], 0, 5, 0.2)
+passed &= compare("elapsed: true", ["--", "true"], 0, 5, 0.2)
 
 # The recorder's own CPU: the busy process is not its child.  perf is spared its BPF thread.
 with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as busy:
     try:
-        for options in [], ["-g"], ["--call-graph", "dwarf"]:
+        for options in [], ["-g"], ["--call-graph", "dwarf,8192"]:
             passed &= compare(f"CPU: {SECONDS} s {' '.join(options)}",
                               [*options, "-p", str(busy.pid), "--", "sleep", SECONDS], 1, 3, 1,
                               ("--no-bpf-event",))

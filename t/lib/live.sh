@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # For the tests that run pdrecord on this kernel; source it after lib.sh.
 #   TRACEFS   with_tracefs works
+#   USER_ONLY unprivileged works, and may then sample only user code
 
 if ! test_have_prereq SAMPLING; then
 	# shellcheck disable=SC2034
@@ -32,6 +33,18 @@ with_tracefs() {
 if test_have_prereq SAMPLING_ALL &&
 	with_tracefs test -r /sys/kernel/tracing/events/sched/sched_switch/id 2>/dev/null; then
 	test_set_prereq TRACEFS
+fi
+
+# Without privileges, even if we are root.
+unprivileged() {
+	if [ "$(id -u)" = 0 ]; then
+		setpriv --bounding-set=-all --inh-caps=-all "$@"
+	else
+		"$@"
+	fi
+}
+if [ "$(cat /proc/sys/kernel/perf_event_paranoid)" = 2 ] && unprivileged true; then
+	test_set_prereq USER_ONLY
 fi
 
 # listed NAME,... <STREAM: print those columns of each sample.

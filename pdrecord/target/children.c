@@ -1,0 +1,197 @@
+/*
+ * A family is such a child with all its descendants.  Its time is the sum of its living members'
+ * own and of what they have waited for, so members may come and go between two looks.  A look
+ * reads all of /proc, so the pauses between them double.
+ */
+#include "pdrecord/target/children.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/base/message.h"
+
+enum { FIRST_LOOK = 100 * MILLISECOND, DEPTH_MAX = 256, LISTED_MAX = 12 };
+enum { TICKS_MIN = 3, PERCENT_MIN = 10 };
+enum { STAT_PARENT = 4, STAT_USER = 14, STAT_SYSTEM = 15, STAT_WAITED_SYSTEM = 17 };
+
+struct process {
+	int parent;
+	uint64_t own, waited; /* ticks */
+};
+
+struct census {
+	struct id_set pids;
+	struct process *processes; /* in the same order */
+};
+
+struct usage {
+	uint64_t first, last, now;
+};
+
+struct children {
+	const struct target *target;
+	struct id_set heads;   /* of the targets and of the families */
+	struct usage *usages;  /* in the same order */
+	struct id_set members; /* of the families, at the last look that found any */
+	uint64_t next_look;
+};
+
+static struct process read_process(int pid)
+{
+	char *path = pd_format("/proc/%d/stat", pid), text[1024] = "";
+	FILE *file = fopen(path, "re");
+	struct process process = { 0 };
+
+	free(path);
+	if (!file)
+		return process;
+	text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
+	fclose(file);
+
+	char *rest = strrchr(text, ')'); /* which ends the second field */
+
+	for (int field = 2; rest && field <= STAT_WAITED_SYSTEM; field++) {
+		uint64_t value = strtoull(strsep(&rest, " "), NULL, 10);
+
+		if (field == STAT_PARENT)
+			process.parent = (int)value;
+		else if (field >= STAT_USER)
+			*(field <= STAT_SYSTEM ? &process.own : &process.waited) += value;
+	}
+	return process;
+}
+
+static struct census census_take(void)
+{
+	struct census all = { 0 };
+
+	id_set_add_folder(&all.pids, "/proc");
+	all.processes = pd_alloc(all.pids.count + 1, sizeof(*all.processes));
+	for (size_t i = 0; i < all.pids.count; i++)
+		all.processes[i] = read_process(all.pids.items[i]);
+	return all;
+}
+
+static void census_free(struct census *all)
+{
+	free(all->pids.items);
+	free(all->processes);
+}
+
+/* The nearest of pid and its ancestors that is among heads, or 0.  Our own work is nobody's. */
+static int head_of(const struct census *all, const struct id_set *heads, int pid, int self)
+{
+	for (int depth = 0; depth < DEPTH_MAX && pid != self && id_set_has(&all->pids, pid);
+	     depth++) {
+		if (id_set_has(heads, pid))
+			return pid;
+		pid = all->processes[id_set_place(&all->pids, pid)].parent;
+	}
+	return 0;
+}
+
+static void add_up(struct children *c, const struct census *all)
+{
+	struct id_set members = { 0 };
+	int self = getpid();
+
+	for (size_t i = 0; i < all->pids.count; i++) {
+		int pid = all->pids.items[i], head = head_of(all, &c->heads, pid, self);
+		bool sampled = id_set_has(&c->target->processes, head);
+
+		if (!head)
+			continue;
+		/* What a target has waited for may be a family. */
+		c->usages[id_set_place(&c->heads, head)].now +=
+		    all->processes[i].own + (sampled && pid == head ? 0 : all->processes[i].waited);
+		if (!sampled)
+			id_set_add(&members, pid);
+	}
+	for (struct usage *u = c->usages; u < c->usages + c->heads.count; u++) {
+		u->last = u->now > u->last ? u->now : u->last;
+		u->now = 0;
+	}
+	if (members.count) {
+		free(c->members.items);
+		c->members = members;
+	}
+}
+
+static void look(struct children *c)
+{
+	struct census all = census_take();
+
+	add_up(c, &all);
+	census_free(&all);
+}
+
+struct children *children_find(const struct target *target, const struct options *opt)
+{
+	if (!opt->pids.count || opt->no_inherit)
+		return NULL;
+
+	struct census all = census_take();
+	struct id_set heads = { 0 };
+	struct children *c = NULL;
+
+	for (size_t i = 0; i < all.pids.count; i++)
+		if (id_set_has(&target->processes, all.processes[i].parent) &&
+		    !id_set_has(&target->processes, all.pids.items[i]) &&
+		    all.pids.items[i] != getpid())
+			id_set_add(&heads, all.pids.items[i]);
+	if (heads.count) {
+		id_set_add_all(&heads, &target->processes);
+		c = pd_alloc(1, sizeof(*c));
+		*c = (struct children){ .target = target,
+					.heads = heads,
+					.usages = pd_alloc(heads.count, sizeof(struct usage)),
+					.next_look = FIRST_LOOK };
+		add_up(c, &all);
+		for (size_t i = 0; i < heads.count; i++)
+			c->usages[i].first = c->usages[i].last;
+	}
+	census_free(&all);
+	return c;
+}
+
+void children_watch(struct children *c, uint64_t elapsed)
+{
+	if (c && elapsed >= c->next_look) {
+		c->next_look = 2 * elapsed;
+		look(c);
+	}
+}
+
+static void warn_of(const struct children *c, uint64_t percent)
+{
+	char list[LISTED_MAX * sizeof(",2147483647")] = "";
+
+	for (size_t i = 0, at = 0; c->members.count <= LISTED_MAX && i < c->members.count; i++)
+		at += (size_t)snprintf(list + at, sizeof(list) - at, "%s%d", i ? "," : "",
+				       c->members.items[i]);
+	pd_warn("-p leaves out the children that were already running, and they used %d%% of the "
+		"CPU time; add %s%s, or record with -a, -u or -G",
+		(int)percent, *list ? "-p " : "them to -p", list);
+}
+
+void children_finish(struct children *c)
+{
+	uint64_t missed = 0, total = 0;
+
+	if (!c)
+		return;
+	look(c);
+	for (size_t i = 0; i < c->heads.count; i++) {
+		uint64_t used = c->usages[i].last - c->usages[i].first;
+
+		total += used;
+		missed += id_set_has(&c->target->processes, c->heads.items[i]) ? 0 : used;
+	}
+	if (missed >= TICKS_MIN && 100 * missed >= PERCENT_MIN * total)
+		warn_of(c, 100 * missed / total);
+	free(c->heads.items);
+	free(c->usages);
+	free(c->members.items);
+	free(c);
+}
