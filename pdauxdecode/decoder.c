@@ -41,7 +41,11 @@ struct decoder {
 	uint64_t round;
 	struct pd_buffer records;
 	uint64_t blocks, truncated, overflowed;
+	bool skipped;
 };
+
+/* The stream around a damaged trace is sound, so later stages take it as a loss. */
+#define SKIP(d, ...) ((d)->skipped = true, pd_reader_report((d)->in, __VA_ARGS__))
 
 struct decoder *decoder_new(struct pd_reader *in, struct pd_writer *out, bool strip)
 {
@@ -64,9 +68,9 @@ static void decode_block(struct decoder *d, const struct block *block, const str
 		if (format == 1)
 			sampler_put(&d->sampler, block, n, data->cpu, queue->reached, &d->records);
 		else
-			pd_reader_damage(d->in, offset + n * block->pair_size,
-					 "CPU %d: skipped an entry with the format code %#x, not 1",
-					 data->cpu, format);
+			SKIP(d, offset + n * block->pair_size,
+			     "CPU %d: skipped an entry with the format code %#x, not 1", data->cpu,
+			     format);
 	}
 	if (queue->reached < block->time)
 		queue->reached = block->time;
@@ -93,22 +97,22 @@ static void decode(struct decoder *d, const struct aux_data *data)
 		if (block.state == BLOCK_GOOD)
 			decode_block(d, &block, data, offset);
 		else if (block.state == BLOCK_BAD_SIZES)
-			pd_reader_damage(d->in, offset,
-					 "CPU %d: skipped a block whose entries cannot "
-					 "have %u and %u bytes on a machine of type %u",
-					 data->cpu, block.trailer.basic_size,
-					 block.trailer.diagnostic_size, machine_type);
+			SKIP(d, offset,
+			     "CPU %d: skipped a block whose entries cannot "
+			     "have %u and %u bytes on a machine of type %u",
+			     data->cpu, block.trailer.basic_size, block.trailer.diagnostic_size,
+			     machine_type);
 		else if (block.state == BLOCK_NO_CLOCK)
-			pd_reader_damage(d->in, offset,
-					 "CPU %d: skipped a block with no clock base, "
-					 "and so no times",
-					 data->cpu);
+			SKIP(d, offset,
+			     "CPU %d: skipped a block with no clock base, "
+			     "and so no times",
+			     data->cpu);
 		if (d->records.size >= SAMPLES_BUFFERED)
 			write_samples(d);
 	}
 	if (pd_left(&c))
-		pd_reader_damage(d->in, offset, "CPU %d: skipped a block of %zu bytes, not 4096",
-				 data->cpu, pd_left(&c));
+		SKIP(d, offset, "CPU %d: skipped a block of %zu bytes, not 4096", data->cpu,
+		     pd_left(&c));
 	write_samples(d);
 }
 
@@ -261,7 +265,7 @@ void decoder_push(struct decoder *d, const struct pd_record *rec)
 	}
 }
 
-void decoder_finish(struct decoder *d)
+bool decoder_finish(struct decoder *d)
 {
 	decode_held(d, UINT64_MAX);
 	if (d->truncated || d->overflowed)
@@ -273,5 +277,9 @@ void decoder_finish(struct decoder *d)
 	tids_free(&d->sampler.tids);
 	free(d->queues.all.items);
 	free(d->records.data);
+
+	bool whole = !d->skipped;
+
 	free(d);
+	return whole;
 }

@@ -6,4 +6,6 @@
 /* Borrows in and out.  With strip, CPU-MSF data is dropped once decoded. */
 struct decoder *decoder_new(struct pd_reader *in, struct pd_writer *out, bool strip);
 void decoder_push(struct decoder *d, const struct pd_record *rec); /* the record just read */
-void decoder_finish(struct decoder *d); /* decodes what is left, reports losses, and frees d */
+
+/* Decode what is left, report losses, and free d.  False if damaged data was skipped. */
+bool decoder_finish(struct decoder *d);

@@ -160,8 +160,11 @@ static int filter(const struct options *opt, struct inspector *inspector)
 			inspect(inspector, in, &rec);
 		decoder_push(decoder, &rec);
 	}
-	decoder_finish(decoder);
-	return pd_filter_close(in, out);
+	if (decoder_finish(decoder))
+		return pd_filter_close(in, out);
+	pd_writer_mark(out, PD_TRACE_SKIPPED);
+	pd_filter_close(in, out);
+	return EXIT_FAILURE;
 }
 
 int main(int argc, char *argv[])

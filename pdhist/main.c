@@ -32,7 +32,7 @@ static bool count(struct options *opt)
 		prefaulter_stop(prefaulter);
 	}
 	if (!report_finish(&report) || (damaged && recordings > 1))
-		pd_writer_fail(report.out);
+		pd_writer_mark(report.out, PD_INCOMPLETE);
 	return pd_writer_close(report.out) == EXIT_SUCCESS;
 }
 

@@ -84,6 +84,18 @@ test_expect_success 'a thread gets its process, even from a record later in the 
 	EOF
 '
 
+test_expect_success 'a skipped block fails pdauxdecode, and later stages tell of it as a loss' '
+	synthesize <<-\EOF &&
+	from decoded import *
+	s = Sampling()
+	s.blocks(0, block(SECOND, [entry(1)]) + block(SECOND, [entry(2)], sizes=(32, 5000)))
+	s.save()
+	EOF
+	test_expect_code 1 pdauxdecode <in.pipe >decoded && pdsort <decoded >sorted &&
+	pdhist <sorted >hist 2>err && grep "a part of its trace was damaged" err &&
+	pdprint <hist >out && grep "^# Incomplete" out
+'
+
 test_expect_success 'damage is skipped and placed; unwritten blocks are no damage' '
 	synthesize <<-\EOF
 	from decoded import *

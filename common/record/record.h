@@ -103,6 +103,7 @@ enum pd_update_kind {
 enum pd_ending {
 	PD_WHOLE,
 	PD_RECORDER_KILLED, /* all that there is, which costs a warning */
+	PD_TRACE_SKIPPED,   /* likewise: a decoder has left out what it could not read */
 	PD_INCOMPLETE,	    /* a stage met damage or failed, which is damage in turn */
 };
 

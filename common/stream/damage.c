@@ -5,12 +5,11 @@
 
 #include "common/stream/reader_state.h"
 
-void pd_reader_damage(struct pd_reader *in, uint64_t offset, const char *format, ...)
+void pd_reader_report(struct pd_reader *in, uint64_t offset, const char *format, ...)
 {
 	char text[512];
 	va_list args;
 
-	pd_reader_fail(in);
 	if (++in->state->damage_count > PD_DAMAGE_SHOWN)
 		return;
 	va_start(args, format);

@@ -228,9 +228,11 @@ static bool take_mark(struct pd_reader *in, const struct pd_record *rec)
 	if (!begins && !pd_parse_piece(rec, PD_UPDATE_END, &mark))
 		return false;
 	in->state->end_due = begins;
-	if (mark.tag == PD_RECORDER_KILLED) {
-		in->ending = in->damaged ? PD_INCOMPLETE : PD_RECORDER_KILLED;
-		pd_warn("%s: incomplete, since its recorder was killed", in->name);
+	if (mark.tag == PD_RECORDER_KILLED || mark.tag == PD_TRACE_SKIPPED) {
+		in->ending = in->damaged ? PD_INCOMPLETE : mark.tag;
+		pd_warn("%s: incomplete, since %s", in->name,
+			mark.tag == PD_TRACE_SKIPPED ? "a part of its trace was damaged"
+						     : "its recorder was killed");
 	} else if (mark.tag != PD_WHOLE) {
 		pd_reader_damage(in, pd_reader_offset(in, rec),
 				 "the stream is incomplete: an earlier stage failed, or its "

@@ -75,13 +75,10 @@ static inline uint64_t pd_reader_offset(const struct pd_reader *in, const struct
 	return pd_chunk_offset(in->chunk, rec->data);
 }
 
-/*
- * Report damage as "INPUT: byte OFFSET: ...", and make pd_reader_close() false.  Reading goes
- * on.  Past the first few, reports are only counted.
- */
-PD_PRINTF(3) void pd_reader_damage(struct pd_reader *in, uint64_t offset, const char *format, ...);
-
-void pd_reader_fail(struct pd_reader *in); /* the same, for what the caller has reported */
+/* Say "INPUT: byte OFFSET: ...".  Past the first few, reports are only counted. */
+PD_PRINTF(3) void pd_reader_report(struct pd_reader *in, uint64_t offset, const char *format, ...);
+void pd_reader_fail(struct pd_reader *in); /* make pd_reader_close() false; reading goes on */
+#define pd_reader_damage(in, ...) (pd_reader_fail(in), pd_reader_report(in, __VA_ARGS__))
 
 /* The commonest damage: the record's fields do not fit in it. */
 void pd_reader_malformed(struct pd_reader *in, uint64_t offset, const struct pd_record *rec);

@@ -309,10 +309,10 @@ void pd_writer_close_input(struct pd_writer *out, struct pd_reader *in)
 	s->ending = ending > s->ending ? ending : s->ending;
 }
 
-void pd_writer_fail(struct pd_writer *out)
+void pd_writer_mark(struct pd_writer *out, enum pd_ending ending)
 {
-	out->state->ending = PD_INCOMPLETE;
-	out->state->spare_older = true;
+	out->state->ending = ending > out->state->ending ? ending : out->state->ending;
+	out->state->spare_older |= ending == PD_INCOMPLETE;
 }
 
 static void put_in_place(struct pd_writer_state *s)

@@ -65,8 +65,8 @@ static inline void pd_pass_until(struct pd_writer *out, struct pd_reader *in,
  */
 void pd_writer_close_input(struct pd_writer *out, struct pd_reader *in);
 
-/* Mark out as incomplete, and let it replace no older file. */
-void pd_writer_fail(struct pd_writer *out);
+/* Say that out is no better than that.  If it is incomplete, it replaces no older file. */
+void pd_writer_mark(struct pd_writer *out, enum pd_ending ending);
 
 /* End the stream, put a file in place, free out, and give the stage's exit status. */
 int pd_writer_close(struct pd_writer *out);

@@ -90,7 +90,7 @@ char key_level(enum pd_key key, const struct subject *s)
 	if (frame->object)
 		return s->hist->objects.items[frame->object].kind == PD_OBJECT_KERNEL ? 'k' : '.';
 	/* The processor's mode says nothing about a caller. */
-	return frame == &s->hist->frames.items[PD_ROW_VALUE(s->row, key)]
-		   ? mode_letter(s->row->mode)
-		   : '.';
+	if (frame != &s->hist->frames.items[PD_ROW_VALUE(s->row, key)])
+		return '.';
+	return mode_letter(s->row->mode);
 }
