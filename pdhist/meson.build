@@ -9,6 +9,7 @@ counting = files(
   'output/save.c', 'output/sieve.c',
   'plan/keys.c', 'plan/plan.c',
   'symbol/binary.c', 'symbol/elf_file.c', 'symbol/elf_stubs.c', 'symbol/elf_symbols.c',
+  'symbol/go_module.c', 'symbol/go_table.c', 'symbol/source.c', 'unwind/go_frames.c',
   'symbol/kallsyms.c', 'symbol/kernel.c', 'symbol/locate.c', 'symbol/perf_map.c',
   'symbol/resolver.c', 'symbol/symtab.c', 'symbol/unpack.c',
   'unwind/arch.c', 'unwind/expression.c', 'unwind/unwinder.c',

@@ -47,24 +47,9 @@ struct parser {
 	uint64_t most[LIMITS];
 };
 
-static inline uint64_t number(struct pd_cursor *c)
-{
-	uint64_t value = 0;
-
-	for (unsigned shift = 0; shift < 64 && c->pos < c->end; shift += 7) {
-		uint64_t byte = *c->pos++;
-
-		value |= (byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return value;
-	}
-	c->overrun = true;
-	return 0;
-}
-
 static inline void parse_field(struct parser *p, struct pd_field field, void *item)
 {
-	uint64_t value = number(&p->c);
+	uint64_t value = pd_varint(&p->c);
 
 	p->c.overrun |= value > p->most[field.limit];
 	value = p->c.overrun ? 0 : value;
@@ -80,7 +65,7 @@ static void parse_item(struct parser *p, const struct pd_fields *layout, size_t 
 		parse_field(p, layout->fields[n], item);
 }
 
-#define EACH_ITEM(p) for (uint64_t left = number(&(p)->c); left && !(p)->c.overrun; left--)
+#define EACH_ITEM(p) for (uint64_t left = pd_varint(&(p)->c); left && !(p)->c.overrun; left--)
 #define ADD(array) memset(PD_PUSH(array), 0, sizeof(*(array).items))
 #define PARSE_LIST(p, array, layout, fields)                                                       \
 	EACH_ITEM (p) {                                                                            \
@@ -102,7 +87,7 @@ static void parse_names(struct parser *p, struct pd_hist *h, const struct versio
 	PARSE_LIST(p, h->frames, &pd_wire.frame, version->frame)
 	p->most[FRAME] = h->frames.count - 1;
 	EACH_ITEM (p) {
-		uint64_t caller = h->nodes.count - number(&p->c), frame = number(&p->c);
+		uint64_t caller = h->nodes.count - pd_varint(&p->c), frame = pd_varint(&p->c);
 
 		p->c.overrun |= caller >= h->nodes.count || frame >= h->frames.count;
 		if (!p->c.overrun)
@@ -121,7 +106,7 @@ static void parse_counts(struct parser *p, struct pd_hist *h, const struct versi
 	p->most[EVENT] = h->events.count - 1;
 	PARSE_LIST(p, h->thread_counts, &pd_wire.thread_count, 0)
 	EACH_ITEM (p) {
-		uint64_t mask = number(&p->c);
+		uint64_t mask = pd_varint(&p->c);
 		struct pd_row *row = ADD(h->rows);
 
 		p->c.overrun |= mask >> (version->row ? version->row : pd_wire.row.count) != 0;
@@ -148,7 +133,7 @@ static size_t parse(const struct pd_hist_loader *loader, struct pd_hist *h)
 	pd_hist_init(h);
 	parse_item(&p, &pd_wire.head, version->head, h);
 	EACH_ITEM (&p) {
-		uint64_t key = number(&p.c);
+		uint64_t key = pd_varint(&p.c);
 
 		p.c.overrun |= key >= PD_KEYS || pd_hist_has_key(h, (enum pd_key)key);
 		if (!p.c.overrun)

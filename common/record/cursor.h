@@ -79,6 +79,21 @@ static inline uint64_t pd_u64(struct pd_cursor *c)
 	return p ? pd_load64(p) : 0;
 }
 
+static inline uint64_t pd_varint(struct pd_cursor *c) /* ULEB128 */
+{
+	uint64_t value = 0;
+
+	for (unsigned shift = 0; shift < 64 && c->pos < c->end; shift += 7) {
+		uint64_t byte = *c->pos++;
+
+		value |= (byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return value;
+	}
+	c->overrun = true;
+	return 0;
+}
+
 /* A NUL-terminated string, lent; "" and an overrun if the NUL is missing. */
 static inline const char *pd_cstr(struct pd_cursor *c)
 {

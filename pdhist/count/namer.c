@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "pdhist/symbol/demangle.h"
-#include "pdhist/symbol/dwarf.h"
+#include "pdhist/symbol/source.h"
 
 enum { SLOT_BITS_MIN = 10, SLOT_BITS_MAX = 20, GRANULE_BITS = 9, TAG_MASK = (1 << 22) - 1 };
 
@@ -232,7 +232,7 @@ static uint32_t add_source(struct namer *namer, struct dso *dso, uint64_t addres
 			   struct pd_frame frame)
 {
 	struct source_frame sources[INLINE_DEPTH_MAX];
-	size_t count = dwarf_source(&namer->resolver, dso, address, sources);
+	size_t count = source_at(&namer->resolver, dso, address, sources);
 	uint32_t own =
 	    count ? frame_at(namer, frame, &sources[count - 1]) : intern_frame(namer->hist, &frame);
 

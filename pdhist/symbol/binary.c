@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "pdhist/symbol/dwarf.h"
+#include "pdhist/symbol/go_table.h"
 
 struct binary *binary_new(void)
 {
@@ -77,6 +78,7 @@ void binary_free(struct binary *b)
 	if (!b)
 		return;
 	dwarf_info_free(b->dwarf);
+	go_table_free(b->go);
 	symtab_free(&b->symtab);
 	free_names(b);
 	free(b->names.items);

@@ -24,6 +24,7 @@ struct binary {
 	struct text_file map_text;
 
 	struct dwarf_info *dwarf; /* NULL until lines or unwinding need it */
+	struct go_table *go;	  /* likewise, unless it is stripped Go */
 	uint32_t *frames;	  /* the namer's, by symbol; freed with the rest */
 };
 

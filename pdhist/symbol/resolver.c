@@ -7,6 +7,7 @@
 #include "common/base/message.h"
 #include "pdhist/symbol/debuginfod.h"
 #include "pdhist/symbol/elf_symbols.h"
+#include "pdhist/symbol/go_table.h"
 #include "pdhist/symbol/kernel.h"
 #include "pdhist/symbol/locate.h"
 #include "pdhist/symbol/perf_map.h"
@@ -75,6 +76,7 @@ static void load_file(struct resolver *r, const struct dso *dso, struct binary *
 	elf_symbols_add(&b->symtab, &b->debug);
 	elf_symbols_add(&b->symtab, &b->mini);
 	elf_symbols_add(&b->symtab, &b->code);
+	go_symbols_add(b);
 	if (b->code.elf && !b->symtab.symbols.count && b->code.header.e_shoff &&
 	    !elf_nextscn(b->code.elf, NULL))
 		pd_warn("%s: damaged: its sections cannot be read, so it gives no names",

@@ -30,6 +30,7 @@ struct rule {
 	uint8_t count;
 	uint8_t link; /* the register that then holds the return address */
 	bool known, outermost, signal_frame;
+	bool switches; /* its caller may be on another stack */
 };
 
 /* What the rules point into.  Zero it to begin. */

@@ -18,8 +18,9 @@ struct state {
 	struct pd_items dump;
 	uint64_t dump_start;
 	uint8_t word_size;
-	bool foreign; /* the dump is in the other byte order */
-	bool cut;     /* a read has fallen past the dump's end */
+	bool foreign;	 /* the dump is in the other byte order */
+	bool cut;	 /* a read has fallen past the dump's end */
+	uint64_t beyond; /* the frame record, on another stack, at which the walk ended; or 0 */
 };
 
 static inline bool state_read(struct state *s, uint64_t address, uint64_t *value)

@@ -5,6 +5,7 @@
 
 #include "common/base/message.h"
 #include "pdhist/symbol/dwarf.h"
+#include "pdhist/unwind/go_frames.h"
 
 enum { RULES_MAX = 250000, DUMP_MAX = 65528, READ_AHEAD = 1536 };
 
@@ -53,10 +54,15 @@ static const struct rule *rule_at(struct unwinder *u, struct dso *dso, uint64_t 
 		return &placed->rule;
 	u->used++;
 	*placed = (struct placed_rule){ .dso = dso, .offset = offset };
+	if (dso->kind != DSO_FILE)
+		return &placed->rule;
+
+	struct binary *b = resolver_binary(u->resolver, dso);
+	uint64_t address = binary_address(b, offset);
+
 	placed->rule.known =
-	    dso->kind == DSO_FILE &&
-	    dwarf_rule(u->resolver, dso, binary_address(resolver_binary(u->resolver, dso), offset),
-		       u->arch->nr_registers, &u->rules, &placed->rule);
+	    go_rule(b, address, u->arch, &u->rules, &placed->rule) ||
+	    dwarf_rule(u->resolver, dso, address, u->arch->nr_registers, &u->rules, &placed->rule);
 	return &placed->rule;
 }
 
@@ -201,6 +207,9 @@ static bool step(struct unwinder *u, struct state *s, const struct space *space,
 	s->cut = false;
 	if (returned_to_vdso && arch->leave_signal_frame && arch->leave_signal_frame(s)) {
 		ok = *exact = true;
+	} else if (known && !rule->outermost && rule->switches) {
+		*exact = false;
+		ok = go_leave_switch(arch, s) && space_find(space, s->pc)->dso;
 	} else if (known && !rule->outermost && recover(u, s, &rule->cfa, 0, &cfa)) {
 		*exact = rule->signal_frame;
 		ok = apply(u, s, rule, cfa);
@@ -293,6 +302,22 @@ static bool begin(struct unwinder *u, const struct pd_event *event, const struct
 	       sampled_register(sample, mask, u->arch->sampled_pc, &s->pc);
 }
 
+/* Go on from where Go switched stacks, with at most max of the callers that the kernel found. */
+static void put_callers_beyond(struct unwinder *u, const struct pd_event *event,
+			       const struct pd_sample *sample, const struct state *s, size_t max,
+			       struct pd_buffer *words)
+{
+	uint64_t fp = 0;
+
+	sampled_register(sample, event->attr.sample_regs_user, u->arch->sampled[u->arch->go_fp],
+			 &fp);
+
+	struct pd_items callers = go_callers_beyond(sample, fp, *s);
+
+	pd_put(words, callers.data, 8 * (callers.count < max ? callers.count : max));
+	u->switched += !callers.count;
+}
+
 void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struct pd_sample *sample,
 		   const struct space *space, size_t max, struct pd_buffer *words)
 {
@@ -316,8 +341,11 @@ void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struc
 			return;
 		uint64_t entry = s.pc + !exact;
 
-		if (!step(u, &s, space, &exact) || s.pc >= (uint64_t)PERF_CONTEXT_MAX)
+		if (!step(u, &s, space, &exact) || s.pc >= (uint64_t)PERF_CONTEXT_MAX) {
+			if (s.beyond)
+				put_callers_beyond(u, event, sample, &s, max - depth, words);
 			break;
+		}
 		if (exact) /* a signal trampoline is entered at its start, with no call */
 			memcpy(words->data + words->size - sizeof(entry), &entry, sizeof(entry));
 	}
@@ -339,6 +367,11 @@ void unwinder_finish(struct unwinder *u)
 			") are cut short even by dwarf,%d; "
 			"try --call-graph fp",
 			share, u->cut, u->samples, DUMP_MAX);
+	if (u->switched > u->samples / 10)
+		pd_warn(
+		    "%.1f%% of the stacks end where Go left a goroutine's stack, which their dumps "
+		    "lack; try --call-graph fp",
+		    100.0 * (double)u->switched / (double)u->samples);
 	if (u->unsupported)
 		pd_warn("%" PRIu64
 			" stack dumps were not unwound: pd knows x86-64, i386, arm64 and s390x",

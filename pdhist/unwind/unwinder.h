@@ -19,6 +19,7 @@ struct unwinder { /* set resolver, and zero the rest */
 	size_t nr_slots, used;
 	const struct map *map; /* of the last frame, during a walk */
 	uint64_t samples, cut, unsupported;
+	uint64_t switched; /* stacks that end where Go left a goroutine's */
 	uint64_t dump_size;
 };
 

@@ -5,6 +5,7 @@ targets = {
   'cpumsf': {'objects': pdauxdecode.extract_objects(decoding)},
   'events': {'objects': pdrecord.extract_objects(parsing)},
   'filter': {'objects': pdrecord.extract_objects(parsing)},
+  'go': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
   'histogram': {'objects': pdhist.extract_objects('output/save.c')},
   'jitdump': {'objects': pdinject.extract_objects(jitdump), 'dependencies': [libelf, libmd]},
   'stream': {},

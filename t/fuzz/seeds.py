@@ -20,6 +20,28 @@ def stream() -> Iterator[bytes]:
         yield from (s.as_pipe() + s.as_file(), s.as_file(killed=True))
 
 
+def go() -> Iterator[bytes]:
+    """An ELF file with one function, into which another is inlined, in both layouts."""
+    base, text, section_names = 0x1000, 0x8000, b"\0.gopclntab\0.noptrdata\0"
+    for magic, start_line, call in ((0xFFFFFFF0, b"", pack("12xII", 3, 0)),
+                                    (0xFFFFFFF1, bytes(4), pack("4xII4x", 3, 0))):
+        function = (pack("9I", 0, 1, 0, 0, 1, 1, 1, 3, 0) + start_line
+                    + pack("3xB7I", 4, 0, 0, 4, 0, 0, 0, 0))
+        parts = [pack("I2xBB", magic, 1, 8), b"\0f\0g\0", pack("I", 0), b"f.go\0",
+                 bytes([0, 2, 16, 0, 0, 8, 2, 8, 0]), pack("4I", 0, 16, 16, 0) + function, call]
+        at = [base + sum(map(len, parts[:n])) for n in range(len(parts))]
+        slices = [word for n in range(1, 6) for word in (at[n], len(parts[n]), len(parts[n]))]
+        module = pack("23Q120x4Q", base, *slices, at[5], 2, 2, 0, text, text + 16, text,
+                      at[6], base, 1, 1)
+        offset, headers, body = 64 + 4 * 64, bytes(64), b""
+        for name, kind, address, data in ((1, 1, base, b"".join(parts)), (12, 1, 2 * base, module),
+                                          (0, 3, 0, section_names)):
+            headers += pack("IIQQQQ24x", name, kind, 2, address, offset + len(body), len(data))
+            body += data
+        yield (b"\x7fELF\2\1\1" + pack("9xHHIQQQI6H", 2, 62, 1, 0, 0, 64, 0, 64, 0, 0, 64, 4, 3)
+               + headers + body)
+
+
 def histogram() -> Iterator[bytes]:
     """One of each item, in the order of pd-stream(5); every number fits in a byte."""
     head, strings = [1, 0, 5, 9, 0, 3, 0, 3, 4], [2, *b"main\0cycles\0"]
