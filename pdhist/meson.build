@@ -1,5 +1,6 @@
 counting = files(
   'options.c',
+  'advice/advice.c', 'advice/runtimes.c',
   'count/chains.c', 'count/counter.c', 'count/deferred.c', 'count/events.c', 'count/fast_path.c',
   'count/namer.c', 'count/row_keys.c',
   'filter/filter.c', 'filter/names.c', 'filter/ranges.c',
@@ -12,7 +13,7 @@ counting = files(
   'symbol/go_module.c', 'symbol/go_table.c', 'symbol/source.c', 'unwind/go_frames.c',
   'symbol/kallsyms.c', 'symbol/kernel.c', 'symbol/locate.c', 'symbol/perf_map.c',
   'symbol/resolver.c', 'symbol/symtab.c', 'symbol/unpack.c',
-  'unwind/arch.c', 'unwind/expression.c', 'unwind/unwinder.c',
+  'unwind/arch.c', 'unwind/eh_frame.c', 'unwind/expression.c', 'unwind/unwinder.c',
   libiberty.found() ? 'symbol/demangle_iberty.c' : 'symbol/demangle_none.c',
   libtraceevent.found() ? 'count/trace_tep.c' : 'count/trace_none.c',
   liblzma.found() ? 'symbol/unpack_lzma.c' : 'symbol/unpack_none.c',

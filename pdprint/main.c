@@ -15,8 +15,7 @@
 #include "pdprint/listing/counters.h"
 #include "pdprint/listing/samples.h"
 #include "pdprint/listing/stats.h"
-#include "pdprint/model/events.h"
-#include "pdprint/model/namesakes.h"
+#include "pdprint/model/prepare.h"
 
 enum { EXIT_REGRESSION = 3 };
 
@@ -89,16 +88,6 @@ static void check_histogram(const struct recording *r, const struct pd_hist *h)
 		pd_warn("%s: the histogram is empty; record for longer, or filter less", name);
 }
 
-static enum namesake_style namesake_style_of(const struct options *opt, const struct pd_hist *h)
-{
-	bool for_people =
-	    opt->format->for_people && !opt->separator && !(h->flags & PD_HIST_SAMPLES);
-
-	return opt->baseline			     ? NAMESAKES_JOINED
-	       : for_people && !opt->annotate.symbol ? NAMESAKES_LABELLED
-						     : NAMESAKES_APART;
-}
-
 static void print_histogram(struct recording *r, struct pd_hist *h)
 {
 	struct printer *p = r->printer;
@@ -106,9 +95,7 @@ static void print_histogram(struct recording *r, struct pd_hist *h)
 	if (h->flags & (PD_HIST_SAMPLES | PD_HIST_INTERVAL))
 		begin_flow(r);
 	check_histogram(r, h);
-	namesakes_settle(h, namesake_style_of(p->opt, h));
-	if (p->opt->format->picture)
-		events_join(h);
+	prepare(h, p->baseline, p->opt);
 	print_header_once(r);
 	p->live = h->flags & PD_HIST_INTERVAL && r->from_pipe && p->terminal.addressable &&
 		  !p->opt->graph.asked;
@@ -134,6 +121,9 @@ static void print_sample(struct recording *r, const struct pd_record *rec)
 		pd_fail("%s: --diff needs a histogram, and this is a recording; put pdhist before "
 			"pdprint",
 			r->in->name);
+	if (opt->name_unknown || opt->short_names)
+		pd_fail("%s: %s needs names, and this is a recording; put pdhist before pdprint",
+			r->in->name, opt->short_names ? "--short-names" : "--name-unknown");
 	if (!opt->format->listings || opt->table_flag || opt->graph.asked)
 		pd_fail("%s: %s%s needs a histogram, and this is a recording; put pdhist before "
 			"pdprint",
@@ -216,10 +206,8 @@ int main(int argc, char *argv[])
 	struct options opt = options_parse(argc, argv);
 	struct pd_hist baseline = { 0 };
 
-	if (opt.baseline) {
+	if (opt.baseline)
 		baseline_load(&baseline, opt.baseline, opt.common.force);
-		namesakes_settle(&baseline, NAMESAKES_JOINED);
-	}
 
 	struct pd_reader *in = pd_reader_open(opt.common.input, opt.common.force);
 	struct stats stats = { 0 };

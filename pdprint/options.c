@@ -17,6 +17,7 @@ enum {
 	OPTION_HEADER,
 	OPTION_HEADER_ONLY,
 	OPTION_MODES,
+	OPTION_NAME_UNKNOWN,
 	OPTION_NO_PAGER,
 	OPTION_NS,
 	OPTION_OBJDUMP,
@@ -25,6 +26,7 @@ enum {
 	OPTION_PERCENT_LIMIT,
 	OPTION_PERIOD,
 	OPTION_PRETTY,
+	OPTION_SHORT_NAMES,
 	OPTION_SOURCE,
 	OPTION_STATS,
 	OPTION_STDIO,
@@ -44,6 +46,8 @@ static const char usage[] =
     "      --percent-limit P  leave out rows below P percent\n"
     "      --percentage absolute|relative  shares of all, or of what passed the filters\n"
     "      --full-source-path  show the folders of source files\n"
+    "      --name-unknown   call a function that has no symbol DSO+0xSTART, in any format\n"
+    "      --short-names    write template arguments as <>\n"
     "  -T, --threads        each thread's counts; --pretty raw gives a line to each\n"
     "Tables:\n"
     "  -n, --show-nr-samples  add a column of samples\n"
@@ -103,12 +107,14 @@ static const struct option long_options[] = {
 	{ "header", no_argument, NULL, OPTION_HEADER },
 	{ "header-only", no_argument, NULL, OPTION_HEADER_ONLY },
 	{ "inverted", no_argument, NULL, 'G' },
+	{ "name-unknown", no_argument, NULL, OPTION_NAME_UNKNOWN },
 	{ "no-pager", no_argument, NULL, OPTION_NO_PAGER },
 	{ "ns", no_argument, NULL, OPTION_NS },
 	{ "objdump", required_argument, NULL, OPTION_OBJDUMP },
 	{ "percent-limit", required_argument, NULL, OPTION_PERCENT_LIMIT },
 	{ "percentage", required_argument, NULL, OPTION_PERCENTAGE },
 	{ "pretty", required_argument, NULL, OPTION_PRETTY },
+	{ "short-names", no_argument, NULL, OPTION_SHORT_NAMES },
 	{ "show-cpu-utilization", no_argument, NULL, OPTION_MODES },
 	{ "show-info", no_argument, NULL, 'I' },
 	{ "show-nr-samples", no_argument, NULL, 'n' },
@@ -141,6 +147,7 @@ enum {
 	IN_DIFF = 1 << 4,
 	IN_TUI = 1 << 5,
 	IN_PICTURE = 1 << 6,
+	IN_ALL = 1 << 7, /* that shows a histogram */
 };
 
 static const struct scope {
@@ -153,6 +160,8 @@ static const struct scope {
 	{ "--full-source-path", OPTION_FULL_PATH,
 	  IN_TUI | IN_DIFF | IN_FIELDS | IN_TABLE | IN_SAMPLES },
 	{ "--group", OPTION_GROUP, IN_TABLE },
+	{ "--name-unknown", OPTION_NAME_UNKNOWN, IN_ALL },
+	{ "--short-names", OPTION_SHORT_NAMES, IN_ALL },
 	{ "--ns", OPTION_NS, IN_FIELDS | IN_TABLE | IN_SAMPLES },
 	{ "--objdump", OPTION_OBJDUMP, IN_TUI | IN_CODE },
 	{ "--percent-limit", OPTION_PERCENT_LIMIT,
@@ -240,6 +249,12 @@ static bool take_table(struct parser *p, int option)
 	case OPTION_FULL_PATH:
 		opt->ranking.full_paths = true;
 		return true;
+	case OPTION_NAME_UNKNOWN:
+		opt->name_unknown = true;
+		return true;
+	case OPTION_SHORT_NAMES:
+		opt->short_names = true;
+		return true;
 	case OPTION_NS:
 		opt->nanoseconds = true;
 		return true;
@@ -323,6 +338,8 @@ static void check_scope(struct options *opt, const struct scope *scope)
 
 	if (!opt->report)
 		pd_misuse("%s is for a histogram's rows, which are not shown here", scope->flag);
+	if (scope->uses & IN_ALL)
+		return;
 	if (scope->option == 'G' && (opt->format->picture || opt->format == &tui_format))
 		opt->graph.asked = false; /* there it works with no stacks too */
 	if (opt->format->picture && scope->uses & IN_PICTURE)

@@ -38,6 +38,7 @@ struct options {
 	size_t nr_widths;
 	enum colour_choice colour;
 	bool no_pager, inverted;
+	bool name_unknown, short_names;
 
 	const char *baseline; /* --diff */
 	bool gate;

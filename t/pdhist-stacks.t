@@ -119,7 +119,8 @@ done
 
 test_expect_success LIBDW 'a stack that is cut short keeps what it has, with one warning' '
 	replay i386 200 && folded --sort sym <in.pipe >actual 2>err &&
-	lines_are actual "by_debug_frame;by_eh_frame;leaf 1" && grep "100.0% .*dwarf,4096" err
+	lines_are actual "by_debug_frame;by_eh_frame;leaf 1" && grep "100.0% .*dwarf,4096" err &&
+	pdprint -G <folded.hist >out && grep -F -e "---[cut]" out
 '
 
 # signalled: in.* has the stack of a program in its signal handler.

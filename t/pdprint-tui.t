@@ -2,34 +2,14 @@
 test_description='pdprint in a terminal: the browser and the live view'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=t/lib/terminal.sh
+. "$TESTS/lib/terminal.sh"
 
 if ! command -v tmux >/dev/null; then
 	skip_all='tmux, which provides the terminal, is not installed'
 	test_done
 fi
 built_with libncursesw && test_set_prereq CURSES
-
-term() {
-	tmux -u -f /dev/null -S socket "$@"
-}
-
-# begin COMMAND: run it in a new terminal, which then says how it ended and whether it is as before.
-begin() {
-	test_when_finished 'term kill-server' &&
-		term new-session -d -x 80 -y 16 "before=\$(stty -g); trap : INT; $1; echo status \$?;
-			test \$before = \$(stty -g) && echo restored; sleep 60"
-}
-
-# sees PATTERN [ABSENT]: wait until the screen shows the one, and not the other.
-sees() {
-	for _ in $(seq 200); do
-		term capture-pane -p >screen
-		grep -q -e "$1" screen && ! grep -q -e "${2:-^\$x}" screen && return
-		sleep 0.05
-	done
-	cat screen
-	return 1
-}
 
 # profile: in.* and in.hist, with more rows than fit the screen and a second event a second later.
 profile() {

@@ -52,6 +52,12 @@ uint32_t pd_hist_string(struct pd_hist *h, const char *text)
 	return (uint32_t)h->strings.count - 1;
 }
 
+char *pd_frame_label(const struct pd_hist *h, const struct pd_frame *frame)
+{
+	return pd_format("%s+0x%jx", pd_hist_text(h, h->objects.items[frame->object].name),
+			 (uintmax_t)frame->function);
+}
+
 bool pd_hist_has_key(const struct pd_hist *h, enum pd_key key)
 {
 	for (uint32_t n = 0; n < h->nr_keys; n++)

@@ -41,7 +41,7 @@ struct pd_frame {
 	uint32_t flags;
 	uint32_t symbol_offset; /* of addr from the symbol's start */
 	uint32_t variant; /* a string: the parameters or source file, which tell namesakes apart */
-	uint32_t unused;  /* so that there is no padding to compare */
+	uint32_t size;	  /* of a function that has no symbol, but is known by its unwind entry */
 };
 
 /* A stack is its innermost node.  A node's caller has a lower number than it has. */
@@ -64,6 +64,7 @@ struct pd_row {
 	uint32_t frame;	 /* where the sample hit, or where the branch went */
 	uint32_t source; /* the frame that the branch left */
 	uint32_t stack;	 /* a node; it includes the innermost frame */
+	uint32_t cut;	 /* not 0 if the stack lacks its outermost frames */
 	PD_KEY_TABLE(PD_ROW_FIELD, PD_KEY_SKIP)
 	uint32_t mode; /* PERF_RECORD_MISC_KERNEL and so on; the last field */
 };
@@ -120,6 +121,9 @@ static inline const char *pd_hist_text(const struct pd_hist *h, uint32_t string)
 {
 	return (const char *)h->text.data + h->strings.items[string];
 }
+
+/* Such as "gzip+0x4a30", for a frame with a function but no symbol.  The caller frees it. */
+char *pd_frame_label(const struct pd_hist *h, const struct pd_frame *frame);
 
 bool pd_hist_has_key(const struct pd_hist *h, enum pd_key key);
 

@@ -21,7 +21,7 @@ const struct pd_wire pd_wire = {
 		FIELD(pd_frame, addr, NUMBER), FIELD(pd_frame, symbol_offset, NUMBER),
 		FIELD(pd_frame, file, TEXT), FIELD(pd_frame, line, NUMBER),
 		FIELD(pd_frame, flags, NUMBER), FIELD(pd_frame, function, NUMBER),
-		FIELD(pd_frame, variant, TEXT)),
+		FIELD(pd_frame, variant, TEXT), FIELD(pd_frame, size, NUMBER)),
 	.event = LAYOUT(FIELD(pd_hist_event, name, TEXT), FIELD(pd_hist_event, group, TEXT),
 		FIELD(pd_hist_event, unit, TEXT), FIELD(pd_hist_event, all.samples, NUMBER),
 		FIELD(pd_hist_event, all.period, NUMBER), FIELD(pd_hist_event, kept.samples, NUMBER),
@@ -33,7 +33,7 @@ const struct pd_wire pd_wire = {
 		FIELD(pd_row, frame, FRAME), [4] = FIELD(pd_row, mode, MODE),
 		FIELD(pd_row, stack, NODE), FIELD(pd_row, event, EVENT),
 		[10] = FIELD(pd_row, time, NUMBER), FIELD(pd_row, source, FRAME),
-		PD_KEY_TABLE(ROW, PD_KEY_SKIP)),
+		[16] = FIELD(pd_row, cut, NUMBER), PD_KEY_TABLE(ROW, PD_KEY_SKIP)),
 };
 /* clang-format on */
 

@@ -203,6 +203,15 @@ static void put_call_stack(struct chains *k, const struct pd_sample *s, uint64_t
 		pd_put64(&k->words, pd_word(&s->branches, 3 * n) + 1);
 }
 
+static bool reaches_limit(const struct pd_event *event, const struct pd_items *chain)
+{
+	uint64_t frames = 0;
+
+	for (uint64_t n = 0; chains_near_limit(event, chain) && n < chain->count; n++)
+		frames += pd_word(chain, n) < (uint64_t)PERF_CONTEXT_MAX;
+	return frames == chains_limit(event);
+}
+
 static struct pd_items chain_of(struct chains *k, const struct pd_event *event,
 				const struct pd_sample *s, const struct thread *thread,
 				unsigned cpumode)
@@ -210,6 +219,7 @@ static struct pd_items chain_of(struct chains *k, const struct pd_event *event,
 	bool lbr = s->branches.count && is_call_stack(event);
 	bool dump = s->user_regs.abi && event->attr.sample_type & PERF_SAMPLE_STACK_USER;
 
+	k->cut = !lbr && !dump && reaches_limit(event, &s->callchain) && chains_limit(event) <= k->max_depth ? CUT_BY_SIZE : CUT_NOT;
 	if (!lbr && !dump && unwinder_has_link(event))
 		return unwinder_complete(&k->unwinder, event, s, thread->process->space, &k->words);
 	if (!lbr && !dump)
@@ -227,8 +237,8 @@ static struct pd_items chain_of(struct chains *k, const struct pd_event *event,
 	if (lbr)
 		put_call_stack(k, s, user, cpumode);
 	else
-		unwinder_walk(&k->unwinder, event, s, thread->process->space, k->max_depth,
-			      &k->words);
+		k->cut = unwinder_walk(&k->unwinder, event, s, thread->process->space, k->max_depth,
+				       &k->words);
 	return k->words.size == before ? s->callchain
 				       : (struct pd_items){ k->words.data, k->words.size / 8 };
 }

@@ -41,6 +41,7 @@ struct chains {
 	struct callers_slot *slots;
 	unsigned bits;
 	size_t misses;
+	enum cut cut; /* of the last stack */
 };
 
 /* Whether the event's samples have any kind of stack. */
@@ -58,6 +59,19 @@ bool chains_begin(struct chains *k, struct walk *w, const struct thread *thread,
 		  struct pd_items chain, struct stack_frame *leaf);
 uint32_t chains_callers(struct chains *k, struct walk *w);
 
-/* A sample with no chain gives a stack of its own address. */
+static inline uint64_t chains_limit(const struct pd_event *event)
+{
+	return event->attr.sample_max_stack ? event->attr.sample_max_stack : PERF_MAX_STACK_DEPTH;
+}
+
+/* Whether a chain may have as many frames as the kernel gives, so that it needs chains_node(). */
+static inline bool chains_near_limit(const struct pd_event *event, const struct pd_items *chain)
+{
+	enum { CONTEXTS = 2 };
+
+	return chain->count - chains_limit(event) <= CONTEXTS;
+}
+
+/* A sample with no chain gives a stack of its own address.  Sets k->cut. */
 uint32_t chains_node(struct chains *k, const struct pd_event *event, const struct pd_sample *sample,
 		     const struct thread *thread, unsigned cpumode);

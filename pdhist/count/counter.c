@@ -61,10 +61,18 @@ static void forget_names(struct counter *c)
 	}
 }
 
+static bool finish_names(struct counter *c)
+{
+	bool renamed = namer_finish(&c->namer);
+
+	advice_gather(&c->advice, &c->namer, c->opt->max_stack == STACK_DEPTH_MAX);
+	return renamed;
+}
+
 void counter_flush(struct counter *c)
 {
 	struct pd_hist *h = &c->hist;
-	bool renamed = namer_finish(&c->namer);
+	bool renamed = finish_names(c);
 
 	events_describe(h, &c->in->meta);
 	if (c->interval_start) {
@@ -149,8 +157,10 @@ static void add_sample(void *counter, const struct moment *moment)
 	}
 	row.frame = namer_frame(
 	    &c->namer, namer_place(&c->namer, machine_space(c->machine, thread, row.mode), s->ip));
-	if (c->plan.flags & PD_HIST_STACKS)
+	if (c->plan.flags & PD_HIST_STACKS) {
 		row.stack = chains_node(&c->chains, event, s, thread, row.mode);
+		row.cut = c->chains.cut;
+	}
 	for (size_t n = 0; n < moment->nr_rises; n++) {
 		row.event = moment->rises[n].event->index;
 		row.period = moment->rises[n].period;
@@ -246,8 +256,9 @@ void counter_finish(struct counter *c)
 	deferred_finish(&c->deferred);
 	fast_path_fold(c);
 
-	bool renamed = namer_finish(&c->namer);
+	bool renamed = finish_names(c);
 
+	advice_give(&c->advice);
 	chains_finish(&c->chains);
 	namer_free(&c->namer); /* first, so that its memory can serve the output */
 	events_describe(&c->hist, &c->in->meta);

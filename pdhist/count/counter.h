@@ -3,6 +3,7 @@
 
 #include "common/record/readings.h"
 #include "common/stream/order.h"
+#include "pdhist/advice/advice.h"
 #include "pdhist/count/chains.h"
 #include "pdhist/count/deferred.h"
 #include "pdhist/count/events.h"
@@ -28,6 +29,7 @@ struct counter {
 	struct deferred deferred;
 	struct pd_readings readings; /* the last of each counter, for samples with running totals */
 	struct tracer *tracer;
+	struct advice advice;
 	uint64_t interval_start; /* 0 before the first sample */
 	size_t dsos_kept;	 /* by the last sweep */
 	bool delivered;

@@ -149,14 +149,17 @@ static void switch_runner(struct counter *c, struct runner *runner, const struct
 
 /* False unless the sample has a whole chain that begins at its own address. */
 static inline bool begin_chain(struct counter *c, const struct runner *runner,
-			       const unsigned char *p, const struct pd_layout *l, struct walk *walk)
+			       const struct pd_event *event, const unsigned char *p,
+			       struct walk *walk)
 {
+	const struct pd_layout *l = &event->layout;
 	struct pd_cursor rest = pd_cursor_of(p + l->fixed, (size_t)pd_load16(p + 6) - l->fixed);
 	struct pd_items chain = { .count = pd_u64(&rest) };
 	struct stack_frame leaf;
 
 	chain.data = pd_take(&rest, chain.count, 8);
 	return !rest.overrun && !deferred_is_unfinished(&chain) &&
+	       !chains_near_limit(event, &chain) &&
 	       chains_begin(&c->chains, walk, runner->thread, chain, &leaf) &&
 	       leaf.address == pd_load64(p + l->ip) &&
 	       leaf.space == runner->spaces[pd_load16(p + 4) % MODES];
@@ -180,7 +183,7 @@ SPECIALISED const unsigned char *locate(struct counter *c, struct runner *runner
 			__builtin_prefetch(p + READ_AHEAD + 64 * ahead);
 		if (pd_load64(p + l.tid) != runner->task || cpu != runner->cpu || !runner->context)
 			switch_runner(c, runner, span->event, p + l.tid, cpu);
-		if (chains && !begin_chain(c, runner, p, &l, &batch->walks[n])) {
+		if (chains && !begin_chain(c, runner, span->event, p, &batch->walks[n])) {
 			counter_add_sample(c, span, p);
 			continue;
 		}

@@ -187,6 +187,21 @@ static uint32_t function_frame(struct namer *namer, struct dso *dso, const struc
 	return *known;
 }
 
+/* Where there is no symbol: the function of an unwind entry, if any.  Narrows the answer to it. */
+static uint32_t nameless_frame(struct namer *namer, struct dso *dso, uint64_t address,
+			       struct symtab_answer *answer)
+{
+	struct eh_extent extent = eh_frame_extent(binary_eh_frame(dso->binary), address);
+	struct pd_frame frame = { .object = object_of(namer, dso) };
+
+	answer->first = MAX(answer->first, extent.first);
+	answer->last = MIN(answer->last, extent.last);
+	frame.function = extent.is_function ? extent.first : 0;
+	if (extent.is_function && namer->details & DETAIL_ADDR)
+		frame.size = (uint32_t)(extent.last - extent.first + 1);
+	return intern_frame(namer->hist, &frame);
+}
+
 /* Until namer_finish(), its address stands in for its name. */
 static uint32_t jit_frame(struct namer *namer, struct place place)
 {
@@ -245,7 +260,7 @@ static uint32_t add_source(struct namer *namer, struct dso *dso, uint64_t addres
 			frame.symbol = sources[n].function
 					   ? symbol_string(namer, dso, sources[n].function)
 					   : 0;
-			frame.symbol_offset = frame.variant = 0;
+			frame.symbol_offset = frame.variant = frame.size = 0;
 			frame.function = 0;
 			frame.flags = PD_FRAME_INLINED;
 		}
@@ -292,7 +307,9 @@ static uint32_t name_place(struct namer *namer, struct place place, struct reach
 	uint64_t address = binary_address(b, place.offset);
 	struct symtab_answer answer = symtab_look_up(&b->symtab, address);
 	const struct symbol *symbol = answer.symbol;
-	uint32_t function = function_frame(namer, place.dso, symbol);
+	uint32_t function = !symbol && place.dso->kind == DSO_FILE && namer->details & DETAIL_SYMBOL
+				? nameless_frame(namer, place.dso, address, &answer)
+				: function_frame(namer, place.dso, symbol);
 
 	*reach = reach_of(b, place.offset, answer);
 	if (!namer->inlines && !(namer->details & (DETAIL_ADDR | DETAIL_FILE)))

@@ -81,12 +81,15 @@ bool filter_passes_frame(struct filter *f, const struct pd_hist *h, const struct
 {
 	const struct pd_object *object = &h->objects.items[frame->object];
 	const char *symbol = name_of(h, frame->symbol);
+	bool asked = f->symbols.flag || f->symbol_parts.flag;
+	char *label = asked && !frame->symbol && frame->function ? pd_frame_label(h, frame) : NULL;
 	/* Each is asked, so that it learns what there is. */
 	bool dso =
 	    name_filter_passes(&f->dsos, name_of(h, object->name), pd_hist_text(h, object->path));
-	bool whole = name_filter_passes(&f->symbols, symbol, NULL);
-	bool part = name_filter_finds(&f->symbol_parts, symbol);
+	bool whole = name_filter_passes(&f->symbols, label ? label : symbol, label ? symbol : NULL);
+	bool part = name_filter_finds(&f->symbol_parts, symbol, label);
 
+	free(label);
 	return dso && whole && part && (frame->symbol || !f->hide_unresolved);
 }
 

@@ -88,10 +88,12 @@ bool name_filter_passes(struct name_filter *f, const char *name, const char *ali
 	return !f->flag || match(f, name) || (alias && match(f, alias)) || fail(f, name);
 }
 
-bool name_filter_finds(struct name_filter *f, const char *name)
+bool name_filter_finds(struct name_filter *f, const char *name, const char *label)
 {
 	for (size_t n = 0; n < f->wanted.count; n++)
-		if (strstr(name, f->wanted.items[n].text))
+		if (strstr(name, f->wanted.items[n].text) ||
+		    (label && strstr(f->wanted.items[n].text, "+0x") &&
+		     strstr(label, f->wanted.items[n].text)))
 			return f->wanted.items[n].matched = true;
 	return !f->flag || fail(f, name);
 }

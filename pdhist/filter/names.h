@@ -21,7 +21,9 @@ void name_filter_add(struct name_filter *f, const char *flag, const char *list);
 bool name_filter_passes(struct name_filter *f, const char *name, const char *alias);
 
 /* Whether name contains one of those wanted. */
-bool name_filter_finds(struct name_filter *f, const char *name);
+
+/* label, from pd_frame_label() or NULL, is searched only for a text with its "+0x". */
+bool name_filter_finds(struct name_filter *f, const char *name, const char *label);
 
 void name_filter_report(const struct name_filter *f); /* warn of each that matched nothing */
 void name_filter_free(struct name_filter *f);

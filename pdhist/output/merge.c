@@ -76,7 +76,7 @@ static bool *find_addressed(const struct pd_hist *h)
 	size_t count = 0;
 
 	for (uint32_t n = 0; n < h->frames.count; n++) {
-		addressed[n] = h->objects.items[frames[n].object].build_id;
+		addressed[n] = h->objects.items[frames[n].object].build_id || !frames[n].symbol;
 		if (!addressed[n] && frames[n].function)
 			order[count++] = n;
 	}
@@ -114,6 +114,7 @@ static uint32_t frame_of(struct merger *m, uint32_t n)
 	if (m->details & DETAIL_ADDR) {
 		frame.addr = old->addr;
 		frame.symbol_offset = old->symbol_offset;
+		frame.size = frame.function ? old->size : 0;
 	}
 	if (m->details & DETAIL_FILE)
 		frame.file = string_of(m, old->file);
@@ -191,8 +192,10 @@ static struct pd_row translate(struct merger *m, const struct pd_row *old)
 
 	row.frame = frame_of(m, old->frame);
 	row.source = m->keys & KEYS_FROM ? frame_of(m, old->source) : 0;
-	if (m->stacks)
+	if (m->stacks) {
 		row.stack = stack_of(m, old->stack);
+		row.cut = old->cut && !sieve_end(&m->sieve, old->stack);
+	}
 	row.time = m->keys & KEY(TIME) ? old->time : 0;
 	for (uint32_t n = 0; n < m->to->nr_keys; n++) {
 		enum pd_key key = m->to->keys[n];

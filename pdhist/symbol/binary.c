@@ -25,6 +25,16 @@ void binary_add_segments(struct binary *b)
 				    (struct segment){ phdr.p_offset, phdr.p_filesz, phdr.p_vaddr };
 }
 
+struct eh_frame *binary_eh_frame(struct binary *b)
+{
+	if (!b->eh_frame_sought && elf_file_wake(&b->code)) {
+		b->eh_frame = eh_frame_open(&b->code);
+		elf_file_rest(&b->code, NULL);
+	}
+	b->eh_frame_sought = true;
+	return b->eh_frame;
+}
+
 static void free_names(struct binary *b)
 {
 	while (b->names.count)
@@ -79,6 +89,7 @@ void binary_free(struct binary *b)
 		return;
 	dwarf_info_free(b->dwarf);
 	go_table_free(b->go);
+	eh_frame_free(b->eh_frame);
 	symtab_free(&b->symtab);
 	free_names(b);
 	free(b->names.items);

@@ -4,6 +4,7 @@
 #include "pdhist/input/text_file.h"
 #include "pdhist/symbol/elf_file.h"
 #include "pdhist/symbol/symtab.h"
+#include "pdhist/unwind/eh_frame.h"
 
 struct segment {
 	uint64_t offset, size, address;
@@ -23,15 +24,21 @@ struct binary {
 	int map_fd; /* of a perf map, or -1: kept, since its process may be gone when it is read */
 	struct text_file map_text;
 
-	struct dwarf_info *dwarf; /* NULL until lines or unwinding need it */
-	struct go_table *go;	  /* likewise, unless it is stripped Go */
-	uint32_t *frames;	  /* the namer's, by symbol; freed with the rest */
+	bool absent; /* there is no file at its path, and none was found elsewhere */
+	bool eh_frame_sought;
+	struct eh_frame *eh_frame; /* see binary_eh_frame() */
+	struct dwarf_info *dwarf;  /* NULL until lines or unwinding need it */
+	struct go_table *go;	   /* likewise, unless it is stripped Go */
+	uint32_t *frames;	   /* the namer's, by symbol; freed with the rest */
 };
 
 struct binary *binary_new(void);
 void binary_free(struct binary *b); /* NULL is allowed */
 
 void binary_add_segments(struct binary *b); /* from its code */
+
+/* The unwind entries of its code, opened when first asked for; NULL if it has none. */
+struct eh_frame *binary_eh_frame(struct binary *b);
 
 /* Let its files rest, with a copy of its symbols' names; or with no symbols, if one has changed. */
 void binary_rest(struct binary *b);

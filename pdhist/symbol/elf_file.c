@@ -114,6 +114,22 @@ bool elf_file_wake(struct elf_file *file)
 	return file->elf;
 }
 
+bool elf_file_read(struct elf_file *file, uint64_t offset, void *bytes, size_t size)
+{
+	bool woken = file->path && file->fd < 0;
+
+	if (!file->path || file->lost || offset > INT64_MAX || (woken && !elf_file_wake(file)))
+		return false;
+
+	bool whole = pread(file->fd, bytes, size, (off_t)offset) == (ssize_t)size;
+
+	if (woken)
+		elf_file_rest(file, NULL);
+	else if (!is_unchanged(file))
+		lose(file, "overwritten");
+	return whole && !file->lost;
+}
+
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *shdr)
 {
 	GElf_Shdr unused;

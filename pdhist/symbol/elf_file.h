@@ -34,6 +34,12 @@ bool elf_file_rest(struct elf_file *file, Elf **keep);
 /* Begin another.  False if there is no file, or, with one warning, if it is not as it was. */
 bool elf_file_wake(struct elf_file *file);
 
+/*
+ * Copy size bytes from offset, whether the file rests or not.  False if they are not there, or,
+ * with one warning, if the file is not as it was.
+ */
+bool elf_file_read(struct elf_file *file, uint64_t offset, void *bytes, size_t size);
+
 /* Whether so few descriptors are in use that fd may stay open for long. */
 bool descriptor_is_spare(int fd);
 

@@ -130,6 +130,8 @@ char *locate_code(struct resolver *r, const struct dso *dso, struct binary *b)
 		  locate_try(&b->code, server_fetch(&r->servers, id, false), id);
 	char *problem = ok || dso->path[0] != '/' ? NULL : explain(r, b, &found);
 
+	b->absent = !ok && found.verdict == PD_UNREADABLE && found.error == ENOENT &&
+		    dso->path[0] == '/' && strncmp(dso->path, "/memfd:", 7) != 0;
 	if (!id->size)
 		b->build_id = b->code.id;
 	free(found.path);

@@ -7,7 +7,7 @@
 #include "pdhist/symbol/dwarf.h"
 #include "pdhist/unwind/go_frames.h"
 
-enum { RULES_MAX = 250000, DUMP_MAX = 65528, READ_AHEAD = 1536 };
+enum { RULES_MAX = 250000, READ_AHEAD = 1536 };
 
 void unwinder_forget(struct unwinder *u)
 {
@@ -189,6 +189,33 @@ static bool follow_link(struct unwinder *u, struct state *s, const struct space 
 	return true;
 }
 
+static bool is_generated(const struct dso *dso)
+{
+	return dso && dso->kind == DSO_JIT;
+}
+
+/*
+ * With -X perf, Python calls its interpreter through generated stubs.  On x86-64 they have no rules,
+ * and before 3.14 no frame pointer; all that they push is one word.
+ */
+static bool leave_python_stub(struct unwinder *u, struct state *s, const struct space *space)
+{
+	const struct map *map = space_find(space, u->callee);
+	uint64_t sp = s->registers[u->arch->sp], fp;
+
+	if (u->arch->link || !u->arch->go_fp || s->word_size != 8 || !map->dso ||
+	    map->dso->kind != DSO_FILE || (state_get(s, u->arch->go_fp, &fp) && fp == sp))
+		return false;
+
+	const struct symbol *callee = symbol_at(u, map, u->callee);
+
+	if (!callee || strncmp(callee->name, "_PyEval_EvalFrameDefault", 24) != 0 ||
+	    !state_read(s, sp + 8, &s->pc))
+		return false;
+	state_set(s, u->arch->sp, sp + 16);
+	return true;
+}
+
 /* Move s to the caller's frame.  *exact says whether pc was interrupted, not to be returned to. */
 static bool step(struct unwinder *u, struct state *s, const struct space *space, bool *exact)
 {
@@ -218,12 +245,14 @@ static bool step(struct unwinder *u, struct state *s, const struct space *space,
 		return false;
 	} else { /* no rule, or one that needs a register that was not sampled, such as VG */
 		ok = (*exact && u->arch->link && follow_link(u, s, space)) ||
+ (!*exact && is_generated(map->dso) && leave_python_stub(u, s, space)) ||
 		     arch->follow_frame_pointer(s);
 		*exact = false;
 		strip_pc(u, s, space);
 		ok = ok && space_find(space, s->pc)->dso;
 		s->cut &= s->dump.count == u->dump_size; /* else it was hardly a frame pointer */
 	}
+	u->callee = address;
 	/* A handler may run on another stack; otherwise each step must make progress. */
 	return ok && s->pc &&
 	       (*exact || s->registers[arch->sp] > sp ||
@@ -303,7 +332,7 @@ static bool begin(struct unwinder *u, const struct pd_event *event, const struct
 }
 
 /* Go on from where Go switched stacks, with at most max of the callers that the kernel found. */
-static void put_callers_beyond(struct unwinder *u, const struct pd_event *event,
+static bool put_callers_beyond(struct unwinder *u, const struct pd_event *event,
 			       const struct pd_sample *sample, const struct state *s, size_t max,
 			       struct pd_buffer *words)
 {
@@ -315,18 +344,17 @@ static void put_callers_beyond(struct unwinder *u, const struct pd_event *event,
 	struct pd_items callers = go_callers_beyond(sample, fp, *s);
 
 	pd_put(words, callers.data, 8 * (callers.count < max ? callers.count : max));
-	u->switched += !callers.count;
+	return callers.count;
 }
 
-void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struct pd_sample *sample,
+enum cut unwinder_walk(struct unwinder *u, const struct pd_event *event, const struct pd_sample *sample,
 		   const struct space *space, size_t max, struct pd_buffer *words)
 {
 	struct state s;
 	bool exact = true;
 
 	if (!sample->user_regs.abi || !begin(u, event, sample, &s))
-		return;
-	u->samples++;
+		return CUT_NOT;
 	u->map = space_no_map();
 	u->dump_size = event->attr.sample_stack_user;
 	for (size_t depth = 1, fetched = 0;; depth++) {
@@ -338,40 +366,22 @@ void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struc
 			pd_put64(words, (uint64_t)PERF_CONTEXT_USER);
 		pd_put64(words, s.pc);
 		if (depth >= max)
-			return;
+			return CUT_NOT;
 		uint64_t entry = s.pc + !exact;
 
 		if (!step(u, &s, space, &exact) || s.pc >= (uint64_t)PERF_CONTEXT_MAX) {
-			if (s.beyond)
-				put_callers_beyond(u, event, sample, &s, max - depth, words);
+			if (s.beyond && !put_callers_beyond(u, event, sample, &s, max - depth, words))
+				return CUT_AT_GOROUTINE;
 			break;
 		}
 		if (exact) /* a signal trampoline is entered at its start, with no call */
 			memcpy(words->data + words->size - sizeof(entry), &entry, sizeof(entry));
 	}
-	u->cut += s.cut && sample->stack.count;
+	return s.cut ? CUT_BY_SIZE : CUT_NOT;
 }
 
 void unwinder_finish(struct unwinder *u)
 {
-	uint64_t larger = 4 * u->dump_size < DUMP_MAX ? 4 * u->dump_size : DUMP_MAX;
-	double share = u->samples ? 100.0 * (double)u->cut / (double)u->samples : 0;
-
-	if (u->cut && u->dump_size < DUMP_MAX)
-		pd_warn("%.1f%% of the stacks (%" PRIu64 " of %" PRIu64
-			") are cut short by the dump's size; "
-			"try --call-graph dwarf,%" PRIu64,
-			share, u->cut, u->samples, larger);
-	else if (u->cut)
-		pd_warn("%.1f%% of the stacks (%" PRIu64 " of %" PRIu64
-			") are cut short even by dwarf,%d; "
-			"try --call-graph fp",
-			share, u->cut, u->samples, DUMP_MAX);
-	if (u->switched > u->samples / 10)
-		pd_warn(
-		    "%.1f%% of the stacks end where Go left a goroutine's stack, which their dumps "
-		    "lack; try --call-graph fp",
-		    100.0 * (double)u->switched / (double)u->samples);
 	if (u->unsupported)
 		pd_warn("%" PRIu64
 			" stack dumps were not unwound: pd knows x86-64, i386, arm64 and s390x",

@@ -4,6 +4,9 @@
 #include "pdhist/symbol/resolver.h"
 #include "pdhist/unwind/arch.h"
 
+/* Why a stack lacks its outermost frames.  Rows have these numbers. */
+enum cut { CUT_NOT, CUT_BY_SIZE, CUT_AT_GOROUTINE };
+
 struct placed_rule {
 	const struct dso *dso;
 	uint64_t offset;
@@ -18,13 +21,13 @@ struct unwinder { /* set resolver, and zero the rest */
 	struct placed_rule *placed; /* a hash table; an empty slot has no dso */
 	size_t nr_slots, used;
 	const struct map *map; /* of the last frame, during a walk */
-	uint64_t samples, cut, unsupported;
-	uint64_t switched; /* stacks that end where Go left a goroutine's */
+	uint64_t callee;       /* likewise, its address */
+	uint64_t unsupported;
 	uint64_t dump_size;
 };
 
-/* Append PERF_CONTEXT_USER and at most max addresses to words. */
-void unwinder_walk(struct unwinder *u, const struct pd_event *event, const struct pd_sample *sample,
+/* Append PERF_CONTEXT_USER and at most max addresses to words.  */
+enum cut unwinder_walk(struct unwinder *u, const struct pd_event *event, const struct pd_sample *sample,
 		   const struct space *space, size_t max, struct pd_buffer *words);
 
 /* Whether an event's samples have the register in which arm64 keeps a leaf's return address. */
@@ -43,4 +46,5 @@ struct pd_items unwinder_complete(struct unwinder *u, const struct pd_event *eve
 				  struct pd_buffer *words);
 
 void unwinder_forget(struct unwinder *u); /* all rules, so that their dsos may go */
-void unwinder_finish(struct unwinder *u); /* warns of stacks cut short, and frees u's parts */
+void unwinder_finish(
+    struct unwinder *u); /* warns of dumps that were not unwound, and frees u's parts */

@@ -174,7 +174,10 @@ char *annotation_init(struct annotation *a, const struct pd_hist *h, const struc
 		return message;
 	}
 
-	uint64_t size = binary_function_size(path, id, f->start);
+	uint64_t size = h->frames.items[f->frame].size;
+
+	size = size ? size : binary_function_size(path, id, f->start);
+
 	uint64_t last = f->hits.items[f->hits.count - 1].addr;
 	struct request request = { opt, opt->objdump ? opt->objdump : "objdump", path, f->start,
 				   f->start + size };

@@ -12,9 +12,9 @@ struct printer {
 	const struct options *opt;
 	struct pd_output output;
 	struct pd_buffer text;
-	struct pd_buffer columns;	/* the line of column names that is in force, if any */
-	const struct pd_meta *meta;	/* of the recording at hand */
-	const struct pd_hist *baseline; /* of --diff, or NULL */
+	struct pd_buffer columns;   /* the line of column names that is in force, if any */
+	const struct pd_meta *meta; /* of the recording at hand */
+	struct pd_hist *baseline;   /* of --diff, or NULL */
 	struct event_choice choice;
 	struct terminal terminal;
 	uint64_t histograms; /* that have been shown */

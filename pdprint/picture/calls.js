@@ -2,7 +2,7 @@
 /* exported CallTree, Branch, count, counted, percent, matcher */
 "use strict";
 
-/** @typedef {[name: string, object: string, kind: string, shade: number]} Func */
+/** @typedef {[name: string, object: string, kind: string, shade: number, brief?: string]} Func */
 /** @typedef {{func: number, period: number}} Edge */
 
 /** @param {number} number */

@@ -177,7 +177,7 @@ class Flame {
 			const y = this.hanging ? ROW * branch.depth : height - ROW * (branch.depth + 1);
 			const rect = shape("rect", { x, y, width: width > 2 ? width - 0.7 : width,
 				height: ROW - 1 });
-			const label = fitted(branch.func[0], width);
+			const label = fitted(branch.func[4] || branch.func[0], width);
 			drawing.append(rect);
 			if (label)
 				drawing.appendChild(shape("text", { x: x + INSET, y: y + ROW - 5 })).append(label);

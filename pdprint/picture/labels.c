@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "pdprint/model/short_names.h"
 #include "pdprint/picture/markup.h"
 
 enum { SHADES = 4 };
@@ -22,7 +23,8 @@ struct mentions {
 static enum kind kind_of(const struct pd_hist *h, const struct pd_frame *frame)
 {
 	if (!frame->object)
-		return frame->symbol ? KIND_USER : KIND_UNKNOWN;
+		return frame->symbol && *pd_hist_text(h, frame->symbol) != '[' ? KIND_USER
+									       : KIND_UNKNOWN;
 	switch (h->objects.items[frame->object].kind) {
 	case PD_OBJECT_KERNEL:
 		return KIND_KERNEL;
@@ -97,6 +99,7 @@ static struct func function_from(const struct mention *m, struct pd_buffer *scra
 	struct func f = { .kind = m->kind };
 
 	f.name = m->nameless && *name != '[' ? pd_format("[%s]", name) : pd_strdup(name);
+	f.brief = short_names_copy(f.name);
 	f.object = pd_strdup(printable(scratch, m->object));
 	for (name = f.name; *name; name++)
 		f.shade = (f.shade * 31 + (unsigned char)*name) % 65521;
@@ -131,6 +134,7 @@ void labels_free(struct labels *l)
 {
 	for (size_t i = 0; i < l->all.count; i++) {
 		free(l->all.items[i].name);
+		free(l->all.items[i].brief);
 		free(l->all.items[i].object);
 	}
 	free(l->all.items);
@@ -156,7 +160,12 @@ void labels_put(struct labels *l, struct pd_buffer *out)
 		put_quoted(out, function->name);
 		put_char(out, ',');
 		put_quoted(out, function->object);
-		put_format(out, ",\"%c\",%u]", function->kind, function->shade);
+		put_format(out, ",\"%c\",%u", function->kind, function->shade);
+		if (strcmp(function->brief, function->name) != 0) {
+			put_char(out, ',');
+			put_quoted(out, function->brief);
+		}
+		put_char(out, ']');
 	}
 	put_char(out, ']');
 }

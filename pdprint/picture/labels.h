@@ -15,6 +15,7 @@ enum kind {
 
 struct func {
 	char *name, *object; /* printable; a function with no name is called [OBJECT] */
+	char *brief;	     /* the name without template arguments */
 	enum kind kind;
 	unsigned shade;	 /* follows from the name, and tells neighbours apart */
 	bool listed;	 /* labels_put() lists it; set by the caller */

@@ -163,8 +163,10 @@ class Page {
 						: heading.length > 8 ? "minmax(150px, 1fr)" : "minmax(104px, 1fr)",
 					compare: numeric ? (a, b) => Number(text(a)) - Number(text(b))
 						: (a, b) => compareTexts(text(a), text(b)) };
-				if (heading === "Symbol")
+				if (heading === "Symbol") {
 					column.kind = row => this.dotOf(this.field(row, FUNC) - 1);
+					column.brief = row => this.profile.functions[this.field(row, FUNC) - 1][4];
+				}
 				return column;
 			})];
 	}
@@ -263,7 +265,7 @@ class Page {
 			table.setColumns([
 				{ ...shareColumn("Share", period, whole), bar: row => total && period(row) / total },
 				{ heading: side ? "Callees" : "Callers", width: "minmax(0, 1fr)",
-					text: row => functions[row][0], compare: (a, b) => a - b,
+					text: row => functions[row][0], brief: row => functions[row][4], compare: (a, b) => a - b,
 					kind: row => this.dotOf(row) }]);
 			table.setRows([...periods.keys()]);
 		});

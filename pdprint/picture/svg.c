@@ -277,7 +277,7 @@ static void put_box(struct picture *pic, uint32_t node, uint64_t start)
 	put_unsigned(out, y);
 	put_format(out, "\" width=\"%.1f\" height=\"%d\"/>", width > 2 ? width - 0.7 : width,
 		   ROW - 1);
-	put_label(pic, name, x, y, width);
+	put_label(pic, node ? function_of(&pic->labels, label)->brief : name, x, y, width);
 	put_text(out, "</g>");
 	printer_end_line(pic->printer);
 }

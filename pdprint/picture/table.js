@@ -11,6 +11,7 @@ const LINE = 24; // a row's height in pixels, as in page.css
  * @property {string} width a track of a CSS grid
  * @property {boolean} [amount] it is set to the right, and sorts largest first
  * @property {(row: number) => string} text
+ * @property {(row: number) => string | undefined} [brief] shown in the place of the text
  * @property {(a: number, b: number) => number} compare
  * @property {(row: number) => number} [bar] from 0 to 1
  * @property {(row: number) => string} [kind] a class for a dot of colour
@@ -83,7 +84,7 @@ class Table {
 	/** @param {Column} column @param {number} row */
 	makeCell(column, row) {
 		const text = column.text(row);
-		const cell = element("div", column.amount ? "amount" : "", text);
+		const cell = element("div", column.amount ? "amount" : "", column.brief?.(row) || text);
 		cell.setAttribute("role", "gridcell");
 		if (column.bar)
 			cell.style.setProperty("--bar", `${100 * column.bar(row)}%`);

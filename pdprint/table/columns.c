@@ -180,9 +180,15 @@ static void fit(struct table *t, size_t room)
 			break;
 		widest->width--;
 	}
-	for (size_t n = 0; n < t->columns.count; n++)
-		if (!t->columns.items[n].right)
-			t->columns.items[n].cut_mark = "...";
+	for (struct column *c = t->columns.items; c < t->columns.items + t->columns.count; c++) {
+		if (c->right)
+			continue;
+
+		enum pd_key key = t->ranking->keys[c->number];
+
+		c->cut_mark = "...";
+		c->shortens = pd_keys[key].type == PD_TYPE_FUNCTION || key == PD_KEY_PARENT;
+	}
 }
 
 static void set_widths(struct table *t)

@@ -9,6 +9,7 @@ struct column {
 	uint32_t number;	     /* a figure's event, or a key's place */
 	size_t width;
 	bool right;	      /* how it is aligned */
+	bool shortens;	      /* a name that is too long first loses its template arguments */
 	const char *cut_mark; /* ends a cell that is too long; NULL lets it push the rest aside */
 };
 

@@ -1,6 +1,7 @@
 /* A line's call graph as text, drawn as perf report draws it. */
 #include <stdlib.h>
 
+#include "pdprint/model/short_names.h"
 #include "pdprint/table/parts.h"
 
 enum { MARGIN = 12, STEP = 10, FLAT_MARGIN = 16 };
@@ -51,7 +52,12 @@ static void put_value(const struct drawing *d, const struct pd_total *cost, uint
 
 static void put_name(const struct drawing *d, uint32_t node)
 {
-	callgraph_put_name(&d->graph, node, d->names, &d->printer->text);
+	struct pd_buffer *b = &d->printer->text;
+	size_t start = b->size, room = d->printer->terminal.width;
+
+	callgraph_put_name(&d->graph, node, d->names, b);
+	if (room && !d->printer->opt->separator && d->prefix.size + text_width(b, start) > room)
+		short_names_shorten(b, start);
 }
 
 static void begin_line(const struct drawing *d, const char *text)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "pdprint/model/short_names.h"
 #include "pdprint/table/columns.h"
 #include "pdprint/table/parts.h"
 
@@ -37,6 +38,8 @@ static void cell_end(const struct table *t, const struct column *c, size_t start
 			hide_separator(b, start, t->printer->opt->separator);
 		return;
 	}
+	if (c->shortens && text_width(b, start) > c->width)
+		short_names_shorten(b, start);
 	if (c->cut_mark)
 		text_cut(b, start, c->width, c->cut_mark);
 	if (c->right)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "pdprint/model/short_names.h"
 #include "pdprint/table/parts.h"
 
 static bool is_selected(const struct pd_hist *h, const struct selection *s,
@@ -176,6 +177,23 @@ double outline_describe(void *outline, size_t item, struct pd_buffer *text)
 	put_repeated(text, ' ', 2 * (size_t)it->depth);
 	put_format(text, "%c %6.2f%%  ", mark,
 		   percent_of(g->graph.costs[it->node].total.period, whole));
+
+	size_t start = text->size;
+
 	callgraph_put_name(&g->graph, it->node, &o->ranking.names, text);
+	if (text_width(text, 0) > o->table.printer->terminal.width)
+		short_names_shorten(text, start);
 	return 0;
+}
+
+void outline_put_whole(struct outline *o, size_t item, struct pd_buffer *text)
+{
+	const struct item *it = &o->items.items[item];
+
+	if (it->node)
+		callgraph_put_name(&o->opened[it->place]->graph, it->node, &o->ranking.names, text);
+	for (uint32_t column = 0; !it->node && column < o->ranking.nr_keys; column++) {
+		put_text(text, column ? "  " : "");
+		ranking_put_key(&o->ranking, ranking_line(&o->ranking, it->place), column, text);
+	}
 }

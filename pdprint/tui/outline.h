@@ -41,4 +41,5 @@ void outline_free(struct outline *o);
 /* Open or close an item, and with `all` everything below it.  False if that changes nothing. */
 bool outline_set_open(struct outline *o, size_t item, bool open, bool all);
 
-double outline_describe(void *outline, size_t item, struct pd_buffer *text); /* for a list */
+double outline_describe(void *outline, size_t item, struct pd_buffer *text);	/* for a list */
+void outline_put_whole(struct outline *o, size_t item, struct pd_buffer *text); /* its names */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <wchar.h>
 
 #include "pdprint/table/parts.h"
@@ -32,6 +33,7 @@ static const char *const help[] = {
 	"Esc                 zoom out, and end the search",
 	"Tab                 the next event",
 	"a                   annotate the row's function",
+	"n                   the whole name",
 	"?, h                this help",
 	"q                   quit",
 };
@@ -50,6 +52,39 @@ static void show_help(void)
 	put_text(&list.title, "Keys");
 	list_read(&list);
 	list_free(&list);
+}
+
+static size_t part_size(void)
+{
+	return screen_width() > 8 ? screen_width() - 4 : 4;
+}
+
+/* The item'th line of a text that is wrapped. */
+static double describe_part(void *whole, size_t item, struct pd_buffer *text)
+{
+	const struct pd_buffer *all = whole;
+	size_t room = part_size();
+	size_t bounds[] = { MIN(item * room, all->size), MIN((item + 1) * room, all->size) };
+
+	for (size_t n = 0; n < 2; n++) /* keep each character in one piece */
+		while (bounds[n] < all->size && (all->data[bounds[n]] & 0xc0) == 0x80)
+			bounds[n]++;
+	pd_put(text, all->data + bounds[0], bounds[1] - bounds[0]);
+	return 0;
+}
+
+static void show_whole_name(struct browser *b)
+{
+	struct pd_buffer whole = { 0 };
+	struct list list = { .describe = describe_part, .context = &whole };
+
+	pd_extend(&whole, 0);
+	outline_put_whole(&b->outline, b->list.cursor, &whole);
+	list.count = 1 + whole.size / part_size();
+	put_text(&list.title, "The whole name");
+	list_read(&list);
+	list_free(&list);
+	free(whole.data);
 }
 
 static void lay_out(struct browser *b)
@@ -164,6 +199,8 @@ static void act_on_row(struct browser *b, uint32_t key)
 
 	if (key == 'd' || key == 't')
 		zoom(b, key, &at);
+	else if (key == 'n')
+		show_whole_name(b);
 	else if (key == 'a')
 		b->notice =
 		    code_browse(b->hist, b->selection.event, at.frame, b->printer->opt->annotate);
@@ -206,7 +243,7 @@ static void act(struct browser *b, uint32_t key)
 		    !outline_set_open(&b->outline, b->list.cursor, false, false))) {
 		zoom_out(b);
 	} else if (!list_move(&b->list, key) && b->outline.items.count &&
-		   (key == PRESS_RIGHT || (key && key < 0x80 && strchr("\n+ECdta", (int)key)))) {
+		   (key == PRESS_RIGHT || (key && key < 0x80 && strchr("\n+ECdtan", (int)key)))) {
 		act_on_row(b, key);
 	}
 }

@@ -20,6 +20,21 @@ static void look_up_all(struct symtab *tab)
 	}
 }
 
+static void walk_entries(struct binary *b)
+{
+	uint64_t address = 0;
+
+	b->eh_frame = eh_frame_open(&b->code);
+	for (int n = 0; n < 1000; n++) {
+		struct eh_extent extent = eh_frame_extent(b->eh_frame, address);
+
+		if (address < extent.first || address > extent.last)
+			abort();
+		if (!(address = extent.last + 1))
+			return;
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct binary *b = binary_new();
@@ -31,6 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		elf_symbols_add(&b->symtab, &b->code);
 		elf_symbols_add_stubs(b);
 		pd_build_id_of_elf(b->map_fd);
+		walk_entries(b);
 	} else {
 		lseek(b->map_fd, 0, SEEK_SET);
 		text_file_read(&b->map_text, b->map_fd);

@@ -1,0 +1,6 @@
+/* Which runtime made a process's generated code, by what the process has mapped. */
+#pragma once
+
+#include "pdhist/advice/advice.h"
+
+enum cause runtime_of(struct machine *machine, int32_t pid);

@@ -1,0 +1,270 @@
+/*
+ * The formats are in the Linux Standard Base, under "Exception Frames".  The linker leaves a sorted
+ * index in .eh_frame_hdr; where it has not, as in static programs, one is made from the entries.
+ */
+#include "pdhist/unwind/eh_frame.h"
+
+#include <byteswap.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/base/index.h"
+#include "common/base/message.h"
+#include "pdhist/unwind/encoding.h"
+
+enum { ENTRY_MAX = 16 << 20, FIRST_READ = 256, HEADER_SIZE = 12 };
+
+struct index_entry {
+	int32_t start, entry; /* addresses, less the base */
+};
+
+/* What several entries have in common. */
+struct cie {
+	uint64_t address;
+	uint8_t encoding; /* of their addresses */
+	bool valid;
+};
+
+struct eh_frame {
+	struct elf_file *file;
+	uint64_t base;
+	uint64_t to_offset; /* added to an entry's address, it gives its place in the file */
+	PD_ARRAY(struct index_entry) index;
+	PD_ARRAY(struct cie) cies;
+	struct pd_index cie_index;
+	struct pd_buffer bytes; /* of the entry last read */
+	bool warned;
+};
+
+static struct decoder decoder_of(const struct eh_frame *eh, const void *data, size_t size,
+				 uint64_t address)
+{
+	const unsigned char *ident = eh->file->header.e_ident;
+
+	return (struct decoder){ .c = pd_cursor_of(data, size),
+				 .origin = address - (uintptr_t)pd_cursor_of(data, size).pos,
+				 .word_size = ident[EI_CLASS] == ELFCLASS32 ? 4 : 8,
+				 .big_endian = ident[EI_DATA] == ELFDATA2MSB };
+}
+
+/* What follows the length of the entry at address, lent until the next call. */
+static struct decoder read_entry(struct eh_frame *eh, uint64_t address, struct pd_buffer *bytes)
+{
+	uint64_t offset = address + eh->to_offset, end = (uint64_t)eh->file->size;
+	size_t left = offset < end ? (size_t)MIN(end - offset, ENTRY_MAX) : 0;
+	size_t size = MIN(left, FIRST_READ);
+
+	bytes->size = 0;
+
+	bool ok = size >= 4 && elf_file_read(eh->file, offset, pd_extend(bytes, size), size);
+	uint64_t whole = ok ? 4 + elf_file_load(eh->file, bytes->data, 4) : 0;
+
+	ok = ok && whole <= left &&
+	     (whole <= size ||
+	      elf_file_read(eh->file, offset + size, pd_extend(bytes, whole - size), whole - size));
+	return decoder_of(eh, ok ? bytes->data + 4 : NULL, ok ? whole - 4 : 0, address + 4);
+}
+
+static void parse_cie(struct decoder *d, struct cie *cie)
+{
+	uint64_t id = decode_fixed(d, 4), version = decode_fixed(d, 1);
+	const char *letters = pd_cstr(&d->c);
+
+	decode_unsigned(d); /* the units of code and of data, and the link register */
+	decode_signed(d);
+	(void)(version == 1 ? decode_fixed(d, 1) : decode_unsigned(d));
+	if (*letters == 'z')
+		decode_unsigned(d); /* the size of what the other letters bring */
+	for (const char *letter = letters + 1; *letters == 'z' && *letter; letter++) {
+		if (*letter == 'R')
+			cie->encoding = pd_u8(&d->c);
+		else if (*letter == 'P')
+			decode_pointer(d, pd_u8(&d->c) & ENCODING_FORM);
+		else if (*letter == 'L')
+			pd_u8(&d->c);
+	}
+	cie->valid = !d->c.overrun && !id && (version == 1 || version == 3) &&
+		     (!*letters || *letters == 'z');
+}
+
+static const struct cie *cie_at(struct eh_frame *eh, uint64_t address)
+{
+	struct pd_probe probe = pd_index_probe(&eh->cie_index, pd_hash(0, address));
+	struct pd_buffer bytes = { 0 };
+
+	for (uint32_t n; eh->cies.items && pd_index_next(&eh->cie_index, &probe, &n);)
+		if (eh->cies.items[n].address == address)
+			return &eh->cies.items[n];
+	pd_index_add(&eh->cie_index, &probe, eh->cies.count);
+
+	struct cie *cie = PD_PUSH(eh->cies);
+	struct decoder d = read_entry(eh, address, &bytes);
+
+	*cie = (struct cie){ .address = address };
+	parse_cie(&d, cie);
+	free(bytes.data);
+	return cie;
+}
+
+/* From what follows an entry's length.  False for a CIE, too. */
+static bool parse_extent(struct eh_frame *eh, struct decoder *d, uint64_t *start, uint64_t *size)
+{
+	uint64_t here = decoder_address(d), back = decode_fixed(d, 4);
+	const struct cie *cie = back ? cie_at(eh, here - back) : NULL;
+
+	if (!cie || !cie->valid)
+		return false;
+	*start = decode_pointer(d, cie->encoding);
+	*size = decode_pointer(d, cie->encoding & ENCODING_FORM);
+	return !d->c.overrun;
+}
+
+static bool find_segment(const struct elf_file *file, uint32_t type, uint64_t holding,
+			 GElf_Phdr *phdr)
+{
+	for (int n = 0; gelf_getphdr(file->elf, n, phdr); n++)
+		if (phdr->p_type == type && (!holding || holding - phdr->p_vaddr < phdr->p_filesz))
+			return true;
+	return false;
+}
+
+static bool read_index(struct eh_frame *eh)
+{
+	enum { FROM_HEADER_SIGNED_4 = 0x3b };
+	unsigned char header[HEADER_SIZE];
+	GElf_Phdr place, home;
+
+	if (!find_segment(eh->file, PT_GNU_EH_FRAME, 0, &place) || place.p_filesz < HEADER_SIZE ||
+	    place.p_filesz > (uint64_t)eh->file->size ||
+	    !elf_file_read(eh->file, place.p_offset, header, sizeof(header)))
+		return false;
+
+	struct decoder d = decoder_of(eh, header + 4, HEADER_SIZE - 4, place.p_vaddr + 4);
+	uint64_t entries = decode_pointer(&d, header[1]), count = decode_pointer(&d, header[2]);
+
+	if (header[0] != 1 || header[3] != FROM_HEADER_SIGNED_4 || d.c.overrun || pd_left(&d.c) ||
+	    count > (place.p_filesz - HEADER_SIZE) / sizeof(struct index_entry) ||
+	    !find_segment(eh->file, PT_LOAD, entries, &home))
+		return false;
+	eh->base = place.p_vaddr;
+	eh->to_offset = home.p_offset - home.p_vaddr;
+
+	struct index_entry *index = eh->index.items = pd_resize(NULL, count, sizeof(*index));
+
+	if (elf_file_read(eh->file, place.p_offset + HEADER_SIZE, index, count * sizeof(*index)))
+		eh->index.count = eh->index.capacity = count;
+	for (size_t n = 0; d.big_endian != PD_HOST_BIG_ENDIAN && n < eh->index.count; n++)
+		index[n] = (struct index_entry){ (int32_t)bswap_32((uint32_t)index[n].start),
+						 (int32_t)bswap_32((uint32_t)index[n].entry) };
+	return true;
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+	const struct index_entry *x = a, *y = b;
+
+	return x->start != y->start ? PD_COMPARE(x->start, y->start)
+				    : PD_COMPARE(x->entry, y->entry);
+}
+
+static void make_index(struct eh_frame *eh)
+{
+	GElf_Shdr shdr;
+	Elf_Data *data = elf_section_data(elf_file_section(eh->file, ".eh_frame", &shdr));
+
+	if (!data || data->d_size > INT32_MAX)
+		return;
+	eh->base = shdr.sh_addr;
+	eh->to_offset = shdr.sh_offset - shdr.sh_addr;
+	for (struct decoder all = decoder_of(eh, data->d_buf, data->d_size, eh->base);;) {
+		uint64_t entry = decoder_address(&all) - eh->base, length = decode_fixed(&all, 4);
+		struct decoder d = all;
+		uint64_t start, size;
+
+		if (!pd_take(&all.c, length, 1) || all.c.overrun)
+			break;
+		d.c.end = all.c.pos;
+		if (parse_extent(eh, &d, &start, &size) && size &&
+		    start - eh->base == (uint64_t)(int32_t)(start - eh->base))
+			*PD_PUSH(eh->index) =
+			    (struct index_entry){ (int32_t)(start - eh->base), (int32_t)entry };
+	}
+	if (eh->index.count)
+		qsort(eh->index.items, eh->index.count, sizeof(*eh->index.items), compare_starts);
+}
+
+struct eh_frame *eh_frame_open(struct elf_file *file)
+{
+	struct eh_frame *eh = pd_alloc(1, sizeof(*eh));
+
+	eh->file = file;
+	if (file->elf && file->header.e_type != ET_REL && !read_index(eh))
+		make_index(eh);
+	if (eh->index.count)
+		return eh;
+	eh_frame_free(eh);
+	return NULL;
+}
+
+void eh_frame_free(struct eh_frame *eh)
+{
+	if (!eh)
+		return;
+	free(eh->index.items);
+	free(eh->cies.items);
+	pd_index_free(&eh->cie_index);
+	free(eh->bytes.data);
+	free(eh);
+}
+
+static uint64_t start_of(const struct eh_frame *eh, size_t n)
+{
+	return eh->base + (uint64_t)(int64_t)eh->index.items[n].start;
+}
+
+/* How many entries start at or below address. */
+static size_t count_below(const struct eh_frame *eh, uint64_t address)
+{
+	size_t low = 0;
+
+	for (size_t high = eh->index.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (start_of(eh, middle) <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void report_damage(struct eh_frame *eh, uint64_t entry)
+{
+	if (!eh->warned && !eh->file->lost)
+		pd_warn("%s: byte %ju: an unwind entry is damaged, so its function is unknown",
+			eh->file->path, (uintmax_t)(entry + eh->to_offset));
+	eh->warned = true;
+}
+
+struct eh_extent eh_frame_extent(struct eh_frame *eh, uint64_t address)
+{
+	size_t below = eh ? count_below(eh, address) : 0;
+	struct eh_extent gap = { .last = eh && below < eh->index.count ? start_of(eh, below) - 1
+								       : UINT64_MAX };
+
+	if (!below)
+		return gap;
+
+	uint64_t entry = eh->base + (uint64_t)(int64_t)eh->index.items[below - 1].entry;
+	struct decoder d = read_entry(eh, entry, &eh->bytes);
+	uint64_t start, size;
+
+	gap.first = start_of(eh, below - 1);
+	if (!parse_extent(eh, &d, &start, &size) || start != gap.first)
+		report_damage(eh, entry);
+	else if (address - start < size)
+		return (struct eh_extent){ start, start + MIN(size - 1, gap.last - start), true };
+	else
+		gap.first = start + size;
+	return gap;
+}

@@ -1,0 +1,21 @@
+/*
+ * The entries of a file's .eh_frame, which survives strip.  Each covers one function, and says how
+ * to leave it.  Only the index is kept in memory; an entry is read when it is asked for.
+ */
+#pragma once
+
+#include "pdhist/symbol/elf_file.h"
+
+struct eh_frame;
+
+/* From a file that is awake, which it borrows.  NULL if it has no entries. */
+struct eh_frame *eh_frame_open(struct elf_file *file);
+void eh_frame_free(struct eh_frame *eh); /* NULL is allowed */
+
+/* A function, or else a stretch that is known to hold none. */
+struct eh_extent {
+	uint64_t first, last;
+	bool is_function;
+};
+
+struct eh_extent eh_frame_extent(struct eh_frame *eh, uint64_t address); /* eh may be NULL */

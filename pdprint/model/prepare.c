@@ -1,0 +1,79 @@
+#include "pdprint/model/prepare.h"
+
+#include <stdlib.h>
+
+#include "pdprint/format/format.h"
+#include "pdprint/model/events.h"
+#include "pdprint/model/nameless.h"
+#include "pdprint/model/namesakes.h"
+#include "pdprint/model/short_names.h"
+
+static uint32_t add_node(struct pd_hist *h, uint32_t caller, uint32_t frame)
+{
+	*PD_PUSH(h->nodes) = (struct pd_node){ caller, frame };
+	return (uint32_t)h->nodes.count - 1;
+}
+
+static uint32_t add_cut_root(struct pd_hist *h)
+{
+	struct pd_frame root = { .symbol = pd_hist_string(h, "[cut]") };
+
+	for (size_t n = 0; n < h->frames.count; n++) /* no filter has asked for it */
+		root.flags |= h->frames.items[n].flags & PD_FRAME_FILTERED;
+	*PD_PUSH(h->frames) = root;
+	return add_node(h, 0, (uint32_t)h->frames.count - 1);
+}
+
+/* Hang copies of the stacks that are cut from a root of their own. */
+static void mark_cut_stacks(struct pd_hist *h)
+{
+	uint32_t *copies = pd_alloc(h->nodes.count, sizeof(*copies));
+	PD_ARRAY(uint32_t) path = { 0 };
+
+	for (size_t n = 0; n < h->rows.count; n++) {
+		struct pd_row *row = &h->rows.items[n];
+
+		if (!row->cut || !row->stack)
+			continue;
+		copies[0] = copies[0] ? copies[0] : add_cut_root(h);
+		for (uint32_t at = row->stack; !copies[at]; at = h->nodes.items[at].caller)
+			*PD_PUSH(path) = at;
+		while (path.count) {
+			uint32_t at = path.items[--path.count];
+			struct pd_node old = h->nodes.items[at];
+
+			copies[at] = add_node(h, copies[old.caller], old.frame);
+		}
+		row->stack = copies[row->stack];
+	}
+	free(path.items);
+	free(copies);
+}
+
+/* other is the histogram that h is compared with, if any. */
+static void prepare_one(struct pd_hist *h, const struct pd_hist *other, const struct options *opt)
+{
+	/* A gate's verdict is for a script, whatever is printed beside it. */
+	bool for_people = opt->format->for_people && !opt->separator && !opt->gate &&
+			  !(h->flags & PD_HIST_SAMPLES);
+	enum namesake_style style = other				  ? NAMESAKES_JOINED
+				    : for_people && !opt->annotate.symbol ? NAMESAKES_LABELLED
+									  : NAMESAKES_APART;
+
+	if (opt->short_names)
+		short_names_apply(h);
+	namesakes_settle(h, opt->short_names ? NAMESAKES_JOINED : style);
+	if (for_people || opt->name_unknown || opt->annotate.symbol)
+		nameless_label(h, other, style);
+	if (for_people)
+		mark_cut_stacks(h);
+	if (opt->format->picture)
+		events_join(h);
+}
+
+void prepare(struct pd_hist *h, struct pd_hist *baseline, const struct options *opt)
+{
+	prepare_one(h, baseline, opt);
+	if (baseline)
+		prepare_one(baseline, h, opt);
+}

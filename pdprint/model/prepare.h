@@ -1,0 +1,7 @@
+/* What is done to a histogram before it is shown: all that depends on who will read it. */
+#pragma once
+
+#include "pdprint/options.h"
+
+/* Call it once.  baseline is that of --diff, or NULL, and is prepared alike. */
+void prepare(struct pd_hist *h, struct pd_hist *baseline, const struct options *opt);

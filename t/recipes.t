@@ -1,0 +1,97 @@
+#!/bin/sh
+test_description='the recipes for languages, as pd(7) has them'
+export RUSTUP_HOME="${RUSTUP_HOME:-$HOME/.rustup}" # the tests have another HOME
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+built_with libdw && test_set_prereq LIBDW
+for tool in go javac node rustc; do
+	command -v $tool >/dev/null && test_set_prereq "$(echo $tool | tr "[:lower:]" "[:upper:]")"
+done
+# PD_PYTHON names a Python of version 3.12 or later, if python3 is older.
+NEW_PYTHON=${PD_PYTHON:-$PYTHON}
+"$NEW_PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 12))' && test_set_prereq NEW_PYTHON
+
+# follow LANGUAGE PATTERN: run its recipe; a stack matches, and pdhist has nothing to advise.
+follow() {
+	sed -n "/^\\.It $1\$/,/^\\.\\(It\\|El\\)/p" "$TESTS/../man/pd.7" |
+		sed -n -e 's/^\.Dl //p' -e '/^\.Bd/,/^\.Ed/{/^\./d;s/\\e$/\\/;p}' >recipe &&
+		sh recipe >in.pipe && folded --pid "$(first_pid)" <in.pipe >stacks 2>err &&
+		rm -f "/tmp/perf-$(first_pid).map" && grep -e "$2" stacks | head -3 | grep . &&
+		! grep "% of the samples" err
+}
+
+first_pid() {
+	rows tgid -q -s tgid --no-stacks <in.pipe | head -1
+}
+
+test_expect_success SAMPLING,LIBDW 'C and C++' '
+	cat >app.cc <<-\EOF &&
+	volatile long sink;
+	[[gnu::noinline]] void inner() { for (long i = 0; i < 200000000; i++) sink = i; }
+	[[gnu::noinline]] void outer() { inner(); sink = 0; }
+	int main() { outer(); return sink; }
+	EOF
+	g++ -O2 -o app app.cc && follow "C and C++" "main;outer;inner"
+'
+
+test_expect_success SAMPLING,LIBDW,RUSTC 'Rust' '
+	cat >app.rs <<-\EOF &&
+	use std::hint::black_box;
+	#[inline(never)] fn inner() { for i in 0..200_000_000u64 { black_box(i); } }
+	#[inline(never)] fn outer() { inner(); black_box(0); }
+	fn main() { outer(); black_box(1); }
+	EOF
+	mkdir -p target/release && rustc -O -o target/release/app app.rs && follow Rust "outer;.*inner"
+'
+
+test_expect_success SAMPLING,GO 'Go' '
+	cat >app.go <<-\EOF &&
+	package main
+	var sink int
+	//go:noinline
+	func step(i int) { sink += i }
+	//go:noinline
+	func inner() { for i := 0; i < 100000000; i++ { step(i) } }
+	func main() { inner() }
+	EOF
+	CGO_ENABLED=0 go build -ldflags "-s -w" -o app app.go && follow Go "main.main;main.inner"
+'
+
+test_expect_success SAMPLING,JAVAC 'Java' '
+	cat >App.java <<-\EOF &&
+	class App {
+	    static long spin(long n) { for (int i = 0; i < 9999; i++) n = n * 31 + i; return n; }
+	    public static void main(String[] words) {
+	        long n = 0;
+	        for (int i = 0; i < 50000; i++) n = spin(n);
+	        System.err.println(n);
+	    }
+	}
+	EOF
+	javac App.java && follow Java "JavaMain;.*App.spin"
+'
+
+test_expect_success SAMPLING,NODE 'Node' '
+	cat >app.js <<-\EOF &&
+	function spin() { let n = 0; for (let i = 0; i < 3e8; i++) n = (n * 31 + i) | 0; return n; }
+	function outer() { console.error(spin()); }
+	outer();
+	EOF
+	follow Node "outer.*;.*spin"
+'
+
+test_expect_success SAMPLING,LIBDW,NEW_PYTHON 'Python' '
+	cat >app.py <<-\EOF &&
+	def spin():
+	    for i in range(9_000_000):
+	        i * i
+	def outer():
+	    spin()
+	outer()
+	EOF
+	mkdir bin && ln -s "$NEW_PYTHON" bin/python3 && PATH=$PWD/bin:$PATH &&
+	follow Python "py::outer.*;py::spin"
+'
+
+test_done
