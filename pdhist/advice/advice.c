@@ -168,7 +168,8 @@ static char *explain(const struct advice *a, enum cause cause)
 		return pd_strdup("have no callers, since their generated code has no frame "
 				 "pointers; for Java, add -XX:+PreserveFramePointer");
 	case CAUSE_GOROUTINE:
-		return pd_strdup("have stacks that end where Go left a goroutine's stack, which their dumps lack; try --call-graph fp");
+		return pd_strdup("have stacks that end where Go left a goroutine's stack, which "
+				 "their dumps lack; try --call-graph fp");
 	case CAUSE_SMALL_DUMP:
 		return a->dump_size < DUMP_MAX
 			   ? pd_format("have stacks that are cut short by the dump's size; try "
@@ -191,7 +192,7 @@ void advice_give(struct advice *advice)
 		double share = 100.0 * (double)count / (double)advice->samples;
 
 		if (cause >= CAUSE_GOROUTINE ? share < CUT_PERCENT_MIN
-					      : share < PERCENT_MIN || count < SAMPLES_MIN)
+					     : share < PERCENT_MIN || count < SAMPLES_MIN)
 			continue;
 
 		char *text = explain(advice, cause);

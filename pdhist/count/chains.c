@@ -219,7 +219,10 @@ static struct pd_items chain_of(struct chains *k, const struct pd_event *event,
 	bool lbr = s->branches.count && is_call_stack(event);
 	bool dump = s->user_regs.abi && event->attr.sample_type & PERF_SAMPLE_STACK_USER;
 
-	k->cut = !lbr && !dump && reaches_limit(event, &s->callchain) && chains_limit(event) <= k->max_depth ? CUT_BY_SIZE : CUT_NOT;
+	k->cut = !lbr && !dump && reaches_limit(event, &s->callchain) &&
+			 chains_limit(event) <= k->max_depth
+		     ? CUT_BY_SIZE
+		     : CUT_NOT;
 	if (!lbr && !dump && unwinder_has_link(event))
 		return unwinder_complete(&k->unwinder, event, s, thread->process->space, &k->words);
 	if (!lbr && !dump)

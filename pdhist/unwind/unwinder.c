@@ -195,8 +195,8 @@ static bool is_generated(const struct dso *dso)
 }
 
 /*
- * With -X perf, Python calls its interpreter through generated stubs.  On x86-64 they have no rules,
- * and before 3.14 no frame pointer; all that they push is one word.
+ * With -X perf, Python calls its interpreter through generated stubs.  On x86-64 they have no
+ * rules, and before 3.14 no frame pointer; all that they push is one word.
  */
 static bool leave_python_stub(struct unwinder *u, struct state *s, const struct space *space)
 {
@@ -245,7 +245,7 @@ static bool step(struct unwinder *u, struct state *s, const struct space *space,
 		return false;
 	} else { /* no rule, or one that needs a register that was not sampled, such as VG */
 		ok = (*exact && u->arch->link && follow_link(u, s, space)) ||
- (!*exact && is_generated(map->dso) && leave_python_stub(u, s, space)) ||
+		     (!*exact && is_generated(map->dso) && leave_python_stub(u, s, space)) ||
 		     arch->follow_frame_pointer(s);
 		*exact = false;
 		strip_pc(u, s, space);
@@ -347,8 +347,9 @@ static bool put_callers_beyond(struct unwinder *u, const struct pd_event *event,
 	return callers.count;
 }
 
-enum cut unwinder_walk(struct unwinder *u, const struct pd_event *event, const struct pd_sample *sample,
-		   const struct space *space, size_t max, struct pd_buffer *words)
+enum cut unwinder_walk(struct unwinder *u, const struct pd_event *event,
+		       const struct pd_sample *sample, const struct space *space, size_t max,
+		       struct pd_buffer *words)
 {
 	struct state s;
 	bool exact = true;
@@ -370,7 +371,8 @@ enum cut unwinder_walk(struct unwinder *u, const struct pd_event *event, const s
 		uint64_t entry = s.pc + !exact;
 
 		if (!step(u, &s, space, &exact) || s.pc >= (uint64_t)PERF_CONTEXT_MAX) {
-			if (s.beyond && !put_callers_beyond(u, event, sample, &s, max - depth, words))
+			if (s.beyond &&
+			    !put_callers_beyond(u, event, sample, &s, max - depth, words))
 				return CUT_AT_GOROUTINE;
 			break;
 		}

@@ -27,8 +27,9 @@ struct unwinder { /* set resolver, and zero the rest */
 };
 
 /* Append PERF_CONTEXT_USER and at most max addresses to words.  */
-enum cut unwinder_walk(struct unwinder *u, const struct pd_event *event, const struct pd_sample *sample,
-		   const struct space *space, size_t max, struct pd_buffer *words);
+enum cut unwinder_walk(struct unwinder *u, const struct pd_event *event,
+		       const struct pd_sample *sample, const struct space *space, size_t max,
+		       struct pd_buffer *words);
 
 /* Whether an event's samples have the register in which arm64 keeps a leaf's return address. */
 static inline bool unwinder_has_link(const struct pd_event *event)
