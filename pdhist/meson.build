@@ -12,13 +12,15 @@ counting = files(
   'symbol/binary.c', 'symbol/elf_file.c', 'symbol/elf_stubs.c', 'symbol/elf_symbols.c',
   'symbol/go_module.c', 'symbol/go_table.c', 'symbol/source.c', 'unwind/go_frames.c',
   'symbol/kallsyms.c', 'symbol/kernel.c', 'symbol/locate.c', 'symbol/perf_map.c',
-  'symbol/resolver.c', 'symbol/symtab.c', 'symbol/unpack.c',
+  'symbol/resolver.c', 'symbol/section.c', 'symbol/symtab.c', 'symbol/unpack.c',
   'unwind/arch.c', 'unwind/eh_frame.c', 'unwind/expression.c', 'unwind/unwinder.c',
   libiberty.found() ? 'symbol/demangle_iberty.c' : 'symbol/demangle_none.c',
   libtraceevent.found() ? 'count/trace_tep.c' : 'count/trace_none.c',
   liblzma.found() ? 'symbol/unpack_lzma.c' : 'symbol/unpack_none.c',
   libdebuginfod.found() ? 'symbol/debuginfod.c' : 'symbol/debuginfod_none.c',
-  libdw.found() ? ['symbol/dwarf_cfi.c', 'symbol/dwarf_info.c', 'symbol/dwarf_lines.c']
+  libdw.found() ? ['symbol/dwarf_cfi.c', 'symbol/dwarf_image.c', 'symbol/dwarf_info.c',
+                   'symbol/dwarf_lines.c', 'symbol/dwarf_package.c', 'symbol/dwarf_shared.c',
+                   'symbol/dwarf_split.c']
                 : 'symbol/dwarf_none.c',
 )
 pdhist_libraries = [

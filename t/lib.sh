@@ -110,6 +110,19 @@ build_id() {
 	readelf -n "$1" | sed -n 's/.*Build ID: //p'
 }
 
+# serve_debug_files FOLDER: be the test's debuginfod server, which logs to server.log.
+serve_debug_files() {
+	mkfifo port || return
+	"$PYTHON" -c '
+import functools, http.server as h, signal, sys
+signal.alarm(60)
+s = h.HTTPServer(("127.0.0.1", 0), functools.partial(h.SimpleHTTPRequestHandler, directory=sys.argv[1]))
+print(s.server_port, flush=True)
+s.serve_forever()' "$1" >port 2>server.log &
+	test_when_finished "kill $!" && read -r port <port &&
+		export DEBUGINFOD_URLS="http://127.0.0.1:$port" no_proxy=127.0.0.1
+}
+
 # columns NAME,... <TSV: print those columns, joined by " | ", without the header line.
 columns() {
 	awk -F '\t' -v columns="$1" '

@@ -57,15 +57,8 @@ test_expect_success 'perf'\''s cache is used, at home or at --buildid-dir' '
 test_expect_success DEBUGINFOD 'debuginfod supplies both files' '
 	stripped && rm app &&
 	install -D symbols www/buildid/$id/debuginfo && strip -o www/buildid/$id/executable full &&
-	mkfifo port && { "$PYTHON" -c "
-import functools, http.server as h, signal
-signal.alarm(60)
-s = h.HTTPServer((\"127.0.0.1\", 0), functools.partial(h.SimpleHTTPRequestHandler, directory=\"www\"))
-print(s.server_port, flush=True)
-s.serve_forever()" >port 2>server.log & } && server=$! && test_when_finished "kill $server" &&
-	read -r number <port &&
-	(export DEBUGINFOD_URLS=http://127.0.0.1:$number no_proxy=127.0.0.1 && named) &&
-	grep "GET /buildid/$id/executable" server.log && unnamed
+	serve_debug_files www && named &&
+	grep "GET /buildid/$id/executable" server.log && DEBUGINFOD_URLS= && unnamed
 '
 
 test_expect_success LZMA 'MiniDebugInfo is read' '

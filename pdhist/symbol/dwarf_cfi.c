@@ -76,9 +76,7 @@ bool dwarf_rule(struct resolver *r, struct dso *dso, uint64_t address, unsigned 
 	Dwarf_Frame *frame = NULL;
 
 	if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0) {
-		Dwarf *dwarf = dwarf_info_sections(r, dso);
-
-		cfi = dwarf ? dwarf_getcfi(dwarf) : NULL;
+		cfi = dwarf_info_debug_frame(r, dso);
 		if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
 			return false;
 	}

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "pdhist/symbol/dwarf_shared.h"
+#include "pdhist/symbol/dwarf_split.h"
+
 /* With no such section libdw copies the whole file, which is right only if it has no sections. */
 static Dwarf_CFI *read_eh_frame(const struct elf_file *file)
 {
@@ -25,39 +28,35 @@ struct dwarf_info *dwarf_info_of(struct resolver *r, struct dso *dso)
 	return b->dwarf;
 }
 
-/* libdw reads and expands every section that it knows, and those about variables are large. */
-static void hide_unused_sections(const struct elf_file *file)
-{
-	static const char *const unused[] = {
-		".debug_loc",	  ".debug_loclists", ".debug_macro",
-		".debug_macinfo", ".debug_pubnames", ".debug_aranges"
-	};
-	GElf_Shdr shdr;
-
-	for (size_t n = 0; n < PD_COUNT(unused); n++) {
-		Elf_Scn *scn = elf_file_section(file, unused[n], &shdr);
-
-		shdr.sh_type = SHT_NOBITS; /* in our private copy of the file */
-		if (scn)
-			gelf_update_shdr(scn, &shdr);
-	}
-}
-
-Dwarf *dwarf_info_sections(struct resolver *r, struct dso *dso)
+Dwarf *dwarf_info_source(struct resolver *r, struct dso *dso)
 {
 	struct dwarf_info *info = dwarf_info_of(r, dso);
-	struct elf_file *file = info->dwarf_sought ? NULL : resolver_dwarf_file(r, dso);
+	struct elf_file *file = info->source_sought ? NULL : resolver_dwarf_file(r, dso);
 
-	info->dwarf_sought = true;
+	info->source_sought = true;
 	if (file) {
-		hide_unused_sections(file);
-		info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-		if (!elf_file_rest(file, &info->dwarf_copy)) {
-			dwarf_end(info->dwarf);
-			info->dwarf = NULL;
-		}
+		struct shared_link link = dwarf_shared_link(file);
+
+		info->parts = dwarf_parts_read(file, PARTS_SOURCE, false);
+		info->source = dwarf_image_open(&info->parts);
+		if (info->source.dwarf && link.path)
+			dwarf_shared_join(r, dso, file->path, &link);
+		free(link.path);
 	}
-	return info->dwarf;
+	return info->source.dwarf;
+}
+
+Dwarf_CFI *dwarf_info_debug_frame(struct resolver *r, struct dso *dso)
+{
+	struct dwarf_info *info = dwarf_info_of(r, dso);
+	struct elf_file *file = info->frame_sought ? NULL : resolver_dwarf_file(r, dso);
+
+	info->frame_sought = true;
+	if (file) {
+		info->frame_parts = dwarf_parts_read(file, PARTS_FRAME, false);
+		info->frame = dwarf_image_open(&info->frame_parts);
+	}
+	return dwarf_getcfi(info->frame.dwarf);
 }
 
 void dwarf_info_free(struct dwarf_info *info)
@@ -65,9 +64,16 @@ void dwarf_info_free(struct dwarf_info *info)
 	if (!info)
 		return;
 	dwarf_cfi_end(info->eh_frame);
-	dwarf_end(info->dwarf);
 	elf_end(info->eh_frame_copy);
-	elf_end(info->dwarf_copy);
+	for (size_t n = 0; n < info->units.count; n++)
+		dwarf_split_free(info->units.items[n].split);
+	dwarf_image_close(&info->source);
+	dwarf_image_close(&info->shared);
+	dwarf_image_close(&info->frame);
+	dwarf_parts_free(&info->parts);
+	dwarf_parts_free(&info->shared_parts);
+	dwarf_parts_free(&info->frame_parts);
+	dwarf_parts_free(&info->package);
 	free(info->units.items);
 	free(info->functions.items);
 	free(info->unit_ranges.items);

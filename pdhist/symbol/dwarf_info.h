@@ -1,14 +1,16 @@
-/* libdw's handles for one binary, shared by dwarf_lines.c and dwarf_cfi.c. */
+/* libdw's handles for one binary, shared by the dwarf_*.c files. */
 #pragma once
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
 #include "pdhist/symbol/dwarf.h"
+#include "pdhist/symbol/dwarf_image.h"
 
 struct unit {
 	Dwarf_Die die;	     /* has the lines */
 	Dwarf_Die functions; /* the same, unless they are split off into a .dwo file */
+	struct split *split; /* NULL unless they are */
 	bool indexed;
 	size_t first, count; /* its stretch of function_ranges */
 };
@@ -19,10 +21,12 @@ struct range {
 };
 
 struct dwarf_info {
-	Elf *eh_frame_copy, *dwarf_copy; /* the sections that the next two have read */
+	Elf *eh_frame_copy; /* the section that the next has read */
 	Dwarf_CFI *eh_frame;
-	Dwarf *dwarf;
-	bool dwarf_sought, units_listed;
+	struct dwarf_parts parts, shared_parts, frame_parts;
+	struct dwarf_image source, shared, frame; /* of those three */
+	struct dwarf_parts package;		  /* of the .dwp file */
+	bool source_sought, frame_sought, package_sought, has_package, warned_split, units_listed;
 	PD_ARRAY(struct unit) units;
 	PD_ARRAY(Dwarf_Die) functions;
 	PD_ARRAY(struct range) unit_ranges, function_ranges;
@@ -30,5 +34,7 @@ struct dwarf_info {
 
 struct dwarf_info *dwarf_info_of(struct resolver *r, struct dso *dso);
 
-/* Opening it may expand large sections, so that waits until .eh_frame will not do. */
-Dwarf *dwarf_info_sections(struct resolver *r, struct dso *dso);
+/* Each reads its sections when first called, which may expand large ones.  NULL if there are none.
+ */
+Dwarf *dwarf_info_source(struct resolver *r, struct dso *dso);
+Dwarf_CFI *dwarf_info_debug_frame(struct resolver *r, struct dso *dso);

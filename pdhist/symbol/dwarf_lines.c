@@ -4,14 +4,16 @@
  */
 #include <stdlib.h>
 
-#include "pdhist/symbol/dwarf_info.h"
+#include "pdhist/symbol/dwarf_shared.h"
+#include "pdhist/symbol/dwarf_split.h"
 
-enum { NESTING_MAX = 256 };
+enum { NESTING_MAX = 256, ORIGINS_MAX = 16 };
 
 /* The next of die's ranges that the linker kept: it points the others at 0. */
-static bool next_range(Dwarf_Die *die, ptrdiff_t *at, Dwarf_Addr *base, struct range *range)
+static bool next_range(const struct unit *unit, Dwarf_Die *die, ptrdiff_t *at, Dwarf_Addr *base,
+		       struct range *range)
 {
-	while ((*at = dwarf_ranges(die, *at, base, &range->start, &range->end)) > 0)
+	while ((*at = dwarf_split_ranges(unit, die, *at, base, range)) > 0)
 		if (range->start > 1 && range->start < range->end)
 			return true;
 	return false;
@@ -43,16 +45,14 @@ static void list_units(struct dwarf_info *info)
 {
 	struct unit unit = { 0 };
 	Dwarf_Addr base;
-	uint8_t type;
 
 	info->units_listed = true;
 	for (Dwarf_CU *cu = NULL;
-	     dwarf_get_units(info->dwarf, cu, &cu, NULL, &type, &unit.die, &unit.functions) == 0;) {
+	     dwarf_get_units(info->source.dwarf, cu, &cu, NULL, NULL, &unit.die, NULL) == 0;) {
 		struct range range = { .item = info->units.count };
 
-		if (type != DW_UT_skeleton || !unit.functions.addr)
-			unit.functions = unit.die;
-		for (ptrdiff_t at = 0; next_range(&unit.die, &at, &base, &range);)
+		unit.functions = unit.die;
+		for (ptrdiff_t at = 0; next_range(&unit, &unit.die, &at, &base, &range);)
 			*PD_PUSH(info->unit_ranges) = range;
 		*PD_PUSH(info->units) = unit;
 	}
@@ -62,7 +62,8 @@ static void list_units(struct dwarf_info *info)
 }
 
 /* Functions stand in namespaces, types and other functions. */
-static void index_functions(struct dwarf_info *info, Dwarf_Die *parent, int depth)
+static void index_functions(struct dwarf_info *info, const struct unit *unit, Dwarf_Die *parent,
+			    int depth)
 {
 	Dwarf_Addr base;
 	Dwarf_Die die;
@@ -73,13 +74,13 @@ static void index_functions(struct dwarf_info *info, Dwarf_Die *parent, int dept
 		int tag = dwarf_tag(&die);
 
 		for (ptrdiff_t at = 0;
-		     tag == DW_TAG_subprogram && next_range(&die, &at, &base, &range);) {
+		     tag == DW_TAG_subprogram && next_range(unit, &die, &at, &base, &range);) {
 			if (range.item == info->functions.count)
 				*PD_PUSH(info->functions) = die;
 			*PD_PUSH(info->function_ranges) = range;
 		}
 		if (tag != DW_TAG_inlined_subroutine)
-			index_functions(info, &die, depth + 1);
+			index_functions(info, unit, &die, depth + 1);
 	}
 }
 
@@ -88,7 +89,7 @@ static Dwarf_Die *function_at(struct dwarf_info *info, struct unit *unit, uint64
 	if (!unit->indexed) {
 		unit->indexed = true;
 		unit->first = info->function_ranges.count;
-		index_functions(info, &unit->functions, 0);
+		index_functions(info, unit, &unit->functions, 0);
 		unit->count = info->function_ranges.count - unit->first;
 		if (unit->count)
 			qsort(info->function_ranges.items + unit->first, unit->count,
@@ -103,8 +104,19 @@ static Dwarf_Die *function_at(struct dwarf_info *info, struct unit *unit, uint64
 	return range ? &info->functions.items[range->item] : NULL;
 }
 
+static bool holds(const struct unit *unit, Dwarf_Die *die, uint64_t address)
+{
+	struct range range;
+	Dwarf_Addr base;
+
+	for (ptrdiff_t at = 0; next_range(unit, die, &at, &base, &range);)
+		if (range.start <= address && address < range.end)
+			return true;
+	return false;
+}
+
 /* Step from scope to the block or inlined call within it that holds address. */
-static bool descend(Dwarf_Die *scope, uint64_t address)
+static bool descend(const struct unit *unit, Dwarf_Die *scope, uint64_t address)
 {
 	Dwarf_Die die;
 
@@ -112,7 +124,7 @@ static bool descend(Dwarf_Die *scope, uint64_t address)
 		int tag = dwarf_tag(&die);
 
 		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
-		    dwarf_haspc(&die, address) > 0) {
+		    holds(unit, &die, address)) {
 			*scope = die;
 			return true;
 		}
@@ -120,15 +132,30 @@ static bool descend(Dwarf_Die *scope, uint64_t address)
 	return false;
 }
 
-static const char *function_name(Dwarf_Die *die)
+static const char *text_of(Dwarf_Die *die, unsigned name)
 {
-	static const unsigned names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
 	Dwarf_Attribute attribute;
-	const char *name = NULL;
 
-	for (size_t n = 0; !name && n < PD_COUNT(names); n++)
-		name = dwarf_formstring(dwarf_attr_integrate(die, names[n], &attribute));
-	return name;
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+/* The linkage name, or else the plain one, from die or the declarations that it stems from. */
+static const char *function_name(const struct dwarf_info *info, Dwarf_Die die)
+{
+	const char *plain = NULL, *linked;
+	Dwarf_Attribute origin;
+
+	for (int n = 0; n < ORIGINS_MAX; n++) {
+		if ((linked = text_of(&die, DW_AT_linkage_name)) ||
+		    (linked = text_of(&die, DW_AT_MIPS_linkage_name)))
+			return linked;
+		plain = plain ? plain : text_of(&die, DW_AT_name);
+		if ((!dwarf_attr(&die, DW_AT_abstract_origin, &origin) &&
+		     !dwarf_attr(&die, DW_AT_specification, &origin)) ||
+		    !dwarf_shared_follow(info, &origin, &die))
+			break;
+	}
+	return plain;
 }
 
 static void note_call_site(struct unit *unit, Dwarf_Die *call, struct source_frame *caller)
@@ -149,7 +176,7 @@ size_t dwarf_source(struct resolver *r, struct dso *dso, uint64_t address,
 {
 	struct dwarf_info *info = dwarf_info_of(r, dso);
 
-	if (dwarf_info_sections(r, dso) && !info->units_listed)
+	if (dwarf_info_source(r, dso) && !info->units_listed)
 		list_units(info);
 
 	const struct range *range =
@@ -159,17 +186,21 @@ size_t dwarf_source(struct resolver *r, struct dso *dso, uint64_t address,
 		return 0;
 
 	struct unit *unit = &info->units.items[range->item];
+
+	if (!unit->indexed)
+		dwarf_split_join(r, dso, unit);
+
 	Dwarf_Die *function = function_at(info, unit, address),
 		  scope = function ? *function : (Dwarf_Die){ 0 };
 	size_t last = 0;
 	int line = 0;
 
 	frames[0] = (struct source_frame){ 0 };
-	while (function && last + 1 < INLINE_DEPTH_MAX && descend(&scope, address)) {
+	while (function && last + 1 < INLINE_DEPTH_MAX && descend(unit, &scope, address)) {
 		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
 			continue;
 		note_call_site(unit, &scope, &frames[last]);
-		frames[++last] = (struct source_frame){ .function = function_name(&scope) };
+		frames[++last] = (struct source_frame){ .function = function_name(info, scope) };
 	}
 
 	Dwarf_Line *entry = dwarf_getsrc_die(&unit->die, address);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/base/message.h"
+#include "pdhist/symbol/section.h"
 
 enum { DESCRIPTORS_KEPT = 4096 };
 
@@ -153,7 +154,7 @@ Elf_Data *elf_section_data(Elf_Scn *scn)
 	GElf_Shdr shdr;
 
 	if (!scn || !gelf_getshdr(scn, &shdr) ||
-	    (shdr.sh_flags & SHF_COMPRESSED && elf_compress(scn, 0, 0) < 0))
+	    (shdr.sh_flags & SHF_COMPRESSED && !section_expand(scn)))
 		return NULL;
 
 	Elf_Data *data = elf_getdata(scn, NULL);

@@ -3,6 +3,7 @@
 targets = {
   'counting': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
   'cpumsf': {'objects': pdauxdecode.extract_objects(decoding)},
+  'debug': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
   'events': {'objects': pdrecord.extract_objects(parsing)},
   'filter': {'objects': pdrecord.extract_objects(parsing)},
   'go': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},

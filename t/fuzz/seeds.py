@@ -1,7 +1,9 @@
 """Write the seeds of the target that is named, into the working folder: the fixtures, and what
 the function of that name yields."""
 import shutil
+import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -92,6 +94,21 @@ def jitdump() -> Iterator[bytes]:
     dump.add(4, pack("QQQ24x", 24, 8, 24))
     dump.move(dump.load(0x7100, 64, "first"), 0x7100, 0x8000, 64)
     yield dump.path.read_bytes()
+
+
+def debug() -> Iterator[bytes]:
+    with tempfile.TemporaryDirectory() as folder:
+        script = """echo 'struct s { int a, b; } v; int f(void) { return v.a; }' >a.c
+            for v in 4 5; do
+                clang -gdwarf-$v -gsplit-dwarf -c a.c && llvm-dwp -o $v.seed a.dwo
+            done
+            gcc -g -c a.c && objcopy --compress-debug-sections=zstd a.o zstd.seed
+            objcopy --compress-debug-sections=zlib-gnu a.o gnu.seed
+            printf 'path\\0buildid' >link && objcopy --add-section .gnu_debugaltlink=link a.o alt.seed
+            printf '\\5\\0\\0path\\0\\2id' >link && objcopy --add-section .debug_sup=link a.o sup.seed"""
+        subprocess.run(["sh", "-ec", script], cwd=folder, check=True)
+        for path in sorted(Path(folder).glob("*.seed")):
+            yield path.read_bytes()
 
 
 def symbols() -> Iterator[bytes]:

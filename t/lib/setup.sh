@@ -13,7 +13,7 @@ packages() {
 		echo libdebuginfod-dev libncurses-dev
 		;;
 	test)
-		echo sharness python3 binutils g++ lld zstd xz-utils time tmux parallel golang-go
+		echo sharness python3 binutils g++ lld dwz zstd xz-utils time tmux parallel golang-go
 		# Ubuntu's perf is tied to its kernel; without perf, the comparisons are skipped.
 		# Its Chromium is a snap; without one, the tests that need a browser are skipped.
 		if grep -qsx ID=debian /etc/os-release; then echo linux-perf chromium; fi
@@ -21,7 +21,7 @@ packages() {
 	lint)
 		echo clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
 		echo eslint node-typescript
-		echo llvm dwz # for the acceptance checks
+		echo llvm # for the acceptance checks
 		;;
 	esac
 }

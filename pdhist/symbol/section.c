@@ -1,0 +1,166 @@
+#include "pdhist/symbol/section.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "common/base/memory.h"
+
+enum {
+	COMPRESS_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
+	RATIO_MAX = 4096,  /* a header that claims more is not believed */
+	STORED_MAX = 65535,
+	ADLER_MODULUS = 65521,
+};
+
+static bool is_zstd(Elf_Scn *scn, GElf_Chdr *chdr)
+{
+	return gelf_getchdr(scn, chdr) && chdr->ch_type == COMPRESS_ZSTD;
+}
+
+/* The size of the compression header, which only a file of the 64-bit class pads. */
+static size_t header_size(Elf_Scn *scn)
+{
+	return elf64_getshdr(scn) ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
+}
+
+static struct section expand_zstd(Elf_Scn *scn, const GElf_Chdr *chdr)
+{
+	const Elf_Data *packed = elf_getdata(scn, NULL);
+	size_t skip = header_size(scn), size = (size_t)chdr->ch_size;
+
+	if (!packed || packed->d_size <= skip || !size ||
+	    chdr->ch_size / RATIO_MAX > packed->d_size)
+		return (struct section){ 0 };
+
+	unsigned char *data = malloc(size);
+
+	if (data && ZSTD_decompress(data, size, (const char *)packed->d_buf + skip,
+				    packed->d_size - skip) == size)
+		return (struct section){ data, size };
+	free(data);
+	return (struct section){ 0 };
+}
+
+/* Append a zlib stream of stored blocks: RFC 1950 and 1951. */
+static void put_stored(struct pd_buffer *out, struct section plain)
+{
+	uint32_t low = 1, high = 0;
+
+	pd_put(out, "\x78\x01", 2);
+	for (size_t at = 0; at < plain.size; at += STORED_MAX) {
+		bool last = plain.size - at <= STORED_MAX;
+		size_t size = last ? plain.size - at : STORED_MAX;
+
+		pd_put(out,
+		       (uint8_t[]){ last, (uint8_t)size, (uint8_t)(size >> 8), (uint8_t)~size,
+				    (uint8_t)(~size >> 8) },
+		       5);
+		pd_put(out, plain.data + at, size);
+	}
+	for (size_t at = 0; at < plain.size; at++) {
+		low = (low + plain.data[at]) % ADLER_MODULUS;
+		high = (high + low) % ADLER_MODULUS;
+	}
+	pd_put(
+	    out,
+	    (uint8_t[]){ (uint8_t)(high >> 8), (uint8_t)high, (uint8_t)(low >> 8), (uint8_t)low },
+	    4);
+}
+
+/*
+ * libelf owns, converts and frees only what it has expanded itself, and before 0.189 it knows only
+ * zlib.  So it is handed the content in that form.
+ */
+bool section_expand(Elf_Scn *scn)
+{
+	GElf_Chdr chdr;
+
+	if (elf_compress(scn, 0, 0) >= 0)
+		return true;
+
+	struct section plain =
+	    is_zstd(scn, &chdr) ? expand_zstd(scn, &chdr) : (struct section){ 0 };
+
+	if (!plain.data)
+		return false;
+
+	Elf_Data *data = elf_getdata(scn, NULL), original = *data;
+	struct pd_buffer stored = { 0 };
+
+	pd_put32(&stored, ELFCOMPRESS_ZLIB);
+	pd_put(&stored, (const char *)data->d_buf + 4, header_size(scn) - 4);
+	put_stored(&stored, plain);
+	free(plain.data);
+	data->d_buf = stored.data;
+	data->d_size = stored.size;
+
+	bool ok = elf_compress(scn, 0, 0) >= 0;
+
+	if (data->d_buf == stored.data)
+		*data = original;
+	free(stored.data);
+	return ok;
+}
+
+static struct section read_plain(const struct elf_file *file, const GElf_Shdr *shdr)
+{
+	uint64_t limit = (uint64_t)file->size;
+
+	if (shdr->sh_offset > limit || shdr->sh_size > limit - shdr->sh_offset)
+		return (struct section){ 0 };
+
+	struct section s = { malloc((size_t)shdr->sh_size), (size_t)shdr->sh_size };
+
+	for (size_t at = 0; s.data && at < s.size;) {
+		ssize_t got =
+		    pread(file->fd, s.data + at, s.size - at, (off_t)(shdr->sh_offset + at));
+
+		if (got <= 0) {
+			free(s.data);
+			s.data = NULL;
+		}
+		at += (size_t)got;
+	}
+	return s.data ? s : (struct section){ 0 };
+}
+
+static struct section read_packed(Elf_Scn *scn, bool gnu)
+{
+	GElf_Chdr chdr;
+
+	if (!gnu && is_zstd(scn, &chdr))
+		return expand_zstd(scn, &chdr);
+
+	int result = gnu ? elf_compress_gnu(scn, 0, 0) : elf_compress(scn, 0, 0);
+	const Elf_Data *data = result >= 0 ? elf_getdata(scn, NULL) : NULL;
+
+	if (!data || !data->d_buf || !data->d_size)
+		return (struct section){ 0 };
+	return (struct section){
+		memcpy(pd_resize(NULL, data->d_size, 1), data->d_buf, data->d_size), data->d_size
+	};
+}
+
+struct section section_read(const struct elf_file *file, Elf_Scn *scn)
+{
+	GElf_Shdr shdr;
+	size_t names;
+
+	if (!gelf_getshdr(scn, &shdr) || shdr.sh_type == SHT_NOBITS || !shdr.sh_size ||
+	    elf_getshdrstrndx(file->elf, &names) != 0)
+		return (struct section){ 0 };
+
+	const char *name = elf_strptr(file->elf, names, shdr.sh_name);
+	bool gnu = name && strncmp(name, ".zdebug", 7) == 0;
+
+	if (!gnu && !(shdr.sh_flags & SHF_COMPRESSED))
+		return read_plain(file, &shdr);
+
+	/* libelf keeps what it reads for as long as the handle, so this one is short-lived. */
+	Elf *elf = elf_begin(file->fd, ELF_C_READ, NULL);
+	struct section s = read_packed(elf_getscn(elf, elf_ndxscn(scn)), gnu);
+
+	elf_end(elf);
+	return s;
+}
