@@ -68,7 +68,7 @@ static void remove_unfinished(void)
 		unlink(*unfinished());
 }
 
-static void do_nothing(int number)
+void pd_sit_out(int number)
 {
 	(void)number;
 }
@@ -96,7 +96,7 @@ struct pd_output pd_output_open(const char *path, mode_t mode)
 	struct pd_output out = { .fd = -1, .name = path };
 	struct stat st;
 
-	signal(SIGXFSZ, do_nothing); /* a size limit is then a failed write, with its message */
+	signal(SIGXFSZ, pd_sit_out); /* a size limit is then a failed write, with its message */
 	if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
 		return (struct pd_output){ .fd = STDOUT_FILENO, .name = "stdout" };
 

@@ -14,6 +14,8 @@ int pd_temp_file(void);
 /* If fd is a pipe, make it as large as we may. */
 void pd_pipe_grow(int fd);
 
+void pd_sit_out(int number); /* a signal handler that does nothing */
+
 /*
  * Where -o sends output.  A regular file appears under its name only at pd_output_commit(), so
  * an exit or a kill before then leaves the old one as it was.  NULL and "-" mean standard

@@ -11,28 +11,6 @@ struct pd_cursor {
 	bool overrun; /* set by the first read that does not fit, and never cleared */
 };
 
-/* Loads in host order from any alignment, for bytes whose presence is already known. */
-static inline uint16_t pd_load16(const void *p)
-{
-	uint16_t v;
-	memcpy(&v, p, sizeof(v));
-	return v;
-}
-
-static inline uint32_t pd_load32(const void *p)
-{
-	uint32_t v;
-	memcpy(&v, p, sizeof(v));
-	return v;
-}
-
-static inline uint64_t pd_load64(const void *p)
-{
-	uint64_t v;
-	memcpy(&v, p, sizeof(v));
-	return v;
-}
-
 static inline struct pd_cursor pd_cursor_of(const void *data, size_t size)
 {
 	const unsigned char *pos = data ? data : (const void *)"";
@@ -55,29 +33,26 @@ static inline const void *pd_take(struct pd_cursor *c, uint64_t count, size_t si
 	return c->pos - count * size;
 }
 
-static inline uint8_t pd_u8(struct pd_cursor *c)
-{
-	const uint8_t *p = pd_take(c, 1, 1);
-	return p ? *p : 0;
-}
-
-static inline uint16_t pd_u16(struct pd_cursor *c)
-{
-	const void *p = pd_take(c, 1, 2);
-	return p ? pd_load16(p) : 0;
-}
-
-static inline uint32_t pd_u32(struct pd_cursor *c)
-{
-	const void *p = pd_take(c, 1, 4);
-	return p ? pd_load32(p) : 0;
-}
-
-static inline uint64_t pd_u64(struct pd_cursor *c)
-{
-	const void *p = pd_take(c, 1, 8);
-	return p ? pd_load64(p) : 0;
-}
+/*
+ * pd_load16(), pd_load32() and pd_load64() load in host order from any alignment, for bytes whose
+ * presence is already known.  pd_u8(), pd_u16(), pd_u32() and pd_u64() take a number, or give 0.
+ */
+#define PD_READERS(bits)                                                                           \
+	static inline uint##bits##_t pd_load##bits(const void *p)                                  \
+	{                                                                                          \
+		uint##bits##_t v;                                                                  \
+		memcpy(&v, p, sizeof(v));                                                          \
+		return v;                                                                          \
+	}                                                                                          \
+	static inline uint##bits##_t pd_u##bits(struct pd_cursor *c)                               \
+	{                                                                                          \
+		const void *p = pd_take(c, 1, (bits) / 8);                                         \
+		return p ? pd_load##bits(p) : 0;                                                   \
+	}
+PD_READERS(8)
+PD_READERS(16)
+PD_READERS(32)
+PD_READERS(64)
 
 static inline uint64_t pd_varint(struct pd_cursor *c) /* ULEB128 */
 {

@@ -130,6 +130,21 @@ static char *described_name(const struct pd_meta *meta, const struct pd_event *e
 	return c.overrun || !*name ? NULL : pd_strdup(name);
 }
 
+/* Among its keys and values is a line of NAME,TYPE,CONFIG for each event. */
+static char *simpleperf_name(const struct pd_meta *meta, const struct pd_event *event)
+{
+	struct pd_cursor c = pd_feature(meta, PD_FEATURE_SIMPLEPERF_INFO);
+
+	while (!c.overrun && strcmp(pd_cstr(&c), "event_type_info") != 0)
+		pd_cstr(&c);
+
+	const char *line = pd_cstr(&c);
+
+	for (uint32_t n = 0; n < event->index && *(line = strchrnul(line, '\n')); n++)
+		line++;
+	return *line ? pd_format("%.*s", (int)strcspn(line, ",\n"), line) : NULL;
+}
+
 static char *tracepoint_name(const struct pd_meta *meta, const struct perf_event_attr *attr)
 {
 	struct pd_tracepoint found;
@@ -204,23 +219,7 @@ char *pd_event_name(const struct pd_meta *meta, const struct pd_event *event)
 {
 	char *name = event->name ? pd_strdup(event->name) : described_name(meta, event);
 
+	name = name ? name : simpleperf_name(meta, event);
 	name = name ? name : tracepoint_name(meta, &event->attr);
 	return name ? name : made_up_name(meta, &event->attr);
-}
-
-char *pd_event_family(const char *name, bool bare)
-{
-	const char *open = strchr(name, '/'), *close = strrchr(name, '/');
-	const char *colon = strrchr(name, ':');
-	bool core =
-	    !strncmp(name, "cpu_", 4) || !strncmp(name, "armv", 4) || !strncmp(name, "apple_", 6);
-
-	if (bare && open)
-		return pd_format("%.*s", (int)strcspn(open + 1, "/:,"), open + 1);
-	if (bare && colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")])
-		return pd_format("%.*s", (int)(colon - name), name);
-	if (open == close || !core)
-		return pd_strdup(name);
-	return pd_format("%.*s%s%s", (int)(close - open - 1), open + 1, close[1] ? ":" : "",
-			 close + 1);
 }

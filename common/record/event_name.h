@@ -4,8 +4,8 @@
 #include "common/record/meta.h"
 
 /*
- * The last EVENT_UPDATE name, else the one in EVENT_DESC, else a tracepoint's from the tracing
- * data, else one made from the attr.  The caller frees it.
+ * The last EVENT_UPDATE name, else the one in EVENT_DESC, simpleperf's, a tracepoint's from the
+ * tracing data, else one made from the attr.  The caller frees it.
  */
 char *pd_event_name(const struct pd_meta *meta, const struct pd_event *event);
 
@@ -14,12 +14,6 @@ char *pd_event_name(const struct pd_meta *meta, const struct pd_event *event);
  * "L1-dcache-load-misses"; NULL if it has none.  The caller frees it.
  */
 char *pd_generic_event_name(uint32_t type, uint64_t config);
-
-/*
- * What events that count as one have in common, for the caller to free.  Both forms drop the core
- * type, as in "cycles:P" for "cpu_core/cycles/P"; the `bare` one drops any PMU and modifiers too.
- */
-char *pd_event_family(const char *name, bool bare);
 
 /* A tracepoint's entry in the tracing data.  Both parts are lent by the meta. */
 struct pd_tracepoint {

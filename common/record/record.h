@@ -47,6 +47,9 @@ enum pd_record_type {
 	PD_RECORD_SCHEDSTAT_CPU,
 	PD_RECORD_SCHEDSTAT_DOMAIN,
 	PD_RECORD_TYPES,
+	PD_SIMPLEPERF_SPLIT = 32772, /* the reader turns simpleperf's records into others */
+	PD_SIMPLEPERF_SPLIT_END,
+	PD_SIMPLEPERF_TRACING_DATA = 32777,
 };
 
 enum pd_feature_id {
@@ -82,6 +85,7 @@ enum pd_feature_id {
 	PD_FEATURE_HYBRID_TOPOLOGY,
 	PD_FEATURE_PMU_CAPS,
 	PD_FEATURE_PORTABLE, /* perf 6.1 stops at a FEATURE record from this number on */
+	PD_FEATURE_SIMPLEPERF_INFO = 129,
 	PD_FEATURES = 256,
 };
 
@@ -94,9 +98,10 @@ enum pd_update_kind {
 	PD_UPDATE_FEATURE = 0x70640001, /* a piece of a feature that no FEATURE record can hold */
 	PD_UPDATE_PAYLOAD_ORDER,	/* its tag is 1 if opaque payloads are big-endian */
 	PD_UPDATE_HISTOGRAM,		/* a piece of a histogram */
-	PD_UPDATE_IDS,	 /* more ids of the last event than its ATTR record can hold */
-	PD_UPDATE_BEGIN, /* the promise that a PD_UPDATE_END will come */
-	PD_UPDATE_END,	 /* its tag is a pd_ending */
+	PD_UPDATE_IDS,	      /* more ids of the last event than its ATTR record can hold */
+	PD_UPDATE_BEGIN,      /* the promise that a PD_UPDATE_END will come */
+	PD_UPDATE_END,	      /* its tag is a pd_ending */
+	PD_UPDATE_SIMPLEPERF, /* a piece of the body of its record whose type is the tag */
 };
 
 /* How much of what was recorded a stream holds.  A later one is worse. */

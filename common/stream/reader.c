@@ -62,6 +62,13 @@ static bool looks_like_text(const unsigned char *bytes, size_t size)
 	return size > 1;
 }
 
+/* Its types are from 32768 on, but for a TRACING_DATA that has the data within its size. */
+static bool is_simpleperfs(const struct pd_reader *in, struct pd_record rec)
+{
+	return !in->foreign && (rec.type >> 15 == 1 || (rec.type == PD_RECORD_TRACING_DATA &&
+							rec.size > 16 && rec.data[12] == '\027'));
+}
+
 /* The header and payload size of the record at hand, whose bytes stay as they are. */
 static struct pd_record peek(const struct pd_reader *in, const struct pd_source *from,
 			     uint64_t *payload)
@@ -76,6 +83,8 @@ static struct pd_record peek(const struct pd_reader *in, const struct pd_source 
 
 	pd_walk(&w, rec.type == PD_RECORD_TRACING_DATA ? "4" : "8");
 	*payload = rec.size >= PD_HEADER_SIZE ? pd_payload_size(&rec) : 0;
+	if (is_simpleperfs(in, rec)) /* misc is the upper half of the size */
+		*payload = (uint32_t)rec.misc << 16;
 	rec.data = NULL;
 	return rec;
 }
@@ -96,7 +105,7 @@ static enum take take(struct pd_reader *in, struct pd_source *from, struct pd_re
 		return BROKEN;
 	}
 	*rec = peek(in, from, &payload);
-	if (rec->size < PD_HEADER_SIZE) {
+	if (rec->size + payload < PD_HEADER_SIZE) {
 		pd_reader_damage(in, offset_in(s, from),
 				 "a record cannot have a size of %u; the rest cannot be read",
 				 rec->size);
@@ -158,6 +167,9 @@ static void end_of_input(struct pd_reader *in, enum take why)
 	struct pd_reader_state *s = in->state;
 	bool clean = why == NEXT_RECORDING || (why == STARVED && check_end(in, &s->outer));
 
+	if (s->feature.size && !in->foreign)
+		pd_reader_damage(in, pd_source_tell(&s->outer), "simpleperf's pieces have no end");
+	s->feature.size = 0;
 	if (clean && check_end(in, &s->inner) && s->end_due && !s->plan.killed)
 		pd_reader_damage(in, pd_source_tell(&s->outer),
 				 "the stream is incomplete: it has no end mark, so the stage that "
@@ -220,6 +232,35 @@ static bool convert_feature(struct pd_reader *in, const struct pd_record *rec)
 	return true;
 }
 
+/* perf would stop at these, so they come as made-up records, once any pieces are joined. */
+static void convert_simpleperfs(struct pd_reader *in, const struct pd_record *rec)
+{
+	struct pd_buffer *joined = &in->state->feature, records = { 0 };
+	struct pd_cursor c = pd_cursor_of(rec->data, rec->size);
+
+	if (rec->type == PD_SIMPLEPERF_SPLIT && joined->size <= PD_PAYLOAD_MAX)
+		pd_put(joined, rec->data + PD_HEADER_SIZE, rec->size - PD_HEADER_SIZE);
+	if (rec->type == PD_SIMPLEPERF_SPLIT)
+		return;
+	if (rec->type == PD_SIMPLEPERF_SPLIT_END) {
+		c = pd_cursor_of(joined->data, joined->size);
+		joined->size = 0;
+	}
+
+	uint32_t type = pd_u32(&c), upper = pd_u16(&c), size = upper << 16 | pd_u16(&c);
+	bool whole = size == PD_HEADER_SIZE + pd_left(&c) && size <= PD_PAYLOAD_MAX;
+	bool tracing = type == PD_RECORD_TRACING_DATA || type == PD_SIMPLEPERF_TRACING_DATA;
+	size_t length = tracing ? pd_u32(&c) : pd_left(&c);
+
+	if (!whole || c.overrun || length > pd_left(&c))
+		pd_reader_damage(in, pd_reader_offset(in, rec), "simpleperf's record is not whole");
+	else if (tracing)
+		pd_put_feature(&records, PD_FEATURE_TRACING_DATA, c.pos, length);
+	else
+		pd_put_pieces(&records, PD_UPDATE_SIMPLEPERF, type, c.pos, length);
+	pd_reader_make_up(in, &records, pd_reader_offset(in, rec));
+}
+
 static bool take_mark(struct pd_reader *in, const struct pd_record *rec)
 {
 	struct pd_piece mark;
@@ -251,6 +292,10 @@ static bool absorb(struct pd_reader *in, struct pd_source *from, const struct pd
 			unpack(in, rec);
 		else
 			s->inner.error = "a compressed record holds another";
+		return false;
+	}
+	if (from != &s->made_up && is_simpleperfs(in, pd_record_at(rec->data))) {
+		convert_simpleperfs(in, rec);
 		return false;
 	}
 	if (rec->type == PD_RECORD_FINISHED_ROUND) /* it would speak for one file of the folder */

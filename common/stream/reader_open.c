@@ -201,11 +201,6 @@ struct pd_reader *pd_reader_from(int fd, const char *name)
 	return NULL;
 }
 
-static void sit_out(int number)
-{
-	(void)number;
-}
-
 static void report_shrunk_file(int number)
 {
 	static const char text[] = "pd: a file was cut short while it was being read\n";
@@ -218,7 +213,7 @@ static void report_shrunk_file(int number)
 /* Ctrl-C reaches the whole pipeline, but only the recorder should stop at the first. */
 static void handle_signals(bool on_pipe)
 {
-	struct sigaction once = { .sa_handler = sit_out,
+	struct sigaction once = { .sa_handler = pd_sit_out,
 				  .sa_flags = (int)(SA_RESETHAND | SA_RESTART) };
 	struct sigaction old;
 

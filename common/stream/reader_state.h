@@ -17,7 +17,7 @@ struct pd_reader_state {
 	uint64_t packed_offset;	  /* of the last compressed record */
 
 	struct pd_file_plan plan;
-	struct pd_buffer feature; /* a foreign one that is being put together */
+	struct pd_buffer feature; /* a foreign one, or simpleperf's pieces, being joined */
 	bool ended;		  /* the recording has */
 	bool another;		  /* one begins where it ended */
 	bool end_due;		  /* it has promised an end mark */

@@ -45,20 +45,6 @@ static inline void pd_pass(struct pd_writer *out, const struct pd_record *rec)
 		pd_pass_slowly(out, rec);
 }
 
-/* The bytes that follow the record just passed, if they can join its run; else none. */
-static inline struct pd_cursor pd_passable(const struct pd_writer *out, const struct pd_reader *in)
-{
-	return (struct pd_cursor){ .pos = in->pos,
-				   .end = out->run_end == in->pos ? in->end : in->pos };
-}
-
-/* Read and pass them, as far as the end of a kernel record. */
-static inline void pd_pass_until(struct pd_writer *out, struct pd_reader *in,
-				 const unsigned char *end)
-{
-	in->pos = out->run_end = end;
-}
-
 /*
  * Close a reader whose records went to out.  If they were not all there, out is marked so.  An
  * incomplete output never replaces one of its inputs.

@@ -6,6 +6,7 @@
 #include "common/hist/load.h"
 #include "common/record/gaps.h"
 #include "pdhist/count/counter.h"
+#include "pdhist/symbol/simpleperf.h"
 
 enum { HELD_MAX = 32 << 20 }; /* bytes of records in memory; more are paged out */
 
@@ -93,7 +94,7 @@ static bool take_record(struct recording *r, const struct pd_record *rec)
 							pd_event_of(&r->in->meta, rec), rec);
 	case PD_RECORD_EVENT_UPDATE:
 		take_update(r, rec);
-		return true;
+		return machine_apply(r->machine, rec);
 	case PD_RECORD_AUXTRACE_INFO:
 		*(pd_u32(&body) == PD_AUX_KIND_CPUMSF ? &r->has_cpumsf : &r->has_other_aux) = true;
 		return true;
@@ -210,6 +211,7 @@ void recording_read(struct pd_reader *in, struct report *report)
 	if (pd_hist_load_end(&r.loader, in, &cut))
 		add_histogram(&r, &cut);
 	report_gaps(&r);
+	simpleperf_check(&in->meta, in->name);
 	if (r.counter || (!r.held_histograms && in->meta.events.count))
 		counter_finish(counter_of(&r));
 	machine_free(&machine);

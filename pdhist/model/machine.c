@@ -5,6 +5,8 @@
 
 #include "common/stream/order.h"
 
+enum { PROT_SIMPLEPERF_JIT = 0x4000, SIMPLEPERF_KALLSYMS = 32769 };
+
 void machine_init(struct machine *m)
 {
 	*m = (struct machine){ .kernel = space_new() };
@@ -18,6 +20,7 @@ void machine_free(struct machine *m)
 	if (m->listed)
 		space_release(m->listed);
 	dsos_free(&m->dsos);
+	free(m->kallsyms.data);
 }
 
 static void insert(struct machine *m, struct space **space, const struct map *map)
@@ -62,7 +65,10 @@ static void apply_mmap(struct machine *m, const struct pd_mmap *mmap, unsigned c
 			insert(m, &m->kernel, &map);
 	} else {
 		map.dso = dsos_for_user(&m->dsos, mmap, time);
-		map.delta = map.dso->kind == DSO_FILE ? mmap->pgoff - mmap->start : 0;
+		map.dso->by_address |= !!(mmap->prot & PROT_SIMPLEPERF_JIT);
+		map.delta = map.dso->kind == DSO_FILE && !map.dso->by_address
+				? mmap->pgoff - mmap->start
+				: 0;
 		insert(m, &threads_get(&m->threads, mmap->pid, mmap->tid)->process->space, &map);
 	}
 	if (!map.dso->first_map.dso && mmap->prot & PROT_EXEC)
@@ -93,6 +99,20 @@ static bool apply_ksymbol(struct machine *m, const struct pd_record *rec)
 		insert(m, &m->kernel, &there);
 	}
 	return true;
+}
+
+static void apply_update(struct machine *m, const struct pd_record *rec)
+{
+	struct pd_piece piece;
+
+	if (!pd_parse_piece(rec, PD_UPDATE_SIMPLEPERF, &piece) || piece.tag != SIMPLEPERF_KALLSYMS)
+		return;
+	if (piece.first) {
+		m->kallsyms.size = 0;
+		pd_u32(&piece.data); /* its length; only NULs follow the text */
+	}
+	pd_put(&m->kallsyms, piece.data.pos,
+	       strnlen((const char *)piece.data.pos, pd_left(&piece.data)));
 }
 
 bool machine_apply(struct machine *m, const struct pd_record *rec)
@@ -126,6 +146,9 @@ bool machine_apply(struct machine *m, const struct pd_record *rec)
 		break;
 	case PERF_RECORD_KSYMBOL:
 		return apply_ksymbol(m, rec);
+	case PD_RECORD_EVENT_UPDATE:
+		apply_update(m, rec);
+		break;
 	case PD_RECORD_BUILD_ID:
 		ok = pd_parse_listed_id(rec, &listed);
 		if (ok && listed.build_id.size)

@@ -12,7 +12,8 @@ struct machine {
 	struct space *kernel;
 	struct space *listed;	/* generated code that only kallsyms tells of; NULL until sought */
 	struct dso *kernel_dso; /* NULL until it is mapped */
-	uint64_t versions;	/* counts the changes to all spaces */
+	struct pd_buffer kallsyms; /* the text that simpleperf recorded, if any */
+	uint64_t versions;	   /* counts the changes to all spaces */
 };
 
 void machine_init(struct machine *m);

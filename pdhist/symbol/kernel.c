@@ -80,6 +80,18 @@ static bool read_cached_listing(struct resolver *r)
 	return ok;
 }
 
+static bool read_recorded_listing(struct resolver *r)
+{
+	const struct pd_buffer *text = &r->machine->kallsyms;
+
+	if (!text->size)
+		return false;
+	pd_put(&r->kallsyms.file.text, text->data, text->size);
+	pd_put(&r->kallsyms.file.text, "\n", 1);
+	kallsyms_parse(&r->kallsyms, reference_of(r->machine->kernel_dso));
+	return !r->kallsyms.hidden;
+}
+
 static void seek_listing(struct resolver *r)
 {
 	const struct dso *kernel = r->machine->kernel_dso;
@@ -92,6 +104,8 @@ static void seek_listing(struct resolver *r)
 		read_given_listing(r, r->opt->kallsyms);
 		return;
 	}
+	if (read_recorded_listing(r))
+		return;
 
 	enum pd_evidence evidence = compare_with_running(r);
 

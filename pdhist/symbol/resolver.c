@@ -11,6 +11,7 @@
 #include "pdhist/symbol/kernel.h"
 #include "pdhist/symbol/locate.h"
 #include "pdhist/symbol/perf_map.h"
+#include "pdhist/symbol/simpleperf.h"
 #include "pdhist/symbol/unpack.h"
 
 void resolver_init(struct resolver *r, const struct symbol_options *opt, const struct pd_meta *meta,
@@ -99,11 +100,22 @@ static void release_perf_map(struct binary *b)
 	}
 }
 
-void resolver_load(struct resolver *r, struct dso *dso)
+/* Whether the symbols in the recording itself are all that dso is to have. */
+static bool load_carried(struct resolver *r, const struct dso *dso, struct binary *b)
 {
-	struct binary *b = dso->binary = binary_new();
+	const struct symbol_options *opt = r->opt;
 
-	b->build_id = dsos_build_id(&r->machine->dsos, dso);
+	if (dso->kind == DSO_JIT || (dso->kind >= DSO_KERNEL && (opt->kallsyms || opt->vmlinux)))
+		return false;
+
+	enum carried carried = simpleperf_load(r->meta, dso, b);
+
+	/* Nothing says that the recording is from elsewhere, so a path alone is not believed. */
+	return carried == CARRIED_OTHER || (carried && !b->build_id.size && !*opt->symfs);
+}
+
+static void load_by_kind(struct resolver *r, const struct dso *dso, struct binary *b)
+{
 	if (dso->kind == DSO_FILE)
 		load_file(r, dso, b);
 	else if (dso->kind == DSO_JIT)
@@ -114,6 +126,15 @@ void resolver_load(struct resolver *r, struct dso *dso)
 		kernel_load_module(r, dso, b);
 	else if (dso->kind == DSO_KSYMBOL)
 		symtab_add(&b->symtab, dso->path, dso->base, 0, UINT64_MAX, SYMBOL_GLOBAL);
+}
+
+void resolver_load(struct resolver *r, struct dso *dso)
+{
+	struct binary *b = dso->binary = binary_new();
+
+	b->build_id = dsos_build_id(&r->machine->dsos, dso);
+	if (!load_carried(r, dso, b))
+		load_by_kind(r, dso, b);
 	binary_rest(b);
 	release_perf_map(b);
 	symtab_finish(&b->symtab);

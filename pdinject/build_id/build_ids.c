@@ -308,8 +308,8 @@ void build_ids_pass(struct build_ids *b, const struct pd_record *rec, const stru
 /* Step over the samples that follow, as long as each is on a page that has been seen. */
 static void skip_known_samples(struct build_ids *b, const struct pd_layout *layout)
 {
-	const struct pd_cursor rest = pd_passable(b->out, b->in);
-	const unsigned char *p = rest.pos, *end = rest.end;
+	/* They can be passed unread only by joining the run of the record just passed. */
+	const unsigned char *p = b->in->pos, *end = b->out->run_end == p ? b->in->end : p;
 	const uint64_t *seen = b->sampled.young;
 
 	for (size_t size; (size_t)(end - p) >= layout->fixed; p += size) {
@@ -318,8 +318,8 @@ static void skip_known_samples(struct build_ids *b, const struct pd_layout *layo
 		    !seen[pages_slot(seen, pd_load64(p + layout->ip) >> PAGE_BITS)])
 			break;
 	}
-	if (p != rest.pos)
-		pd_pass_until(b->out, b->in, p);
+	if (p != b->in->pos)
+		b->in->pos = b->out->run_end = p;
 }
 
 void build_ids_copy(struct build_ids *b)

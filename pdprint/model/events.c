@@ -3,12 +3,20 @@
 #include <stdlib.h>
 
 #include "common/base/message.h"
-#include "common/record/event_name.h"
 #include "pdprint/model/total.h"
 
+/* An event's name without its core type, as in "cycles:P" for "cpu_core/cycles/P". */
 static char *family_of(const struct pd_hist *h, size_t event)
 {
-	return pd_event_family(pd_hist_text(h, h->events.items[event].name), false);
+	const char *name = pd_hist_text(h, h->events.items[event].name);
+	const char *open = strchr(name, '/'), *close = strrchr(name, '/');
+	bool core =
+	    !strncmp(name, "cpu_", 4) || !strncmp(name, "armv", 4) || !strncmp(name, "apple_", 6);
+
+	if (open == close || !core)
+		return pd_strdup(name);
+	return pd_format("%.*s%s%s", (int)(close - open - 1), open + 1, close[1] ? ":" : "",
+			 close + 1);
 }
 
 void events_join(struct pd_hist *h)

@@ -9,6 +9,7 @@ targets = {
   'go': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
   'histogram': {'objects': pdhist.extract_objects('output/save.c')},
   'jitdump': {'objects': pdinject.extract_objects(jitdump), 'dependencies': [libelf, libmd]},
+  'simpleperf': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
   'stream': {},
   'symbols': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
 }

@@ -8,10 +8,23 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import forms
+import simpleperf as android
 from stream import JitDump, Stream, byte_order, pack
 
 
+def simpleperf() -> Iterator[bytes]:
+    for feature in android.FILES, android.FILES_2:
+        yield 2 * android.entry(feature, "/lib", android.OF_ELF, {"f": (64, 8), "g": (80, 0)}, 64, 8)
+
+
 def stream() -> Iterator[bytes]:
+    byte_order("little")
+    a = android.Simpleperf(tracepoint=True)
+    for kind, data in (android.KALLSYMS, b"40 T f"), (android.OWN_TRACING_DATA, b"\x17\x08D"):
+        a.records += android.split(android.own_record(kind, android.with_length(data)), 48)
+    a.kernel(0, 128)
+    a.sample(1, 1, 64)
+    yield a.as_file()
     for order in "little", "big":
         for fields in forms.BASIC, forms.EVERY_FIELD:
             yield from forms.forms(order, 0, fields).values()
