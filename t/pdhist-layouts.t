@@ -51,7 +51,7 @@ sample_all() {
 		for line in subprocess.check_output(["nm", "-S", "app"], text=True).splitlines():
 		    if line.endswith((" first", " second")):
 		        for offset in range(int(line.split()[1], 16)):
-		            s.sample(1, 1, image[line.split()[3]] + offset)
+		            s.sample(1, 1, image[line.split()[3]] + offset, image["main"] + 1, image["_start"] + 1)
 		s.save()
 	EOF
 }
@@ -71,7 +71,7 @@ same() {
 }
 
 warns() {
-	stacks && test "$(wc -l <err)" = 1 && grep -e "$1" err && grep "^app;second" actual
+	stacks && test "$(wc -l <err)" = 1 && grep -e "$1" err && grep ";second" actual
 }
 
 shared() {
