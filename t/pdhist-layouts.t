@@ -48,10 +48,12 @@ sample_all() {
 		s = Stream("callchain")
 		s.execve(1, "app")
 		image = s.load(1, "app", build_id=True)
+		callers = image["main"] + 1, image["_start"] + 1
 		for line in subprocess.check_output(["nm", "-S", "app"], text=True).splitlines():
 		    if line.endswith((" first", " second")):
+		        start = image[line.split()[3]]
 		        for offset in range(int(line.split()[1], 16)):
-		            s.sample(1, 1, image[line.split()[3]] + offset, image["main"] + 1, image["_start"] + 1)
+		            s.sample(1, 1, start + offset, *callers)
 		s.save()
 	EOF
 }
