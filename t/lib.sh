@@ -119,8 +119,8 @@ signal.alarm(60)
 s = h.HTTPServer(("127.0.0.1", 0), functools.partial(h.SimpleHTTPRequestHandler, directory=sys.argv[1]))
 print(s.server_port, flush=True)
 s.serve_forever()' "$1" >port 2>server.log &
-	test_when_finished "kill $!" && read -r port <port &&
-		export DEBUGINFOD_URLS="http://127.0.0.1:$port" no_proxy=127.0.0.1
+	test_when_finished "kill $!" && read -r number <port &&
+		export DEBUGINFOD_URLS="http://127.0.0.1:$number" no_proxy=127.0.0.1
 }
 
 # columns NAME,... <TSV: print those columns, joined by " | ", without the header line.

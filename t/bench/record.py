@@ -10,7 +10,8 @@ PERF = ["perf", "record", "-q", "-o", "-"]
 OURS = ["pdrecord", "-q"]
 SECONDS = "2"
 # Prints the share of its time that went in interruptions, seen as gaps between readings of the
-# clock.  Unlike elapsed time, that does not vary with the speed of a shared processor.
+# clock.  Unlike elapsed time, that does not vary with the speed of a shared processor.  A long gap
+# is another process's turn, and is left out.
 BUSY = r"""
 #include <stdio.h>
 #include <string.h>
@@ -25,11 +26,13 @@ int main(void)
 {
     char frame[70000]; /* so that every dump is full */
     memset(frame, 1, sizeof(frame));
-    double start = now(), last = start, lost = 0;
-    for (double time; (time = now()) < start + 1; last = time)
-        if (time - last > 1e-6)
-            lost += time - last;
-    fprintf(stderr, "%f", lost / (last - start));
+    double last = now(), lost = 0, ran = 0;
+    for (double time; ran < 1; last = time) {
+        double gap = (time = now()) - last;
+        ran += gap < 1e-3 ? gap : 0;
+        lost += gap < 1e-3 && gap > 1e-6 ? gap : 0;
+    }
+    fprintf(stderr, "%f", lost / ran);
 }
 """
 
@@ -57,14 +60,14 @@ def compare(title: str, arguments: list[str], measure: int, runs: int, most: flo
 
 
 def slowdown() -> bool:
-    """Other work only adds interruptions, so the least of several runs is the truest."""
+    """The cost in the program's own time; the recorder's CPU is measured below."""
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/busy"
         subprocess.run(["gcc", "-o", program, "-x", "c", "-"], input=BUSY, text=True, check=True)
         commands = [program], [*OURS, "--call-graph", "dwarf", "--", program]
         runs = [[float(subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
                                       check=True).stderr) for command in commands] for _ in range(7)]
-    alone, recorded = (min(pair[side] for pair in runs) for side in (0, 1))
+    alone, recorded = (statistics.median(pair[side] for pair in runs) for side in (0, 1))
     percent = 100 * ((1 - alone) / (1 - recorded) - 1)
     print(f"--call-graph dwarf slows a busy program by {percent:.1f}%; the most is 3%", flush=True)
     return percent < 3
