@@ -52,7 +52,7 @@ static const char usage[] =
     "  -D, --delay MS          begin after this time\n"
     "      --duration TIME     end after this time, such as 10s\n"
     "Samples:\n"
-    "  -F, --freq HZ|max       samples a second (default: 4000; 299 for dwarf)\n"
+    "  -F, --freq HZ|max       samples a second (default: 4000; 229 for dwarf)\n"
     "  -c, --count N           one sample every N events instead\n"
     "  -g                      record call chains, by frame pointers\n"
     "      --call-graph HOW    or by fp[,DEPTH], dwarf[,SIZE] or lbr\n"

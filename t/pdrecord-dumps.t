@@ -52,7 +52,7 @@ bytes_per_sample() {
 }
 
 test_expect_success PERF 'plain dwarf takes large dumps less often, and what is given is obeyed' '
-	asks 299 65528 --call-graph dwarf && asks 299 65528 -e cpu-clock/call-graph=dwarf/ &&
+	asks 229 65528 --call-graph dwarf && asks 229 65528 -e cpu-clock/call-graph=dwarf/ &&
 	asks 1000 65528 --call-graph dwarf -F 1000 && asks 50000 65528 --call-graph dwarf -c 50000 &&
 	asks 4000 16384 --call-graph dwarf,16K && asks 1 8192 --call-graph dwarf -e cs -c 1
 '

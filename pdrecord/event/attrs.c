@@ -6,7 +6,7 @@
 #include "pdrecord/event/choice.h"
 
 /* The second keeps the cost of the largest dumps under 3%, and is in step with no common timer. */
-enum { FREQUENCY_DEFAULT = 4000, FREQUENCY_WHOLE_STACKS = 299 };
+enum { FREQUENCY_DEFAULT = 4000, FREQUENCY_WHOLE_STACKS = 229 };
 
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
