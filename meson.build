@@ -17,6 +17,7 @@ liblzma = dependency('liblzma', required: get_option('liblzma'))
 libdebuginfod = dependency('libdebuginfod', required: get_option('libdebuginfod'))
 libtraceevent = dependency('libtraceevent', required: get_option('libtraceevent'),
                            include_type: 'system')
+libdeflate = dependency('libdeflate', required: get_option('libdeflate'))
 zlib = dependency('zlib', required: get_option('zlib'))
 ncursesw = dependency('ncursesw', required: get_option('ncursesw'), include_type: 'system')
 

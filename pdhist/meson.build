@@ -14,18 +14,21 @@ counting = files(
   'unwind/go_frames.c',
   'symbol/kallsyms.c', 'symbol/kernel.c', 'symbol/locate.c', 'symbol/perf_map.c',
   'symbol/resolver.c', 'symbol/section.c', 'symbol/symtab.c', 'symbol/unpack.c',
-  'unwind/arch.c', 'unwind/eh_frame.c', 'unwind/expression.c', 'unwind/unwinder.c',
+  'unwind/arch.c', 'unwind/eh_frame.c', 'unwind/expression.c', 'unwind/instructions.c',
+  'unwind/unwinder.c', 'symbol/live_kallsyms.c',
+  'work/jobs.c',
+  libdeflate.found() ? 'symbol/inflate_deflate.c' : 'symbol/inflate_none.c',
   libiberty.found() ? 'symbol/demangle_iberty.c' : 'symbol/demangle_none.c',
   libtraceevent.found() ? 'count/trace_tep.c' : 'count/trace_none.c',
   liblzma.found() ? 'symbol/unpack_lzma.c' : 'symbol/unpack_none.c',
   libdebuginfod.found() ? 'symbol/debuginfod.c' : 'symbol/debuginfod_none.c',
-  libdw.found() ? ['symbol/dwarf_cfi.c', 'symbol/dwarf_image.c', 'symbol/dwarf_info.c',
+  libdw.found() ? ['symbol/dwarf_debug_frame.c', 'symbol/dwarf_image.c', 'symbol/dwarf_info.c',
                    'symbol/dwarf_lines.c', 'symbol/dwarf_package.c', 'symbol/dwarf_shared.c',
                    'symbol/dwarf_split.c']
                 : 'symbol/dwarf_none.c',
 )
 pdhist_libraries = [
-  common, libelf, libzstd, libiberty, liblzma, libdw, libtraceevent,
+  common, libelf, libzstd, libiberty, liblzma, libdw, libdeflate, libtraceevent,
   libdebuginfod.partial_dependency(compile_args: true, includes: true), # loaded on demand
   cc.find_library('dl', required: false), dependency('threads'),
 ]

@@ -4,6 +4,7 @@
 
 #include "pdhist/count/row_keys.h"
 #include "pdhist/count/trace.h"
+#include "pdhist/symbol/kernel.h"
 
 enum {
 	SAMPLES_BATCH = 8192,
@@ -247,6 +248,9 @@ struct counter *counter_new(struct pd_reader *in, struct machine *machine, struc
 	resolver_init(&c->namer.resolver, &opt->symbols, &in->meta, machine);
 	c->namer.resolver.wants_code =
 	    inlines || opt->keys.mask & (KEY(ADDR) | KEY(SRCLINE) | KEY(SRCFILE));
+	c->namer.resolver.wants_lines = c->namer.details & DETAIL_FILE;
+	if (c->namer.details & ~(unsigned)DETAIL_DSO)
+		kernel_read_ahead(&c->namer.resolver);
 	chains_init(&c->chains, &c->namer, opt->max_stack);
 	return c;
 }
@@ -255,16 +259,14 @@ void counter_finish(struct counter *c)
 {
 	deferred_finish(&c->deferred);
 	fast_path_fold(c);
-
-	bool renamed = finish_names(c);
-
+	finish_names(c);
 	advice_give(&c->advice);
 	chains_finish(&c->chains);
 	namer_free(&c->namer); /* first, so that its memory can serve the output */
 	events_describe(&c->hist, &c->in->meta);
 	if (c->interval_start)
 		c->hist.start = c->interval_start;
-	if (renamed || c->opt->series) {
+	if (c->opt->series) {
 		if (c->hist.rows.count || !c->delivered)
 			c->deliver(c->context, &c->hist, false);
 		pd_hist_free(&c->hist);

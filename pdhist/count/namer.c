@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "pdhist/symbol/demangle.h"
+#include "pdhist/symbol/kernel.h"
 #include "pdhist/symbol/source.h"
 
 enum { SLOT_BITS_MIN = 10, SLOT_BITS_MAX = 20, GRANULE_BITS = 9, TAG_MASK = (1 << 22) - 1 };
@@ -61,7 +62,8 @@ void namer_free(struct namer *namer)
 	resolver_free(&namer->resolver);
 	free(namer->objects.items);
 	free(namer->chains.items);
-	free(namer->unnamed.items);
+	free(namer->generated.items);
+	free(namer->kernel.items);
 	free(namer->slots);
 }
 
@@ -77,7 +79,7 @@ void namer_forget(struct namer *namer)
 			b->frames = NULL;
 		}
 	}
-	namer->objects.count = namer->chains.count = namer->unnamed.count = 0;
+	namer->objects.count = namer->chains.count = namer->generated.count = 0;
 	free(namer->slots);
 	new_slots(namer, SLOT_BITS_MIN);
 }
@@ -202,7 +204,6 @@ static uint32_t nameless_frame(struct namer *namer, struct dso *dso, uint64_t ad
 	return intern_frame(namer->hist, &frame);
 }
 
-/* Until namer_finish(), its address stands in for its name. */
 static uint32_t jit_frame(struct namer *namer, struct place place)
 {
 	size_t known = namer->hist->frames.count;
@@ -211,25 +212,25 @@ static uint32_t jit_frame(struct namer *namer, struct place place)
 							  .addr = place.offset });
 
 	if (frame == known)
-		*PD_PUSH(namer->unnamed) = (struct jit_frame){ place.dso, frame };
+		*PD_PUSH(namer->generated) = (struct late_frame){ place.dso, frame };
 	return frame;
 }
 
-bool namer_finish(struct namer *namer)
+static void name_generated(struct namer *namer)
 {
 	const struct dsos *dsos = &namer->resolver.machine->dsos;
 
-	for (size_t n = 0; namer->unnamed.count && n < namer->objects.count; n++)
+	for (size_t n = 0; namer->generated.count && n < namer->objects.count; n++)
 		if (namer->objects.items[n] && dsos->all.items[n]->kind == DSO_JIT)
 			resolver_read_perf_map(&namer->resolver, dsos->all.items[n]);
-	for (size_t n = 0; n < namer->unnamed.count; n++) {
-		const struct dso *dso = namer->unnamed.items[n].dso;
-		struct pd_frame *frame = &namer->hist->frames.items[namer->unnamed.items[n].frame];
+	for (size_t n = 0; n < namer->generated.count; n++) {
+		const struct dso *dso = namer->generated.items[n].dso;
+		struct pd_frame *frame =
+		    &namer->hist->frames.items[namer->generated.items[n].frame];
 
 		set_symbol(namer, dso, symtab_find(&dso->binary->symtab, frame->addr), frame->addr,
 			   frame);
 	}
-	return namer->unnamed.count > 0;
 }
 
 static uint32_t frame_at(struct namer *namer, struct pd_frame frame,
@@ -288,6 +289,30 @@ static struct reach reach_of(const struct binary *b, uint64_t offset, struct sym
 	return reach;
 }
 
+/* Counting goes on while the kernel's names are read; but not for long, as it is slower so. */
+static uint32_t postpone(struct namer *namer, struct place place)
+{
+	enum { POSTPONED_MAX = 1 << 16, FRAME_POSTPONED = 1 << 30 };
+
+	if (namer->hist->flags & (PD_HIST_SAMPLES | PD_HIST_INTERVAL))
+		return 0;
+	if (namer->postponed++ >= POSTPONED_MAX ||
+	    !kernel_would_wait(&namer->resolver, place.dso) ||
+	    (namer->kernel.count && namer->kernel.items->dso != place.dso)) {
+		if (namer->kernel.count) /* the first to be hit gets the listing */
+			resolver_binary(&namer->resolver, namer->kernel.items->dso);
+		return 0;
+	}
+
+	size_t known = namer->hist->frames.count;
+	uint32_t frame = intern_frame(
+	    namer->hist, &(struct pd_frame){ .addr = place.offset, .flags = FRAME_POSTPONED });
+
+	if (frame == known)
+		*PD_PUSH(namer->kernel) = (struct late_frame){ place.dso, frame };
+	return frame;
+}
+
 static uint32_t name_place(struct namer *namer, struct place place, struct reach *reach)
 {
 	*reach = place.dso ? (struct reach){ 0 } : (struct reach){ UINT64_MAX, UINT64_MAX };
@@ -298,6 +323,11 @@ static uint32_t name_place(struct namer *namer, struct place place, struct reach
 	if (namer->details == DETAIL_DSO)
 		return intern_frame(namer->hist,
 				    &(struct pd_frame){ .object = object_of(namer, place.dso) });
+
+	uint32_t late = place.dso->kind == DSO_KERNEL ? postpone(namer, place) : 0;
+
+	if (late)
+		return late;
 
 	struct binary *b = resolver_binary(&namer->resolver, place.dso);
 
@@ -346,4 +376,41 @@ uint32_t namer_miss(struct namer *namer, struct place place)
 					     .size = size % (2 << GRANULE_BITS),
 					     .name = name });
 	return name;
+}
+
+/* Gives, for each frame, the one that takes its place, or 0.  The caller frees that. */
+static uint32_t *name_kernel(struct namer *namer)
+{
+	struct pd_hist *h = namer->hist;
+	struct resolver *r = &namer->resolver;
+	size_t known = h->frames.count;
+	uint32_t *real = pd_alloc(known, sizeof(*real));
+	struct reach reach;
+
+	for (size_t n = 0; n < namer->kernel.count; n++)
+		*PD_PUSH(r->only_hits) = h->frames.items[namer->kernel.items[n].frame].addr;
+	if (namer->kernel.count)
+		resolver_binary(r, namer->kernel.items->dso);
+	for (size_t n = 0; n < namer->kernel.count; n++) {
+		struct late_frame late = namer->kernel.items[n];
+
+		real[late.frame] = name_place(
+		    namer, (struct place){ late.dso, h->frames.items[late.frame].addr }, &reach);
+	}
+	real = pd_resize(real, h->frames.count, sizeof(*real));
+	memset(real + known, 0, (h->frames.count - known) * sizeof(*real));
+	return real;
+}
+
+bool namer_finish(struct namer *namer)
+{
+	if (!namer->generated.count && !namer->kernel.count)
+		return false;
+
+	uint32_t *real = name_kernel(namer);
+
+	name_generated(namer);
+	intern_again(namer->hist, real);
+	free(real);
+	return true;
 }

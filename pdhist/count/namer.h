@@ -23,7 +23,8 @@ struct place_slot {
 	uint32_t name;	    /* a frame; with `inlines`, where its frames are in `chains` */
 };
 
-struct jit_frame {
+/* A frame whose address stands in for its name, until namer_finish(). */
+struct late_frame {
 	struct dso *dso;
 	uint32_t frame;
 };
@@ -42,7 +43,8 @@ struct namer {
 	PD_ARRAY(uint32_t) objects; /* by the dso's number */
 	/* For each place: its own frame, a count, and that many frames from the outermost. */
 	PD_ARRAY(uint32_t) chains;
-	PD_ARRAY(struct jit_frame) unnamed;
+	PD_ARRAY(struct late_frame) generated, kernel;
+	size_t postponed; /* kernel places, counting repeats */
 };
 
 /* The caller sets up namer->resolver. */
@@ -50,8 +52,9 @@ void namer_init(struct namer *namer, struct pd_hist *hist, unsigned details, boo
 void namer_free(struct namer *namer);
 
 /*
- * Name the generated code, as late as may be, since its runtime may still be listing it.  True if
- * that changed frames, so that the histogram's indexes no longer hold.
+ * Name what was left until now: generated code, which its runtime may still have been listing, and
+ * the kernel, whose names were being read.  True if that renumbered frames and nodes, so that
+ * nothing more can be counted until namer_forget().
  */
 bool namer_finish(struct namer *namer);
 

@@ -1,6 +1,6 @@
 /*
- * A second thread for the kernel's work on a mapped file: filling page tables ahead of the reader,
- * and emptying them behind it.  It never looks at a byte, so no result depends on it.
+ * Jobs for the kernel's work on a mapped file: filling page tables ahead of the reader,
+ * and emptying them behind it.  They never look at a byte.
  */
 #pragma once
 

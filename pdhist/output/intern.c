@@ -1,5 +1,7 @@
 #include "pdhist/output/intern.h"
 
+#include <stdlib.h>
+
 /*
  * The number of the item whose first key_size bytes equal key's, which have no padding.  If there
  * is none, count is entered for it, and returned.
@@ -74,4 +76,41 @@ uint32_t intern_row(struct pd_hist *h, const struct pd_row *row)
 		h->rows.items[n].period += row->period;
 	}
 	return n;
+}
+
+/* Each table is added to itself from the start, which never overtakes what is yet to be read. */
+void intern_again(struct pd_hist *h, const uint32_t *real)
+{
+	size_t nr_frames = h->frames.count, nr_nodes = h->nodes.count, nr_rows = h->rows.count;
+	uint32_t *frames = pd_alloc(nr_frames, sizeof(*frames));
+	uint32_t *nodes = pd_alloc(nr_nodes, sizeof(*nodes));
+
+	pd_index_free(&h->frame_index);
+	pd_index_free(&h->node_index);
+	pd_index_free(&h->row_index);
+	h->frames.count = h->nodes.count = 1;
+	h->rows.count = 0;
+	for (size_t n = 1; n < nr_frames; n++) {
+		struct pd_frame frame = h->frames.items[n];
+
+		frames[n] = real[n] ? 0 : intern_frame(h, &frame);
+	}
+	for (size_t n = 1; n < nr_frames; n++)
+		frames[n] = real[n] ? frames[real[n]] : frames[n];
+	for (size_t n = 1; n < nr_nodes; n++)
+		nodes[n] = intern_node(h, nodes[h->nodes.items[n].caller],
+				       frames[h->nodes.items[n].frame]);
+	for (size_t n = 0; n < nr_rows; n++) {
+		struct pd_row row = h->rows.items[n];
+
+		row.frame = frames[row.frame];
+		row.source = frames[row.source];
+		row.stack = nodes[row.stack];
+		if (h->flags & PD_HIST_SAMPLES)
+			h->rows.items[h->rows.count++] = row;
+		else
+			intern_row(h, &row);
+	}
+	free(frames);
+	free(nodes);
 }

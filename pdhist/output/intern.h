@@ -10,3 +10,6 @@ uint32_t intern_object(struct pd_hist *h, const struct pd_object *object);
 uint32_t intern_frame(struct pd_hist *h, const struct pd_frame *frame);
 uint32_t intern_node(struct pd_hist *h, uint32_t caller, uint32_t frame);
 uint32_t intern_row(struct pd_hist *h, const struct pd_row *row); /* and adds its sums */
+
+/* After frames have changed: put real[n], if not 0, for frame n, and join what has become equal. */
+void intern_again(struct pd_hist *h, const uint32_t *real);

@@ -35,46 +35,10 @@ struct eh_frame *binary_eh_frame(struct binary *b)
 	return b->eh_frame;
 }
 
-static void free_names(struct binary *b)
-{
-	while (b->names.count)
-		free(b->names.items[--b->names.count]);
-}
-
-/* Point *name at its copy in next, and return the place after that. */
-static char *move_name(const char **name, char *next)
-{
-	char *end = stpcpy(next, *name);
-
-	*name = next;
-	return end + 1;
-}
-
-static void copy_names(struct binary *b)
-{
-	struct symtab *tab = &b->symtab;
-	size_t size = 1;
-
-	for (size_t n = 0; n < tab->symbols.count; n++)
-		size += strlen(tab->symbols.items[n].name) + 1;
-	for (size_t n = 0; n < tab->files.count; n++)
-		size += strlen(tab->files.items[n]) + 1;
-
-	char *block = pd_resize(NULL, size, 1), *next = block;
-
-	for (size_t n = 0; n < tab->symbols.count; n++)
-		next = move_name(&tab->symbols.items[n].name, next);
-	for (size_t n = 0; n < tab->files.count; n++)
-		next = move_name(&tab->files.items[n], next);
-	free_names(b);
-	*PD_PUSH(b->names) = block;
-}
-
 void binary_rest(struct binary *b)
 {
 	if (!b->code.elf && !b->debug.elf)
 		return;
-	copy_names(b);
 	elf_file_close(&b->mini);
 
 	bool code_holds = elf_file_rest(&b->code, NULL);
@@ -91,7 +55,8 @@ void binary_free(struct binary *b)
 	go_table_free(b->go);
 	eh_frame_free(b->eh_frame);
 	symtab_free(&b->symtab);
-	free_names(b);
+	while (b->names.count)
+		free(b->names.items[--b->names.count]);
 	free(b->names.items);
 	free(b->segments.items);
 	free(b->map_text.text.data);

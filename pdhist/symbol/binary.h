@@ -19,13 +19,14 @@ struct binary {
 	PD_ARRAY(struct segment) segments; /* those with code come first */
 	uint64_t bias; /* added to an offset that no segment holds, it gives the address */
 	struct symtab symtab;
-	PD_ARRAY(char *) names; /* what the symbols' names point into */
+	PD_ARRAY(char *) names;		/* what the symbols' names point into */
+	struct pd_cursor dynamic_names; /* of those, the code's .dynstr, up to its last NUL */
 
 	int map_fd; /* of a perf map, or -1: kept, since its process may be gone when it is read */
 	struct text_file map_text;
 
 	bool absent; /* there is no file at its path, and none was found elsewhere */
-	bool eh_frame_sought;
+	bool eh_frame_sought, debug_frame_sought;
 	struct eh_frame *eh_frame; /* see binary_eh_frame() */
 	struct dwarf_info *dwarf;  /* NULL until lines or unwinding need it */
 	struct go_table *go;	   /* likewise, unless it is stripped Go */
@@ -40,7 +41,7 @@ void binary_add_segments(struct binary *b); /* from its code */
 /* The unwind entries of its code, opened when first asked for; NULL if it has none. */
 struct eh_frame *binary_eh_frame(struct binary *b);
 
-/* Let its files rest, with a copy of its symbols' names; or with no symbols, if one has changed. */
+/* Let its files rest.  If one has changed, it is left with no symbols. */
 void binary_rest(struct binary *b);
 
 /* From an offset in the dso to an address as its symbols count them. */

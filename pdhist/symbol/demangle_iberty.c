@@ -4,7 +4,6 @@
  */
 #include "pdhist/symbol/demangle.h"
 
-#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -14,6 +13,7 @@
 #include <unistd.h>
 
 #include "common/base/message.h"
+#include "pdhist/work/jobs.h"
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty.h declares its own */
 #include <libiberty/demangle.h>
@@ -26,7 +26,7 @@ enum {
 	ORDINARY_NAME = 1000, /* fits on any stack */
 };
 
-struct job {
+struct task {
 	const char *name;
 	size_t length;
 	int options;
@@ -38,65 +38,65 @@ struct job {
 
 static void append(const char *text, size_t size, void *context)
 {
-	struct job *job = context;
+	struct task *task = context;
 
-	if (job->size + size > PLAIN_MAX)
-		siglongjmp(job->escape, 1);
-	memcpy(job->plain + job->size, text, size);
-	job->size += size;
+	if (task->size + size > PLAIN_MAX)
+		siglongjmp(task->escape, 1);
+	memcpy(task->plain + task->size, text, size);
+	task->size += size;
 }
 
 static void on_timer(int number, siginfo_t *info, void *context)
 {
 	(void)number, (void)context;
 	if (info->si_code == SI_TIMER)
-		siglongjmp(((struct job *)info->si_value.sival_ptr)->escape, 1);
+		siglongjmp(((struct task *)info->si_value.sival_ptr)->escape, 1);
 }
 
 /* Seeking a parameter pack walks the whole name with no output, so only a clock can stop that. */
-static bool start_timer(struct job *job, timer_t *timer)
+static bool start_timer(struct task *task, timer_t *timer)
 {
-	const char *name = job->name;
+	const char *name = task->name;
 
-	if (job->length <= SHORT_NAME ||
+	if (task->length <= SHORT_NAME ||
 	    !(strstr(name, "Dp") || strstr(name, "sp") || strstr(name, "sZ") || strstr(name, "sP")))
 		return false;
 
 	struct sigaction action = { .sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_NODEFER };
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
 				  .sigev_signo = SIGVTALRM,
-				  .sigev_value.sival_ptr = job };
+				  .sigev_value.sival_ptr = task };
 
 	event._sigev_un._tid = gettid();
 	return sigaction(SIGVTALRM, &action, NULL) == 0 &&
 	       timer_create(CLOCK_THREAD_CPUTIME_ID, &event, timer) == 0;
 }
 
-static void translate(struct job *job)
+static void translate(struct task *task)
 {
 	/* Rust's older names are valid C++ too, so they are tried first.  They end in a hash. */
-	if (job->name[1] == 'R' || strstr(job->name, "17h"))
-		job->done = rust_demangle_callback(job->name, DMGL_NO_OPTS, append, job);
-	if (job->done)
+	if (task->name[1] == 'R' || strstr(task->name, "17h"))
+		task->done = rust_demangle_callback(task->name, DMGL_NO_OPTS, append, task);
+	if (task->done)
 		return;
-	job->size = 0;
-	job->done = cplus_demangle_v3_callback(job->name, job->options, append, job);
+	task->size = 0;
+	task->done = cplus_demangle_v3_callback(task->name, task->options, append, task);
 }
 
 static void *run(void *context)
 {
-	struct job *job = context;
+	struct task *task = context;
 	timer_t timer;
-	volatile const bool timed = start_timer(job, &timer);
+	volatile const bool timed = start_timer(task, &timer);
 
-	if (sigsetjmp(job->escape, 0)) {
-		job->too_large = !job->done;
+	if (sigsetjmp(task->escape, 0)) {
+		task->too_large = !task->done;
 	} else {
 		if (timed)
 			timer_settime(timer, 0,
 				      &(struct itimerspec){ .it_value.tv_nsec = PATIENCE_NS },
 				      NULL);
-		translate(job);
+		translate(task);
 	}
 	if (timed)
 		timer_delete(timer);
@@ -104,27 +104,20 @@ static void *run(void *context)
 }
 
 /* libiberty's tables grow with the length, and with the templates times the references. */
-static void run_on_large_stack(struct job *job)
+static void run_on_large_stack(struct task *task)
 {
 	uint64_t templates = 0, references = 0;
-	pthread_attr_t attr;
-	pthread_t thread;
 
-	for (const char *p = job->name; *p; p++) {
+	for (const char *p = task->name; *p; p++) {
 		templates += *p == 'I';
 		references += *p == 'R' || *p == 'O';
 	}
 
-	uint64_t size = (4 << 20) + 1024 * (uint64_t)job->length + 64 * templates * references;
+	uint64_t size = (4 << 20) + 1024 * (uint64_t)task->length + 64 * templates * references;
 
-	job->options |= DMGL_NO_RECURSE_LIMIT;
-	pthread_attr_init(&attr);
-	if (size < 1 << 30 && pthread_attr_setstacksize(&attr, (size_t)size) == 0 &&
-	    pthread_create(&thread, &attr, run, job) == 0)
-		pthread_join(thread, NULL);
-	else
-		job->too_large = true;
-	pthread_attr_destroy(&attr);
+	task->options |= DMGL_NO_RECURSE_LIMIT;
+	if (size >= 1 << 30 || !job_run_on_stack((size_t)size, run, task))
+		task->too_large = true;
 }
 
 static char *demangle_with(const char *name, int options)
@@ -136,20 +129,20 @@ static char *demangle_with(const char *name, int options)
 
 	/* All the room is there beforehand, since the timer must not interrupt an allocation. */
 	char plain[PLAIN_MAX];
-	struct job job = {
+	struct task task = {
 		.name = name, .length = strlen(name), .options = options, .plain = plain
 	};
 
-	if (job.length > MANGLED_MAX)
-		job.too_large = true;
-	else if (job.length > ORDINARY_NAME)
-		run_on_large_stack(&job);
+	if (task.length > MANGLED_MAX)
+		task.too_large = true;
+	else if (task.length > ORDINARY_NAME)
+		run_on_large_stack(&task);
 	else
-		run(&job);
-	if (job.too_large && !atomic_flag_test_and_set(&warned))
+		run(&task);
+	if (task.too_large && !atomic_flag_test_and_set(&warned))
 		pd_warn("%.40s...: too large to demangle, so it and any like it stay as they are",
 			name);
-	return job.done ? pd_format("%.*s", (int)job.size, plain) : NULL;
+	return task.done ? pd_format("%.*s", (int)task.size, plain) : NULL;
 }
 
 char *demangle(const char *name)

@@ -20,7 +20,7 @@ struct source_frame {
 size_t dwarf_source(struct resolver *r, struct dso *dso, uint64_t address,
 		    struct source_frame frames[INLINE_DEPTH_MAX]);
 
-/* From .eh_frame or .debug_frame, for registers below nr_registers.  False if neither covers it. */
+/* From .debug_frame, for registers below nr_registers.  False if that does not cover address. */
 bool dwarf_rule(struct resolver *r, struct dso *dso, uint64_t address, unsigned nr_registers,
 		struct rules *rules, struct rule *rule);
 

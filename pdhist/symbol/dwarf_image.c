@@ -39,6 +39,7 @@ struct dwarf_parts dwarf_parts_read(struct elf_file *file, unsigned wanted, bool
 {
 	struct dwarf_parts parts = { .header = file->header };
 	Elf_Scn *found[NR_PARTS + 1] = { 0 };
+	struct section_reader readers[NR_PARTS];
 	const char *damaged = NULL;
 	size_t names = 0;
 	GElf_Shdr shdr;
@@ -49,10 +50,13 @@ struct dwarf_parts dwarf_parts_read(struct elf_file *file, unsigned wanted, bool
 	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));)
 		if (gelf_getshdr(scn, &shdr) && shdr.sh_type != SHT_NOBITS && shdr.sh_size)
 			found[part_named(elf_strptr(file->elf, names, shdr.sh_name), split)] = scn;
+	for (unsigned part = 0; part < NR_PARTS; part++)
+		if (wanted >> part & 1 && found[part])
+			section_begin(&readers[part], file, found[part]);
 	for (unsigned part = 0; part < NR_PARTS; part++) {
 		if (!(wanted >> part & 1) || !found[part])
 			continue;
-		parts.of[part] = section_read(file, found[part]);
+		parts.of[part] = section_end(&readers[part]);
 		damaged = damaged || parts.of[part].data ? damaged : part_names[part];
 	}
 	if (!elf_file_rest(file, NULL))

@@ -5,26 +5,12 @@
 #include "pdhist/symbol/dwarf_shared.h"
 #include "pdhist/symbol/dwarf_split.h"
 
-/* With no such section libdw copies the whole file, which is right only if it has no sections. */
-static Dwarf_CFI *read_eh_frame(const struct elf_file *file)
-{
-	return elf_file_section(file, ".eh_frame", NULL) || !elf_nextscn(file->elf, NULL)
-		   ? dwarf_getcfi_elf(file->elf)
-		   : NULL;
-}
-
 struct dwarf_info *dwarf_info_of(struct resolver *r, struct dso *dso)
 {
 	struct binary *b = resolver_binary(r, dso);
 
-	if (b->dwarf)
-		return b->dwarf;
-	b->dwarf = pd_alloc(1, sizeof(*b->dwarf));
-	b->dwarf->eh_frame = elf_file_wake(&b->code) ? read_eh_frame(&b->code) : NULL;
-	if (!elf_file_rest(&b->code, b->dwarf->eh_frame ? &b->dwarf->eh_frame_copy : NULL)) {
-		dwarf_cfi_end(b->dwarf->eh_frame);
-		b->dwarf->eh_frame = NULL;
-	}
+	if (!b->dwarf)
+		b->dwarf = pd_alloc(1, sizeof(*b->dwarf));
 	return b->dwarf;
 }
 
@@ -37,7 +23,8 @@ Dwarf *dwarf_info_source(struct resolver *r, struct dso *dso)
 	if (file) {
 		struct shared_link link = dwarf_shared_link(file);
 
-		info->parts = dwarf_parts_read(file, PARTS_SOURCE, false);
+		info->parts = dwarf_parts_read(
+		    file, PARTS_SOURCE & ~(r->wants_lines ? 0 : 1U << PART_LINE), false);
 		info->source = dwarf_image_open(&info->parts);
 		if (info->source.dwarf && link.path)
 			dwarf_shared_join(r, dso, file->path, &link);
@@ -49,9 +36,10 @@ Dwarf *dwarf_info_source(struct resolver *r, struct dso *dso)
 Dwarf_CFI *dwarf_info_debug_frame(struct resolver *r, struct dso *dso)
 {
 	struct dwarf_info *info = dwarf_info_of(r, dso);
-	struct elf_file *file = info->frame_sought ? NULL : resolver_dwarf_file(r, dso);
+	struct elf_file *file =
+	    dso->binary->debug_frame_sought ? NULL : resolver_dwarf_file(r, dso);
 
-	info->frame_sought = true;
+	dso->binary->debug_frame_sought = true;
 	if (file) {
 		info->frame_parts = dwarf_parts_read(file, PARTS_FRAME, false);
 		info->frame = dwarf_image_open(&info->frame_parts);
@@ -63,8 +51,6 @@ void dwarf_info_free(struct dwarf_info *info)
 {
 	if (!info)
 		return;
-	dwarf_cfi_end(info->eh_frame);
-	elf_end(info->eh_frame_copy);
 	for (size_t n = 0; n < info->units.count; n++)
 		dwarf_split_free(info->units.items[n].split);
 	dwarf_image_close(&info->source);
@@ -75,7 +61,8 @@ void dwarf_info_free(struct dwarf_info *info)
 	dwarf_parts_free(&info->frame_parts);
 	dwarf_parts_free(&info->package);
 	free(info->units.items);
-	free(info->functions.items);
+	free(info->scopes.items);
+	free(info->scope_ranges.items);
 	free(info->unit_ranges.items);
 	free(info->function_ranges.items);
 	free(info);

@@ -15,21 +15,27 @@ struct unit {
 	size_t first, count; /* its stretch of function_ranges */
 };
 
+/* A function, or a block or inlined call in one. */
+struct scope {
+	Dwarf_Die die;
+	bool indexed;
+	size_t first, count; /* the stretch of scope_ranges that has its children's */
+	const char *name;    /* of an inlined call that is indexed */
+};
+
 struct range {
 	uint64_t start, end;
 	size_t item;
 };
 
 struct dwarf_info {
-	Elf *eh_frame_copy; /* the section that the next has read */
-	Dwarf_CFI *eh_frame;
 	struct dwarf_parts parts, shared_parts, frame_parts;
 	struct dwarf_image source, shared, frame; /* of those three */
 	struct dwarf_parts package;		  /* of the .dwp file */
-	bool source_sought, frame_sought, package_sought, has_package, warned_split, units_listed;
+	bool source_sought, package_sought, has_package, warned_split, units_listed;
 	PD_ARRAY(struct unit) units;
-	PD_ARRAY(Dwarf_Die) functions;
-	PD_ARRAY(struct range) unit_ranges, function_ranges;
+	PD_ARRAY(struct scope) scopes;
+	PD_ARRAY(struct range) unit_ranges, function_ranges, scope_ranges;
 };
 
 struct dwarf_info *dwarf_info_of(struct resolver *r, struct dso *dso);

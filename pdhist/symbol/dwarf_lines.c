@@ -1,6 +1,7 @@
 /*
  * libdw's own lookups need .debug_aranges, which clang and rustc leave out, and walk a whole unit
- * for each address.  So units, and then each unit's functions, are indexed when first hit.
+ * for each address.  So units, then each unit's functions, and then what is inlined in each of
+ * those, are indexed when first hit.
  */
 #include <stdlib.h>
 
@@ -70,13 +71,13 @@ static void index_functions(struct dwarf_info *info, const struct unit *unit, Dw
 
 	for (int last = depth > NESTING_MAX || dwarf_child(parent, &die); !last;
 	     last = dwarf_siblingof(&die, &die)) {
-		struct range range = { .item = info->functions.count };
+		struct range range = { .item = info->scopes.count };
 		int tag = dwarf_tag(&die);
 
 		for (ptrdiff_t at = 0;
 		     tag == DW_TAG_subprogram && next_range(unit, &die, &at, &base, &range);) {
-			if (range.item == info->functions.count)
-				*PD_PUSH(info->functions) = die;
+			if (range.item == info->scopes.count)
+				*PD_PUSH(info->scopes) = (struct scope){ .die = die };
 			*PD_PUSH(info->function_ranges) = range;
 		}
 		if (tag != DW_TAG_inlined_subroutine)
@@ -84,7 +85,7 @@ static void index_functions(struct dwarf_info *info, const struct unit *unit, Dw
 	}
 }
 
-static Dwarf_Die *function_at(struct dwarf_info *info, struct unit *unit, uint64_t address)
+static const struct range *function_at(struct dwarf_info *info, struct unit *unit, uint64_t address)
 {
 	if (!unit->indexed) {
 		unit->indexed = true;
@@ -96,40 +97,9 @@ static Dwarf_Die *function_at(struct dwarf_info *info, struct unit *unit, uint64
 			      sizeof(struct range), compare_ranges);
 	}
 
-	const struct range *range =
-	    unit->count
-		? find_range(info->function_ranges.items + unit->first, unit->count, address)
-		: NULL;
-
-	return range ? &info->functions.items[range->item] : NULL;
-}
-
-static bool holds(const struct unit *unit, Dwarf_Die *die, uint64_t address)
-{
-	struct range range;
-	Dwarf_Addr base;
-
-	for (ptrdiff_t at = 0; next_range(unit, die, &at, &base, &range);)
-		if (range.start <= address && address < range.end)
-			return true;
-	return false;
-}
-
-/* Step from scope to the block or inlined call within it that holds address. */
-static bool descend(const struct unit *unit, Dwarf_Die *scope, uint64_t address)
-{
-	Dwarf_Die die;
-
-	for (int last = dwarf_child(scope, &die); !last; last = dwarf_siblingof(&die, &die)) {
-		int tag = dwarf_tag(&die);
-
-		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
-		    holds(unit, &die, address)) {
-			*scope = die;
-			return true;
-		}
-	}
-	return false;
+	return unit->count
+		   ? find_range(info->function_ranges.items + unit->first, unit->count, address)
+		   : NULL;
 }
 
 static const char *text_of(Dwarf_Die *die, unsigned name)
@@ -156,6 +126,47 @@ static const char *function_name(const struct dwarf_info *info, Dwarf_Die die)
 			break;
 	}
 	return plain;
+}
+
+static const struct scope *index_scope(struct dwarf_info *info, const struct unit *unit,
+				       size_t number)
+{
+	struct scope scope = info->scopes.items[number];
+	Dwarf_Addr base;
+	Dwarf_Die die;
+
+	if (scope.indexed)
+		return &info->scopes.items[number];
+	scope.first = info->scope_ranges.count;
+	for (int last = dwarf_child(&scope.die, &die); !last; last = dwarf_siblingof(&die, &die)) {
+		struct range range = { .item = info->scopes.count };
+		int tag = dwarf_tag(&die);
+
+		if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block)
+			continue;
+		*PD_PUSH(info->scopes) = (struct scope){ .die = die };
+		for (ptrdiff_t at = 0; next_range(unit, &die, &at, &base, &range);)
+			*PD_PUSH(info->scope_ranges) = range;
+	}
+	scope.count = info->scope_ranges.count - scope.first;
+	scope.indexed = true;
+	if (dwarf_tag(&scope.die) == DW_TAG_inlined_subroutine)
+		scope.name = function_name(info, scope.die);
+	info->scopes.items[number] = scope;
+	return &info->scopes.items[number];
+}
+
+/* The block or inlined call within scope that holds address, or NULL. */
+static const struct scope *descend(struct dwarf_info *info, const struct unit *unit,
+				   const struct scope *scope, uint64_t address)
+{
+	for (size_t n = scope->first; n < scope->first + scope->count; n++) {
+		const struct range *range = &info->scope_ranges.items[n];
+
+		if (address - range->start < range->end - range->start)
+			return index_scope(info, unit, range->item);
+	}
+	return NULL;
 }
 
 static void note_call_site(struct unit *unit, Dwarf_Die *call, struct source_frame *caller)
@@ -190,20 +201,24 @@ size_t dwarf_source(struct resolver *r, struct dso *dso, uint64_t address,
 	if (!unit->indexed)
 		dwarf_split_join(r, dso, unit);
 
-	Dwarf_Die *function = function_at(info, unit, address),
-		  scope = function ? *function : (Dwarf_Die){ 0 };
+	const struct range *function = function_at(info, unit, address);
+	const struct scope *scope = function ? index_scope(info, unit, function->item) : NULL;
 	size_t last = 0;
 	int line = 0;
 
 	frames[0] = (struct source_frame){ 0 };
-	while (function && last + 1 < INLINE_DEPTH_MAX && descend(unit, &scope, address)) {
-		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+	while (scope && last + 1 < INLINE_DEPTH_MAX &&
+	       (scope = descend(info, unit, scope, address))) {
+		Dwarf_Die die = scope->die;
+
+		if (dwarf_tag(&die) != DW_TAG_inlined_subroutine)
 			continue;
-		note_call_site(unit, &scope, &frames[last]);
-		frames[++last] = (struct source_frame){ .function = function_name(info, scope) };
+		if (r->wants_lines)
+			note_call_site(unit, &die, &frames[last]);
+		frames[++last] = (struct source_frame){ .function = scope->name };
 	}
 
-	Dwarf_Line *entry = dwarf_getsrc_die(&unit->die, address);
+	Dwarf_Line *entry = r->wants_lines ? dwarf_getsrc_die(&unit->die, address) : NULL;
 
 	if (entry && dwarf_lineno(entry, &line) == 0) {
 		frames[last].file = dwarf_linesrc(entry, NULL, NULL);

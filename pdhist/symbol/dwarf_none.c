@@ -19,12 +19,18 @@ bool dwarf_rule(struct resolver *r, struct dso *dso, uint64_t address, unsigned 
 		struct rules *rules, struct rule *rule)
 {
 	static bool warned;
+	struct elf_file *file =
+	    dso->binary->debug_frame_sought ? NULL : resolver_dwarf_file(r, dso);
 
-	(void)r, (void)dso, (void)address, (void)nr_registers, (void)rules, (void)rule;
-	if (!warned)
-		pd_warn("stack dumps are unwound by frame pointers alone: pd was built without "
-			"libdw-dev");
-	warned = true;
+	(void)address, (void)nr_registers, (void)rules, (void)rule;
+	dso->binary->debug_frame_sought = true;
+	if (!file)
+		return false;
+	if (!warned && elf_file_section(file, ".debug_frame", NULL)) {
+		pd_warn("%s: .debug_frame is not used: pd was built without libdw-dev", file->path);
+		warned = true;
+	}
+	elf_file_rest(file, NULL);
 	return false;
 }
 

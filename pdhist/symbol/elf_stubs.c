@@ -1,6 +1,7 @@
 /* PLT stubs have no symbols.  Each is decoded to find its slot, whose relocation names it. */
 #include <endian.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "pdhist/symbol/elf_symbols.h"
 
@@ -14,6 +15,7 @@ struct stubs {
 	struct binary *binary;
 	PD_ARRAY(struct slot) slots;
 	uint64_t got; /* what i386 keeps in %ebx */
+	uint64_t first_slot, slots_end;
 };
 
 /* If a stub begins at code, which has at least 8 bytes: its slot and its size. */
@@ -125,20 +127,21 @@ static void add_slots(struct stubs *s, Elf_Data *data, size_t table, uint32_t in
 {
 	Elf *elf = s->binary->code.elf;
 	Elf_Data *symbols = elf_section_data(elf_getscn(elf, table));
-	GElf_Shdr shdr = { 0 };
+	const struct pd_cursor *names = &s->binary->dynamic_names;
 	GElf_Rela rela;
 	GElf_Sym sym;
 
-	gelf_getshdr(elf_getscn(elf, table), &shdr);
 	for (int n = 0; data && get_relocation(data, n, &rela); n++) {
 		struct slot slot = { .address = rela.r_offset };
 
+		if (slot.address < s->first_slot || slot.address >= s->slots_end)
+			continue;
 		if (GELF_R_TYPE(rela.r_info) == indirect)
 			slot.resolver = (uint64_t)rela.r_addend;
 		else if (GELF_R_SYM(rela.r_info) && symbols &&
 			 gelf_getsym(symbols, (int)GELF_R_SYM(rela.r_info), &sym) &&
-			 GELF_ST_TYPE(sym.st_info) != STT_OBJECT)
-			slot.name = elf_strptr(elf, shdr.sh_link, sym.st_name);
+			 GELF_ST_TYPE(sym.st_info) != STT_OBJECT && sym.st_name < pd_left(names))
+			slot.name = (const char *)names->pos + sym.st_name;
 		if (slot.name || slot.resolver)
 			*PD_PUSH(s->slots) = slot;
 	}
@@ -183,6 +186,48 @@ static void add_section(struct stubs *s, const struct machine_stubs *machine, co
 	}
 }
 
+static uint64_t dynamic_value(const struct elf_file *file, int64_t tag)
+{
+	Elf_Data *data = elf_section_data(elf_file_section(file, ".dynamic", NULL));
+	GElf_Dyn dyn;
+
+	for (int n = 0; data && gelf_getdyn(data, n, &dyn); n++)
+		if (dyn.d_tag == tag)
+			return dyn.d_un.d_val;
+	return 0;
+}
+
+/* A large library has megabytes of relative ones, which name nothing.  They come first. */
+static Elf_Data *read_relocations(const struct elf_file *file, const GElf_Shdr *shdr)
+{
+	bool addends = shdr->sh_type == SHT_RELA;
+	Elf_Type type = addends ? ELF_T_RELA : ELF_T_REL;
+	uint64_t skip = shdr->sh_addr == dynamic_value(file, addends ? DT_RELA : DT_REL)
+			    ? dynamic_value(file, addends ? DT_RELACOUNT : DT_RELCOUNT) *
+				  gelf_fsize(file->elf, type, 1, EV_CURRENT)
+			    : 0;
+
+	return skip < shdr->sh_size
+		   ? elf_getdata_rawchunk(file->elf, (int64_t)(shdr->sh_offset + skip),
+					  shdr->sh_size - skip, type)
+		   : NULL;
+}
+
+static void find_slots(struct stubs *s)
+{
+	static const char *const tables[] = { ".got", ".got.plt" };
+	GElf_Shdr shdr;
+
+	s->first_slot = UINT64_MAX;
+	for (size_t n = 0; n < PD_COUNT(tables); n++) {
+		if (!elf_file_section(&s->binary->code, tables[n], &shdr))
+			continue;
+		s->got = shdr.sh_addr;
+		s->first_slot = MIN(s->first_slot, shdr.sh_addr);
+		s->slots_end = MAX(s->slots_end, shdr.sh_addr + shdr.sh_size);
+	}
+}
+
 void elf_symbols_add_stubs(struct binary *b)
 {
 	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
@@ -193,13 +238,12 @@ void elf_symbols_add_stubs(struct binary *b)
 	while (machine->machine != b->code.header.e_machine)
 		if (++machine == machines + PD_COUNT(machines))
 			return;
-	if (elf_file_section(&b->code, ".got.plt", &shdr) ||
-	    elf_file_section(&b->code, ".got", &shdr))
-		s.got = shdr.sh_addr;
+	find_slots(&s);
 	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(b->code.elf, scn));)
 		if (gelf_getshdr(scn, &shdr) && shdr.sh_flags & SHF_ALLOC &&
 		    (shdr.sh_type == SHT_RELA || shdr.sh_type == SHT_REL))
-			add_slots(&s, elf_section_data(scn), shdr.sh_link, machine->indirect);
+			add_slots(&s, read_relocations(&b->code, &shdr), shdr.sh_link,
+				  machine->indirect);
 	if (!s.slots.count)
 		return;
 	qsort(s.slots.items, s.slots.count, sizeof(*s.slots.items), compare_slots);

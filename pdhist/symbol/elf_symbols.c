@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "pdhist/symbol/section.h"
+
 /* Where a section's code is; of size 0 if it holds none. */
 struct extent {
 	uint64_t start, size;
@@ -93,8 +95,9 @@ static void add_symbol(struct symtab *tab, const struct elf_file *file, const st
 struct table {
 	Elf_Scn *scn;
 	Elf_Data *symbols, *versions;
-	const char *names;
+	char *names; /* for the caller to free */
 	size_t names_size;
+	bool dynamic;
 };
 
 static bool next_table(const struct elf_file *file, struct table *t)
@@ -106,18 +109,20 @@ static bool next_table(const struct elf_file *file, struct table *t)
 		    (shdr.sh_type != SHT_SYMTAB && shdr.sh_type != SHT_DYNSYM))
 			continue;
 
-		Elf_Data *names = elf_section_data(elf_getscn(file->elf, shdr.sh_link));
-		const char *last = names ? memrchr(names->d_buf, 0, names->d_size) : NULL;
+		struct section names = section_read(file, elf_getscn(file->elf, shdr.sh_link));
+		const char *last = names.data ? memrchr(names.data, 0, names.size) : NULL;
 
 		t->symbols = elf_section_data(t->scn);
 		t->versions = shdr.sh_type == SHT_DYNSYM
 				  ? elf_section_data(elf_file_section(file, ".gnu.version", NULL))
 				  : NULL;
 		if (last && t->symbols) {
-			t->names = names->d_buf;
+			t->names = (char *)names.data;
+			t->dynamic = shdr.sh_type == SHT_DYNSYM;
 			t->names_size = (size_t)(last - t->names);
 			return true;
 		}
+		free(names.data);
 	}
 	return false;
 }
@@ -152,22 +157,27 @@ static void add_table(struct symtab *tab, const struct elf_file *file, const str
 	}
 }
 
-void elf_symbols_add(struct symtab *tab, const struct elf_file *file)
+void elf_symbols_add(struct binary *b, const struct elf_file *file)
 {
 	struct sections s = file->elf ? survey(file) : (struct sections){ 0 };
 
-	for (struct table t = { 0 }; next_table(file, &t);)
-		add_table(tab, file, &s, &t);
+	for (struct table t = { 0 }; next_table(file, &t);) {
+		add_table(&b->symtab, file, &s, &t);
+		*PD_PUSH(b->names) = t.names;
+		if (t.dynamic && file == &b->code)
+			b->dynamic_names = pd_cursor_of(t.names, t.names_size);
+	}
 	free(s.extents);
 }
 
 uint64_t elf_symbol_value(const struct elf_file *file, const char *name)
 {
+	uint64_t value = 0;
 	GElf_Sym sym;
 
-	for (struct table t = { 0 }; next_table(file, &t);)
-		for (int n = 0; gelf_getsym(t.symbols, n, &sym); n++)
+	for (struct table t = { 0 }; !value && next_table(file, &t); free(t.names))
+		for (int n = 0; !value && gelf_getsym(t.symbols, n, &sym); n++)
 			if (sym.st_name < t.names_size && strcmp(t.names + sym.st_name, name) == 0)
-				return sym.st_value;
-	return 0;
+				value = sym.st_value;
+	return value;
 }

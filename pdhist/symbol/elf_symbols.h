@@ -4,10 +4,10 @@
 #include "pdhist/symbol/binary.h"
 
 /*
- * From .symtab and .dynsym.  The names are lent by file.  A kernel module's symbols count from
+ * From .symtab and .dynsym.  The names go to b.  A kernel module's symbols count from
  * the start of its code as the kernel lays it out.
  */
-void elf_symbols_add(struct symtab *tab, const struct elf_file *file);
+void elf_symbols_add(struct binary *b, const struct elf_file *file);
 
 /* The value of any kind of symbol, or 0. */
 uint64_t elf_symbol_value(const struct elf_file *file, const char *name);

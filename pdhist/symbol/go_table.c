@@ -162,7 +162,7 @@ void go_symbols_add(struct binary *b)
 	}
 	t->stripped = t->module.nr_functions;
 
-	/* Most runs want only names, and the binary makes its own copy of those. */
+	/* Most runs want only names. */
 	*PD_PUSH(b->names) = (char *)t->parts[GO_NAMES];
 	free(t->parts[GO_FUNCTIONS]);
 	t->parts[GO_NAMES] = t->parts[GO_FUNCTIONS] = NULL;

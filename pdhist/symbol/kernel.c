@@ -7,6 +7,7 @@
 #include "common/binary/kernel.h"
 #include "pdhist/symbol/debuginfod.h"
 #include "pdhist/symbol/elf_symbols.h"
+#include "pdhist/symbol/live_kallsyms.h"
 #include "pdhist/symbol/locate.h"
 
 static const char other_kernel[] =
@@ -54,6 +55,33 @@ static bool read_listing(struct resolver *r, const char *path, bool trusted_path
 	if (ok)
 		kallsyms_parse(&r->kallsyms, reference_of(r->machine->kernel_dso));
 	return ok;
+}
+
+void kernel_read_ahead(struct resolver *r)
+{
+	bool sampled = false;
+
+	for (size_t n = 0; n < r->meta->events.count; n++)
+		sampled |= !r->meta->events.items[n]->attr.exclude_kernel;
+	if (sampled && r->machine->kernel_dso && !r->opt->kallsyms && !r->opt->vmlinux &&
+	    compare_with_running(r) != PD_DIFFERS)
+		r->live = live_kallsyms_start();
+}
+
+static bool read_live_listing(struct resolver *r)
+{
+	const struct dso *kernel = r->machine->kernel_dso;
+	struct live_kallsyms *live = r->live ? r->live : live_kallsyms_start();
+
+	r->live = NULL;
+	kallsyms_free(&r->kallsyms);
+	if (!live_kallsyms_finish(live, &r->kallsyms.file))
+		return false;
+	if (r->only_hits.count)
+		live_kallsyms_narrow(&r->kallsyms.file, reference_of(kernel), kernel->base,
+				     r->only_hits.items, r->only_hits.count);
+	kallsyms_parse(&r->kallsyms, reference_of(kernel));
+	return true;
 }
 
 static void read_given_listing(struct resolver *r, const char *path)
@@ -113,7 +141,7 @@ static void seek_listing(struct resolver *r)
 	if (evidence != PD_SAME && read_cached_listing(r))
 		return;
 
-	bool live = evidence != PD_DIFFERS && read_listing(r, "/proc/kallsyms", true);
+	bool live = evidence != PD_DIFFERS && read_live_listing(r);
 	bool hidden = k->hidden;
 
 	/* With nothing else to go by, only the same boot vouches for it. */
@@ -160,6 +188,20 @@ static bool find_vmlinux(struct resolver *r, struct binary *b)
 		locate_try(&b->code, server_fetch(&r->servers, id, true), id));
 }
 
+bool kernel_would_wait(struct resolver *r, const struct dso *dso)
+{
+	if (!r->live || r->kallsyms_sought || dso != r->machine->kernel_dso || dso->binary)
+		return false;
+	if (r->wants_code && !r->vmlinux_sought) {
+		struct binary b = { .build_id = recorded_id(r) };
+
+		r->vmlinux_sought = true;
+		r->has_vmlinux = find_vmlinux(r, &b);
+		elf_file_close(&b.code);
+	}
+	return !r->has_vmlinux;
+}
+
 static bool open_given_vmlinux(struct binary *b, const char *path)
 {
 	char text[PD_BUILD_ID_TEXT];
@@ -184,7 +226,7 @@ static uint64_t bias_for(const struct dso *kernel, uint64_t reference)
 
 static void use_vmlinux(const struct dso *dso, struct binary *b)
 {
-	elf_symbols_add(&b->symtab, &b->code);
+	elf_symbols_add(b, &b->code);
 	b->bias = bias_for(dso, elf_symbol_value(&b->code, reference_of(dso)));
 	b->debug_sought = true;
 }
@@ -222,7 +264,7 @@ static bool load_module_file(struct resolver *r, const struct dso *dso, struct b
 	      (locate_try(&b->code, pd_build_id_path("", r->opt->cache, id, "/elf"), id) ||
 	       locate_try(&b->code, pd_build_id_path(root, PD_DEBUG_ROOT, id, ".debug"), id))))
 		return false;
-	elf_symbols_add(&b->symtab, &b->code);
+	elf_symbols_add(b, &b->code);
 	b->bias = -dso->base;
 	return b->symtab.symbols.count > 0;
 }

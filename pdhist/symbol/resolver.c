@@ -9,6 +9,7 @@
 #include "pdhist/symbol/elf_symbols.h"
 #include "pdhist/symbol/go_table.h"
 #include "pdhist/symbol/kernel.h"
+#include "pdhist/symbol/live_kallsyms.h"
 #include "pdhist/symbol/locate.h"
 #include "pdhist/symbol/perf_map.h"
 #include "pdhist/symbol/simpleperf.h"
@@ -26,6 +27,8 @@ void resolver_free(struct resolver *r)
 	for (size_t n = 0; n < r->machine->dsos.all.count; n++)
 		binary_free(r->machine->dsos.all.items[n]->binary);
 	kallsyms_free(&r->kallsyms);
+	live_kallsyms_cancel(r->live);
+	free(r->only_hits.items);
 	server_close(r->servers);
 }
 
@@ -74,9 +77,9 @@ static void load_file(struct resolver *r, const struct dso *dso, struct binary *
 		elf_file_close(&b->debug);
 	if (!b->debug.elf)
 		open_mini_debug_info(b);
-	elf_symbols_add(&b->symtab, &b->debug);
-	elf_symbols_add(&b->symtab, &b->mini);
-	elf_symbols_add(&b->symtab, &b->code);
+	elf_symbols_add(b, &b->debug);
+	elf_symbols_add(b, &b->mini);
+	elf_symbols_add(b, &b->code);
 	go_symbols_add(b);
 	if (b->code.elf && !b->symtab.symbols.count && b->code.header.e_shoff &&
 	    !elf_nextscn(b->code.elf, NULL))

@@ -21,11 +21,14 @@ struct resolver {
 	const struct pd_meta *meta;
 	struct machine *machine;
 	bool wants_code; /* a vmlinux is worth looking for, not only the kernel's names */
+	bool wants_lines;
 	struct server_link *servers;
 	bool warned_elsewhere;
 
-	struct kallsyms kallsyms; /* shared by the kernel and its modules */
-	bool kallsyms_sought;
+	struct kallsyms kallsyms;     /* shared by the kernel and its modules */
+	struct live_kallsyms *live;   /* while it is being read ahead */
+	PD_ARRAY(uint64_t) only_hits; /* if there are any, no other kernel address will be named */
+	bool kallsyms_sought, vmlinux_sought, has_vmlinux;
 	const char *kallsyms_problem; /* not yet reported */
 };
 

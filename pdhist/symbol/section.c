@@ -5,13 +5,23 @@
 #include <zstd.h>
 
 #include "common/base/memory.h"
+#include "pdhist/symbol/inflate.h"
 
 enum {
 	COMPRESS_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
 	RATIO_MAX = 4096,  /* a header that claims more is not believed */
+	WORTH_A_JOB = 64 << 10,
 	STORED_MAX = 65535,
 	ADLER_MODULUS = 65521,
 };
+
+/* NULL if a size that a file claims is too much for this machine. */
+static void *allocate(size_t size)
+{
+	void *data = malloc(size);
+
+	return data ? pd_resize(data, size, 1) : NULL; /* which puts it on huge pages */
+}
 
 static bool is_zstd(Elf_Scn *scn, GElf_Chdr *chdr)
 {
@@ -33,7 +43,7 @@ static struct section expand_zstd(Elf_Scn *scn, const GElf_Chdr *chdr)
 	    chdr->ch_size / RATIO_MAX > packed->d_size)
 		return (struct section){ 0 };
 
-	unsigned char *data = malloc(size);
+	unsigned char *data = allocate(size);
 
 	if (data && ZSTD_decompress(data, size, (const char *)packed->d_buf + skip,
 				    packed->d_size - skip) == size)
@@ -110,7 +120,7 @@ static struct section read_plain(const struct elf_file *file, const GElf_Shdr *s
 	if (shdr->sh_offset > limit || shdr->sh_size > limit - shdr->sh_offset)
 		return (struct section){ 0 };
 
-	struct section s = { malloc((size_t)shdr->sh_size), (size_t)shdr->sh_size };
+	struct section s = { allocate((size_t)shdr->sh_size), (size_t)shdr->sh_size };
 
 	for (size_t at = 0; s.data && at < s.size;) {
 		ssize_t got =
@@ -142,25 +152,82 @@ static struct section read_packed(Elf_Scn *scn, bool gnu)
 	};
 }
 
-struct section section_read(const struct elf_file *file, Elf_Scn *scn)
+/* None, unless it is packed with zlib in the standard way and there is a faster library for that.
+ */
+static struct section read_quickly(const struct elf_file *file, const GElf_Shdr *shdr)
 {
-	GElf_Shdr shdr;
+	bool wide = file->header.e_ident[EI_CLASS] == ELFCLASS64;
+	size_t skip = wide ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr), word = wide ? 8 : 4;
+	struct section packed = inflate_is_fast() ? read_plain(file, shdr) : (struct section){ 0 };
+	struct section plain = { 0 };
+
+	if (packed.size > skip && elf_file_load(file, packed.data, 4) == ELFCOMPRESS_ZLIB) {
+		uint64_t size = elf_file_load(file, packed.data + word, word);
+
+		if (size && size / RATIO_MAX <= packed.size && size <= SIZE_MAX)
+			plain = (struct section){ allocate((size_t)size), (size_t)size };
+	}
+	if (!plain.data ||
+	    !inflate_all(packed.data + skip, packed.size - skip, plain.data, plain.size)) {
+		free(plain.data);
+		plain = (struct section){ 0 };
+	}
+	free(packed.data);
+	return plain;
+}
+
+static void read_aside(void *context)
+{
+	struct section_reader *r = context;
+
+	if (!r->gnu && !(r->shdr.sh_flags & SHF_COMPRESSED)) {
+		r->result = read_plain(r->file, &r->shdr);
+	} else if (r->gnu || !(r->result = read_quickly(r->file, &r->shdr)).data) {
+		/* libelf keeps what it reads as long as the handle, so this one is short-lived. */
+		Elf *elf = elf_begin(r->file->fd, ELF_C_READ, NULL);
+
+		r->result = read_packed(elf_getscn(elf, r->index), r->gnu);
+		elf_end(elf);
+	}
+}
+
+/* False if there is nothing to read. */
+static bool prepare(struct section_reader *r, const struct elf_file *file, Elf_Scn *scn)
+{
 	size_t names;
 
-	if (!gelf_getshdr(scn, &shdr) || shdr.sh_type == SHT_NOBITS || !shdr.sh_size ||
+	*r = (struct section_reader){ .file = file, .index = elf_ndxscn(scn) };
+	if (!gelf_getshdr(scn, &r->shdr) || r->shdr.sh_type == SHT_NOBITS || !r->shdr.sh_size ||
 	    elf_getshdrstrndx(file->elf, &names) != 0)
-		return (struct section){ 0 };
+		return false;
 
-	const char *name = elf_strptr(file->elf, names, shdr.sh_name);
-	bool gnu = name && strncmp(name, ".zdebug", 7) == 0;
+	const char *name = elf_strptr(file->elf, names, r->shdr.sh_name);
 
-	if (!gnu && !(shdr.sh_flags & SHF_COMPRESSED))
-		return read_plain(file, &shdr);
+	r->gnu = name && strncmp(name, ".zdebug", 7) == 0;
+	return true;
+}
 
-	/* libelf keeps what it reads for as long as the handle, so this one is short-lived. */
-	Elf *elf = elf_begin(file->fd, ELF_C_READ, NULL);
-	struct section s = read_packed(elf_getscn(elf, elf_ndxscn(scn)), gnu);
+struct section section_read(const struct elf_file *file, Elf_Scn *scn)
+{
+	struct section_reader reader;
 
-	elf_end(elf);
-	return s;
+	if (prepare(&reader, file, scn))
+		read_aside(&reader);
+	return reader.result;
+}
+
+void section_begin(struct section_reader *reader, const struct elf_file *file, Elf_Scn *scn)
+{
+	if (!prepare(reader, file, scn))
+		return;
+	if (reader->shdr.sh_size < WORTH_A_JOB)
+		read_aside(reader);
+	else
+		job_start(&reader->job, read_aside, reader);
+}
+
+struct section section_end(struct section_reader *reader)
+{
+	job_finish(&reader->job);
+	return reader->result;
 }

@@ -10,9 +10,10 @@
 
 #include "common/base/index.h"
 #include "common/base/message.h"
-#include "pdhist/unwind/encoding.h"
+#include "pdhist/unwind/instructions.h"
 
 enum { ENTRY_MAX = 16 << 20, FIRST_READ = 256, HEADER_SIZE = 12 };
+enum { READ_COST = 16 << 10 }; /* the bytes that could be copied in the time of one small read */
 
 struct index_entry {
 	int32_t start, entry; /* addresses, less the base */
@@ -21,8 +22,9 @@ struct index_entry {
 /* What several entries have in common. */
 struct cie {
 	uint64_t address;
-	uint8_t encoding; /* of their addresses */
-	bool valid;
+	bool valid, has_extras; /* each entry has some, which it gives the size of */
+	struct cfi_common common;
+	struct pd_buffer bytes;
 };
 
 struct eh_frame {
@@ -32,7 +34,9 @@ struct eh_frame {
 	PD_ARRAY(struct index_entry) index;
 	PD_ARRAY(struct cie) cies;
 	struct pd_index cie_index;
-	struct pd_buffer bytes; /* of the entry last read */
+	struct pd_buffer bytes;	     /* of the entry last read */
+	uint64_t start, size, reads; /* the section, in the file; and the entries read singly */
+	unsigned char *whole;
 	bool warned;
 };
 
@@ -47,7 +51,7 @@ static struct decoder decoder_of(const struct eh_frame *eh, const void *data, si
 				 .big_endian = ident[EI_DATA] == ELFDATA2MSB };
 }
 
-/* What follows the length of the entry at address, lent until the next call. */
+/* What follows the length of the entry at address, lent by bytes. */
 static struct decoder read_entry(struct eh_frame *eh, uint64_t address, struct pd_buffer *bytes)
 {
 	uint64_t offset = address + eh->to_offset, end = (uint64_t)eh->file->size;
@@ -65,24 +69,50 @@ static struct decoder read_entry(struct eh_frame *eh, uint64_t address, struct p
 	return decoder_of(eh, ok ? bytes->data + 4 : NULL, ok ? whole - 4 : 0, address + 4);
 }
 
+/* The same, lent until the next call. */
+static struct decoder entry_at(struct eh_frame *eh, uint64_t address)
+{
+	uint64_t at = address + eh->to_offset - eh->start;
+
+	if (eh->size && eh->reads++ == eh->size / READ_COST) {
+		eh->whole = pd_resize(NULL, (size_t)eh->size, 1);
+		if (!elf_file_read(eh->file, eh->start, eh->whole, (size_t)eh->size))
+			eh->size = 0;
+	}
+	if (!eh->whole || at >= eh->size)
+		return read_entry(eh, address, &eh->bytes);
+
+	struct decoder d = decoder_of(eh, eh->whole + at, (size_t)(eh->size - at), address);
+	uint64_t length = decode_fixed(&d, 4);
+
+	d.c.end = d.c.pos + (length <= pd_left(&d.c) ? length : 0);
+	return d;
+}
+
 static void parse_cie(struct decoder *d, struct cie *cie)
 {
 	uint64_t id = decode_fixed(d, 4), version = decode_fixed(d, 1);
 	const char *letters = pd_cstr(&d->c);
 
-	decode_unsigned(d); /* the units of code and of data, and the link register */
-	decode_signed(d);
-	(void)(version == 1 ? decode_fixed(d, 1) : decode_unsigned(d));
-	if (*letters == 'z')
-		decode_unsigned(d); /* the size of what the other letters bring */
-	for (const char *letter = letters + 1; *letters == 'z' && *letter; letter++) {
+	cie->common.code_unit = decode_unsigned(d);
+	cie->common.data_unit = decode_signed(d);
+	cie->common.link = version == 1 ? decode_fixed(d, 1) : decode_unsigned(d);
+	cie->has_extras = *letters == 'z';
+
+	uint64_t size = cie->has_extras ? decode_unsigned(d) : 0;
+	struct decoder extras = *d;
+
+	pd_take(&d->c, size, 1);
+	for (const char *letter = letters + 1; cie->has_extras && *letter; letter++) {
 		if (*letter == 'R')
-			cie->encoding = pd_u8(&d->c);
+			cie->common.encoding = pd_u8(&extras.c);
 		else if (*letter == 'P')
-			decode_pointer(d, pd_u8(&d->c) & ENCODING_FORM);
+			decode_pointer(&extras, pd_u8(&extras.c) & ENCODING_FORM);
 		else if (*letter == 'L')
-			pd_u8(&d->c);
+			pd_u8(&extras.c);
+		cie->common.signal_frame |= *letter == 'S';
 	}
+	cie->common.instructions = *d;
 	cie->valid = !d->c.overrun && !id && (version == 1 || version == 3) &&
 		     (!*letters || *letters == 'z');
 }
@@ -90,7 +120,6 @@ static void parse_cie(struct decoder *d, struct cie *cie)
 static const struct cie *cie_at(struct eh_frame *eh, uint64_t address)
 {
 	struct pd_probe probe = pd_index_probe(&eh->cie_index, pd_hash(0, address));
-	struct pd_buffer bytes = { 0 };
 
 	for (uint32_t n; eh->cies.items && pd_index_next(&eh->cie_index, &probe, &n);)
 		if (eh->cies.items[n].address == address)
@@ -98,25 +127,28 @@ static const struct cie *cie_at(struct eh_frame *eh, uint64_t address)
 	pd_index_add(&eh->cie_index, &probe, eh->cies.count);
 
 	struct cie *cie = PD_PUSH(eh->cies);
-	struct decoder d = read_entry(eh, address, &bytes);
 
 	*cie = (struct cie){ .address = address };
+
+	struct decoder d = read_entry(eh, address, &cie->bytes);
+
 	parse_cie(&d, cie);
-	free(bytes.data);
 	return cie;
 }
 
-/* From what follows an entry's length.  False for a CIE, too. */
-static bool parse_extent(struct eh_frame *eh, struct decoder *d, uint64_t *start, uint64_t *size)
+/* From what follows an entry's length.  Gives its CIE; NULL if it is one itself, or damaged. */
+static const struct cie *parse_extent(struct eh_frame *eh, struct decoder *d, uint64_t *start,
+				      uint64_t *size)
 {
 	uint64_t here = decoder_address(d), back = decode_fixed(d, 4);
 	const struct cie *cie = back ? cie_at(eh, here - back) : NULL;
 
 	if (!cie || !cie->valid)
-		return false;
-	*start = decode_pointer(d, cie->encoding);
-	*size = decode_pointer(d, cie->encoding & ENCODING_FORM);
-	return !d->c.overrun;
+		return NULL;
+	*start = decode_pointer(d, cie->common.encoding);
+	*size = decode_pointer(d, cie->common.encoding & ENCODING_FORM);
+	pd_take(&d->c, cie->has_extras ? decode_unsigned(d) : 0, 1);
+	return d->c.overrun ? NULL : cie;
 }
 
 static bool find_segment(const struct elf_file *file, uint32_t type, uint64_t holding,
@@ -196,8 +228,13 @@ static void make_index(struct eh_frame *eh)
 struct eh_frame *eh_frame_open(struct elf_file *file)
 {
 	struct eh_frame *eh = pd_alloc(1, sizeof(*eh));
+	GElf_Shdr shdr;
 
 	eh->file = file;
+	if (elf_file_section(file, ".eh_frame", &shdr) && shdr.sh_size <= (uint64_t)file->size) {
+		eh->start = shdr.sh_offset;
+		eh->size = shdr.sh_size;
+	}
 	if (file->elf && file->header.e_type != ET_REL && !read_index(eh))
 		make_index(eh);
 	if (eh->index.count)
@@ -211,7 +248,10 @@ void eh_frame_free(struct eh_frame *eh)
 	if (!eh)
 		return;
 	free(eh->index.items);
+	for (size_t n = 0; n < eh->cies.count; n++)
+		free(eh->cies.items[n].bytes.data);
 	free(eh->cies.items);
+	free(eh->whole);
 	pd_index_free(&eh->cie_index);
 	free(eh->bytes.data);
 	free(eh);
@@ -246,25 +286,48 @@ static void report_damage(struct eh_frame *eh, uint64_t entry)
 	eh->warned = true;
 }
 
-struct eh_extent eh_frame_extent(struct eh_frame *eh, uint64_t address)
+struct found {
+	struct eh_extent extent;
+	const struct cie *cie;
+	struct decoder instructions;
+};
+
+static struct found find(struct eh_frame *eh, uint64_t address)
 {
 	size_t below = eh ? count_below(eh, address) : 0;
-	struct eh_extent gap = { .last = eh && below < eh->index.count ? start_of(eh, below) - 1
-								       : UINT64_MAX };
+	struct found f = { .extent.last = eh && below < eh->index.count ? start_of(eh, below) - 1
+									: UINT64_MAX };
 
 	if (!below)
-		return gap;
+		return f;
 
 	uint64_t entry = eh->base + (uint64_t)(int64_t)eh->index.items[below - 1].entry;
-	struct decoder d = read_entry(eh, entry, &eh->bytes);
-	uint64_t start, size;
+	uint64_t start = 0, size = 0;
 
-	gap.first = start_of(eh, below - 1);
-	if (!parse_extent(eh, &d, &start, &size) || start != gap.first)
+	f.extent.first = start_of(eh, below - 1);
+	f.instructions = entry_at(eh, entry);
+	f.cie = parse_extent(eh, &f.instructions, &start, &size);
+	if (!f.cie || start != f.extent.first)
 		report_damage(eh, entry);
 	else if (address - start < size)
-		return (struct eh_extent){ start, start + MIN(size - 1, gap.last - start), true };
+		f.extent =
+		    (struct eh_extent){ start, start + MIN(size - 1, f.extent.last - start), true };
 	else
-		gap.first = start + size;
-	return gap;
+		f.extent.first = start + size;
+	return f;
+}
+
+struct eh_extent eh_frame_extent(struct eh_frame *eh, uint64_t address)
+{
+	return find(eh, address).extent;
+}
+
+bool eh_frame_rule(struct eh_frame *eh, uint64_t address, unsigned nr_registers,
+		   struct rules *rules, struct rule *rule)
+{
+	struct found f = find(eh, address);
+
+	return f.extent.is_function &&
+	       instructions_run(&f.cie->common, f.instructions, f.extent.first, address,
+				nr_registers, rules, rule);
 }

@@ -1,10 +1,11 @@
 /*
  * The entries of a file's .eh_frame, which survives strip.  Each covers one function, and says how
- * to leave it.  Only the index is kept in memory; an entry is read when it is asked for.
+ * to leave it.  An entry is read when it is asked for, until so many have been that all are.
  */
 #pragma once
 
 #include "pdhist/symbol/elf_file.h"
+#include "pdhist/unwind/rule.h"
 
 struct eh_frame;
 
@@ -19,3 +20,7 @@ struct eh_extent {
 };
 
 struct eh_extent eh_frame_extent(struct eh_frame *eh, uint64_t address); /* eh may be NULL */
+
+/* The rule at address, for registers below nr_registers.  False if there is none. */
+bool eh_frame_rule(struct eh_frame *eh, uint64_t address, unsigned nr_registers,
+		   struct rules *rules, struct rule *rule);

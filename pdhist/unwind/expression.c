@@ -1,5 +1,4 @@
-/* The DWARF expressions that unwinding meets: signal frames, PLT stubs and realigned stacks. */
-#include "pdhist/unwind/state.h"
+#include "pdhist/unwind/expression.h"
 
 enum { DEPTH_MAX = 16 };
 
@@ -7,7 +6,8 @@ enum { DEPTH_MAX = 16 };
 enum {
 	OP_DEREF = 0x06,
 	OP_CONST1U = 0x08,
-	OP_CONSTS = 0x11,
+	OP_CONSTU = 0x10,
+	OP_CONSTS,
 	OP_DUP,
 	OP_DROP,
 	OP_OVER,
@@ -32,6 +32,32 @@ enum {
 	OP_BREGX = 0x92,
 	OP_CALL_FRAME_CFA = 0x9c,
 };
+
+/* An operation that is not known here fails when it is reached, so what follows it is moot. */
+void expression_add(struct rules *rules, struct decoder d)
+{
+	while (pd_left(&d.c) && !d.c.overrun) {
+		struct operation op = { .code = pd_u8(&d.c) };
+		size_t size = (size_t)1 << op.code / 2 % 4; /* of a constant */
+
+		if (op.code >= OP_CONST1U && op.code < OP_CONSTU)
+			op.operand =
+			    op.code % 2 ? decode_extended(&d, size) : decode_fixed(&d, size);
+		else if (op.code == OP_CONSTU || op.code == OP_PLUS_UCONST || op.code == OP_BREGX)
+			op.operand = decode_unsigned(&d);
+		else if (op.code == OP_CONSTS || (op.code >= OP_BREG0 && op.code < OP_BREG0 + 32))
+			op.operand = decode_signed(&d);
+		op.second = op.code == OP_BREGX ? decode_signed(&d) : 0;
+		*PD_PUSH(rules->operations) = d.c.overrun ? (struct operation){ 0 } : op;
+	}
+}
+
+void expression_add_cfa(struct rules *rules, int32_t offset)
+{
+	*PD_PUSH(rules->operations) = (struct operation){ .code = OP_CALL_FRAME_CFA };
+	*PD_PUSH(rules->operations) =
+	    (struct operation){ .code = OP_PLUS_UCONST, .operand = (uint64_t)(int64_t)offset };
+}
 
 struct stack {
 	uint64_t values[DEPTH_MAX];
@@ -122,8 +148,8 @@ static void operate(struct state *s, struct stack *k, const struct operation *op
 	}
 }
 
-bool state_evaluate(struct state *s, const struct operation *ops, size_t count, uint64_t cfa,
-		    uint64_t *result)
+bool expression_evaluate(struct state *s, const struct operation *ops, size_t count, uint64_t cfa,
+			 uint64_t *result)
 {
 	struct stack k = { .depth = 0 };
 

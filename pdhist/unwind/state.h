@@ -51,7 +51,3 @@ static inline void state_set(struct state *s, unsigned number, uint64_t value)
 	s->registers[number] = value;
 	s->valid |= 1U << number;
 }
-
-/* Run a DWARF expression.  False if it needs what the sample does not have. */
-bool state_evaluate(struct state *s, const struct operation *ops, size_t count, uint64_t cfa,
-		    uint64_t *result);

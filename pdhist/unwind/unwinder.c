@@ -5,6 +5,7 @@
 
 #include "common/base/message.h"
 #include "pdhist/symbol/dwarf.h"
+#include "pdhist/unwind/expression.h"
 #include "pdhist/unwind/go_frames.h"
 
 enum { RULES_MAX = 250000, READ_AHEAD = 1536 };
@@ -62,6 +63,8 @@ static const struct rule *rule_at(struct unwinder *u, struct dso *dso, uint64_t 
 
 	placed->rule.known =
 	    go_rule(b, address, u->arch, &u->rules, &placed->rule) ||
+	    eh_frame_rule(binary_eh_frame(b), address, u->arch->nr_registers, &u->rules,
+			  &placed->rule) ||
 	    dwarf_rule(u->resolver, dso, address, u->arch->nr_registers, &u->rules, &placed->rule);
 	return &placed->rule;
 }
@@ -77,7 +80,8 @@ static inline bool recover(const struct unwinder *u, struct state *s, const stru
 		*value += (uint64_t)how->offset;
 		return ok;
 	}
-	return state_evaluate(s, u->rules.operations.items + how->offset, how->count, cfa, value) &&
+	return expression_evaluate(s, u->rules.operations.items + how->offset, how->count, cfa,
+				   value) &&
 	       (how->kind == RECOVER_EXPRESSION || state_read(s, *value, value));
 }
 

@@ -84,7 +84,7 @@ class Table {
 	/** @param {Column} column @param {number} row */
 	makeCell(column, row) {
 		const text = column.text(row);
-		const cell = element("div", column.amount ? "amount" : "", column.brief?.(row) || text);
+		const cell = element("div", column.amount ? "amount" : "", column.brief && column.brief(row) || text);
 		cell.setAttribute("role", "gridcell");
 		if (column.bar)
 			cell.style.setProperty("--bar", `${100 * column.bar(row)}%`);

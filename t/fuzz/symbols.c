@@ -43,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	b->map_fd = fuzz_file(data, size);
 	if (elf_file_open(&b->code, b->map_fd, "input")) {
 		binary_add_segments(b);
-		elf_symbols_add(&b->symtab, &b->code);
+		elf_symbols_add(b, &b->code);
 		elf_symbols_add_stubs(b);
 		pd_build_id_of_elf(b->map_fd);
 		walk_entries(b);

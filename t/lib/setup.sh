@@ -10,7 +10,7 @@ packages() {
 		echo libbsd-dev libmd-dev libelf-dev libzstd-dev
 		# Each of these adds a feature.
 		echo libdw-dev libiberty-dev libtraceevent-dev liblzma-dev zlib1g-dev
-		echo libdebuginfod-dev libncurses-dev
+		echo libdeflate-dev libdebuginfod-dev libncurses-dev
 		;;
 	test)
 		echo sharness python3 binutils g++ lld dwz zstd xz-utils time tmux parallel golang-go

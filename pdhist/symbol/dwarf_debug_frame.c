@@ -1,4 +1,4 @@
-/* libdw interprets the call frame information; this boils its answer down to a rule. */
+/* libdw interprets .debug_frame, which few binaries need; this boils its answer down to a rule. */
 #include <stdlib.h>
 
 #include "pdhist/symbol/dwarf_info.h"
@@ -72,14 +72,11 @@ static bool compile(Dwarf_Frame *frame, unsigned nr_registers, struct rules *rul
 bool dwarf_rule(struct resolver *r, struct dso *dso, uint64_t address, unsigned nr_registers,
 		struct rules *rules, struct rule *rule)
 {
-	Dwarf_CFI *cfi = dwarf_info_of(r, dso)->eh_frame;
+	Dwarf_CFI *cfi = dwarf_info_debug_frame(r, dso);
 	Dwarf_Frame *frame = NULL;
 
-	if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0) {
-		cfi = dwarf_info_debug_frame(r, dso);
-		if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
-			return false;
-	}
+	if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
+		return false;
 
 	bool ok = compile(frame, nr_registers, rules, rule);
 

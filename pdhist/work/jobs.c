@@ -1,0 +1,124 @@
+#include "pdhist/work/jobs.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+
+enum { WORKERS_MAX = 8, STACK_SIZE = 1 << 20 };
+
+struct pool {
+	pthread_mutex_t lock;
+	pthread_cond_t queued, done;
+	TAILQ_HEAD(, job) queue;
+	int workers, workers_max; /* the latter is -1 until it is known */
+	int unfinished;		  /* jobs */
+};
+
+static struct pool *lock_pool(void)
+{
+	static struct pool pool = { .lock = PTHREAD_MUTEX_INITIALIZER,
+				    .queued = PTHREAD_COND_INITIALIZER,
+				    .done = PTHREAD_COND_INITIALIZER,
+				    .queue = TAILQ_HEAD_INITIALIZER(pool.queue),
+				    .workers_max = -1 };
+
+	pthread_mutex_lock(&pool.lock);
+	return &pool;
+}
+
+/* The lock is held before and after. */
+static void run_queued(struct pool *pool, struct job *job)
+{
+	TAILQ_REMOVE(&pool->queue, job, link);
+	job->state = JOB_RUNNING;
+	pthread_mutex_unlock(&pool->lock);
+	job->run(job->context);
+	pthread_mutex_lock(&pool->lock);
+	job->state = JOB_IDLE;
+	pool->unfinished--;
+	pthread_cond_broadcast(&pool->done);
+}
+
+static void *work(void *unused)
+{
+	for (struct pool *pool = lock_pool();;) {
+		if (TAILQ_EMPTY(&pool->queue))
+			pthread_cond_wait(&pool->queued, &pool->lock);
+		else
+			run_queued(pool, TAILQ_FIRST(&pool->queue));
+	}
+	return unused;
+}
+
+static bool start_thread(pthread_t *thread, size_t stack, void *(*run)(void *), void *context)
+{
+	pthread_attr_t attr;
+
+	pthread_attr_init(&attr);
+
+	bool ok = pthread_attr_setstacksize(&attr, stack) == 0 &&
+		  pthread_create(thread, &attr, run, context) == 0;
+
+	pthread_attr_destroy(&attr);
+	return ok;
+}
+
+/* As many as there are CPUs, so that one long job does not hold up the short ones. */
+static int count_workers(void)
+{
+	cpu_set_t cpus;
+	int count = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : WORKERS_MAX;
+
+	return count < 2 ? 0 : count < WORKERS_MAX ? count : WORKERS_MAX;
+}
+
+static void add_worker(struct pool *pool)
+{
+	sigset_t all, old;
+	pthread_t thread;
+
+	sigfillset(&all); /* signals stay with the stage's own thread */
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	if (start_thread(&thread, STACK_SIZE, work, NULL) && pthread_detach(thread) == 0)
+		pool->workers++;
+	else
+		pool->workers_max = pool->workers;
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+}
+
+void job_start(struct job *job, void (*run)(void *context), void *context)
+{
+	struct pool *pool = lock_pool();
+
+	*job = (struct job){ .run = run, .context = context, .state = JOB_QUEUED };
+	TAILQ_INSERT_TAIL(&pool->queue, job, link);
+	if (pool->workers_max < 0)
+		pool->workers_max = count_workers();
+	if (++pool->unfinished > pool->workers && pool->workers < pool->workers_max)
+		add_worker(pool);
+	pthread_mutex_unlock(&pool->lock);
+	pthread_cond_signal(&pool->queued);
+}
+
+void job_finish(struct job *job)
+{
+	struct pool *pool = lock_pool();
+
+	if (job->state == JOB_QUEUED)
+		run_queued(pool, job);
+	while (job->state != JOB_IDLE)
+		pthread_cond_wait(&pool->done, &pool->lock);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+bool job_run_on_stack(size_t size, void *(*run)(void *context), void *context)
+{
+	pthread_t thread;
+
+	return start_thread(&thread, size, run, context) && pthread_join(thread, NULL) == 0;
+}
+
+bool jobs_run_aside(void)
+{
+	return count_workers() > 0;
+}
