@@ -15,7 +15,7 @@ counting = files(
   'symbol/kallsyms.c', 'symbol/kernel.c', 'symbol/locate.c', 'symbol/perf_map.c',
   'symbol/resolver.c', 'symbol/section.c', 'symbol/symtab.c', 'symbol/unpack.c',
   'unwind/arch.c', 'unwind/eh_frame.c', 'unwind/expression.c', 'unwind/instructions.c',
-  'unwind/unwinder.c', 'symbol/live_kallsyms.c',
+  'unwind/quick_walk.c', 'unwind/unwinder.c', 'symbol/live_kallsyms.c',
   'work/jobs.c',
   libdeflate.found() ? 'symbol/inflate_deflate.c' : 'symbol/inflate_none.c',
   libiberty.found() ? 'symbol/demangle_iberty.c' : 'symbol/demangle_none.c',

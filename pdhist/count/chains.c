@@ -144,10 +144,15 @@ static void mark_places(struct chains *k)
  */
 static uint32_t name_callers(struct chains *k, struct walk *w)
 {
+	const struct map *map = space_no_map();
+	const struct space *space = NULL;
 	struct stack_frame frame;
 
-	for (k->places.count = 0; k->places.count + 1 < k->max_depth && next_frame(w, &frame);)
-		*PD_PUSH(k->places) = place_of(k, frame);
+	for (k->places.count = 0; k->places.count + 1 < k->max_depth && next_frame(w, &frame);) {
+		if (frame.address - map->start >= map->size || frame.space != space)
+			map = namer_map(k->namer, space = frame.space, frame.address);
+		*PD_PUSH(k->places) = namer_place_in(k->namer, map, frame.address);
+	}
 	mark_places(k);
 
 	struct callers_slot *marks = k->marks.items;

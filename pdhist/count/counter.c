@@ -200,12 +200,22 @@ void counter_add_sample(struct counter *c, const struct pd_span *span, const uns
 
 void counter_add(struct counter *c, const struct pd_span *span)
 {
-	if (fast_path_takes(c, span->event))
+	if (fast_path_takes(c, span->event)) {
 		fast_path_add(c, span);
-	else
-		for (const unsigned char *p = span->first.data; p < span->end;
-		     p += pd_load16(p + 6))
-			counter_add_sample(c, span, p);
+		return;
+	}
+
+	struct unwinder *unwinder = &c->chains.unwinder;
+	bool ahead = c->plan.flags & PD_HIST_STACKS && !(c->plan.steps & STEP_TIME_FILTER) &&
+		     span->event->attr.sample_type & PERF_SAMPLE_STACK_USER;
+
+	for (const unsigned char *p = span->first.data, *walked = p; p < span->end;
+	     p += pd_load16(p + 6)) {
+		if (ahead && p == walked)
+			walked = unwinder_look_ahead(unwinder, span, p, c->chains.max_depth);
+		counter_add_sample(c, span, p);
+	}
+	unwinder_drop_ahead(unwinder);
 }
 
 bool counter_add_reading(struct counter *c, const struct pd_record *rec)

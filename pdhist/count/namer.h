@@ -60,15 +60,27 @@ bool namer_finish(struct namer *namer);
 
 void namer_forget(struct namer *namer); /* all that it has put in the histogram */
 
-static inline struct place namer_place(struct namer *namer, const struct space *space,
-				       uint64_t address)
+static inline const struct map *namer_map(struct namer *namer, const struct space *space,
+					  uint64_t address)
 {
 	const struct map *map = space_find(space, address);
 
-	if (!map->dso && space == namer->resolver.machine->kernel)
-		map = resolver_find_listed(&namer->resolver, address);
+	return !map->dso && space == namer->resolver.machine->kernel
+		   ? resolver_find_listed(&namer->resolver, address)
+		   : map;
+}
+
+static inline struct place namer_place_in(const struct namer *namer, const struct map *map,
+					  uint64_t address)
+{
 	return (struct place){ .dso = map->dso,
 			       .offset = (address + map->delta) & namer->offset_mask };
+}
+
+static inline struct place namer_place(struct namer *namer, const struct space *space,
+				       uint64_t address)
+{
+	return namer_place_in(namer, namer_map(namer, space, address), address);
 }
 
 static inline uint32_t place_tag(struct place place)

@@ -267,15 +267,13 @@ static size_t count_below(const struct eh_frame *eh, uint64_t address)
 {
 	size_t low = 0;
 
-	for (size_t high = eh->index.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (start_of(eh, middle) <= address)
-			low = middle + 1;
-		else
-			high = middle;
+	for (size_t count = eh->index.count; count > 1; count -= count / 2) {
+		/* Either way on is fetched, as a large index is mostly out of the cache. */
+		__builtin_prefetch(&eh->index.items[low + count / 4]);
+		__builtin_prefetch(&eh->index.items[low + count / 2 + count / 4]);
+		low += start_of(eh, low + count / 2) <= address ? count / 2 : 0;
 	}
-	return low;
+	return low + (start_of(eh, low) <= address);
 }
 
 static void report_damage(struct eh_frame *eh, uint64_t entry)

@@ -4,14 +4,14 @@
 #include <stdlib.h>
 
 #include "common/base/message.h"
-#include "pdhist/symbol/dwarf.h"
 #include "pdhist/unwind/expression.h"
-#include "pdhist/unwind/go_frames.h"
+#include "pdhist/unwind/find_rule.h"
 
 enum { RULES_MAX = 250000, READ_AHEAD = 1536 };
 
 void unwinder_forget(struct unwinder *u)
 {
+	quick_walker_forget(&u->quick);
 	free(u->placed);
 	u->placed = NULL;
 	u->nr_slots = u->used = u->rules.recoveries.count = u->rules.operations.count = 0;
@@ -55,17 +55,7 @@ static const struct rule *rule_at(struct unwinder *u, struct dso *dso, uint64_t 
 		return &placed->rule;
 	u->used++;
 	*placed = (struct placed_rule){ .dso = dso, .offset = offset };
-	if (dso->kind != DSO_FILE)
-		return &placed->rule;
-
-	struct binary *b = resolver_binary(u->resolver, dso);
-	uint64_t address = binary_address(b, offset);
-
-	placed->rule.known =
-	    go_rule(b, address, u->arch, &u->rules, &placed->rule) ||
-	    eh_frame_rule(binary_eh_frame(b), address, u->arch->nr_registers, &u->rules,
-			  &placed->rule) ||
-	    dwarf_rule(u->resolver, dso, address, u->arch->nr_registers, &u->rules, &placed->rule);
+	placed->rule.known = find_rule(u->resolver, dso, offset, u->arch, &u->rules, &placed->rule);
 	return &placed->rule;
 }
 
@@ -254,7 +244,9 @@ static bool step(struct unwinder *u, struct state *s, const struct space *space,
 		*exact = false;
 		strip_pc(u, s, space);
 		ok = ok && space_find(space, s->pc)->dso;
-		s->cut &= s->dump.count == u->dump_size; /* else it was hardly a frame pointer */
+		/* Only past a full dump was it likely a frame pointer.  The record takes a little.
+		 */
+		s->cut &= s->dump.count >= u->dump_size - u->dump_size / 32;
 	}
 	u->callee = address;
 	/* A handler may run on another stack; otherwise each step must make progress. */
@@ -319,10 +311,8 @@ static bool begin(struct unwinder *u, const struct pd_event *event, const struct
 	uint64_t mask = event->attr.sample_regs_user, value;
 
 	choose_arch(u, sample);
-	if (!u->arch) {
-		u->unsupported++;
+	if (!u->arch)
 		return false;
-	}
 	*s = (struct state){ .dump = sample->stack,
 			     .word_size = u->arch->word_size,
 			     .foreign = u->resolver->meta->foreign_payloads };
@@ -351,15 +341,52 @@ static bool put_callers_beyond(struct unwinder *u, const struct pd_event *event,
 	return callers.count;
 }
 
+const unsigned char *unwinder_look_ahead(struct unwinder *u, const struct pd_span *span,
+					 const unsigned char *from, size_t max)
+{
+	const struct arch *arch = NULL;
+	struct pd_sample sample;
+	struct state s;
+
+	u->quick.nr_lanes = 0;
+	for (size_t n = 0; n < QUICK_LANES && from < span->end; n++, from += pd_load16(from + 6)) {
+		struct pd_record rec = pd_record_at(from);
+
+		if (!pd_parse_sample(span->event, &rec, &sample) || !sample.user_regs.abi ||
+		    !begin(u, span->event, &sample, &s))
+			continue;
+		arch = u->arch->walks_quickly ? u->arch : arch;
+		quick_walker_add(&u->quick, u->arch, &s,
+				 threads_get(&u->resolver->machine->threads, sample.pid, sample.tid)
+				     ->process->space);
+	}
+	if (u->quick.nr_lanes)
+		quick_walker_run(&u->quick, u->resolver, arch, max);
+	return from;
+}
+
+void unwinder_drop_ahead(struct unwinder *u)
+{
+	u->quick.nr_lanes = 0;
+}
+
 enum cut unwinder_walk(struct unwinder *u, const struct pd_event *event,
 		       const struct pd_sample *sample, const struct space *space, size_t max,
 		       struct pd_buffer *words)
 {
 	struct state s;
 	bool exact = true;
+	const struct quick_lane *lane = quick_walker_find(&u->quick, sample->stack.data);
 
-	if (!sample->user_regs.abi || !begin(u, event, sample, &s))
+	if (lane && lane->result != QUICK_UNFIT) {
+		pd_put(words, lane->words.data, lane->words.size);
+		return lane->result == QUICK_CUT ? CUT_BY_SIZE : CUT_NOT;
+	}
+	if (!sample->user_regs.abi || !begin(u, event, sample, &s)) {
+		u->unsupported += sample->user_regs.abi && !u->arch;
 		return CUT_NOT;
+	}
+
 	u->map = space_no_map();
 	u->dump_size = event->attr.sample_stack_user;
 	for (size_t depth = 1, fetched = 0;; depth++) {

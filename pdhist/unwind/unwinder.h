@@ -1,8 +1,8 @@
 /* From a sample's registers and stack dump to a call chain, as the kernel would give it. */
 #pragma once
 
-#include "pdhist/symbol/resolver.h"
-#include "pdhist/unwind/arch.h"
+#include "common/stream/order.h"
+#include "pdhist/unwind/quick_walk.h"
 
 /* Why a stack lacks its outermost frames.  Rows have these numbers. */
 enum cut { CUT_NOT, CUT_BY_SIZE, CUT_AT_GOROUTINE };
@@ -17,6 +17,7 @@ struct unwinder { /* set resolver, and zero the rest */
 	struct resolver *resolver;
 	const struct arch *arch;
 	uint64_t abi; /* that arch is for */
+	struct quick_walker quick;
 	struct rules rules;
 	struct placed_rule *placed; /* a hash table; an empty slot has no dso */
 	size_t nr_slots, used;
@@ -26,7 +27,15 @@ struct unwinder { /* set resolver, and zero the rest */
 	uint64_t dump_size;
 };
 
-/* Append PERF_CONTEXT_USER and at most max addresses to words.  */
+/*
+ * Walk a few of a span's samples at once, for unwinder_walk() to hand over; returns where they end.
+ * Drop them before the span goes.
+ */
+const unsigned char *unwinder_look_ahead(struct unwinder *u, const struct pd_span *span,
+					 const unsigned char *from, size_t max);
+void unwinder_drop_ahead(struct unwinder *u);
+
+/* Append PERF_CONTEXT_USER and at most max addresses to words. */
 enum cut unwinder_walk(struct unwinder *u, const struct pd_event *event,
 		       const struct pd_sample *sample, const struct space *space, size_t max,
 		       struct pd_buffer *words);
