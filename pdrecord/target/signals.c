@@ -1,14 +1,15 @@
 #include "pdrecord/target/signals.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-/* A handler has no other way to tell.  Only it uses `milliseconds`. */
+/* A handler, on either thread, has no other way to tell.  Only it uses `milliseconds`. */
 static volatile struct {
-	sig_atomic_t signal, from_terminal, reader_gone, child;
+	atomic_int signal, from_terminal, reader_gone, child;
 	int64_t milliseconds;
 } first; /* NOLINT(cppcoreguidelines-avoid-non-const-global-variables) */
 
