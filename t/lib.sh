@@ -30,8 +30,9 @@ done
 # A sanitizer's report must not pass for one of our own exit statuses.
 ASAN_OPTIONS=halt_on_error=1:exitcode=99${ASAN_OPTIONS:+:$ASAN_OPTIONS}
 UBSAN_OPTIONS=halt_on_error=1:exitcode=99:print_stacktrace=1${UBSAN_OPTIONS:+:$UBSAN_OPTIONS}
+TSAN_OPTIONS=halt_on_error=1:exitcode=99${TSAN_OPTIONS:+:$TSAN_OPTIONS}
 PYTHON=$(python3 -c 'import sys; print(sys.executable)') # a shim may need the real HOME
-export TESTS FIXTURES PD_BUILD PATH ASAN_OPTIONS UBSAN_OPTIONS PYTHON
+export TESTS FIXTURES PD_BUILD PATH ASAN_OPTIONS UBSAN_OPTIONS TSAN_OPTIONS PYTHON
 export DEBUGINFOD_URLS='' PYTHONDONTWRITEBYTECODE=1 SHARNESS_TEST_DIRECTORY="$TESTS"
 unset PERF_BUILDID_DIR XDG_CACHE_HOME
 
