@@ -3,8 +3,8 @@ test_description='pdhist: leaves, signed addresses and SVE frames on arm64'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-if ! built_with libdw || ! command -v clang >/dev/null || ! command -v ld.lld >/dev/null; then
-	skip_all='needs libdw, clang and lld'
+if ! command -v clang >/dev/null || ! command -v ld.lld >/dev/null; then
+	skip_all='needs clang and lld'
 	test_done
 fi
 

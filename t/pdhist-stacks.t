@@ -133,7 +133,7 @@ signalled() {
 	EOF
 }
 
-test_expect_success LIBDW,X86_64 'x86-64 unwinds through a signal frame and a realigned stack' '
+test_expect_success X86_64 'x86-64 unwinds through a signal frame and a realigned stack' '
 	given signalled &&
 	folded --sort sym <in.pipe >actual && grep "main;aligned;trap;[^;]*;handler 1" actual
 '

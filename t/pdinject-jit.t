@@ -90,7 +90,7 @@ test_expect_success 'another clock is refused, with the cure' '
 	test_expect_code 1 pdinject -j <raw.pipe >out.pipe 2>err && grep -e "-k mono" err
 '
 
-test_expect_success LIBDW 'its unwinding data is used' '
+test_expect_success 'its unwinding data is used' '
 	program app caller && synthesize <<-\EOF &&
 	from rich import *
 	s = RichStream(REGS_AND_STACK, registers=0x180)

@@ -3,7 +3,6 @@ test_description='pdrecord: large stack dumps, cut to what is used'
 . "$(dirname "$0")/lib.sh"
 . "$TESTS/lib/live.sh"
 
-built_with libdw && test_set_prereq LIBDW
 [ "$(uname -m)" = x86_64 ] && test_set_prereq X86_64
 
 # deep: a program that spins under so many frames of 1K, in a thread if it has a second argument.
@@ -61,7 +60,7 @@ test_expect_success PERF 'perf unwinds a cut dump to the first frame, in any thr
 	pdrecord --call-graph dwarf -o file -- ./deep 40 && perf_reaches _start &&
 	pdrecord --call-graph dwarf -o file -- ./deep 40 thread && perf_reaches in_thread
 '
-test_expect_success LIBDW 'so does pdhist' '
+test_expect_success 'so does pdhist' '
 	given deep && pdrecord --call-graph dwarf -- sh -c "./deep 40; ./deep 40 thread" >stream &&
 	folded <stream >stacks && grep ";hot" stacks >hot &&
 	grep "^deep;_start;.*;main;" hot && grep ";in_thread;" hot &&

@@ -4,7 +4,7 @@ export RUSTUP_HOME="${RUSTUP_HOME:-$HOME/.rustup}" # the tests have another HOME
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-built_with libdw && test_set_prereq LIBDW
+built_with libiberty && test_set_prereq IBERTY
 for tool in go javac node rustc; do
 	command -v $tool >/dev/null && test_set_prereq "$(echo $tool | tr "[:lower:]" "[:upper:]")"
 done
@@ -25,7 +25,7 @@ first_pid() {
 	rows tgid -q -s tgid --no-stacks <in.pipe | head -1
 }
 
-test_expect_success SAMPLING,LIBDW 'C and C++' '
+test_expect_success SAMPLING,IBERTY 'C and C++' '
 	cat >app.cc <<-\EOF &&
 	volatile long sink;
 	[[gnu::noinline]] void inner() { for (long i = 0; i < 200000000; i++) sink = i; }
@@ -35,7 +35,7 @@ test_expect_success SAMPLING,LIBDW 'C and C++' '
 	g++ -O2 -o app app.cc && follow "C and C++" "main;outer;inner"
 '
 
-test_expect_success SAMPLING,LIBDW,RUSTC 'Rust' '
+test_expect_success SAMPLING,IBERTY,RUSTC 'Rust' '
 	cat >app.rs <<-\EOF &&
 	use std::hint::black_box;
 	#[inline(never)] fn inner() { for i in 0..200_000_000u64 { black_box(i); } }
@@ -81,7 +81,7 @@ test_expect_success SAMPLING,NODE 'Node' '
 	follow Node "outer.*;.*spin"
 '
 
-test_expect_success SAMPLING,LIBDW,NEW_PYTHON 'Python' '
+test_expect_success SAMPLING,NEW_PYTHON 'Python' '
 	cat >app.py <<-\EOF &&
 	def spin():
 	    for i in range(9_000_000):

@@ -129,6 +129,12 @@ def symbols() -> Iterator[bytes]:
     yield "7000 100 old\n0x7010 20 new\n".encode("utf-16")
     for path in (Path(__file__).parent.parent / "fixtures/unwind").glob("*.elf"):
         yield path.read_bytes()
+    with tempfile.TemporaryDirectory() as folder:
+        for index in "--eh-frame-hdr", "--no-eh-frame-hdr":
+            subprocess.run(["clang", "--target=x86_64-linux-gnu", "-nostdlib", "-static", "-fuse-ld=lld",
+                            f"-Wl,{index}", "-DTABLE=.eh_frame", "-DVAST=400", "-o", f"{folder}/seed",
+                            Path(__file__).parent.parent / "fixtures/unwind/frames.S"], check=True)
+            yield Path(folder, "seed").read_bytes()
 
 
 for fixture in (Path(__file__).parent.parent / "fixtures").glob("*.pipe"):

@@ -5,6 +5,7 @@
 #include "pdhist/symbol/elf_symbols.h"
 #include "pdhist/symbol/kallsyms.h"
 #include "pdhist/symbol/perf_map.h"
+#include "pdhist/unwind/expression.h"
 #include "t/fuzz/fuzz.h"
 
 static void look_up_all(struct symtab *tab)
@@ -20,6 +21,43 @@ static void look_up_all(struct symtab *tab)
 	}
 }
 
+/* Follow it in a frame whose registers all point into its stack. */
+static void recover(const struct rules *rules, struct recovery how)
+{
+	static const unsigned char stack[256];
+	struct state s = { .dump = { .data = stack, .count = sizeof(stack) }, .word_size = 8 };
+	uint64_t value;
+
+	if (how.kind != RECOVER_EXPRESSION && how.kind != RECOVER_AT_EXPRESSION)
+		return;
+	if (how.offset < 0 || (size_t)how.offset + how.count > rules->operations.count)
+		abort();
+	for (unsigned n = 0; n < REGISTERS_MAX; n++)
+		state_set(&s, n, 64 + n);
+	if (how.count)
+		expression_evaluate(&s, rules->operations.items + how.offset, how.count, 128,
+				    &value);
+}
+
+static void try_rule(struct eh_frame *eh, uint64_t address, unsigned nr_registers)
+{
+	struct rules rules = { 0 };
+	struct rule rule;
+
+	if (eh_frame_rule(eh, address, nr_registers, &rules, &rule)) {
+		if (rule.link >= nr_registers || rule.first + rule.count > rules.recoveries.count)
+			abort();
+		recover(&rules, rule.cfa);
+		for (size_t n = rule.first; n < rule.first + rule.count; n++) {
+			if (rules.recoveries.items[n].target >= nr_registers)
+				abort();
+			recover(&rules, rules.recoveries.items[n]);
+		}
+	}
+	free(rules.recoveries.items);
+	free(rules.operations.items);
+}
+
 static void walk_entries(struct binary *b)
 {
 	uint64_t address = 0;
@@ -30,6 +68,10 @@ static void walk_entries(struct binary *b)
 
 		if (address < extent.first || address > extent.last)
 			abort();
+		try_rule(b->eh_frame, extent.first, REGISTERS_MAX);
+		try_rule(b->eh_frame, extent.first + (extent.last - extent.first) / 2,
+			 REGISTERS_MAX / 2 + 1);
+		try_rule(b->eh_frame, extent.last, REGISTERS_MAX);
 		if (!(address = extent.last + 1))
 			return;
 	}

@@ -1,0 +1,69 @@
+#!/bin/sh
+test_description='pdhist: the same unwind entries, in .eh_frame and in .debug_frame'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+if [ "$(uname -m)" != x86_64 ]; then
+	skip_all='needs an assembler for x86-64'
+	test_done
+fi
+built_with libdw && test_set_prereq LIBDW
+
+# frames TABLE: app, whose only entries are in that section.
+frames() {
+	gcc -nostdlib -static -DTABLE="$1" -DVAST=70000 -o app "$FIXTURES/unwind/frames.S" &&
+		readelf -SW app | grep -oE '\.(eh|debug)_frame ' >tables && lines_are tables "$1 "
+}
+
+# unwinds TABLE EXPECTED CALLS: the calls are to dump(), whose stack maps offsets to words.
+# No frame pointer leads anywhere, so only the entries can give the answer.
+unwinds() {
+	given frames "$1" && synthesize "$3" <<-\EOF && folded --sort sym <in.pipe >actual && lines_are actual "$2"
+		import functools, sys
+		from rich import *
+		BX, BP, STACK_POINTER, PC, SP = 1, 6, 7, 8, 0x7F00_0000_1000
+		s = RichStream(REGS_AND_STACK, registers=1 << BX | 1 << BP | 1 << STACK_POINTER | 1 << PC)
+		at = functools.cache(s.load(1, "app").__getitem__)
+		root = at("_start") + 4
+
+		def dump(pc, stack, bx=0, bp=0):
+		    data = b"".join(pack("Q", stack.get(offset, 0)) for offset in range(0, 512, 8))
+		    s.rich_sample(1, 1, pc, pack("5Q", 2, bx, bp, SP, pc) + pack("Q1024sQ", 1024, data, 512))
+
+		exec(sys.argv[1])
+		s.save()
+	EOF
+}
+
+epilogues='
+for start, size, saved in (0, 8, 0), (8, 32, 1), (16, 16, 1), (24, 8, 0), (32, 16, 1), (40, 32, 1):
+    for offset in start, start + 7:
+        dump(at("epilogues") + offset, {size - 16: SP + 64, size - 8: at("by_rbx") + 4, 72: root},
+             bx=0 if saved else SP + 64)'
+realigned='
+dump(at("by_rbx"), {8: at("realigned") + 4, 32: SP + 128, 120: root}, bx=SP)'
+signal='
+dump(at("realigned"), {32: SP + 128, 40: root, 120: at("trampoline") + 4,
+                       136: at("interrupted"), 144: SP + 256}, bp=SP + 40)'
+vast='
+for offset, size in (99, 8), (100, 16), (399, 16), (400, 32), (65936, 32), (70399, 32), (70400, 48):
+    dump(at("vast") + offset, {size - 8: root})'
+
+for table in .eh_frame .debug_frame; do
+	needs=
+	[ $table = .eh_frame ] || needs=LIBDW
+	test_expect_success "$needs" "$table: remembered states come back, in order" '
+		unwinds $table "_start;by_rbx;epilogues 12" "$epilogues"
+	'
+	test_expect_success "$needs" "$table: a realigned stack is left by an expression" '
+		unwinds $table "_start;realigned;by_rbx 1" "$realigned"
+	'
+	test_expect_success "$needs" "$table: a signal may come at the first byte of a function" '
+		unwinds $table "_start;interrupted;trampoline;realigned 1" "$signal"
+	'
+	test_expect_success "$needs" "$table: rows change at the right byte, also beyond 64 KB" '
+		unwinds $table "_start;vast 7" "$vast"
+	'
+done
+
+test_done
