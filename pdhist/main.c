@@ -5,6 +5,7 @@
 #include "pdhist/input/prefault.h"
 #include "pdhist/input/recording.h"
 #include "pdhist/output/maps.h"
+#include "pdhist/output/tasks.h"
 
 static struct pd_reader *open_input(struct options *opt, size_t n)
 {
@@ -36,7 +37,7 @@ static bool count(struct options *opt)
 	return pd_writer_close(report.out) == EXIT_SUCCESS;
 }
 
-static bool list_maps(struct options *opt)
+static bool list(struct options *opt)
 {
 	struct pd_output output = pd_output_open(opt->common.output, 0666);
 	struct pd_buffer text = { 0 };
@@ -49,7 +50,7 @@ static bool list_maps(struct options *opt)
 			pd_misuse("-o %s: that is the input; choose another name for the text",
 				  output.name);
 		do
-			maps_list(in, opt, &text);
+			(opt->maps ? maps_list : tasks_list)(in, opt, &text);
 		while (pd_reader_next(in));
 		whole &= pd_reader_close(in);
 	}
@@ -68,7 +69,7 @@ int main(int argc, char *argv[])
 	if (!opt.series) /* which may run for ever, and should give back what it frees */
 		pd_heap_prepare();
 
-	bool whole = opt.maps ? list_maps(&opt) : count(&opt);
+	bool whole = opt.maps || opt.tasks ? list(&opt) : count(&opt);
 
 	options_free(&opt);
 	return whole ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -25,6 +25,9 @@ enum {
 	OPTION_INTERVAL,
 	OPTION_SAMPLES,
 	OPTION_MAPS,
+	OPTION_SWITCHES,
+	OPTION_TASKS,
+	OPTION_WALL,
 };
 
 static const char usage[] = /* with a place for the keys */
@@ -32,8 +35,11 @@ static const char usage[] = /* with a place for the keys */
     "Count a recording's samples in named rows, or merge histograms, for pdprint to show.\n\n"
     "  -s, --sort KEYS      what tells rows apart (default: comm,dso,symbol); any of\n %s\n"
     "  -b, --branch-stack   count branches; --no-branch-stack counts samples\n"
+    "      --wall           add running and waiting into one event, after pdinject -s\n"
     "      --interval TIME  write a histogram for each TIME, such as 1s\n"
     "      --samples        write a named row for each sample\n"
+    "      --show-switch-events    and one for each switch\n"
+    "      --tasks          print the tree of processes, with their times\n"
     "      --maps           list the address spaces as text\n"
     "Stacks:\n"
     "  -g, --call-graph     insist on stacks; --no-stacks drops them\n"
@@ -93,6 +99,9 @@ static const struct option long_options[] = {
 	{ "interval", required_argument, NULL, OPTION_INTERVAL },
 	{ "samples", no_argument, NULL, OPTION_SAMPLES },
 	{ "maps", no_argument, NULL, OPTION_MAPS },
+	{ "tasks", no_argument, NULL, OPTION_TASKS },
+	{ "wall", no_argument, NULL, OPTION_WALL },
+	{ "show-switch-events", no_argument, NULL, OPTION_SWITCHES },
 	{ 0 },
 };
 
@@ -229,6 +238,12 @@ static bool take_mode(struct options *opt, int option)
 		opt->series |= PD_HIST_SAMPLES;
 	} else if (option == OPTION_MAPS) {
 		opt->maps = true;
+	} else if (option == OPTION_TASKS) {
+		opt->tasks = true;
+	} else if (option == OPTION_WALL) {
+		opt->wall = true;
+	} else if (option == OPTION_SWITCHES) {
+		opt->switches = true;
 	} else {
 		return false;
 	}
@@ -263,10 +278,21 @@ static void complete(struct options *opt)
 		pd_misuse("--children adds samples up, which --samples does not");
 	if (opt->branches == CHOICE_NO && opt->keys.mask & KEYS_BRANCH)
 		pd_misuse("--no-branch-stack: one of the keys counts branches");
-	if (opt->maps && (opt->keys.count || opt->series || opt->common.level ||
-			  filter_keys(&opt->filter) & ~(KEY(COMM) | KEY(TGID))))
-		pd_misuse("--maps prints text and counts nothing; of the filters it takes only -c "
-			  "and --pid");
+	if (opt->switches && (opt->series != PD_HIST_SAMPLES || opt->wall))
+		pd_misuse("--show-switch-events needs --samples, and does not go with --wall");
+	if (opt->wall && opt->branches == CHOICE_YES)
+		pd_misuse("--wall adds up time, not branches");
+	if (opt->wall)
+		opt->branches = CHOICE_NO;
+	if (opt->maps && opt->tasks)
+		pd_misuse("--maps and --tasks cannot be combined");
+	if ((opt->maps || opt->tasks) &&
+	    (opt->keys.count || opt->series || opt->common.level || opt->wall ||
+	     (opt->tasks && (opt->filter.times.flag || opt->filter.events.flag)) ||
+	     filter_keys(&opt->filter) & ~(KEY(COMM) | KEY(TGID))))
+		pd_misuse("%s prints text and counts nothing; of the filters it takes only -c and "
+			  "--pid",
+			  opt->maps ? "--maps" : "--tasks");
 	filter_prepare(&opt->filter);
 	if (!opt->symbols.cache)
 		opt->symbols.cache = pd_build_id_cache();

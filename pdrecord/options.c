@@ -21,6 +21,7 @@ enum {
 	OPTION_SAMPLE_CPU,
 	OPTION_STAT,
 	OPTION_SWITCH_EVENTS,
+	OPTION_CMDLINES,
 };
 
 static const char usage[] =
@@ -62,6 +63,7 @@ static const char usage[] =
     "      --sample-cpu        record each sample's CPU, as -a and -C do\n"
     "  -s, --thread-counts     record each thread's totals\n"
     "      --switch-events     record context switches\n"
+    "      --cmdlines          record command lines, for pdhist --tasks\n"
     "  -k, --clockid CLOCK     take times from mono, raw, real, boot or tai\n"
     "Output:\n"
     "  -m, --mmap-pages N[,M]  each CPU's buffer (default: 512K) and AUX buffer\n"
@@ -99,6 +101,7 @@ static const struct option long_options[] = {
 	{ "sample-cpu", no_argument, NULL, OPTION_SAMPLE_CPU },
 	{ "stat", no_argument, NULL, OPTION_STAT },
 	{ "switch-events", no_argument, NULL, OPTION_SWITCH_EVENTS },
+	{ "cmdlines", no_argument, NULL, OPTION_CMDLINES },
 	{ "thread-counts", no_argument, NULL, 's' },
 	{ "tid", required_argument, NULL, 't' },
 	{ "uid", required_argument, NULL, 'u' },
@@ -194,6 +197,9 @@ static bool take_sample_option(struct options *opt, int c)
 		break;
 	case OPTION_SAMPLE_CPU:
 		opt->sample_cpu = true;
+		break;
+	case OPTION_CMDLINES:
+		opt->cmdlines = true;
 		break;
 	case 's':
 		opt->thread_counts = true;

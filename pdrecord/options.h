@@ -33,7 +33,7 @@ struct options {
 	uint64_t frequency, period; /* at most one is not 0 */
 	struct call_graph call_graph;
 	uint64_t branches; /* PERF_SAMPLE_BRANCH_* */
-	bool sample_cpu, data, thread_counts, switch_events, use_clock;
+	bool sample_cpu, data, thread_counts, switch_events, use_clock, cmdlines;
 	int clock;
 
 	size_t ring_pages, aux_pages; /* powers of two; 0 for the default */

@@ -8,6 +8,7 @@
 #include "pdrecord/capture/sampler.h"
 #include "pdrecord/capture/stat.h"
 #include "pdrecord/describe/bpf.h"
+#include "pdrecord/describe/cmdlines.h"
 #include "pdrecord/describe/header.h"
 #include "pdrecord/describe/kernel.h"
 #include "pdrecord/describe/tasks.h"
@@ -16,7 +17,8 @@
 
 #define NEVER UINT64_MAX
 
-enum { ROUND = 100 * MILLISECOND }; /* the longest that a record waits in a ring */
+enum { ROUND = 100 * MILLISECOND };	  /* the longest that a record waits in a ring */
+enum { CMDLINE_ROUND = 2 * MILLISECOND }; /* the same, when a process must be caught alive */
 enum { CPU_CHECK = 1000 * MILLISECOND };
 
 struct session {
@@ -87,7 +89,11 @@ static void describe(struct session *s, const struct pmus *pmus)
 	if (!s->opt->delay)
 		begin(s);
 	if (!s->opt->stat) {
+		size_t start = s->records.size;
+
 		tasks_put(&s->records, s->target, s->events);
+		if (s->opt->cmdlines && s->target->kind != TARGET_COMMAND)
+			cmdlines_put(&s->records, start, s->records.size, NULL);
 		bpf_put(&s->records, s->events);
 	}
 	queue_push(s->queue, &s->records, 0);
@@ -128,7 +134,8 @@ static void check_cpus(struct session *s)
 /* True if it ended because the time was up. */
 static bool run(struct session *s)
 {
-	uint64_t round = earlier(ROUND, buffers_patience(&s->buffers, s->events));
+	uint64_t round = earlier(s->opt->cmdlines ? CMDLINE_ROUND : ROUND,
+				 buffers_patience(&s->buffers, s->events));
 
 	while (!is_over(s)) {
 		uint64_t time = now(), due = earlier(earlier(s->begin, s->tick), s->end);

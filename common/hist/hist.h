@@ -49,7 +49,7 @@ struct pd_node {
 	uint32_t caller, frame;
 };
 
-typedef uint32_t pd_field_TEXT, pd_field_VERDICT;
+typedef uint32_t pd_field_TEXT, pd_field_STATE, pd_field_VERDICT;
 typedef int32_t pd_field_NUMBER;
 #define PD_ROW_FIELD(id, name, alias, heading, type, bit) pd_field_##type name;
 

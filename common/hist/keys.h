@@ -27,19 +27,21 @@
 	PART(SYMBOL_TO, symbol_to, "sym_to", "Target Symbol", FUNCTION, frame)                     \
 	ROW(MISPREDICT, mispredict, "", "Branch Mispredicted", VERDICT, 12)                        \
 	ROW(HOST, host, "", "Host", TEXT, 13)                                                      \
-	PART(TIME, time, "", "Time", TIME, time)
+	PART(TIME, time, "", "Time", TIME, time)                                                   \
+	ROW(STATE, state, "", "State", STATE, 17)
 
 #define PD_KEY_SKIP(...)
 #define PD_KEY_NUMBER(id, ...) PD_KEY_##id,
 enum pd_key { PD_KEY_TABLE(PD_KEY_NUMBER, PD_KEY_NUMBER) PD_KEYS };
 
 enum pd_key_type {
-	PD_TYPE_TEXT, PD_TYPE_NUMBER, PD_TYPE_VERDICT, /* of ROW keys: a string, signed, or below */
+	PD_TYPE_TEXT, PD_TYPE_NUMBER, PD_TYPE_STATE, PD_TYPE_VERDICT, /* of ROW keys */
 	PD_TYPE_OBJECT, PD_TYPE_FUNCTION, PD_TYPE_ADDRESS, PD_TYPE_LINE, PD_TYPE_FILE, PD_TYPE_TIME,
 };
 /* clang-format on */
 
 enum pd_verdict_value { PD_VERDICT_UNKNOWN, PD_VERDICT_NO, PD_VERDICT_YES };
+enum pd_state { PD_RUNNING, PD_PREEMPTED, PD_WAITING }; /* rows have it, whatever their keys */
 
 extern const struct pd_key_info {
 	const char *name, *alias, *heading; /* the heading is perf report's */

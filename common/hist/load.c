@@ -8,8 +8,8 @@
 #define ROW(id, name, alias, heading, type, bit) [bit] = FIELD(pd_row, name, type),
 #define LAYOUT(...) { { __VA_ARGS__ }, PD_COUNT(((struct pd_field[]){ __VA_ARGS__ })) }
 
-/* What a field must be below.  The first three are the types of ROW keys. */
-enum limit { TEXT, NUMBER, VERDICT, KIND, MODE, OBJECT, FRAME, NODE, EVENT, LIMITS };
+/* What a field must be below.  The first four are the types of ROW keys. */
+enum limit { TEXT, NUMBER, STATE, VERDICT, KIND, MODE, OBJECT, FRAME, NODE, EVENT, LIMITS };
 
 const struct pd_wire pd_wire = {
 	.head = LAYOUT(FIELD(pd_hist, flags, NUMBER), FIELD(pd_hist, single_keys, NUMBER),
@@ -126,6 +126,7 @@ static size_t parse(const struct pd_hist_loader *loader, struct pd_hist *h)
 	const struct version *version = &versions[loader->version];
 	struct parser p = { .c = pd_cursor_of(loader->bytes.data, loader->bytes.size),
 			    .most = { [NUMBER] = UINT64_MAX,
+				      [STATE] = PD_WAITING,
 				      [VERDICT] = PD_VERDICT_YES,
 				      [KIND] = PD_OBJECT_JIT,
 				      [MODE] = PERF_RECORD_MISC_CPUMODE_MASK } };

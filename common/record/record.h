@@ -102,6 +102,7 @@ enum pd_update_kind {
 	PD_UPDATE_BEGIN,      /* the promise that a PD_UPDATE_END will come */
 	PD_UPDATE_END,	      /* its tag is a pd_ending */
 	PD_UPDATE_SIMPLEPERF, /* a piece of the body of its record whose type is the tag */
+	PD_UPDATE_CMDLINE,    /* of the process that is the tag, as of a time; see pd-stream(5) */
 };
 
 /* How much of what was recorded a stream holds.  A later one is worse. */
@@ -111,6 +112,9 @@ enum pd_ending {
 	PD_TRACE_SKIPPED,   /* likewise: a decoder has left out what it could not read */
 	PD_INCOMPLETE,	    /* a stage met damage or failed, which is damage in turn */
 };
+
+/* The event of waits.  A sample has the time of its end, and may have SWITCH_OUT_PREEMPT. */
+#define PD_OFF_CPU_EVENT "offcpu-time"
 
 enum { PD_MISC_BUILD_ID_SIZE = 1 << 15 }; /* in a BUILD_ID record: its size field is valid */
 

@@ -117,7 +117,7 @@ static void swap_event_update(struct pd_walk *w)
 	pd_walk(w, kind == PD_UPDATE_SCALE ? "88" : "8");
 	if (kind == PD_UPDATE_CPUS)
 		swap_cpu_map(w);
-	else if (kind >= PD_UPDATE_FEATURE && kind <= PD_UPDATE_SIMPLEPERF)
+	else if (kind >= PD_UPDATE_FEATURE && kind <= PD_UPDATE_CMDLINE)
 		pd_walk(w, kind == PD_UPDATE_IDS ? "422*" : "422");
 }
 

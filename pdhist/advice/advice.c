@@ -104,6 +104,9 @@ static void gather_stacks(struct advice *a, const struct pd_hist *h, const struc
 	    PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK;
 
 	for (const struct pd_row *row = h->rows.items; row < h->rows.items + h->rows.count; row++) {
+		if (!row->stack)
+			continue;
+
 		const struct pd_event *event = meta->events.items[row->event];
 		const struct perf_event_attr *attr = &event->attr;
 

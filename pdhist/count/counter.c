@@ -22,12 +22,13 @@ static void begin_hist(struct counter *c)
 void counter_add_row(struct counter *c, const struct pd_row *row)
 {
 	events_declare(&c->hist, &c->in->meta);
+	if (row->event != EVENT_SWITCH) {
+		struct pd_hist_event *event = &c->hist.events.items[row->event];
 
-	struct pd_hist_event *event = &c->hist.events.items[row->event];
-
-	event->all.samples += row->samples;
-	event->all.period += row->period;
-	event->kept = event->all;
+		event->all.samples += row->samples;
+		event->all.period += row->period;
+		event->kept = event->all;
+	}
 	if (!(c->plan.flags & PD_HIST_SAMPLES)) {
 		intern_row(&c->hist, row);
 		return;
@@ -172,12 +173,17 @@ static void add_sample(void *counter, const struct moment *moment)
 void counter_add_sample(struct counter *c, const struct pd_span *span, const unsigned char *sample)
 {
 	struct pd_record rec = pd_record_at(sample);
+	uint16_t mode = rec.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	bool waited = waits_are(&c->waits, &c->in->meta, span->event);
 	struct pd_sample s;
 
-	if (!pd_parse_sample(span->event, &rec, &s)) {
+	if (!pd_parse_sample(span->event, &rec, &s) ||
+	    (waited && s.raw.count > 4 && !waits_unpack(&c->waits, &c->in->meta, &s, &mode))) {
 		pd_reader_malformed(c->in, pd_chunk_offset(span->chunk, sample), &rec);
 		return;
 	}
+	if (waited && waits_time_is_made_up(s.time))
+		s.time = c->hist.end;
 	pd_readings_read(&c->readings, &c->in->meta, span->event, &s);
 	if (c->plan.steps & STEP_TIME_FILTER && !range_filter_passes(&c->opt->filter.times, s.time))
 		return;
@@ -186,7 +192,10 @@ void counter_add_sample(struct counter *c, const struct pd_span *span, const uns
 				 .sample = &s,
 				 .tgid = s.pid,
 				 .cpu = s.cpu,
-				 .mode = rec.misc & PERF_RECORD_MISC_CPUMODE_MASK,
+				 .mode = mode,
+				 .state = waited
+					      ? waits_state(rec.misc | PERF_RECORD_MISC_SWITCH_OUT)
+					      : PD_RUNNING,
 				 .time = c->opt->series ? advance(c, s.time) : 0,
 				 .rises = c->readings.rises.items,
 				 .nr_rises = c->readings.rises.count };
@@ -200,7 +209,7 @@ void counter_add_sample(struct counter *c, const struct pd_span *span, const uns
 
 void counter_add(struct counter *c, const struct pd_span *span)
 {
-	if (fast_path_takes(c, span->event)) {
+	if (fast_path_takes(c, span->event) && !waits_are(&c->waits, &c->in->meta, span->event)) {
 		fast_path_add(c, span);
 		return;
 	}
@@ -216,6 +225,31 @@ void counter_add(struct counter *c, const struct pd_span *span)
 		counter_add_sample(c, span, p);
 	}
 	unwinder_drop_ahead(unwinder);
+}
+
+bool counter_add_switch(struct counter *c, const struct pd_record *rec)
+{
+	const struct pd_event *event = pd_event_of(&c->in->meta, rec);
+	struct pd_sample s;
+
+	if (!pd_parse_trailer(event, rec, &s))
+		return false;
+	if (c->plan.steps & STEP_TIME_FILTER && !range_filter_passes(&c->opt->filter.times, s.time))
+		return true;
+
+	uint64_t time = advance(c, s.time);
+	struct pd_row row = row_keys_compute(
+	    c, &(struct moment){ .event = event,
+				 .tgid = s.pid,
+				 .cpu = s.cpu,
+				 .state = waits_state(rec->misc),
+				 .thread = threads_get(&c->machine->threads, s.pid, s.tid) });
+
+	row.time = time;
+	row.event = EVENT_SWITCH;
+	row.samples = 1;
+	counter_add_row(c, &row);
+	return true;
 }
 
 bool counter_add_reading(struct counter *c, const struct pd_record *rec)
@@ -284,6 +318,7 @@ void counter_finish(struct counter *c)
 		c->deliver(c->context, &c->hist, true);
 	}
 	pd_readings_free(&c->readings);
+	waits_free(&c->waits);
 	trace_free(c->tracer);
 	free(c);
 }

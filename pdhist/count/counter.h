@@ -8,6 +8,7 @@
 #include "pdhist/count/deferred.h"
 #include "pdhist/count/events.h"
 #include "pdhist/count/fast_path.h"
+#include "pdhist/count/waits.h"
 #include "pdhist/plan/plan.h"
 
 struct counter {
@@ -30,6 +31,7 @@ struct counter {
 	struct pd_readings readings; /* the last of each counter, for samples with running totals */
 	struct tracer *tracer;
 	struct advice advice;
+	struct waits waits;
 	uint64_t interval_start; /* 0 before the first sample */
 	size_t dsos_kept;	 /* by the last sweep */
 	bool delivered;
@@ -39,6 +41,7 @@ struct counter *counter_new(struct pd_reader *in, struct machine *machine, struc
 			    const struct plan *plan);
 void counter_add(struct counter *c, const struct pd_span *span);	  /* of samples */
 bool counter_add_reading(struct counter *c, const struct pd_record *rec); /* false if malformed */
+bool counter_add_switch(struct counter *c, const struct pd_record *rec);  /* likewise */
 void counter_flush(struct counter *c);	/* deliver the rows so far, as one of a series */
 void counter_finish(struct counter *c); /* deliver the rest, and free c */
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/record/event_name.h"
+#include "pdhist/count/waits.h"
 
 static void name_group(struct pd_hist *hist, const char *name, size_t first, size_t end)
 {
@@ -25,6 +26,22 @@ static void name_group(struct pd_hist *hist, const char *name, size_t first, siz
 	free(text.data);
 }
 
+static void describe_switches(struct pd_hist *hist)
+{
+	struct pd_hist_event event = { 0 };
+
+	for (size_t n = 0; hist->flags & PD_HIST_SAMPLES && n < hist->rows.count; n++) {
+		if (hist->rows.items[n].event == EVENT_SWITCH) {
+			hist->rows.items[n].event = (uint32_t)hist->events.count;
+			event.kept.samples = ++event.all.samples;
+		}
+	}
+	if (!event.all.samples)
+		return;
+	event.name = pd_hist_string(hist, "switch");
+	*PD_PUSH(hist->events) = event;
+}
+
 void events_describe(struct pd_hist *hist, const struct pd_meta *meta)
 {
 	struct pd_cursor c = pd_feature(meta, PD_FEATURE_GROUP_DESC);
@@ -36,7 +53,9 @@ void events_describe(struct pd_hist *hist, const struct pd_meta *meta)
 		char *name = pd_event_name(meta, meta->events.items[n]);
 
 		hist->events.items[n].name = pd_hist_string(hist, name);
-		if (attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK)
+		if ((attr->type == PERF_TYPE_SOFTWARE &&
+		     attr->config <= PERF_COUNT_SW_TASK_CLOCK) ||
+		    timing_of(name) == TIMING_OFF_CPU)
 			hist->events.items[n].unit = pd_hist_string(hist, "nanoseconds");
 		free(name);
 	}
@@ -49,4 +68,16 @@ void events_describe(struct pd_hist *hist, const struct pd_meta *meta)
 			done = end;
 		}
 	}
+	describe_switches(hist);
+}
+
+char *events_bare_name(const char *name)
+{
+	const char *slash = strchr(name, '/'), *colon = strrchr(name, ':');
+
+	if (slash)
+		return pd_format("%.*s", (int)strcspn(slash + 1, "/:,"), slash + 1);
+	if (colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")])
+		return pd_format("%.*s", (int)(colon - name), name);
+	return pd_strdup(name);
 }

@@ -4,6 +4,9 @@
 #include "common/hist/hist.h"
 #include "common/record/meta.h"
 
+/* What the rows of switch records have until events_describe(), which adds the event "switch". */
+#define EVENT_SWITCH UINT32_MAX
+
 static inline void events_declare(struct pd_hist *hist, const struct pd_meta *meta)
 {
 	while (hist->events.count < meta->events.count)
@@ -12,3 +15,6 @@ static inline void events_declare(struct pd_hist *hist, const struct pd_meta *me
 
 /* Give them their names, groups and units: last, since a stream may rename an event at any time. */
 void events_describe(struct pd_hist *hist, const struct pd_meta *meta);
+
+/* An event's name without its PMU and modifiers, for the caller to free. */
+char *events_bare_name(const char *name);

@@ -219,7 +219,7 @@ SPECIALISED void count_batch(struct counter *c, struct batch *batch, bool chains
 bool fast_path_takes(const struct counter *c, const struct pd_event *event)
 {
 	const uint32_t keys = KEY(COMM) | KEY(PID) | KEY(TGID) | KEY(CPU) | KEY(DSO) | KEY(SYMBOL) |
-			      KEY(ADDR) | KEY(SRCLINE) | KEY(SRCFILE);
+			      KEY(ADDR) | KEY(SRCLINE) | KEY(SRCFILE) | KEY(STATE);
 	const uint64_t fixed = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
 			       PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;

@@ -1,15 +1,17 @@
 /* A sample, with all that its meaning depends on, as things stood at its time. */
 #pragma once
 
+#include "common/hist/keys.h"
 #include "common/record/readings.h"
 #include "pdhist/model/threads.h"
 
 /* All of it is lent. */
 struct moment {
 	const struct pd_event *event;
-	const struct pd_sample *sample; /* NULL on the fast path */
+	const struct pd_sample *sample; /* NULL on the fast path, and for a switch */
 	int32_t tgid, cpu;
 	uint16_t mode;
+	enum pd_state state;
 	uint64_t time; /* that its rows have */
 	const struct thread *thread;
 	const struct pd_rise *rises;

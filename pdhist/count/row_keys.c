@@ -17,7 +17,7 @@ static uint32_t comm_of(struct counter *c, const struct moment *m)
 
 static uint32_t trace_of(struct counter *c, const struct moment *m)
 {
-	const char *text = m->event->attr.type == PERF_TYPE_TRACEPOINT
+	const char *text = m->sample && m->event->attr.type == PERF_TYPE_TRACEPOINT
 			       ? trace_text(&c->tracer, &c->in->meta, m->event, m->sample)
 			       : NULL;
 
@@ -27,6 +27,7 @@ static uint32_t trace_of(struct counter *c, const struct moment *m)
 #define pid_of(c, m) (m)->thread->tid
 #define tgid_of(c, m) (m)->tgid
 #define cpu_of(c, m) (m)->cpu
+#define state_of(c, m) (m)->state
 
 /* Merging works out the first two, and each branch has its own verdict. */
 #define parent_of(c, m) 0
@@ -38,7 +39,7 @@ struct pd_row row_keys_compute(struct counter *c, const struct moment *moment)
 	struct pd_row row = { 0 };
 
 #define COMPUTE(id, name, ...)                                                                     \
-	if (c->plan.counted.mask & KEY(id))                                                        \
+	if ((c->plan.counted.mask | KEY(STATE)) & KEY(id))                                         \
 		row.name = name##_of(c, moment);
 	PD_KEY_TABLE(COMPUTE, PD_KEY_SKIP)
 	return row;

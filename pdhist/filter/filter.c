@@ -4,6 +4,7 @@
 
 #include "common/base/message.h"
 #include "common/record/event_name.h"
+#include "pdhist/count/events.h"
 #include "pdhist/plan/keys.h"
 
 void filter_prepare(struct filter *f)
@@ -62,22 +63,10 @@ uint32_t filter_single_keys(const struct filter *f)
 	       (f->symbols.wanted.count == 1 ? KEY(SYMBOL) : 0);
 }
 
-/* An event's name without its PMU and modifiers, for the caller to free. */
-static char *bare_name(const char *name)
-{
-	const char *slash = strchr(name, '/'), *colon = strrchr(name, ':');
-
-	if (slash)
-		return pd_format("%.*s", (int)strcspn(slash + 1, "/:,"), slash + 1);
-	if (colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")])
-		return pd_format("%.*s", (int)(colon - name), name);
-	return pd_strdup(name);
-}
-
 /* "cycles" also stands for "cycles:u" and "cpu_core/cycles/P". */
 bool filter_passes_event(struct filter *f, const char *name)
 {
-	char *bare = bare_name(name);
+	char *bare = events_bare_name(name);
 	bool passes = name_filter_passes(&f->events, name, bare);
 
 	free(bare);

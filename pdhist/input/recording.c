@@ -17,6 +17,7 @@ struct recording {
 	struct counter *counter; /* from the first sample on */
 	struct pd_hist_loader loader;
 	bool held_histograms, has_cpumsf, has_other_aux, has_cpumsf_samples, has_samples;
+	bool has_switches;
 	struct pd_order *order;
 	struct pd_gaps gaps;
 	uint64_t lost_reported, throttles_reported, strays;
@@ -55,7 +56,10 @@ static struct counter *counter_of(struct recording *r)
 static void add_histogram(struct recording *r, struct pd_hist *hist)
 {
 	const struct options *opt = r->report->opt;
-	const char *flag = opt->filter.times.flag ? "--time" : opt->interval ? "--interval" : NULL;
+	const char *flag = opt->filter.times.flag ? "--time"
+			   : opt->interval	  ? "--interval"
+			   : opt->switches	  ? "--show-switch-events"
+						  : NULL;
 
 	if (flag)
 		pd_fail("%s: %s needs the recording, not its histogram", r->in->name, flag);
@@ -74,35 +78,6 @@ static void take_update(struct recording *r, const struct pd_record *rec)
 		add_histogram(r, &hist);
 }
 
-/* False if the record is malformed. */
-static bool take_record(struct recording *r, const struct pd_record *rec)
-{
-	struct pd_cursor body = pd_body(rec);
-
-	switch (r->report ? rec->type : 0) {
-	case PERF_RECORD_SAMPLE: /* the order queue found no event that it fits */
-		r->strays += !pd_event_of(&r->in->meta, rec);
-		return !pd_event_of(&r->in->meta, rec);
-	case PERF_RECORD_LOST:
-	case PERF_RECORD_LOST_SAMPLES:
-	case PERF_RECORD_THROTTLE:
-		return pd_gaps_add(&r->gaps, rec);
-	case PERF_RECORD_READ:
-		return r->in->meta.events.count && counter_add_reading(counter_of(r), rec);
-	case PD_RECORD_CALLCHAIN_DEFERRED:
-		return !r->counter || deferred_complete(&r->counter->deferred,
-							pd_event_of(&r->in->meta, rec), rec);
-	case PD_RECORD_EVENT_UPDATE:
-		take_update(r, rec);
-		return machine_apply(r->machine, rec);
-	case PD_RECORD_AUXTRACE_INFO:
-		*(pd_u32(&body) == PD_AUX_KIND_CPUMSF ? &r->has_cpumsf : &r->has_other_aux) = true;
-		return true;
-	default:
-		return machine_apply(r->machine, rec);
-	}
-}
-
 /* A share of the time is of what the header says, as in perf, or else of what the samples do. */
 static void anchor_times(struct recording *r)
 {
@@ -118,6 +93,42 @@ static void anchor_times(struct recording *r)
 
 	times->origin = stated ? first : seen.first_sample;
 	times->span = (stated ? last : seen.last_sample) - times->origin;
+}
+
+/* False if the record is malformed. */
+static bool take_record(struct recording *r, const struct pd_record *rec)
+{
+	struct pd_cursor body = pd_body(rec);
+
+	switch (r->report ? rec->type : 0) {
+	case PERF_RECORD_SAMPLE: /* the order queue found no event that it fits */
+		r->strays += !pd_event_of(&r->in->meta, rec);
+		return !pd_event_of(&r->in->meta, rec);
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+	case PERF_RECORD_THROTTLE:
+		return pd_gaps_add(&r->gaps, rec);
+	case PERF_RECORD_READ:
+		return r->in->meta.events.count && counter_add_reading(counter_of(r), rec);
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		r->has_switches = true;
+		if (!r->report->opt->switches || !r->in->meta.events.count)
+			return true;
+		anchor_times(r);
+		return counter_add_switch(counter_of(r), rec);
+	case PD_RECORD_CALLCHAIN_DEFERRED:
+		return !r->counter || deferred_complete(&r->counter->deferred,
+							pd_event_of(&r->in->meta, rec), rec);
+	case PD_RECORD_EVENT_UPDATE:
+		take_update(r, rec);
+		return machine_apply(r->machine, rec);
+	case PD_RECORD_AUXTRACE_INFO:
+		*(pd_u32(&body) == PD_AUX_KIND_CPUMSF ? &r->has_cpumsf : &r->has_other_aux) = true;
+		return true;
+	default:
+		return machine_apply(r->machine, rec);
+	}
 }
 
 static void take_span(struct recording *r, const struct pd_span *span)
@@ -170,6 +181,9 @@ static void report_gaps(const struct recording *r)
 	pd_gaps_warn(name, pd_gaps_lost(&r->gaps, &r->in->meta), r->gaps.throttles);
 	if (r->gaps.lost_records)
 		pd_warn("%s: the recorder's buffer was full; try a larger -m or a lower -F", name);
+	if (r->report->opt->switches && !r->has_switches && !r->held_histograms)
+		pd_warn("%s: --show-switch-events: there are none; record with --switch-events",
+			name);
 	if (strays)
 		pd_warn("%s: %" PRIu64 " samples belong to no declared event, and are not counted",
 			name, strays);

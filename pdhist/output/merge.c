@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/message.h"
+#include "pdhist/count/waits.h"
 #include "pdhist/output/intern.h"
 #include "pdhist/output/sieve.h"
 
@@ -19,13 +20,14 @@ struct merger {
 	struct sieve sieve;
 	uint32_t host;
 	uint32_t *strings, *objects, *frames, *nodes, *events;
+	bool *off_cpu;	 /* by event */
 	bool *addressed; /* by frame: its function's address is worth keeping */
 	PD_ARRAY(uint32_t) path;
 };
 
 uint32_t merge_known_keys(const struct pd_hist *from)
 {
-	uint32_t known = from->flags & PD_HIST_HOSTS ? 0 : KEY(HOST);
+	uint32_t known = KEY(STATE) | (from->flags & PD_HIST_HOSTS ? 0 : KEY(HOST));
 
 	for (size_t n = 0; n < from->nr_keys; n++)
 		known |= 1U << from->keys[n];
@@ -152,17 +154,32 @@ static uint32_t stack_of(struct merger *m, uint32_t n)
 	return node;
 }
 
+/* Under --wall: the first clock, the waits, and what is their sum already. */
+static bool is_wall_time(enum timing timing, bool *has_clock)
+{
+	bool second_clock = timing == TIMING_CLOCK && *has_clock;
+
+	*has_clock |= timing == TIMING_CLOCK;
+	return timing != TIMING_NONE && !second_clock;
+}
+
 static void match_events(struct merger *m)
 {
 	bool *taken = pd_alloc(m->to->events.count + m->from->events.count, sizeof(*taken));
+	bool wall = m->opt->wall, has_clock = false;
 
 	for (size_t n = 0; n < m->from->events.count; n++) {
 		const struct pd_hist_event *old = &m->from->events.items[n];
+		const char *text = pd_hist_text(m->from, old->name);
+		enum timing timing = timing_of(text);
+
 		m->events[n] = NO_EVENT;
-		if (!filter_passes_event(&m->opt->filter, pd_hist_text(m->from, old->name)))
+		m->off_cpu[n] = timing == TIMING_OFF_CPU;
+		if (!filter_passes_event(&m->opt->filter, text) ||
+		    (wall && !is_wall_time(timing, &has_clock)))
 			continue;
 
-		uint32_t name = string_of(m, old->name);
+		uint32_t name = pd_hist_string(m->to, wall ? WALL_EVENT : text);
 		uint32_t at = pd_hist_find_event(m->to, pd_hist_text(m->to, name), taken);
 
 		if (at == PD_EVENTS_MAX)
@@ -170,12 +187,12 @@ static void match_events(struct merger *m)
 				PD_EVENTS_MAX);
 		if (at == m->to->events.count)
 			*PD_PUSH(m->to->events) = (struct pd_hist_event){ .name = name };
-		taken[at] = true;
+		taken[at] = !wall;
 		m->events[n] = at;
 
 		struct pd_hist_event *event = &m->to->events.items[at];
 
-		event->group = old->group ? string_of(m, old->group) : event->group;
+		event->group = old->group && !wall ? string_of(m, old->group) : event->group;
 		event->unit = old->unit ? string_of(m, old->unit) : event->unit;
 		event->all.samples += old->all.samples;
 		event->all.period += old->all.period;
@@ -205,6 +222,8 @@ static struct pd_row translate(struct merger *m, const struct pd_row *old)
 		else if (pd_keys[key].type <= PD_TYPE_VERDICT)
 			PD_ROW_VALUE(&row, key) = PD_ROW_VALUE(old, key);
 	}
+	row.state = !old->state && m->off_cpu[old->event] ? PD_WAITING
+							  : old->state; /* version 1 has none */
 	row.host = row.host ? row.host : m->host;
 	return row;
 }
@@ -292,6 +311,7 @@ void merge(struct pd_hist *to, const struct pd_hist *from, const char *host, str
 	m.addressed = find_addressed(from);
 	m.nodes = pd_alloc(from->nodes.count, sizeof(uint32_t));
 	m.events = pd_alloc(from->events.count, sizeof(uint32_t));
+	m.off_cpu = pd_alloc(from->events.count, sizeof(bool));
 	match_events(&m);
 	add_totals(&m);
 	for (size_t n = 0; n < from->rows.count; n++)
@@ -303,5 +323,6 @@ void merge(struct pd_hist *to, const struct pd_hist *from, const char *host, str
 	free(m.addressed);
 	free(m.nodes);
 	free(m.events);
+	free(m.off_cpu);
 	free(m.path.items);
 }

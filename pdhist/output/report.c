@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "pdhist/count/waits.h"
 #include "pdhist/output/merge.h"
 #include "pdhist/output/save.h"
 #include "pdhist/plan/plan.h"
@@ -98,6 +99,25 @@ static void write_total(struct report *report)
 	report->begun = false;
 }
 
+static void check_wall(struct report *report, const char *name, const struct pd_hist *hist)
+{
+	unsigned has = 0;
+
+	for (size_t n = 0; n < hist->events.count; n++)
+		has |= 1U << timing_of(pd_hist_text(hist, hist->events.items[n].name));
+	if (has & 1U << TIMING_WALL || report->wall_warned)
+		return;
+	if (!(has & 1U << TIMING_OFF_CPU))
+		pd_warn("%s: --wall: it has no waits; record with --off-cpu, and put pdinject -s "
+			"before pdhist",
+			name);
+	if (!(has & 1U << TIMING_CLOCK))
+		pd_warn("%s: --wall: it has no clock, so the running time is missing; record with "
+			"-e cpu-clock",
+			name);
+	report->wall_warned = !(has & 1U << TIMING_OFF_CPU) || !(has & 1U << TIMING_CLOCK);
+}
+
 void report_add(struct report *report, const struct pd_reader *in, const struct pd_hist *hist)
 {
 	const char *host = pd_feature_text(&in->meta, PD_FEATURE_HOSTNAME);
@@ -105,6 +125,8 @@ void report_add(struct report *report, const struct pd_reader *in, const struct 
 	write_header(report, &in->meta);
 	if (!report->begun)
 		begin(report, hist);
+	if (report->opt->wall)
+		check_wall(report, in->name, hist);
 	if (fits(report, in->name, hist))
 		merge(&report->total, hist, host, report->opt);
 	else
@@ -122,7 +144,7 @@ void report_take(struct report *report, const struct pd_reader *in, struct pd_hi
 	const struct filter *filter = &report->opt->filter;
 
 	if (!report->begun && !report->opt->series && !filter_keys(filter) &&
-	    !filter->events.flag && hist->nr_keys == report->keys.count &&
+	    !filter->events.flag && !report->opt->wall && hist->nr_keys == report->keys.count &&
 	    !(report->keys.mask & (KEY(PARENT) | KEY(HOST)))) {
 		write_header(report, &in->meta);
 		report->total = *hist;

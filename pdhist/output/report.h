@@ -10,7 +10,7 @@ struct report { /* set opt and out, and zero the rest */
 	struct keys keys; /* none until the first input settles them */
 	char *host;	  /* of the header that was written; NULL until then */
 	struct pd_hist total;
-	bool begun, failed;
+	bool begun, failed, wall_warned;
 	bool incomplete; /* set it if an input was */
 };
 

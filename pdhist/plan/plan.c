@@ -2,6 +2,7 @@
 
 #include "common/base/message.h"
 #include "pdhist/count/chains.h"
+#include "pdhist/count/waits.h"
 
 struct offer {
 	uint64_t fields;
@@ -16,7 +17,8 @@ static struct offer offer_of(const struct pd_meta *meta)
 		const struct perf_event_attr *attr = &meta->events.items[n]->attr;
 
 		offer.fields |= attr->sample_type;
-		offer.stacks |= chains_recorded(meta->events.items[n]);
+		offer.stacks |= chains_recorded(meta->events.items[n]) ||
+				waits_are_packed(meta, meta->events.items[n]);
 		offer.branches |= attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
 				  !(attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 		offer.tracepoints |=
@@ -35,6 +37,8 @@ struct keys plan_shown_keys(const struct options *opt, const struct keys *usual)
 	for (size_t n = 0; n < asked->count; n++)
 		if (asked->list[n] != PD_KEY_TIME)
 			keys_add(&keys, asked->list[n]);
+	if (opt->switches)
+		keys_add(&keys, PD_KEY_STATE);
 	if (opt->filter.parent_text)
 		keys_add(&keys, PD_KEY_PARENT);
 	return keys;

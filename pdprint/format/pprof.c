@@ -30,7 +30,7 @@ enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
 
 /* Our own strings follow the histogram's: these, then the names of all keys. */
-enum { TEXT_UNKNOWN, TEXT_COUNT, TEXT_KEYS };
+enum { TEXT_UNKNOWN, TEXT_COUNT, TEXT_STATES, TEXT_KEYS = TEXT_STATES + PD_WAITING + 1 };
 
 struct profile {
 	const struct pd_hist *h;
@@ -74,7 +74,9 @@ static void put_strings(struct profile *f)
 		pd_put_escaped(&f->message, n < f->h->strings.count ? pd_hist_text(f->h, n)
 					    : own == TEXT_UNKNOWN   ? "[unknown]"
 					    : own == TEXT_COUNT	    ? "count"
-								: pd_keys[(own - TEXT_KEYS)].name);
+					    : own < TEXT_KEYS
+						? state_name((uint32_t)own - TEXT_STATES)
+						: pd_keys[own - TEXT_KEYS].name);
 		put_nested(&f->all, STRING, &f->message);
 	}
 }
@@ -170,6 +172,7 @@ static void put_sample(struct profile *f, const struct pd_row *row)
 	for (enum pd_key key = 0; key < PD_KEYS; key++)
 		if (pd_keys[key].type == PD_TYPE_NUMBER)
 			put_label(f, key, LABEL_NUMBER, (uint64_t)(int32_t)PD_ROW_VALUE(row, key));
+	put_label(f, PD_KEY_STATE, LABEL_TEXT, own_text(f, TEXT_STATES + row->state));
 	put_nested(&f->all, SAMPLE, &f->message);
 }
 

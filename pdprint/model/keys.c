@@ -17,6 +17,7 @@ uint64_t key_value(enum pd_key key, const struct subject *s)
 		return names->rank[PD_ROW_VALUE(s->row, key)];
 	case PD_TYPE_NUMBER: /* as an unsigned one that sorts the same */
 		return PD_ROW_VALUE(s->row, key) ^ (uint32_t)INT32_MIN;
+	case PD_TYPE_STATE:
 	case PD_TYPE_VERDICT:
 		return PD_ROW_VALUE(s->row, key);
 	case PD_TYPE_OBJECT:
@@ -53,6 +54,9 @@ void key_put(enum pd_key key, struct names *names, uint64_t value, struct pd_buf
 		break;
 	case PD_TYPE_NUMBER:
 		put_signed(out, (int64_t)value + INT32_MIN);
+		break;
+	case PD_TYPE_STATE:
+		put_text(out, state_name((uint32_t)value));
 		break;
 	case PD_TYPE_VERDICT:
 		put_text(out, value == PD_VERDICT_YES ? "Y" : value == PD_VERDICT_NO ? "N" : "N/A");

@@ -30,5 +30,10 @@ static inline bool key_aligns_right(enum pd_key key)
 	return key_is_number(key) || pd_keys[key].type == PD_TYPE_ADDRESS;
 }
 
+static inline const char *state_name(uint32_t state)
+{
+	return state == PD_RUNNING ? "running" : state == PD_PREEMPTED ? "preempted" : "waiting";
+}
+
 /* perf's letter for a cpumode. */
 char mode_letter(uint32_t mode);

@@ -14,14 +14,15 @@ static uint32_t add_node(struct pd_hist *h, uint32_t caller, uint32_t frame)
 	return (uint32_t)h->nodes.count - 1;
 }
 
-static uint32_t add_cut_root(struct pd_hist *h)
+/* A frame that stands for no code. */
+static uint32_t add_mark(struct pd_hist *h, const char *name, uint32_t flags)
 {
-	struct pd_frame root = { .symbol = pd_hist_string(h, "[cut]") };
+	struct pd_frame mark = { .symbol = pd_hist_string(h, name), .flags = flags };
 
 	for (size_t n = 0; n < h->frames.count; n++) /* no filter has asked for it */
-		root.flags |= h->frames.items[n].flags & PD_FRAME_FILTERED;
-	*PD_PUSH(h->frames) = root;
-	return add_node(h, 0, (uint32_t)h->frames.count - 1);
+		mark.flags |= h->frames.items[n].flags & PD_FRAME_FILTERED;
+	*PD_PUSH(h->frames) = mark;
+	return (uint32_t)h->frames.count - 1;
 }
 
 /* Hang copies of the stacks that are cut from a root of their own. */
@@ -35,7 +36,7 @@ static void mark_cut_stacks(struct pd_hist *h)
 
 		if (!row->cut || !row->stack)
 			continue;
-		copies[0] = copies[0] ? copies[0] : add_cut_root(h);
+		copies[0] = copies[0] ? copies[0] : add_node(h, 0, add_mark(h, "[cut]", 0));
 		for (uint32_t at = row->stack; !copies[at]; at = h->nodes.items[at].caller)
 			*PD_PUSH(path) = at;
 		while (path.count) {
@@ -48,6 +49,23 @@ static void mark_cut_stacks(struct pd_hist *h)
 	}
 	free(path.items);
 	free(copies);
+}
+
+/* Top each stack that was off the CPU with a frame that says so.  It has no cost of its own. */
+static void mark_waits(struct pd_hist *h)
+{
+	uint32_t marks[PD_WAITING + 1] = { 0 };
+
+	for (struct pd_row *row = h->rows.items; row < h->rows.items + h->rows.count; row++) {
+		if (row->state == PD_RUNNING)
+			continue;
+		if (!marks[row->state])
+			marks[row->state] =
+			    add_mark(h, row->state == PD_WAITING ? WAITING_MARK : PREEMPTED_MARK,
+				     PD_FRAME_INLINED);
+		row->stack = add_node(h, row->stack ? row->stack : add_node(h, 0, row->frame),
+				      marks[row->state]);
+	}
 }
 
 /* other is the histogram that h is compared with, if any. */
@@ -67,8 +85,10 @@ static void prepare_one(struct pd_hist *h, const struct pd_hist *other, const st
 		nameless_label(h, other, style);
 	if (for_people)
 		mark_cut_stacks(h);
-	if (opt->format->picture)
+	if (opt->format->picture) {
 		events_join(h);
+		mark_waits(h);
+	}
 }
 
 void prepare(struct pd_hist *h, struct pd_hist *baseline, const struct options *opt)

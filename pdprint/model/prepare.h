@@ -3,5 +3,9 @@
 
 #include "pdprint/options.h"
 
+/* In a picture, the frames on top of the stacks that were off the CPU. */
+#define WAITING_MARK "[waiting]"
+#define PREEMPTED_MARK "[preempted]"
+
 /* Call it once.  baseline is that of --diff, or NULL, and is prepared alike. */
 void prepare(struct pd_hist *h, struct pd_hist *baseline, const struct options *opt);

@@ -76,7 +76,11 @@ class CallTree {
 		this.period = this.ownPeriod.slice();
 		// As in the table, what is spent in inlined code is the cost of the function it is in.
 		this.self = this.ownPeriod.slice();
+		this.waited = new Float64Array(size);
 		for (let node = size - 1; node; node--) {
+			if (functions[this.label[node] >> 1][2] === "w")
+				this.waited[node] = this.period[node];
+			this.waited[this.parent[node]] += this.waited[node];
 			if (this.label[node] % 2) {
 				this.self[this.parent[node]] += this.self[node];
 				this.self[node] = 0;
@@ -157,6 +161,7 @@ class Branch {
 		this.depth = parent ? parent.depth + 1 : 0;
 		this.samples = inverted && parent ? 0 : tree.samples[node];
 		this.period = inverted && parent ? 0 : tree.period[node];
+		this.waited = inverted && parent ? 0 : tree.waited[node];
 		/** @type {number[]} If inverted, two nodes for each stack: this frame's, and its last. */
 		this.stacks = [];
 		/** @type {Branch[] | null} */
@@ -169,7 +174,7 @@ class Branch {
 	}
 
 	get inlined() {
-		return this.label % 2 === 1;
+		return this.label % 2 === 1 && !"wp".includes(this.func[2]);
 	}
 
 	/** @returns {Branch[]} */
@@ -199,6 +204,8 @@ class Branch {
 				found.set(tree.label[node], branch = new Branch(tree, true, this, node));
 			branch.samples += tree.ownSamples[last];
 			branch.period += tree.ownPeriod[last];
+			if (tree.functions[tree.label[last] >> 1][2] === "w")
+				branch.waited += tree.ownPeriod[last];
 			branch.stacks.push(node, last);
 		};
 		for (let node = 1; !this.parent && node < tree.size; node++)

@@ -78,8 +78,8 @@ class Flame {
 
 		// An owner may replace these.
 		/** @type {(branch: Branch) => string} A class in flame.css. */
-		this.colour = ({ func: [, , kind, shade], inlined }) =>
-			(inlined && kind === "u" ? "i" : kind) + shade;
+		this.colour = ({ func: [, , kind, shade], inlined, waited, period }) =>
+			(kind !== "c" && waited > period / 2 ? "w" : inlined && kind === "u" ? "i" : kind) + shade;
 		/** @type {(branch: Branch) => string} */
 		this.remark = () => "";
 		/** @type {(branch: Branch) => void} */
@@ -214,7 +214,8 @@ class Flame {
 			return;
 		const [name, object, kind] = branch.func;
 		const origin = [object, kind === "k" && "kernel", kind === "j" && "JIT",
-			kind === "c" && branch.parent && "command", branch.inlined && "inlined"];
+			kind === "c" && branch.parent && "command", branch.inlined && "inlined",
+			branch.waited && `${percent(branch.waited, branch.period)} of it waiting`];
 		const samples = counted(branch.samples, "sample");
 		tip.replaceChildren(
 			element("div", "name", name),

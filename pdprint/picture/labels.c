@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "pdprint/model/prepare.h"
 #include "pdprint/model/short_names.h"
 #include "pdprint/picture/markup.h"
 
@@ -22,9 +23,13 @@ struct mentions {
 
 static enum kind kind_of(const struct pd_hist *h, const struct pd_frame *frame)
 {
+	const char *name = pd_hist_text(h, frame->symbol);
+
 	if (!frame->object)
-		return frame->symbol && *pd_hist_text(h, frame->symbol) != '[' ? KIND_USER
-									       : KIND_UNKNOWN;
+		return !strcmp(name, WAITING_MARK)     ? KIND_WAITING
+		       : !strcmp(name, PREEMPTED_MARK) ? KIND_PREEMPTED
+		       : *name && *name != '['	       ? KIND_USER
+						       : KIND_UNKNOWN;
 	switch (h->objects.items[frame->object].kind) {
 	case PD_OBJECT_KERNEL:
 		return KIND_KERNEL;

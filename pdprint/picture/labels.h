@@ -10,6 +10,8 @@ enum kind {
 	KIND_KERNEL = 'k',
 	KIND_JIT = 'j',
 	KIND_UNKNOWN = 'x',
+	KIND_WAITING = 'w',
+	KIND_PREEMPTED = 'p',
 	KIND_INLINED = 'i', /* of a box, never of a function */
 };
 

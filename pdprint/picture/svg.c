@@ -27,6 +27,7 @@ struct picture {
 	uint64_t whole;	      /* what shares are shares of */
 	uint64_t drawn, kept; /* the least period of a box, and of a node for the script */
 	uint32_t rows;
+	uint64_t *waited; /* by node: the part of its period that was spent waiting */
 
 	uint64_t *before; /* by node: its period in the baseline; NULL if there is none */
 	uint64_t whole_before, gone;
@@ -125,10 +126,29 @@ static void choose_nodes(struct picture *pic)
 		function_of(&pic->labels, f->tree.nodes.items[n].name)->listed = true;
 }
 
-static enum kind kind_of(const struct picture *pic, uint32_t label)
+static void find_waits(struct picture *pic)
 {
+	const struct flame *f = &pic->flame;
+	const struct tree_node *nodes = f->tree.nodes.items;
+	bool inverted = pic->printer->opt->inverted;
+
+	pic->waited = pd_alloc(f->tree.nodes.count, sizeof(*pic->waited));
+	for (size_t n = 1; n < f->tree.nodes.count; n++)
+		if (function_of(&pic->labels, nodes[n].name)->kind == KIND_WAITING ||
+		    (inverted && pic->waited[nodes[n].parent]))
+			pic->waited[n] = f->totals[n].period;
+	for (size_t n = f->tree.nodes.count - 1; n && !inverted; n--)
+		pic->waited[nodes[n].parent] += pic->waited[n];
+}
+
+/* Code that mostly waited has the colour of waiting.  flame.js has the same rule. */
+static enum kind kind_of(const struct picture *pic, uint32_t node)
+{
+	uint32_t label = pic->flame.tree.nodes.items[node].name;
 	enum kind kind = function_of(&pic->labels, label)->kind;
 
+	if (kind != KIND_COMMAND && pic->waited[node] > pic->flame.totals[node].period / 2)
+		return KIND_WAITING;
 	return label % 2 && kind == KIND_USER ? KIND_INLINED : kind;
 }
 
@@ -195,14 +215,19 @@ static void put_kinds(struct picture *pic)
 	static const struct {
 		enum kind kind;
 		const char *caption;
-	} kinds[] = { { KIND_USER, "user" },	   { KIND_INLINED, "inlined" },
-		      { KIND_KERNEL, "kernel" },   { KIND_JIT, "JIT" },
-		      { KIND_UNKNOWN, "unknown" }, { KIND_COMMAND, "command" } };
+	} kinds[] = { { KIND_USER, "user" },
+		      { KIND_INLINED, "inlined" },
+		      { KIND_KERNEL, "kernel" },
+		      { KIND_JIT, "JIT" },
+		      { KIND_WAITING, "mostly waiting" },
+		      { KIND_PREEMPTED, "preempted" },
+		      { KIND_UNKNOWN, "unknown" },
+		      { KIND_COMMAND, "command" } };
 	bool present[128] = { false };
 	int x = MARGIN;
 
 	for (uint32_t n = 0; (n = flame_next(&pic->flame, n, pic->kept));)
-		present[kind_of(pic, pic->flame.tree.nodes.items[n].name)] = true;
+		present[kind_of(pic, n)] = true;
 	for (size_t i = 0; i < PD_COUNT(kinds); i++) {
 		if (present[kinds[i].kind]) {
 			put_swatch(pic->out, x, (char)kinds[i].kind, 1);
@@ -270,7 +295,7 @@ static void put_box(struct picture *pic, uint32_t node, uint64_t start)
 			   level < 0 ? 'b' : 'r', abs(level));
 	} else {
 		put_format(out, ")</title><rect class=\"%c%u\"",
-			   node ? kind_of(pic, label) : KIND_COMMAND,
+			   node ? kind_of(pic, node) : KIND_COMMAND,
 			   node ? function_of(&pic->labels, label)->shade : 0);
 	}
 	put_format(out, " x=\"%.1f\" y=\"", x);
@@ -380,11 +405,13 @@ static void svg_histogram(struct printer *p, const struct pd_hist *h)
 	pic.whole = whole_of(h, chosen, p->opt->ranking.absolute);
 	if (p->baseline)
 		compare(&pic, h);
+	find_waits(&pic);
 	choose_nodes(&pic);
 	put_picture(&pic, h);
 	flame_free(&pic.flame);
 	labels_free(&pic.labels);
 	free(pic.before);
+	free(pic.waited);
 	free(pic.scratch.data);
 	free(chosen);
 }

@@ -13,6 +13,7 @@
 #include "pdrecord/capture/duplicates.h"
 #include "pdrecord/capture/execs.h"
 #include "pdrecord/capture/thread_totals.h"
+#include "pdrecord/describe/cmdlines.h"
 #include "pdrecord/describe/header.h"
 
 /* Records that explain samples may take as much again as --buffer, and this much at least. */
@@ -203,6 +204,8 @@ static void collect(struct sampler *s, bool last)
 
 	size_t kernel_size = s->records.size;
 
+	if (s->opt->cmdlines)
+		cmdlines_put(&s->records, 0, kernel_size, &s->meta);
 	for (size_t i = 0; i < s->buffers->count && (last || s->records.size < room.samples); i++) {
 		const struct cpu_buffer *buffer = &s->buffers->items[i];
 

@@ -1,0 +1,78 @@
+#include "pdhist/count/waits.h"
+
+#include <byteswap.h>
+#include <stdlib.h>
+
+#include "common/record/event_name.h"
+#include "pdhist/count/events.h"
+
+enum timing timing_of(const char *event_name)
+{
+	char *bare = events_bare_name(event_name);
+	enum timing timing = !strcmp(bare, "cpu-clock") || !strcmp(bare, "task-clock")
+				 ? TIMING_CLOCK
+			     : !strcmp(bare, PD_OFF_CPU_EVENT) ? TIMING_OFF_CPU
+			     : !strcmp(bare, WALL_EVENT)       ? TIMING_WALL
+							       : TIMING_NONE;
+
+	free(bare);
+	return timing;
+}
+
+bool waits_are(struct waits *w, const struct pd_meta *meta, const struct pd_event *event)
+{
+	while (w->timings.count <= event->index)
+		*PD_PUSH(w->timings) = 0;
+	if (!w->timings.items[event->index]) {
+		char *name = pd_event_name(meta, event);
+
+		w->timings.items[event->index] = (uint8_t)(1 + timing_of(name));
+		free(name);
+	}
+	return w->timings.items[event->index] == 1 + TIMING_OFF_CPU;
+}
+
+bool waits_are_packed(const struct pd_meta *meta, const struct pd_event *event)
+{
+	struct waits w = { 0 };
+	bool packed = event->attr.sample_type & PERF_SAMPLE_RAW && waits_are(&w, meta, event);
+
+	waits_free(&w);
+	return packed;
+}
+
+/* The raw data is the pid and tid, the nanoseconds, a call chain, and a cgroup. */
+bool waits_unpack(struct waits *w, const struct pd_meta *meta, struct pd_sample *sample,
+		  uint16_t *mode)
+{
+	struct pd_cursor c = pd_cursor_of(sample->raw.data, sample->raw.count);
+	bool foreign = meta->foreign_payloads;
+	uint32_t pid = pd_u32(&c), tid = pd_u32(&c);
+	uint64_t period = pd_u64(&c), count = pd_u64(&c);
+
+	count = foreign ? bswap_64(count) : count;
+
+	const struct pd_items words = { pd_take(&c, count, 8), count };
+
+	if (c.overrun)
+		return false;
+	sample->pid = (int32_t)(foreign ? bswap_32(pid) : pid);
+	sample->tid = (int32_t)(foreign ? bswap_32(tid) : tid);
+	sample->period = foreign ? bswap_64(period) : period;
+	sample->ip = w->chain.size = 0;
+	for (uint64_t n = 0; n < count; n++) {
+		uint64_t word = foreign ? bswap_64(pd_word(&words, n)) : pd_word(&words, n);
+
+		pd_put64(&w->chain, word);
+		sample->ip = sample->ip || word >= (uint64_t)PERF_CONTEXT_MAX ? sample->ip : word;
+	}
+	sample->callchain = (struct pd_items){ w->chain.data, count };
+	*mode = PERF_RECORD_MISC_USER;
+	return true;
+}
+
+void waits_free(struct waits *w)
+{
+	free(w->timings.items);
+	free(w->chain.data);
+}

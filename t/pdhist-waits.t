@@ -1,0 +1,156 @@
+#!/bin/sh
+test_description='pdhist: wall time, states and the tree of processes'
+# shellcheck source=t/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# timed: app, and from the Python on standard input a stream whose events are 0, a clock; 1, waits,
+# with raw data if RAW_WAITS is set; and 2, page faults.
+timed() {
+	program app "burn nap" && {
+		cat <<-\EOF
+			class Timed(Stream):
+			    def _attr(self, event):
+			        attr = bytearray(super()._attr(event))
+			        attr[:4] = pack("I", TYPE_SOFTWARE)
+			        if event == 1 and os.environ.get("RAW_WAITS"):
+			            attr[ATTR_SAMPLE_TYPE_AT:ATTR_SAMPLE_TYPE_AT + 8] = pack("Q", BASIC | CALLCHAIN | RAW)
+			        return bytes(attr)
+			EVENTS.update({"cpu-clock": 0, "offcpu-time": 10, "page-faults": 2})
+			s = Timed("callchain", events=["cpu-clock", "offcpu-time", "page-faults"])
+			s.records.append(record(EVENT_UPDATE, 0, pack("QQ", UPDATE_NAME, s._id(1)) + padded("offcpu-time")))
+			s.execve(1, "app")
+			app = s.load(1, "app")
+			burn, nap, main = app["burn"] + 8, app["nap"] + 8, app["main"] + 8
+		EOF
+		cat
+		echo "s.save()"
+	} | synthesize
+}
+
+mixed() {
+	timed <<-\EOF
+		s.sample(1, 30, burn, main)
+		s.sample(1, 1, burn, main, event=2)
+		s.sample(1, 60, nap, main, event=1)
+		s.sample(1, 10, burn, main, event=1)
+		s.extend(b"", MISC_PREEMPT)
+	EOF
+}
+
+test_expect_success '--wall adds the clock and the waits, of a recording or its histogram' '
+	given mixed && pdhist <in.pipe >hist && pdhist --wall <hist >wall &&
+	for input in in.pipe hist wall; do
+		rows event,state,symbol,period --wall -s state,sym <$input >actual 2>err &&
+		lines_are actual "wall-time | waiting | nap | 60" "wall-time | running | burn | 30" \
+			"wall-time | preempted | burn | 10" && test_must_be_empty err &&
+		folded --wall <$input >actual && lines_are actual "app;main;burn 40" "app;main;nap 60" ||
+			return 1
+	done
+'
+
+test_expect_success '--wall says what is missing' '
+	given mixed && pdhist -e cpu-clock <in.pipe | pdhist --wall >hist 2>err && grep "pdinject -s" err &&
+	pdhist -e offcpu-time <in.pipe | pdhist --wall >hist 2>err && grep "no clock" err
+'
+
+test_expect_success 'pictures colour what mostly waited, either way up' '
+	given mixed && pdhist --wall <in.pipe >hist &&
+	for way in --percent-limit=0 -G; do
+		pdprint --format flamegraph $way <hist >svg &&
+		grep "<title>nap (.*class=.w" svg && grep "<title>.waiting. (1 sample, 60.00%" svg &&
+		grep "<title>burn (.*class=.u" svg && grep "<title>.preempted.*class=.p" svg || return 1
+	done
+'
+
+test_expect_success 'waits that perf has added up have no time of their own' '
+	timed <<-\EOF &&
+	s.sample(1, 30, burn, main)
+	s.time = 0xFFFFFFFF << 32
+	s.sample(1, 60, nap, main, event=1)
+	EOF
+	rows symbol,period --wall --interval 1s -s sym <in.pipe >actual &&
+	lines_are actual "nap | 60" "burn | 30"
+'
+
+for order in little big; do
+	test_expect_success "waits in raw data are unpacked, $order-endian, and checked" '
+		export RAW_WAITS=1 && timed <<-EOF &&
+		byte_order("$order")
+		s = Timed("callchain", events=s.events)
+		s.records.append(record(EVENT_UPDATE, 0, pack("QQ", UPDATE_NAME, s._id(1)) + padded("offcpu-time")))
+		s.execve(1, "app")
+		s.load(1, "app")
+		for frames in 3, 99:
+		    s.sample(0, 1, 0, event=1)
+		    s.extend(pack("Iii6Q4x", 60, 1, 1, 500, frames, CONTEXT[USER], nap, main, 0))
+		EOF
+		test_expect_code 1 pdhist <in.pipe >hist 2>err && grep "byte .*SAMPLE record" err &&
+		test_expect_code 1 pdprint --format folded <hist >actual && lines_are actual "app;main;nap 500"
+	'
+done
+
+test_expect_success '--samples lists the switches if asked' '
+	timed <<-\EOF &&
+	s.switch(1, "out")
+	s.switch(1, "in", other=0)
+	s.sample(1, 30, burn, main)
+	s.switch(1, "preempted")
+	EOF
+	rows event,state,comm --samples --show-switch-events <in.pipe >actual &&
+	sed "s/:[A-Z]* / /" actual >bare &&
+	lines_are bare "switch | waiting | app" "switch | running | app" "cpu-clock | running | app" \
+		"switch | preempted | app" &&
+	rows period --samples <in.pipe >actual && lines_are actual 30 &&
+	test_expect_code 2 pdhist --show-switch-events <in.pipe
+'
+
+build() {
+	timed <<-\EOF
+		def after(milliseconds):
+		    s.time += milliseconds * 10**6
+		def run(parent, pid, name, *words):
+		    s.fork(parent, pid)
+		    s.execve(pid, name)
+		    data = b"".join(word.encode() + b"\0" for word in (str(s.time), *words))
+		    if words:
+		        s.records.append(record(EVENT_UPDATE, 0, pack("QQIHH", UPDATE_CMDLINE, 0, pid, 3, len(data))
+		                                + data + bytes(-len(data) % 8)))
+		run(1, 2, "sleep", "sleep", "2", "a b\x1b")
+		after(2000)
+		s.exit(2)
+		run(1, 2, "cc")
+		run(2, 3, "ld")
+		s.fork(3, 3, tid=4)
+		s.sample(3, 300 * 10**6, burn, tid=4)
+		s.sample(2, 100 * 10**6, burn)
+		s.exit(3)
+		after(500)
+		s.exit(3, tid=4)
+		s.exit(2)
+	EOF
+}
+
+test_expect_success '--tasks keeps reused pids apart, and a process lives as long as a thread' '
+	given build && pdhist --tasks <in.pipe >out && sed 1d out >actual && cat >expect <<-\EOF &&
+	    0.000     2.500+    0.000     0.400        1  app
+	    0.000     2.000     0.000     0.000        2    sleep 2 QUOTEa b\x1bQUOTE
+	    2.000     0.500     0.100     0.400        2    cc
+	    2.000     0.500     0.300     0.300        3      ld
+	EOF
+	sed -i "s/QUOTE/\x27/g" expect && test_cmp expect actual &&
+	pdhist --tasks -c cc <in.pipe | body >actual &&
+	lines_are actual "2.000 0.500 0.100 0.400 2 cc" "2.000 0.500 0.300 0.300 3 ld"
+'
+
+test_expect_success SAMPLING 'command lines are recorded only when asked for' '
+	pdrecord -q --cmdlines -- sh -c "sleep 0.31; true" >with && pdhist --tasks <with >out &&
+	grep " 0.[3-9]... .*  sleep 0.31\$" out &&
+	pdrecord -q -- sh -c "sleep 0.\$((30 + 1)); true" >without && ! grep -aF 0.31 without
+'
+
+test_expect_success SAMPLING,PERF 'perf reads a stream with command lines' '
+	pdrecord -q --cmdlines -- sh -c "sleep 0.1; true" >with &&
+	perf script --show-task-events -i - <with >out && grep "COMM exec: sleep" out
+'
+
+test_done
