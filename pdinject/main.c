@@ -26,7 +26,7 @@ static const char usage[] =
     "      --kallsyms FILE  cache FILE as the recorded kernel's symbols\n"
     "      --buildid-dir DIR       the cache (default: ~/.debug)\n"
     "  -j, --jit            name the code that jitdump files describe\n"
-    "  -s, --sched-stat     charge sleep time to the stack that went to sleep\n"
+    "  -s, --sched-stat     charge each wait to the stack that began it\n"
     "  -i, --input FILE     read FILE, not standard input\n"
     "  -o, --output FILE    write a perf.data file, not a stream\n"
     "  -z[LEVEL], --compression-level[=LEVEL]\n"
@@ -101,7 +101,7 @@ static void rewrite(const struct options *opt, struct pd_reader *in, struct last
 	const struct sink first = jit ? (struct sink){ jit_push, jit } : end;
 
 	if (opt->sleeps)
-		sleeps_charge(in, &first);
+		sleeps_charge(in, &first, !jit && !last->ids);
 	else
 		for (struct pd_record rec; pd_read(in, &rec);)
 			sink_push(&first, &rec, in->chunk);

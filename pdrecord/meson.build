@@ -8,7 +8,7 @@ sources = files(
   'main.c', 'options.c', 'session.c',
   'capture/attach.c', 'capture/buffers.c', 'capture/counters.c', 'capture/dumps.c',
   'capture/duplicates.c', 'capture/execs.c', 'capture/fallback.c', 'capture/inheritance.c',
-  'capture/probe.c',
+  'capture/pace.c', 'capture/probe.c',
   'capture/queue.c', 'capture/refusal.c', 'capture/ring.c', 'capture/sampler.c', 'capture/stat.c',
   'capture/thread_totals.c',
   'describe/bpf.c', 'describe/cmdlines.c',

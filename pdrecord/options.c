@@ -18,6 +18,7 @@ enum {
 	OPTION_FILTER,
 	OPTION_GROUP,
 	OPTION_LIST,
+	OPTION_OFF_CPU,
 	OPTION_SAMPLE_CPU,
 	OPTION_STAT,
 	OPTION_SWITCH_EVENTS,
@@ -62,6 +63,7 @@ static const char usage[] =
     "  -d, --data              record the addresses of data\n"
     "      --sample-cpu        record each sample's CPU, as -a and -C do\n"
     "  -s, --thread-counts     record each thread's totals\n"
+    "      --off-cpu           record waits too, for pdinject -s | pdhist --wall\n"
     "      --switch-events     record context switches\n"
     "      --cmdlines          record command lines, for pdhist --tasks\n"
     "  -k, --clockid CLOCK     take times from mono, raw, real, boot or tai\n"
@@ -97,6 +99,7 @@ static const struct option long_options[] = {
 	{ "list", no_argument, NULL, OPTION_LIST },
 	{ "mmap-pages", required_argument, NULL, 'm' },
 	{ "no-inherit", no_argument, NULL, 'i' },
+	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU },
 	{ "pid", required_argument, NULL, 'p' },
 	{ "sample-cpu", no_argument, NULL, OPTION_SAMPLE_CPU },
 	{ "stat", no_argument, NULL, OPTION_STAT },
@@ -203,6 +206,11 @@ static bool take_sample_option(struct options *opt, int c)
 		break;
 	case 's':
 		opt->thread_counts = true;
+		break;
+	case OPTION_OFF_CPU:
+		opt->off_cpu = opt->switch_events = true;
+		opt->clock = opt->use_clock ? opt->clock : CLOCK_MONOTONIC; /* for pace_put_end() */
+		opt->use_clock = true;
 		break;
 	case OPTION_SWITCH_EVENTS:
 		opt->switch_events = true;
@@ -315,6 +323,9 @@ static void settle_target(struct options *opt)
 	opt->cpu_wide |= opt->cgroups || (!count && (opt->cpus || !opt->command));
 	opt->sample_cpu |= opt->cpu_wide || opt->cpus;
 	opt->no_inherit |= opt->tids.count > 0;
+	if (opt->off_cpu && (opt->cpus || opt->cgroups))
+		pd_misuse("--off-cpu must follow threads wherever they run; leave out %s",
+			  opt->cpus ? "-C" : "-G");
 	if (opt->thread_counts && opt->cpu_wide)
 		pd_misuse("-s: whole CPUs have no totals by thread; name a command, -p, -t or -u");
 }

@@ -10,7 +10,8 @@
 #include <stdlib.h>
 
 #include "common/record/event_name.h"
-#include "common/stream/order.h"
+#include "pdinject/wait/off_cpu.h"
+#include "pdinject/wait/switches.h"
 
 enum { HELD_MAX = 32 << 20 };
 
@@ -31,6 +32,7 @@ struct sleeper {
 struct sleeps {
 	struct pd_reader *in;
 	const struct sink *next;
+	struct switches *records;    /* the other source of waits */
 	PD_ARRAY(struct part) parts; /* by event */
 	PD_ARRAY(struct sleeper) sleepers;
 	struct pd_index index;
@@ -55,25 +57,18 @@ static bool find_pid(const struct pd_meta *meta, const struct pd_event *event, s
 	return part->pid_offset && part->pid_offset < PD_RECORD_MAX;
 }
 
-static bool is_named(const char *name, const char *wanted)
-{
-	size_t length = strlen(wanted);
-
-	return strncmp(name, wanted, length) == 0 && (!name[length] || strchr(":/", name[length]));
-}
-
 static struct part cast(const struct pd_meta *meta, const struct pd_event *event)
 {
 	static const char waits[] = "sched:sched_stat_";
 	char *name = pd_event_name(meta, event);
 	struct part part = { .role = ROLE_NONE };
 
-	if (is_named(name, "sched:sched_switch"))
+	if (event_is_named(name, "sched:sched_switch"))
 		part.role = ROLE_SWITCH;
-	else if (is_named(name, "sched:sched_process_exit"))
+	else if (event_is_named(name, "sched:sched_process_exit"))
 		part.role = ROLE_EXIT;
 	else if (strncmp(name, waits, sizeof(waits) - 1) == 0 &&
-		 !is_named(name, "sched:sched_stat_runtime"))
+		 !event_is_named(name, "sched:sched_stat_runtime"))
 		part.role = ROLE_WAIT;
 	if (part.role == ROLE_WAIT && !find_pid(meta, event, &part))
 		pd_fail("-s: the recording has no format for %s, so it does not say who slept",
@@ -161,18 +156,23 @@ static void take_sample(struct sleeps *s, const struct pd_span *span, const stru
 static void take_span(struct sleeps *s, const struct pd_span *span)
 {
 	for (struct pd_record rec = span->first;; rec = pd_record_at(rec.data + rec.size)) {
-		if (span->event)
-			take_sample(s, span, &rec);
-		else
+		bool used = switches_take(s->records, span, &rec);
+
+		if (!span->event)
 			sink_push(s->next, &rec, span->chunk);
+		else if (!used || (span->event->attr.type == PERF_TYPE_TRACEPOINT &&
+				   span->event->layout.period))
+			take_sample(s, span, &rec); /* a sched_switch sample may serve both */
 		if (rec.data + rec.size == span->end)
 			return;
 	}
 }
 
-void sleeps_charge(struct pd_reader *in, const struct sink *next)
+void sleeps_charge(struct pd_reader *in, const struct sink *next, bool last)
 {
-	struct sleeps s = { .in = in, .next = next };
+	struct tags tags = { .in = in, .next = next, .allowed = last };
+	const struct sink tagged = { tags_push, &tags };
+	struct sleeps s = { .in = in, .next = &tagged, .records = switches_new(&tags) };
 	struct pd_order *order = pd_order_new(in, PD_ORDER_ALL, HELD_MAX);
 	struct pd_span span;
 
@@ -182,17 +182,24 @@ void sleeps_charge(struct pd_reader *in, const struct sink *next)
 		else
 			take_span(&s, &span);
 	}
+
+	bool has_records = switches_finish(s.records);
+
 	pd_order_free(order);
-	if (!s.switches || !s.waits)
-		pd_warn("-s: %s has no %s samples, so no sleep is charged; set "
+	if (!has_records && (!s.switches || !s.waits))
+		pd_warn("-s: %s has no switch records and no %s samples, so no wait is charged; "
+			"record with --off-cpu, or set "
 			"kernel.sched_schedstats to 1, and "
 			"record with -a -g -e sched:sched_switch,sched:sched_stat_sleep",
 			in->name, s.switches ? "sched:sched_stat_*" : "sched:sched_switch");
-	pd_note("charged %" PRIu64 " of %" PRIu64 " waits; the others began before the recording",
-		s.charged, s.waits);
+	if (s.waits)
+		pd_note("charged %" PRIu64 " of %" PRIu64
+			" waits; the others began before the recording",
+			s.charged, s.waits);
 	for (size_t n = 0; n < s.sleepers.count; n++)
 		free(s.sleepers.items[n].last_switch.data);
 	free(s.sleepers.items);
 	free(s.parts.items);
+	free(tags.record.data);
 	pd_index_free(&s.index);
 }

@@ -99,18 +99,24 @@ static void map_fitting(struct buffers *buffers, const struct counters *set,
 		(bytes + aux_bytes) / 1024);
 }
 
+/* Samples at switches have a second buffer on each CPU; see pace.h. */
+static int key_of(const struct counter *c)
+{
+	return 2 * c->cpu + c->event->at_switches;
+}
+
 struct buffers buffers_map(const struct counters *set, const struct options *opt)
 {
-	struct id_set cpus = { 0 };
+	struct id_set keys = { 0 };
 
 	for (size_t i = 0; i < set->all.count; i++)
-		id_set_add(&cpus, set->all.items[i].cpu);
+		id_set_add(&keys, key_of(&set->all.items[i]));
 
-	struct buffers buffers = { pd_alloc(cpus.count, sizeof(struct cpu_buffer)), cpus.count };
+	struct buffers buffers = { pd_alloc(keys.count, sizeof(struct cpu_buffer)), keys.count };
 
 	for (size_t i = 0; i < set->all.count; i++) {
 		const struct counter *c = &set->all.items[i];
-		struct cpu_buffer *buffer = &buffers.items[id_set_place(&cpus, c->cpu)];
+		struct cpu_buffer *buffer = &buffers.items[id_set_place(&keys, key_of(c))];
 
 		if (!buffer->owner || (c->event->has_aux && !buffer->owner->event->has_aux))
 			buffer->owner = c;
@@ -118,13 +124,13 @@ struct buffers buffers_map(const struct counters *set, const struct options *opt
 	map_fitting(&buffers, set, opt);
 	for (size_t i = 0; i < set->all.count; i++) {
 		const struct counter *c = &set->all.items[i];
-		const struct counter *owner = buffers.items[id_set_place(&cpus, c->cpu)].owner;
+		const struct counter *owner = buffers.items[id_set_place(&keys, key_of(c))].owner;
 
 		if (c != owner && ioctl(c->fd, PERF_EVENT_IOC_SET_OUTPUT, owner->fd) != 0)
 			pd_fail_errno("%s: cannot share the buffer of CPU %d", c->event->base_name,
 				      c->cpu);
 	}
-	free(cpus.items);
+	free(keys.items);
 	return buffers;
 }
 
@@ -151,7 +157,7 @@ void buffers_announce(const struct buffers *buffers, const struct counters *set,
 		const struct counter *c = &set->all.items[i];
 
 		for (size_t n = 0; c->event->has_aux && n < buffers->count; n++)
-			if (buffers->items[n].owner->cpu == c->cpu)
+			if (key_of(buffers->items[n].owner) == key_of(c))
 				put_index(b, c, n);
 	}
 	if (b->size == before)

@@ -10,7 +10,7 @@ struct cpu_buffer {
 };
 
 struct buffers {
-	struct cpu_buffer *items; /* by rising CPU */
+	struct cpu_buffer *items; /* by rising CPU; --off-cpu has two for each */
 	size_t count;
 };
 

@@ -247,7 +247,7 @@ struct counters counters_open(struct event_list *events, struct target *target,
 		if (events->items[i].cpu_only)
 			open_on_cpus(&o, i, -1);
 	check_groups(&o);
-	fallbacks_report(&o.taken, events, opt->stat);
+	fallbacks_report(&o.taken, events, opt);
 	if (o.denied)
 		pd_warn("no permission for some of the user's processes, which are left out");
 	return o.set;

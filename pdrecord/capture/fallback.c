@@ -195,15 +195,19 @@ static char *name_silenced(const struct event_list *events)
 }
 
 static void report_user_only(const struct fallbacks *taken, const struct event_list *events,
-			     bool counting)
+			     const struct options *opt)
 {
 	char *silenced = name_silenced(events);
 	long paranoid = machine_setting("perf_event_paranoid", 2);
 
-	if (taken->user_only)
+	if (opt->off_cpu && !probe_has_kernel())
+		pd_warn("sampling user code only, and waits without their stacks, as "
+			"kernel.perf_event_paranoid is %ld; for those, set it to 1 or run as root",
+			paranoid);
+	else if (taken->user_only)
 		pd_warn("%s user code only, as kernel.perf_event_paranoid is %ld%s%s%s; to see the "
 			"kernel too, set it to 1 or run as root",
-			counting ? "counting" : "sampling", paranoid, silenced ? ", but " : "",
+			opt->stat ? "counting" : "sampling", paranoid, silenced ? ", but " : "",
 			silenced ? silenced : "",
 			silenced ? " only in the kernel and will show nothing" : "");
 	else if (silenced)
@@ -215,12 +219,13 @@ static void report_user_only(const struct fallbacks *taken, const struct event_l
 	free(silenced);
 }
 
-void fallbacks_report(const struct fallbacks *taken, const struct event_list *events, bool counting)
+void fallbacks_report(const struct fallbacks *taken, const struct event_list *events,
+		      const struct options *opt)
 {
 	if (taken->clock)
 		pd_warn("this machine cannot sample cycles; using cpu-clock instead");
 	if (taken->slower_clock)
 		pd_warn("sampling every %d ns: the kernel's clocks take samples no more often",
 			CLOCK_PERIOD_MIN);
-	report_user_only(taken, events, counting);
+	report_user_only(taken, events, opt);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pdrecord/event/event.h"
+#include "pdrecord/options.h"
 
 /* What had to be given up, so that each is said once.  Zero it to begin. */
 struct fallbacks {
@@ -18,4 +19,4 @@ typedef int open_fn(struct event *event, const void *where);
 int fallback_open(struct event *event, open_fn *open, const void *where, struct fallbacks *taken);
 
 void fallbacks_report(const struct fallbacks *taken, const struct event_list *events,
-		      bool counting);
+		      const struct options *opt);

@@ -12,6 +12,7 @@
 #include "pdrecord/capture/dumps.h"
 #include "pdrecord/capture/duplicates.h"
 #include "pdrecord/capture/execs.h"
+#include "pdrecord/capture/pace.h"
 #include "pdrecord/capture/thread_totals.h"
 #include "pdrecord/describe/cmdlines.h"
 #include "pdrecord/describe/header.h"
@@ -31,6 +32,7 @@ struct sampler {
 	struct duplicates duplicates;
 	struct pd_readings totals;
 	struct execs execs;
+	struct pace pace;
 	bool has_dumps;
 	bool picky; /* some records are unwanted even when there is room */
 
@@ -155,14 +157,16 @@ static void put_trimmed(void *meta, const struct pd_record *rec, struct pd_buffe
 static void drain(struct sampler *s, const struct cpu_buffer *buffer, struct room room)
 {
 	size_t end = s->records.size;
+	bool paced = buffer->owner->event->at_switches;
+	bool full = s->has_dumps ? ring_read_each(&buffer->ring, put_trimmed, &s->meta, &s->records)
+				 : ring_read(&buffer->ring, &s->records);
 
-	s->was_full |= s->has_dumps
-			   ? ring_read_each(&buffer->ring, put_trimmed, &s->meta, &s->records)
-			   : ring_read(&buffer->ring, &s->records);
+	s->was_full |= full && !paced;
 	for (size_t at = end; at < s->records.size;) {
 		struct pd_record rec = pd_record_at(s->records.data + at);
 
-		if (admit(s, &rec, buffer->owner->cpu, end + rec.size, room)) {
+		if ((!paced || pace_admit(&s->pace, &rec)) &&
+		    admit(s, &rec, buffer->owner->cpu, end + rec.size, room)) {
 			if (end != at)
 				memmove(s->records.data + end, rec.data, rec.size);
 			end += rec.size;
@@ -223,6 +227,8 @@ static void collect(struct sampler *s, bool last)
 void sampler_round(struct sampler *s)
 {
 	collect(s, false);
+	if (s->opt->off_cpu)
+		pace_adjust(&s->pace, s->set);
 }
 
 /*
@@ -235,7 +241,8 @@ static bool tell_overflows(struct sampler *s)
 	struct reading reading;
 
 	for (size_t i = 0; i < s->set->all.count; i++)
-		if (counter_read(&s->set->all.items[i], &reading))
+		if (!s->set->all.items[i].event->at_switches &&
+		    counter_read(&s->set->all.items[i], &reading))
 			lost += reading.lost;
 	if (lost <= s->overflowed)
 		return false;
@@ -290,7 +297,10 @@ void sampler_finish(struct sampler *s)
 	execs_finish(&s->execs, tell_overflows(s));
 	if (s->opt->thread_counts)
 		thread_totals_put(&s->totals, s->set, &s->meta, &s->records);
+	if (s->opt->off_cpu)
+		pace_put_end(&s->records, s->meta.events.items[0], s->opt->clock);
 	queue_push(s->queue, &s->records, s->records.size);
+	pace_report(&s->pace);
 	report(s);
 	pd_readings_free(&s->totals);
 	duplicates_free(&s->duplicates);

@@ -8,6 +8,8 @@
 /* The second keeps the cost of the largest dumps under 3%, and is in step with no common timer. */
 enum { FREQUENCY_DEFAULT = 4000, FREQUENCY_WHOLE_STACKS = 229 };
 
+enum { DUMP_FOR_WAITS = 32 << 10 }; /* deep, yet a buffer takes a burst of 128 */
+
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 /* The kernel lowers its limit by itself when interrupts take too long. */
@@ -85,6 +87,26 @@ static void ask_for_stacks(struct event *event, const struct options *opt)
 	call_graph_ask(graph, attr);
 }
 
+/*
+ * A wait goes by the user's code that began it.  Even where no chain is wanted, one of a single
+ * frame says where that is.
+ */
+static void ask_for_waits(struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	if (event->call_graph.kind == CALL_GRAPH_LBR) /* a software event has no branches */
+		event->call_graph.kind = CALL_GRAPH_FP;
+	if (!event->call_graph.dump_size)
+		event->call_graph.dump_size = DUMP_FOR_WAITS;
+	call_graph_ask(&event->call_graph, attr);
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->exclude_callchain_kernel = 1;
+	attr->exclude_callchain_user = 0;
+	if (event->call_graph.kind != CALL_GRAPH_FP)
+		attr->sample_max_stack = 1;
+}
+
 static void ask_for_samples(struct event *event, const struct options *opt)
 {
 	struct perf_event_attr *attr = &event->attr;
@@ -92,7 +114,9 @@ static void ask_for_samples(struct event *event, const struct options *opt)
 	if (!event_is_dummy(event))
 		choose_call_graph(event, opt);
 	choose_rate(event, opt);
-	if (!event_is_dummy(event))
+	if (event->at_switches)
+		ask_for_waits(event);
+	else if (!event_is_dummy(event))
 		ask_for_stacks(event, opt);
 	attr->sample_type |= event->filter.needs;
 	if (attr->type == PERF_TYPE_TRACEPOINT)
@@ -208,6 +232,8 @@ static void ask_for_sideband(struct event_list *events, const struct options *op
 	attr->mmap = attr->mmap2 = attr->build_id = attr->ksymbol = 1;
 	attr->comm = attr->comm_exec = attr->task = 1;
 	attr->mmap_data = data;
+	if (opt->off_cpu && opt->delay) /* the tracker does not wait for -D */
+		attr = &events->items->attr;
 	attr->context_switch = opt->switch_events;
 }
 
@@ -227,7 +253,8 @@ static void plan_sampling(struct event_list *events, const struct options *opt,
 		attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 		if (opt->sample_cpu)
 			attr->sample_type |= PERF_SAMPLE_CPU;
-		if (events->count > 1 || (target->kind == TARGET_PROCESSES && !opt->no_inherit))
+		if (events->count > 1 || opt->off_cpu ||
+		    (target->kind == TARGET_PROCESSES && !opt->no_inherit))
 			attr->sample_type |= PERF_SAMPLE_IDENTIFIER; /* see duplicates.h */
 		attr->read_format |= PERF_FORMAT_ID | PD_FORMAT_LOST;
 		attr->sample_id_all = 1;

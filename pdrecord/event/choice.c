@@ -21,6 +21,10 @@ static void add_defaults(struct event_list *events, const struct options *opt,
 						"branch-misses" };
 	size_t missing = 0;
 
+	if (opt->off_cpu) { /* in nanoseconds, as waits are */
+		parse(events, pmus, "cpu-clock");
+		return;
+	}
 	if (!opt->stat) {
 		parse(events, pmus, "cycles:P");
 		for (size_t i = 0; i < events->count; i++)
@@ -40,6 +44,17 @@ static void add_defaults(struct event_list *events, const struct options *opt,
 	}
 	if (missing == PD_COUNT(hardware))
 		pd_warn("this machine has no hardware counters; counting software events only");
+}
+
+/* The kernel takes these samples in its own code.  Without them, fallbacks_report() warns. */
+static void add_switches(struct event_list *events, const struct options *opt,
+			 const struct pmus *pmus)
+{
+	if (!opt->dry_run && !probe_has_kernel())
+		return;
+	parse(events, pmus, "context-switches");
+	events->items[events->count - 1].attr.sample_period = 1;
+	events->items[events->count - 1].at_switches = true;
 }
 
 /* --group.  With several core types, each needs a group of its own, which only -e can make. */
@@ -193,6 +208,8 @@ struct event_list events_choose(const struct options *opt, const struct target *
 	else if (opt->group)
 		regroup(&events, opt, pmus);
 	add_filters(&events, 0, opt, 0);
+	if (opt->off_cpu)
+		add_switches(&events, opt, pmus);
 	if (opt->cgroups)
 		add_cgroups(&events, opt->cgroups);
 	place(&events, target);

@@ -34,7 +34,8 @@ struct event {
 
 	bool modes_given; /* by :u, :k or :h, so they must not be changed */
 	bool precise_max, sample_read, no_inherit, has_aux;
-	bool is_tracker; /* added for the side-band records alone */
+	bool is_tracker;  /* added for the side-band records alone */
+	bool at_switches; /* added by --off-cpu */
 	bool own_call_graph;
 	struct call_graph call_graph;
 	char *kernel_filter; /* or NULL */

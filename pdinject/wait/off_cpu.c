@@ -1,0 +1,212 @@
+#include "pdinject/wait/off_cpu.h"
+
+#include <stdlib.h>
+
+#include "common/record/event_name.h"
+
+/* The other events' fields that it shares, so that its id stands where theirs does. */
+#define FIXED_FIELDS                                                                               \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |            \
+	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
+#define STACK_FIELDS (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+
+static bool has_name(const struct pd_meta *meta, const struct pd_event *event, const char *wanted)
+{
+	char *name = pd_event_name(meta, event);
+	bool same = event_is_named(name, wanted);
+
+	free(name);
+	return same;
+}
+
+bool off_cpu_is_wanted(const struct pd_meta *meta)
+{
+	bool switches = false;
+
+	for (size_t n = 0; n < meta->events.count; n++) {
+		const struct pd_event *event = meta->events.items[n];
+
+		if (has_name(meta, event, PD_OFF_CPU_EVENT))
+			return false;
+		switches |= event->attr.context_switch && event->layout.trailer_tid &&
+			    event->layout.trailer_time;
+	}
+	return switches;
+}
+
+/* The last that will do, as pdrecord --off-cpu puts its own after the user's. */
+static const struct pd_event *find_source(const struct pd_meta *meta)
+{
+	for (size_t n = meta->events.count; n--;) {
+		const struct pd_event *event = meta->events.items[n];
+		const struct perf_event_attr *attr = &event->attr;
+
+		if (event->layout.tid && event->layout.time &&
+		    !(attr->sample_type & PERF_SAMPLE_READ) && /* which has others' counts */
+		    ((attr->type == PERF_TYPE_SOFTWARE &&
+		      attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+		     has_name(meta, event, "sched:sched_switch")))
+			return event;
+	}
+	return NULL;
+}
+
+static void describe(struct off_cpu *event, const struct perf_event_attr *model, uint64_t added)
+{
+	struct perf_event_attr *attr = &event->attr;
+	uint64_t type = model->sample_type & (FIXED_FIELDS | (event->source ? STACK_FIELDS : 0));
+
+	/* The type and config are those of perf record --off-cpu. */
+	*attr = (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+					  .size = PERF_ATTR_SIZE_VER7,
+					  .config = PERF_COUNT_SW_BPF_OUTPUT,
+					  .sample_period = 1,
+					  .read_format = model->read_format,
+					  .sample_id_all = 1,
+					  .exclude_kernel = model->exclude_kernel,
+					  .use_clockid = model->use_clockid,
+					  .clockid = model->clockid };
+	event->leaf_only = model->sample_max_stack == 1 && model->exclude_callchain_kernel;
+	if (type & PERF_SAMPLE_REGS_USER)
+		attr->sample_regs_user = model->sample_regs_user;
+	if (type & PERF_SAMPLE_STACK_USER) {
+		attr->sample_stack_user = model->sample_stack_user;
+		attr->exclude_callchain_user = model->exclude_callchain_user || event->leaf_only;
+	} else if (event->leaf_only) {
+		type &= ~(uint64_t)PERF_SAMPLE_CALLCHAIN;
+	}
+	attr->sample_type = type | added | PERF_SAMPLE_PERIOD;
+	if (type & PERF_SAMPLE_IDENTIFIER || added)
+		attr->sample_type |= PERF_SAMPLE_IP;
+}
+
+/* A file's header names its events in this feature. */
+static void put_description(struct pd_buffer *b, const struct pd_meta *meta,
+			    const struct off_cpu *event)
+{
+	struct pd_cursor c = pd_feature(meta, PD_FEATURE_EVENT_DESC);
+	uint32_t count = pd_u32(&c), size = pd_u32(&c);
+	const unsigned char *first = c.pos;
+	struct pd_buffer all = { 0 };
+	char name[64] = PD_OFF_CPU_EVENT;
+
+	if (size < PERF_ATTR_SIZE_VER0 || size > PD_ATTR_MAX)
+		return;
+	for (uint32_t n = 0; n < count && !c.overrun; n++) {
+		pd_take(&c, size, 1);
+
+		uint32_t ids = pd_u32(&c);
+
+		pd_str(&c);
+		pd_take(&c, ids, 8);
+	}
+	if (c.overrun)
+		return;
+	pd_put32(&all, count + 1);
+	pd_put32(&all, size);
+	pd_put(&all, first, (size_t)(c.pos - first));
+	memcpy(memset(pd_extend(&all, size), 0, size), &event->attr,
+	       size < event->attr.size ? size : event->attr.size);
+	pd_put32(&all, 1);
+	pd_put32(&all, sizeof(name));
+	pd_put(&all, name, sizeof(name));
+	pd_put64(&all, event->id);
+	pd_put_feature(b, PD_FEATURE_EVENT_DESC, all.data, all.size);
+	free(all.data);
+}
+
+struct off_cpu off_cpu_declare(struct pd_reader *in, uint64_t added, const struct sink *next)
+{
+	struct pd_meta *meta = &in->meta;
+	struct off_cpu event = { .source = find_source(meta), .id = UINT32_MAX };
+	struct pd_buffer *b = &event.record;
+
+	while (pd_meta_event_by_id(meta, event.id))
+		event.id++;
+	describe(&event, &(event.source ? event.source : meta->events.items[0])->attr, added);
+	pd_put_attr(b, &event.attr, event.attr.size, &event.id, 1);
+	put_description(b, meta, &event);
+	pd_put_event_name(b, event.id, PD_OFF_CPU_EVENT);
+	for (size_t at = 0; at < b->size;) {
+		struct pd_record rec = pd_record_at(b->data + at);
+		const char *problem = pd_meta_absorb(meta, &rec);
+
+		if (problem)
+			pd_fail("-s: cannot add " PD_OFF_CPU_EVENT ": %s", problem);
+		sink_push(next, &rec, in->chunk);
+		at += rec.size;
+	}
+	return event;
+}
+
+static void put_stack(const struct off_cpu *event, const struct pd_sample *s, struct pd_buffer *b)
+{
+	uint64_t type = event->attr.sample_type, frames = event->leaf_only ? 0 : s->callchain.count;
+
+	if (type & PERF_SAMPLE_CALLCHAIN) {
+		pd_put64(b, frames);
+		pd_put(b, s->callchain.data, 8 * frames);
+	}
+	if (type & PERF_SAMPLE_REGS_USER) {
+		pd_put64(b, s->user_regs.abi);
+		pd_put(b, s->user_regs.values.data, 8 * s->user_regs.values.count);
+	}
+	if (type & PERF_SAMPLE_STACK_USER) {
+		pd_put64(b, s->stack.count + -s->stack.count % 8);
+		pd_put(b, s->stack.data, s->stack.count);
+		pd_put_zeros(b, -s->stack.count % 8);
+		if (s->stack.count)
+			pd_put64(b, s->stack.count);
+	}
+}
+
+void off_cpu_locate(const struct off_cpu *event, const struct pd_record *rec,
+		    const struct pd_sample *sample, struct place *place)
+{
+	const struct pd_items *chain = &sample->callchain;
+
+	place->ip = sample->ip;
+	place->cpumode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	/* Every thread leaves in the scheduler, so a chain that begins above it says more. */
+	if (chain->count >= 2 && pd_word(chain, 0) == (uint64_t)PERF_CONTEXT_USER) {
+		place->ip = pd_word(chain, 1);
+		place->cpumode = PERF_RECORD_MISC_USER;
+	}
+	place->stack.size = 0;
+	put_stack(event, sample, &place->stack);
+}
+
+struct pd_record off_cpu_sample(struct off_cpu *event, const struct wait *wait,
+				const struct place *place)
+{
+	static const struct pd_sample nowhere;
+	struct pd_buffer *b = &event->record;
+	uint64_t type = event->attr.sample_type;
+	uint16_t misc = (place ? place->cpumode : PERF_RECORD_MISC_USER) |
+			(wait->preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0);
+
+	b->size = 0;
+	pd_record_begin(b, PERF_RECORD_SAMPLE, misc);
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		pd_put64(b, event->id);
+	if (type & PERF_SAMPLE_IP)
+		pd_put64(b, place ? place->ip : 0);
+	if (type & PERF_SAMPLE_TID)
+		pd_put(b, (int32_t[]){ wait->pid, wait->tid }, 8);
+	if (type & PERF_SAMPLE_TIME)
+		pd_put64(b, wait->end);
+	if (type & PERF_SAMPLE_ADDR)
+		pd_put64(b, 0);
+	if (type & PERF_SAMPLE_ID)
+		pd_put64(b, event->id);
+	if (type & PERF_SAMPLE_STREAM_ID)
+		pd_put64(b, event->id);
+	if (type & PERF_SAMPLE_CPU)
+		pd_put(b, (int32_t[]){ wait->cpu, 0 }, 8);
+	pd_put64(b, wait->end - wait->start);
+	if (place && b->size + place->stack.size <= PD_RECORD_MAX)
+		pd_put(b, place->stack.data, place->stack.size);
+	else
+		put_stack(event, &nowhere, b);
+	return pd_record_end(b, 0);
+}

@@ -1,0 +1,49 @@
+/* The event offcpu-time: its declaration and its samples.  See pd-stream(5). */
+#pragma once
+
+#include "pdinject/sink.h"
+
+struct off_cpu {
+	struct perf_event_attr attr;
+	uint64_t id;
+	const struct pd_event *source; /* whose samples are taken at switches, or NULL */
+	bool leaf_only;		       /* its chains hold nothing but the user's address */
+	struct pd_buffer record;
+};
+
+/* Where a thread left the CPU.  Zero it to begin, and free(stack.data) to end. */
+struct place {
+	uint64_t ip;
+	uint16_t cpumode;
+	struct pd_buffer stack; /* the fields that follow the period */
+};
+
+struct wait {
+	int32_t pid, tid, cpu;
+	uint64_t start, end;
+	bool preempted;
+};
+
+/* Whether the recording has switch records, and does not have the event yet. */
+bool off_cpu_is_wanted(const struct pd_meta *meta);
+
+/*
+ * Add the event to in's and to the output.  `added` has the sample fields that the output's
+ * other events have gained.  To end, free(record.data).
+ */
+struct off_cpu off_cpu_declare(struct pd_reader *in, uint64_t added, const struct sink *next);
+
+void off_cpu_locate(const struct off_cpu *event, const struct pd_record *rec,
+		    const struct pd_sample *sample, struct place *place);
+
+/* place may be NULL.  The result is lent until the next call. */
+struct pd_record off_cpu_sample(struct off_cpu *event, const struct wait *wait,
+				const struct place *place);
+
+/* Whether an event's name is the wanted one, with any modifiers or terms. */
+static inline bool event_is_named(const char *name, const char *wanted)
+{
+	size_t length = strlen(wanted);
+
+	return strncmp(name, wanted, length) == 0 && (!name[length] || strchr(":/", name[length]));
+}

@@ -1,0 +1,18 @@
+/* The records of a sole event need no id.  Give them one, so that a second event can join it. */
+#pragma once
+
+#include "pdinject/sink.h"
+
+/* Set the first three to begin, and free(record.data) to end. */
+struct tags {
+	struct pd_reader *in;
+	const struct sink *next;
+	bool allowed; /* no later step reads the records by in's layout */
+
+	const struct pd_event *event; /* whose records are tagged, or NULL */
+	uint64_t id;
+	struct pd_buffer record;
+};
+
+/* A sink's push.  It changes only a recording that has switch records and no ids. */
+void tags_push(void *tags, const struct pd_record *rec, const struct pd_chunk *chunk);
