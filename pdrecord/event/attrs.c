@@ -9,6 +9,7 @@
 enum { FREQUENCY_DEFAULT = 4000, FREQUENCY_WHOLE_STACKS = 229 };
 
 enum { DUMP_FOR_WAITS = 32 << 10 }; /* deep, yet a buffer takes a burst of 128 */
+enum { WAITS_PER_WAKEUP = 200 };    /* so that a pause comes soon, and is short; see pace.h */
 
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
@@ -101,6 +102,7 @@ static void ask_for_waits(struct event *event)
 		event->call_graph.dump_size = DUMP_FOR_WAITS;
 	call_graph_ask(&event->call_graph, attr);
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->wakeup_events = WAITS_PER_WAKEUP;
 	attr->exclude_callchain_kernel = 1;
 	attr->exclude_callchain_user = 0;
 	if (event->call_graph.kind != CALL_GRAPH_FP)
