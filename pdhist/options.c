@@ -161,6 +161,7 @@ static void refuse_if_pdprints(const char *word)
 		"disassembler-style",
 		"dump-raw-trace",
 		"fail-above",
+		"fail-slower",
 		"field-separator",
 		"format",
 		"group",

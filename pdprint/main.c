@@ -6,9 +6,11 @@
 
 #include "common/hist/load.h"
 #include "common/record/gaps.h"
-#include "pdprint/diff/baseline.h"
+#include "pdprint/diff/comparison.h"
 #include "pdprint/diff/gate.h"
 #include "pdprint/diff/print.h"
+#include "pdprint/diff/runs.h"
+#include "pdprint/diff/slower.h"
 #include "pdprint/dump/dump.h"
 #include "pdprint/format/format.h"
 #include "pdprint/header/header.h"
@@ -67,7 +69,8 @@ static void check_histogram(const struct recording *r, const struct pd_hist *h)
 	if (opt->annotate.symbol &&
 	    !(pd_hist_has_key(h, PD_KEY_ADDR) && pd_hist_has_key(h, PD_KEY_SYMBOL)))
 		pd_fail("%s: --annotate needs addresses; use pdhist --sort dso,symbol,addr", name);
-	if ((opt->format->single || opt->baseline) && (r->printer->histograms || flows))
+	if ((opt->format->single || opt->baseline) &&
+	    (flows || (r->printer->histograms && (!opt->baseline || opt->gate_above))))
 		pd_fail("%s: %s%s takes one histogram, and this is a series; add it up with "
 			"another pdhist",
 			name, opt->baseline ? "--diff" : "the format ",
@@ -95,22 +98,40 @@ static void print_histogram(struct recording *r, struct pd_hist *h)
 	if (h->flags & (PD_HIST_SAMPLES | PD_HIST_INTERVAL))
 		begin_flow(r);
 	check_histogram(r, h);
-	prepare(h, p->baseline, p->opt);
+	r->has_histogram = true;
+	if (p->baseline) {
+		runs_add(&p->runs[AFTER], h, r->in->name, p->opt);
+		p->histograms++;
+		return;
+	}
+	prepare(h, NULL, p->opt);
 	print_header_once(r);
 	p->live = h->flags & PD_HIST_INTERVAL && r->from_pipe && p->terminal.addressable &&
 		  !p->opt->graph.asked;
 	p->gaps_shown = false;
-	if (p->baseline && !p->opt->format->takes_baseline)
-		diff_print(p, h);
-	else
-		p->opt->format->histogram(p, h);
+	p->opt->format->histogram(p, h);
 	r->lost += p->gaps_shown ? 0 : h->lost;
 	r->throttles += p->gaps_shown ? 0 : h->throttles;
-	if (p->opt->gate)
-		gate_judge(p, h);
 	pd_hist_free(h);
-	r->has_histogram = true;
 	p->histograms++;
+}
+
+/* --diff, once all the runs are in. */
+static void print_comparison(struct printer *p, const char *name)
+{
+	struct pd_hist *h = &p->runs[AFTER].sum;
+
+	prepare(h, p->baseline, p->opt);
+	if (p->opt->format->takes_baseline)
+		p->opt->format->histogram(p, h);
+	else
+		diff_print(p, h);
+	if (p->opt->gate_above)
+		gate_judge(p, h);
+	if (p->opt->gate_slower)
+		slower_judge(p);
+	if (!p->gaps_shown)
+		pd_gaps_warn(name, h->lost, h->throttles);
 }
 
 static void print_sample(struct recording *r, const struct pd_record *rec)
@@ -204,10 +225,10 @@ static void print_recording(struct pd_reader *in, struct printer *p, struct stat
 int main(int argc, char *argv[])
 {
 	struct options opt = options_parse(argc, argv);
-	struct pd_hist baseline = { 0 };
+	struct runs runs[2] = { 0 };
 
 	if (opt.baseline)
-		baseline_load(&baseline, opt.baseline, opt.common.force);
+		runs_load_baseline(&runs[BEFORE], &opt);
 
 	struct pd_reader *in = pd_reader_open(opt.common.input, opt.common.force);
 	struct stats stats = { 0 };
@@ -222,20 +243,24 @@ int main(int argc, char *argv[])
 	setlocale(LC_CTYPE, "C.UTF-8"); /* for wcwidth(3): what we write is UTF-8 in any locale */
 	printer_open(&printer, &opt);
 	printer.meta = &in->meta;
-	printer.baseline = opt.baseline ? &baseline : NULL;
+	printer.baseline = opt.baseline ? &runs[BEFORE].sum : NULL;
+	printer.runs = runs;
 	pd_reader_on_refill(in, flush_if_idle, &printer);
 	do
 		print_recording(in, &printer, &stats);
 	while (pd_reader_next(in));
 	if (opt.stats)
 		stats_print(&stats, &printer);
-	if (opt.baseline && !printer.histograms) {
+	if (opt.baseline && printer.histograms) {
+		print_comparison(&printer, in->name);
+	} else if (opt.baseline) {
 		pd_error("--diff: the input has no histogram to compare");
 		printer.failed = true;
 	}
 	printer.failed |= in->damaged;
 	printer_close(&printer);
-	pd_hist_free(&baseline);
+	runs_free(&runs[BEFORE]);
+	runs_free(&runs[AFTER]);
 	if (!pd_reader_close(in) || printer.failed)
 		return EXIT_FAILURE;
 	return printer.regressed ? EXIT_REGRESSION : EXIT_SUCCESS;

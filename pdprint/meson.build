@@ -1,7 +1,8 @@
 sources = files(
   'arguments.c', 'main.c', 'options.c',
   'annotate/annotation.c', 'annotate/binary.c', 'annotate/functions.c', 'annotate/print.c',
-  'diff/baseline.c', 'diff/comparison.c', 'diff/gate.c', 'diff/print.c',
+  'diff/comparison.c', 'diff/evidence.c', 'diff/gate.c', 'diff/print.c', 'diff/runs.c',
+  'diff/slower.c', 'diff/typical.c',
   'dump/dump.c', 'dump/record_fields.c', 'dump/sample.c',
   'format/fields.c', 'format/folded.c', 'format/formats.c', 'format/json.c', 'format/pprof.c',
   'format/separated.c',
@@ -19,4 +20,5 @@ sources = files(
 )
 subdir('picture')
 sources += picture_sources
-executable('pdprint', sources, dependencies: [common, libelf, zlib, ncursesw], install: true)
+libm = meson.get_compiler('c').find_library('m')
+executable('pdprint', sources, dependencies: [common, libelf, libm, zlib, ncursesw], install: true)

@@ -11,6 +11,7 @@ enum {
 	OPTION_COLOR,
 	OPTION_DIFF,
 	OPTION_FAIL_ABOVE,
+	OPTION_FAIL_SLOWER,
 	OPTION_FORMAT,
 	OPTION_FULL_PATH,
 	OPTION_GROUP,
@@ -42,6 +43,8 @@ static const char usage[] =
     "      --tui            browse it in the terminal\n"
     "      --diff BASELINE  compare each row's share with that in a saved histogram\n"
     "      --fail-above P   with --diff, exit 3 if one has grown by more than P points\n"
+    "      --fail-slower P  with --diff, exit 3 if the total has grown by over P percent;\n"
+    "                       several histograms on a side are several runs\n"
     "Rows:\n"
     "      --percent-limit P  leave out rows below P percent\n"
     "      --percentage absolute|relative  shares of all, or of what passed the filters\n"
@@ -100,6 +103,7 @@ static const struct option long_options[] = {
 	{ "disassembler-style", required_argument, NULL, 'M' },
 	{ "dump-raw-trace", no_argument, NULL, 'D' },
 	{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
+	{ "fail-slower", required_argument, NULL, OPTION_FAIL_SLOWER },
 	{ "field-separator", required_argument, NULL, 't' },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
 	{ "full-source-path", no_argument, NULL, OPTION_FULL_PATH },
@@ -170,14 +174,14 @@ static const struct scope {
 	  IN_PICTURE | IN_TUI | IN_DIFF | IN_FIELDS | IN_TABLE | IN_CODE },
 	{ "--pretty", OPTION_PRETTY, IN_TABLE },
 	{ "--show-total-period", OPTION_PERIOD,
-	  IN_TUI | IN_FIELDS | IN_TABLE | IN_CODE | IN_SAMPLES },
+	  IN_DIFF | IN_TUI | IN_FIELDS | IN_TABLE | IN_CODE | IN_SAMPLES },
 	{ "--showcpuutilization", OPTION_MODES, IN_TUI | IN_TABLE },
 	{ "--source", OPTION_SOURCE, IN_TUI | IN_CODE },
 	{ "-G", 'G', IN_PICTURE | IN_TUI | IN_TABLE },
 	{ "-M", 'M', IN_TUI | IN_CODE },
 	{ "-T", 'T', IN_FIELDS | IN_TABLE },
 	{ "-g", 'g', IN_TABLE | IN_SAMPLES },
-	{ "-n", 'n', IN_TUI | IN_FIELDS | IN_TABLE | IN_CODE },
+	{ "-n", 'n', IN_DIFF | IN_TUI | IN_FIELDS | IN_TABLE | IN_CODE },
 	{ "-t", 't', IN_TABLE },
 	{ "-w", 'w', IN_TABLE },
 };
@@ -203,7 +207,11 @@ static bool take_listing(struct options *opt, int option)
 		return true;
 	case OPTION_FAIL_ABOVE:
 		opt->fail_above = parse_percent("--fail-above", optarg);
-		opt->gate = true;
+		opt->gate = opt->gate_above = true;
+		return true;
+	case OPTION_FAIL_SLOWER:
+		opt->fail_slower = parse_percent("--fail-slower", optarg);
+		opt->gate = opt->gate_slower = true;
 		return true;
 	case OPTION_HEADER:
 	case OPTION_HEADER_ONLY:
@@ -380,7 +388,7 @@ static void check(struct parser *p)
 	if (opt->format == &tui_format && opt->common.output)
 		pd_misuse("--tui writes to the terminal, so it takes no -o");
 	if (opt->gate && !opt->baseline)
-		pd_misuse("--fail-above needs --diff BASELINE");
+		pd_misuse("--fail-%s needs --diff BASELINE", opt->gate_above ? "above" : "slower");
 	if (opt->baseline &&
 	    (!opt->report || !(opt->format->takes_baseline || opt->format->listings)))
 		pd_misuse("--diff is shown as a table, tsv, csv, json or flamegraph");

@@ -40,9 +40,10 @@ struct options {
 	bool no_pager, inverted;
 	bool name_unknown, short_names;
 
-	const char *baseline; /* --diff */
-	bool gate;
-	double fail_above; /* points */
+	const char *baseline;		    /* --diff */
+	bool gate, gate_above, gate_slower; /* the first is either of the others */
+	double fail_above;		    /* points */
+	double fail_slower;		    /* percent */
 };
 
 struct options options_parse(int argc, char *argv[]); /* exits 2 on misuse */

@@ -1,5 +1,5 @@
 #!/bin/sh
-test_description='pdprint --diff and --fail-above'
+test_description='pdprint --diff and its gates'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -81,6 +81,67 @@ test_expect_success 'it says that it cannot judge a few samples, or a run that l
 	pdhist -i half.hist -i lost.pipe >lossy.hist &&
 	test_expect_code 1 pdprint --diff many.hist --fail-above 5 <lossy.hist >out 2>err &&
 	grep "cannot judge: the input lost 3000 of 4000" err && ! grep grew err
+'
+
+# runs NAME PARSE...: NAME has a run for each count of samples in parse, beside 1000 in emit.
+runs() {
+	side=$1 && shift && : >"$side" && for count; do
+		test -f "run$count.hist" || profile "run$count" "parse=$count" emit=1000 || return 1
+		cat "run$count.hist" >>"$side"
+	done
+}
+
+test_expect_success '--fail-slower fails a larger total, names the cause, and passes a smaller one' '
+	runs before 1000 && runs after 1600 &&
+	test_expect_code 3 pdprint --diff before --fail-slower 10 <after >out 2>err &&
+	grep "cycles grew by 30.0%, from 20,000 to 26,000, .*only sampling noise" err &&
+	grep "parse: 100% of the growth, from 10,000 to 16,000" err && ! grep emit err &&
+	grep "Total before: 20,000$" out && grep "Total after:  26,000, +30.0%" out &&
+	pdprint --diff before --fail-slower 31 <after >out 2>err &&
+	pdprint --diff after --fail-slower 0 <before >out 2>>err && test_must_be_empty err &&
+	test_expect_code 2 pdprint --fail-slower 10 <after
+'
+
+test_expect_success 'slow outliers neither fail a change nor hide one' '
+	runs steady 1000 1000 1000 1000 1000 && runs jolted 1000 9000 1000 9000 1000 &&
+	runs slower 1600 1600 1600 && pdprint --diff steady --fail-slower 10 <jolted >out &&
+	test_expect_code 3 pdprint --diff jolted --fail-slower 10 <slower >out &&
+	grep "Total before: 20,000 (median of 5 runs" out
+'
+
+test_expect_success 'growth within the spread of the runs passes, with a warning' '
+	runs noisy 400 1000 1600 && runs slower 1600 &&
+	pdprint --diff noisy --fail-slower 10 <slower >out 2>err && grep "30.0%, but noise explains" err
+'
+
+test_expect_success '--fail-slower cannot judge a short run, and never passes a lossy one' '
+	runs before 1000 && profile tiny parse=3 && cat before tiny.hist tiny.hist >short &&
+	test_expect_code 1 pdprint --diff short --fail-slower 10 <before >out 2>err &&
+	grep "fail-slower cannot judge: the baseline has too few samples of cycles (3," err &&
+	echo "s = Stream(); s.lost(500); s.save(\"lost\")" | synthesize &&
+	pdhist -i before -i lost.pipe >lossy && cat before lossy before >after &&
+	test_expect_code 1 pdprint --diff before --fail-slower 10 <after >out 2>err &&
+	grep "cannot judge: the input lost 500 of 2500" err
+'
+
+test_expect_success 'runs are added up by name; -n and --show-total-period give their means' '
+	given old_and_new && cat old.hist new.hist >both &&
+	pdprint --diff both -n --show-total-period --format tsv <new.hist >out &&
+	columns symbol,samples_before,samples_after,period_before,period_after <out | sort >actual &&
+	lines_are actual "emit | 610 | 820 | 6100 | 8200" "fresh | 10 | 20 | 100 | 200" \
+		"gone | 50 | 0 | 500 | 0" "parse | 830 | 1160 | 8300 | 11600" &&
+	pdprint --diff old.hist -n <both >out && grep " 500  *830  *app" out &&
+	pdhist <both >sum && pdprint --diff sum --format tsv <old.hist >expect &&
+	pdprint --diff both --format tsv <old.hist >actual && test_cmp expect actual &&
+	head -1 actual | grep "significant.comm"
+'
+
+test_expect_success 'runs must be alike, and --fail-above takes only one' '
+	given old_and_new && cat old.hist new.hist >both &&
+	test_expect_code 1 pdprint --diff both --fail-above 5 <new.hist 2>err && grep series err &&
+	test_expect_code 1 pdprint --diff old.hist --fail-above 5 <both 2>err && grep series err &&
+	pdhist -s symbol <new.hist >>both &&
+	test_expect_code 1 pdprint --diff old.hist <both 2>err && grep "histogram 3 has other keys" err
 '
 
 test_done

@@ -1,5 +1,5 @@
 #!/bin/sh
-test_description='the recipes for languages, as pd(7) has them'
+test_description='the recipes for languages and CI, as pd(7) has them'
 export RUSTUP_HOME="${RUSTUP_HOME:-$HOME/.rustup}" # the tests have another HOME
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -92,6 +92,36 @@ test_expect_success SAMPLING,NEW_PYTHON 'Python' '
 	EOF
 	mkdir bin && ln -s "$NEW_PYTHON" bin/python3 && PATH=$PWD/bin:$PATH &&
 	follow Python "py::outer.*;py::spin"
+'
+
+# benchmark FILE MILLISECONDS STATUS: it uses so much CPU time, however busy the machine is.
+benchmark() {
+	mkdir -p "$(dirname "$1")" && cc -O1 -o "$1" -x c - <<-EOF
+		#include <stdio.h>
+		#include <time.h>
+		int main(void) {
+			while (clock() < $2 * (CLOCKS_PER_SEC / 1000))
+				for (volatile int i = 0; i < 100000; i++);
+			puts("done");
+			return $3;
+		}
+	EOF
+}
+
+test_expect_success SAMPLING 'the gate of pd(7) fails a slower benchmark, and a broken one' '
+	sed -n "/^\\.Ss A gate in CI/,/^\\.Ed/p" "$TESTS/../man/pd.7" | sed "1,/^\\.Bd/d;\$d" >recipe &&
+	benchmark main/bench 80 0 && benchmark change/bench 25 0 && sh recipe >out && grep "<svg" diff.svg &&
+	benchmark change/bench 25 7 && test_expect_code 7 sh recipe >out &&
+	benchmark main/bench 25 0 && benchmark change/bench 100 0 &&
+	test_expect_code 3 sh recipe >out 2>err && grep "main: .* of the growth" err
+'
+
+test_expect_success SAMPLING 'so does that of the README' '
+	sed -n "/# Fail a CI job/,/--fail-slower/p" "$TESTS/../README.md" >recipe &&
+	benchmark ./bench 25 0 && sed "\$d" recipe | sh && mv change.hist main.hist &&
+	benchmark ./bench 100 0 && test_expect_code 3 sh recipe >out &&
+	mv change.hist main.hist && benchmark ./bench 25 0 && sh recipe >out &&
+	benchmark ./bench 25 7 && test_expect_code 7 sh recipe >out
 '
 
 test_done

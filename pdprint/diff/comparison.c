@@ -9,7 +9,7 @@
 
 #include "pdprint/output/text.h"
 
-enum { NO_EVENT = UINT16_MAX, STANDARD_ERRORS = 3 };
+enum { STANDARD_ERRORS = 3 };
 
 /* For each of the baseline's events, the one of that name afterwards, if both have samples. */
 static uint32_t *match_events(const struct pd_hist *before, const struct pd_hist *after)
@@ -116,8 +116,12 @@ static void add_side(struct comparison *c, struct judge *j, enum side side)
 		if (event == NO_EVENT)
 			continue;
 		put_name(ranking, line, &name);
-		change_of(c, &j->index, event, pd_hist_string(&c->names, (char *)name.data))
-		    ->weights[side] += ranking_weight(ranking, line);
+
+		struct change *change =
+		    change_of(c, &j->index, event, pd_hist_string(&c->names, (char *)name.data));
+
+		change->weights[side] += ranking_weight(ranking, line);
+		change->hits[side] += line->self.samples;
 	}
 	free(name.data);
 }
@@ -166,14 +170,20 @@ void comparison_init(struct comparison *c, const struct pd_hist *before,
 				       pd_alloc(after->events.count, sizeof(uint32_t)) },
 			   .wholes = pd_alloc(after->events.count, sizeof(*j.wholes)) };
 
-	*c = (struct comparison){ 0 };
+	*c = (struct comparison){ .baseline_events =
+				      pd_alloc(after->events.count, sizeof(uint32_t)) };
 	pd_hist_init(&c->names);
 	all.percent_limit = 0;
 	for (size_t n = 0; n < after->events.count; n++)
-		j.events[AFTER][n] = NO_EVENT;
-	for (size_t n = 0; n < before->events.count; n++)
-		if (j.events[BEFORE][n] != NO_EVENT)
-			j.events[AFTER][j.events[BEFORE][n]] = j.events[BEFORE][n];
+		j.events[AFTER][n] = c->baseline_events[n] = NO_EVENT;
+	for (uint32_t n = 0; n < before->events.count; n++) {
+		uint32_t event = j.events[BEFORE][n];
+
+		if (event == NO_EVENT)
+			continue;
+		j.events[AFTER][event] = event;
+		c->baseline_events[event] = n;
+	}
 	for (int side = BEFORE; side <= AFTER; side++) {
 		ranking_init(&j.rankings[side], side == BEFORE ? &like : after, &all, escape);
 		add_side(c, &j, (enum side)side);
@@ -192,5 +202,6 @@ void comparison_init(struct comparison *c, const struct pd_hist *before,
 void comparison_free(struct comparison *c)
 {
 	pd_hist_free(&c->names);
+	free(c->baseline_events);
 	free(c->changes.items);
 }

@@ -4,11 +4,13 @@
 #include "pdprint/model/ranking.h"
 
 enum side { BEFORE, AFTER };
+enum { NO_EVENT = UINT16_MAX };
 
 struct change {
 	uint32_t event; /* of the histogram after */
 	uint32_t name;	/* a string of `names`: its keys, escaped, with tabs between */
 	uint64_t weights[2];
+	uint64_t hits[2];    /* its own samples */
 	uint64_t samples[2]; /* of its whole event */
 	double shares[2];    /* in percent */
 	bool significant;    /* it is more than sampling noise explains */
@@ -16,6 +18,7 @@ struct change {
 
 struct comparison {
 	struct pd_hist names;
+	uint32_t *baseline_events;	 /* by event after: the same one before, or NO_EVENT */
 	PD_ARRAY(struct change) changes; /* by event, then by the falling size of the change */
 };
 

@@ -1,11 +1,38 @@
 #include "pdprint/diff/print.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "pdprint/diff/comparison.h"
+#include "pdprint/diff/typical.h"
 #include "pdprint/format/row.h"
 
-enum { WIDTH_MAX = 40 };
+enum { WIDTH_MAX = 40, SHARE_FIELDS = 5, AMOUNTS = 4 };
+
+/* The columns of -n and --show-total-period; each pair is in the order of the sides. */
+static const struct amount {
+	const char *name, *heading;
+	bool period;
+} amounts[AMOUNTS] = {
+	{ "samples_before", "Samples before", false },
+	{ "samples_after", "Samples after", false },
+	{ "period_before", "Period before", true },
+	{ "period_after", "Period after", true },
+};
+
+static bool is_asked(const struct printer *p, size_t amount)
+{
+	return amounts[amount].period ? p->opt->show_period : p->opt->show_samples;
+}
+
+/* The mean of the runs, since the sides need not have equally many. */
+static uint64_t amount_of(const struct printer *p, const struct change *change, size_t amount)
+{
+	size_t side = amount % 2, runs = p->runs[side].each.count;
+	uint64_t sum = (amounts[amount].period ? change->weights : change->hits)[side];
+
+	return sum / runs + (sum % runs * 2 >= runs);
+}
 
 /* Append the next of a change's keys, and return where the one after it begins. */
 static const char *put_key(struct pd_buffer *b, const char *keys)
@@ -32,10 +59,15 @@ static double shown_points(const struct change *change)
 
 static void put_fields(struct printer *p, const struct pd_hist *h, const struct comparison *c)
 {
-	const char *names[FIELDS_MAX] = { "event", "before", "after", "change", "significant" };
+	const char *names[SHARE_FIELDS + AMOUNTS + PD_KEYS + 1] = { "event", "before", "after",
+								    "change", "significant" };
+	size_t count = SHARE_FIELDS;
 
+	for (size_t n = 0; n < AMOUNTS; n++)
+		if (is_asked(p, n))
+			names[count++] = amounts[n].name;
 	for (size_t n = 0; n < h->nr_keys; n++)
-		names[5 + n] = pd_keys[h->keys[n]].name;
+		names[count++] = pd_keys[h->keys[n]].name;
 	name_columns(p, names);
 	for (size_t n = 0; n < c->changes.count; n++) {
 		const struct change *change = &c->changes.items[n];
@@ -49,6 +81,9 @@ static void put_fields(struct printer *p, const struct pd_hist *h, const struct 
 		put_format(field(&row), "%.2f", change->shares[AFTER]);
 		put_format(field(&row), "%.2f", shown_points(change));
 		put_unsigned(field(&row), change->significant);
+		for (size_t amount = 0; amount < AMOUNTS; amount++)
+			if (is_asked(p, amount))
+				put_unsigned(field(&row), amount_of(p, change, amount));
 		for (size_t column = 0; column < h->nr_keys; column++) {
 			keys = put_key(field(&row), keys);
 			if (!key_is_number(h->keys[column]))
@@ -101,6 +136,41 @@ static void put_cells(struct printer *p, const struct pd_hist *h, const size_t w
 		text_cut(&p->text, line, p->terminal.width, "...");
 }
 
+/* With change NULL, their headings. */
+static void put_amounts(struct printer *p, const struct change *change)
+{
+	for (size_t n = 0; n < AMOUNTS; n++) {
+		if (is_asked(p, n) && change)
+			put_format(&p->text, " %14" PRIu64, amount_of(p, change, n));
+		else if (is_asked(p, n))
+			put_format(&p->text, " %14s", amounts[n].heading);
+	}
+}
+
+static void put_total(struct pd_buffer *b, const char *label, const struct typical *t,
+		      const char *unit)
+{
+	put_text(b, label);
+	put_amount(b, t->period, unit);
+	if (t->runs > 1)
+		put_format(b, " (median of %zu runs, which vary by %.1f%%)", t->runs,
+			   100 * t->spread);
+}
+
+static void put_totals(struct printer *p, const struct pd_hist *h, const struct comparison *c,
+		       uint32_t event)
+{
+	const char *unit = pd_hist_text(h, h->events.items[event].unit);
+	struct typical before = typical_of(&p->runs[BEFORE], c->baseline_events[event]);
+	struct typical after = typical_of(&p->runs[AFTER], event);
+
+	put_total(&p->text, "# Total before: ", &before, unit);
+	put_total(&p->text, "\n# Total after:  ", &after, unit);
+	if (before.period > 0)
+		put_format(&p->text, ", %+.1f%%", typical_growth(&before, &after));
+	put_text(&p->text, "\n#\n");
+}
+
 static void put_table(struct printer *p, const struct pd_hist *h, const struct comparison *c)
 {
 	struct pd_buffer *b = &p->text;
@@ -113,12 +183,13 @@ static void put_table(struct printer *p, const struct pd_hist *h, const struct c
 		if (!n || change->event != change[-1].event) {
 			put_text(b, n ? "\n# Event '" : "# Event '");
 			pd_put_escaped(b, pd_hist_text(h, h->events.items[change->event].name));
-			put_text(b,
-				 "'; a * marks a change that sampling noise does not explain\n#\n");
+			put_text(b, "'; a * marks a change that sampling noise does not explain\n");
+			put_totals(p, h, c, change->event);
 
 			size_t start = b->size;
 
 			put_text(b, "#  Before     After    Change  ");
+			put_amounts(p, NULL);
 			put_cells(p, h, widths, NULL, start);
 			put_text(b, "\n#\n");
 		}
@@ -130,6 +201,7 @@ static void put_table(struct printer *p, const struct pd_hist *h, const struct c
 		put_format(b, "%8.2f%%  %7.2f%%  %+8.2f %c", change->shares[BEFORE],
 			   change->shares[AFTER], shown_points(change),
 			   change->significant ? '*' : ' ');
+		put_amounts(p, change);
 		put_cells(p, h, widths, pd_hist_text(&c->names, change->name), start);
 		printer_colour(p, start,
 			       !change->significant	   ? 0

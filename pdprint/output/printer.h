@@ -15,6 +15,7 @@ struct printer {
 	struct pd_buffer columns;   /* the line of column names that is in force, if any */
 	const struct pd_meta *meta; /* of the recording at hand */
 	struct pd_hist *baseline;   /* of --diff, or NULL */
+	struct runs *runs;	    /* of --diff: the baseline's, then the input's */
 	struct event_choice choice;
 	struct terminal terminal;
 	uint64_t histograms; /* that have been shown */
@@ -22,7 +23,7 @@ struct printer {
 	bool live;	 /* each histogram takes the place of the last on the screen */
 	bool gaps_shown; /* set by a format that has itself told of the histogram's lost samples */
 	bool written;	 /* some text has left */
-	bool regressed;	 /* past --fail-above */
+	bool regressed;	 /* past the limit of a gate */
 	bool failed;	 /* an error was reported, so the exit status is 1 */
 };
 

@@ -1,0 +1,188 @@
+/*
+ * A later run's tables are appended to the first's, and its numbers moved to suit.  Equal frames
+ * and rows stay apart, since every view adds up what has the same names.
+ */
+#include "pdprint/diff/runs.h"
+
+#include <stdlib.h>
+
+#include "common/hist/load.h"
+#include "pdprint/format/format.h"
+#include "pdprint/model/events.h"
+
+/* Where the things of the histogram that is appended have gone. */
+struct moves {
+	uint32_t *strings, *events;
+	uint32_t objects, frames, nodes; /* what is added to each number but 0 */
+};
+
+static uint32_t moved(uint32_t number, uint32_t by)
+{
+	return number ? number + by : 0;
+}
+
+static void append_events(struct pd_hist *to, const struct pd_hist *from, struct moves *m)
+{
+	bool *taken = pd_alloc(to->events.count + from->events.count, sizeof(*taken));
+
+	for (size_t n = 0; n < from->events.count; n++) {
+		const struct pd_hist_event *event = &from->events.items[n];
+		uint32_t at = pd_hist_find_event(to, pd_hist_text(from, event->name), taken);
+
+		if (at == to->events.count)
+			*PD_PUSH(to->events) =
+			    (struct pd_hist_event){ .name = m->strings[event->name],
+						    .group = m->strings[event->group],
+						    .unit = m->strings[event->unit] };
+		total_add(&to->events.items[at].all, event->all.samples, event->all.period);
+		total_add(&to->events.items[at].kept, event->kept.samples, event->kept.period);
+		taken[at] = true;
+		m->events[n] = at;
+	}
+	free(taken);
+}
+
+static void append_code(struct pd_hist *to, const struct pd_hist *from, const struct moves *m)
+{
+	for (size_t n = 1; n < from->objects.count; n++) {
+		struct pd_object object = from->objects.items[n];
+
+		object.name = m->strings[object.name];
+		object.path = m->strings[object.path];
+		object.build_id = m->strings[object.build_id];
+		*PD_PUSH(to->objects) = object;
+	}
+	for (size_t n = 1; n < from->frames.count; n++) {
+		struct pd_frame frame = from->frames.items[n];
+
+		frame.object = moved(frame.object, m->objects);
+		frame.symbol = m->strings[frame.symbol];
+		frame.file = m->strings[frame.file];
+		frame.variant = m->strings[frame.variant];
+		*PD_PUSH(to->frames) = frame;
+	}
+	for (size_t n = 1; n < from->nodes.count; n++) {
+		struct pd_node node = from->nodes.items[n];
+
+		*PD_PUSH(to->nodes) =
+		    (struct pd_node){ moved(node.caller, m->nodes), moved(node.frame, m->frames) };
+	}
+}
+
+static void append_rows(struct pd_hist *to, const struct pd_hist *from, const struct moves *m)
+{
+	for (size_t n = 0; n < from->rows.count; n++) {
+		struct pd_row row = from->rows.items[n];
+
+		row.event = m->events[row.event];
+		row.frame = moved(row.frame, m->frames);
+		row.source = moved(row.source, m->frames);
+		row.stack = moved(row.stack, m->nodes);
+		for (size_t key = 0; key < PD_KEYS; key++)
+			if (pd_keys[key].type == PD_TYPE_TEXT)
+				PD_ROW_VALUE(&row, key) = m->strings[PD_ROW_VALUE(&row, key)];
+		*PD_PUSH(to->rows) = row;
+	}
+}
+
+/* Fills in events: the number in `to` of each of from's. */
+static void append(struct pd_hist *to, const struct pd_hist *from, uint32_t *events)
+{
+	struct moves m = { .strings = pd_alloc(from->strings.count, sizeof(*m.strings)),
+			   .objects = (uint32_t)to->objects.count - 1,
+			   .frames = (uint32_t)to->frames.count - 1,
+			   .nodes = (uint32_t)to->nodes.count - 1 };
+
+	m.events = events;
+	for (uint32_t n = 1; n < from->strings.count; n++)
+		m.strings[n] = pd_hist_string(to, pd_hist_text(from, n));
+	append_events(to, from, &m);
+	append_code(to, from, &m);
+	append_rows(to, from, &m);
+	to->flags |= from->flags;
+	to->single_keys = 0;
+	to->lost += from->lost;
+	to->throttles += from->throttles;
+	free(m.strings);
+}
+
+static bool are_alike(const struct pd_hist *a, const struct pd_hist *b)
+{
+	return a->nr_keys == b->nr_keys &&
+	       !memcmp(a->keys, b->keys, a->nr_keys * sizeof(*a->keys)) &&
+	       !((a->flags ^ b->flags) & (PD_HIST_STACKS | PD_HIST_CHILDREN | PD_HIST_BRANCHES));
+}
+
+void runs_add(struct runs *runs, struct pd_hist *h, const char *name, const struct options *opt)
+{
+	bool first = !runs->each.count;
+
+	if (!first && !are_alike(&runs->sum, h))
+		pd_fail(
+		    "%s: histogram %zu has other keys or stacks than the first; make all the runs "
+		    "of --diff with the same options",
+		    name, runs->each.count + 1);
+	/* The type of core that ran the program is a matter of chance. */
+	if (opt->gate_slower || opt->format->picture)
+		events_join(h);
+
+	uint32_t *events = pd_alloc(h->events.count, sizeof(*events));
+
+	if (!first)
+		append(&runs->sum, h, events);
+
+	struct run run = { .nr_events = (first ? h : &runs->sum)->events.count,
+			   .lost = h->lost,
+			   .incomplete = h->flags & PD_HIST_INCOMPLETE };
+
+	run.totals = pd_alloc(run.nr_events, sizeof(*run.totals));
+	for (size_t n = 0; n < h->events.count; n++) {
+		run.totals[first ? n : events[n]] =
+		    *total_of(&h->events.items[n], opt->ranking.absolute);
+		run.samples += h->events.items[n].all.samples;
+	}
+	*PD_PUSH(runs->each) = run;
+	free(events);
+	if (first)
+		runs->sum = *h;
+	else
+		pd_hist_free(h);
+}
+
+void runs_load_baseline(struct runs *runs, const struct options *opt)
+{
+	const char *path = opt->baseline;
+	struct pd_reader *in = pd_reader_open(path, opt->common.force);
+	struct pd_hist_loader loader = { 0 };
+	struct pd_hist next;
+	bool series = false;
+
+	do {
+		for (struct pd_record rec; pd_read(in, &rec);) {
+			if (pd_hist_load(&loader, in, &rec, pd_reader_offset(in, &rec), &next) !=
+			    PD_HIST_READY)
+				continue;
+			series |= next.flags & (PD_HIST_SAMPLES | PD_HIST_INTERVAL) ||
+				  (opt->gate_above && runs->each.count);
+			if (series)
+				pd_hist_free(&next);
+			else
+				runs_add(runs, &next, path, opt);
+		}
+		if (pd_hist_load_end(&loader, in, &next))
+			pd_hist_free(&next);
+	} while (pd_reader_next(in));
+	if (!pd_reader_close(in))
+		exit(EXIT_FAILURE);
+	if (series || !runs->each.count)
+		pd_fail("--diff %s: it holds %s; make one with pdhist -i %s -o BASELINE", path,
+			series ? "a series of histograms" : "no histogram", path);
+}
+
+void runs_free(struct runs *runs)
+{
+	for (size_t n = 0; n < runs->each.count; n++)
+		free(runs->each.items[n].totals);
+	free(runs->each.items);
+	pd_hist_free(&runs->sum);
+}

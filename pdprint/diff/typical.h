@@ -1,0 +1,23 @@
+/* An event's total in a typical run, and how far to trust it. */
+#pragma once
+
+#include "pdprint/diff/runs.h"
+
+struct typical {
+	double period;	 /* the median */
+	double spread;	 /* a run's standard deviation, as a fraction of that; 0 for one run */
+	double samples;	 /* the median */
+	uint64_t fewest; /* samples in a run */
+	size_t runs;
+};
+
+struct typical typical_of(const struct runs *runs, uint32_t event);
+
+/* In percent; 0 if there was nothing before. */
+double typical_growth(const struct typical *before, const struct typical *after);
+
+/* The growth, in percent, that noise explains. */
+double typical_noise(const struct typical *before, const struct typical *after);
+
+/* Append such as "1.250 s" or "12,000".  unit is that of the event. */
+void put_amount(struct pd_buffer *b, double period, const char *unit);
