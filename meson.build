@@ -8,6 +8,7 @@ add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-Wconversion',
 
 libbsd = dependency('libbsd-overlay')
 libmd = dependency('libmd') # which libbsd is built on
+libm = meson.get_compiler('c').find_library('m')
 libelf = dependency('libelf')
 libzstd = dependency('libzstd')
 libiberty = cc.find_library('iberty', has_headers: ['libiberty/demangle.h'],

@@ -20,5 +20,4 @@ sources = files(
 )
 subdir('picture')
 sources += picture_sources
-libm = meson.get_compiler('c').find_library('m')
 executable('pdprint', sources, dependencies: [common, libelf, libm, zlib, ncursesw], install: true)

@@ -8,7 +8,7 @@ sources = files(
   'main.c', 'options.c', 'session.c',
   'capture/attach.c', 'capture/buffers.c', 'capture/counters.c', 'capture/dumps.c',
   'capture/duplicates.c', 'capture/execs.c', 'capture/fallback.c', 'capture/inheritance.c',
-  'capture/pace.c', 'capture/probe.c',
+  'capture/pace.c', 'capture/probe.c', 'capture/repeat.c',
   'capture/queue.c', 'capture/refusal.c', 'capture/ring.c', 'capture/sampler.c', 'capture/stat.c',
   'capture/thread_totals.c',
   'describe/bpf.c', 'describe/cmdlines.c',
@@ -17,7 +17,7 @@ sources = files(
   'target/cgroup.c', 'target/children.c', 'target/command.c', 'target/signals.c',
   'target/target.c',
 )
-pdrecord = executable('pdrecord', parsing, sources, dependencies: [common, libelf, dependency('threads')],
+pdrecord = executable('pdrecord', parsing, sources, dependencies: [common, libelf, libm, dependency('threads')],
                       install: true)
 executable('check-ring', '../t/lib/ring.c', objects: pdrecord.extract_objects('capture/ring.c'),
            dependencies: common)

@@ -43,6 +43,7 @@ static const char usage[] =
     "      --stat              count the events rather than sample them\n"
     "  -I, --interval MS       with --stat, write the counts this often\n"
     "                          (also --interval-print)\n"
+    "  -r, --repeat N          with --stat, run COMMAND N times for a mean and spread\n"
     "Where and when:\n"
     "  -a, --all-cpus          everything, while COMMAND runs\n"
     "  -C, --cpu LIST          on these CPUs, such as 0,2-3\n"
@@ -101,6 +102,7 @@ static const struct option long_options[] = {
 	{ "no-inherit", no_argument, NULL, 'i' },
 	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU },
 	{ "pid", required_argument, NULL, 'p' },
+	{ "repeat", required_argument, NULL, 'r' },
 	{ "sample-cpu", no_argument, NULL, OPTION_SAMPLE_CPU },
 	{ "stat", no_argument, NULL, OPTION_STAT },
 	{ "switch-events", no_argument, NULL, OPTION_SWITCH_EVENTS },
@@ -293,6 +295,9 @@ static bool take_event_option(struct options *opt, int c)
 	case OPTION_STAT:
 		opt->stat = true;
 		break;
+	case 'r':
+		opt->repeat = pd_parse_number("-r", optarg, 1, 1000000);
+		break;
 	case 'I':
 		opt->interval = pd_parse_duration("-I", optarg, MILLISECOND);
 		if (opt->interval < MILLISECOND)
@@ -342,7 +347,7 @@ static const char *long_name(int c)
 struct options options_parse(int argc, char *argv[])
 {
 	static const char letters[] =
-	    "+" PD_SHORT_OPTIONS PD_SHORT_COMPRESS "abC:c:D:de:F:G:gI:ij:k:m:p:st:u:";
+	    "+" PD_SHORT_OPTIONS PD_SHORT_COMPRESS "abC:c:D:de:F:G:gI:ij:k:m:p:r:st:u:";
 	struct options opt = { .argv = argv, .queue_bytes = QUEUE_BYTES_DEFAULT };
 	int for_samples = 0;
 
@@ -362,6 +367,12 @@ struct options options_parse(int argc, char *argv[])
 		pd_misuse("--group needs -e, to name the group's events");
 	if (optind < argc)
 		opt.command = argv + optind;
+	if (opt.repeat && !(opt.stat && opt.command))
+		pd_misuse("-r needs --stat and a command to repeat");
+	if (opt.repeat && (opt.interval || opt.delay || opt.duration || opt.pids.count ||
+			   opt.tids.count || opt.user))
+		pd_misuse("-r counts whole runs of the command, so it takes no -I, -D, --duration, "
+			  "-p, -t or -u");
 	settle_target(&opt);
 	return opt;
 }

@@ -18,6 +18,7 @@ struct filter_option {
 struct options {
 	struct pd_options common;
 	bool list, dry_run, stat;
+	uint64_t repeat; /* 0 if not given */
 
 	PD_ARRAY(const char *) events; /* the argument of each -e */
 	PD_ARRAY(struct filter_option) filters;

@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "pdrecord/capture/repeat.h"
 #include "pdrecord/capture/sampler.h"
 #include "pdrecord/capture/stat.h"
 #include "pdrecord/describe/bpf.h"
@@ -31,6 +32,7 @@ struct session {
 	struct buffers buffers;
 	struct queue *queue;
 	struct sampler *sampler; /* NULL under --stat */
+	struct repeat *repeat;	 /* NULL unless --stat writes only a final round */
 	struct pd_buffer records;
 	sigset_t waiting;
 
@@ -99,10 +101,18 @@ static void describe(struct session *s, const struct pmus *pmus)
 	queue_push(s->queue, &s->records, 0);
 }
 
-static void put_counts(struct session *s, bool final)
+static void put_counts(struct session *s)
 {
-	stat_put_round(&s->records, s->events, &s->set, s->target, s->start ? now() - s->start : 0,
-		       final);
+	uint64_t elapsed = s->start ? now() - s->start : 0;
+
+	if (s->repeat) {
+		repeat_put(s->repeat, &s->records, &s->set, &s->command, elapsed);
+	} else {
+		struct reading *sums = stat_read(s->events, &s->set, s->target);
+
+		stat_put_round(&s->records, s->events, sums, s->target, elapsed, NULL);
+		free(sums);
+	}
 	queue_push(s->queue, &s->records, 0);
 }
 
@@ -155,11 +165,19 @@ static bool run(struct session *s)
 		} else if (time >= s->tick) {
 			/* Counts run from the start, so a later round makes up for one left out. */
 			if (queue_size(s->queue) < s->opt->queue_bytes)
-				put_counts(s, false);
+				put_counts(s);
 			s->tick = time + s->opt->interval - (time - s->tick) % s->opt->interval;
 		}
 	}
 	return false;
+}
+
+static void run_again(struct session *s)
+{
+	repeat_next(s->repeat, &s->set, &s->command, now() - s->start);
+	begin(s);
+	command_start(&s->command);
+	run(s);
 }
 
 /* False if an event failed on the way. */
@@ -175,11 +193,12 @@ static bool finish(struct session *s)
 		sampler_finish(s->sampler);
 		buffers_unmap(&s->buffers);
 	} else {
-		put_counts(s, !s->opt->interval);
+		put_counts(s);
 		stat_report(s->events, &s->set);
 	}
 	children_finish(s->children);
 	counters_close(&s->set);
+	repeat_free(s->repeat);
 	free(s->records.data);
 	return whole;
 }
@@ -202,6 +221,7 @@ int session_run(const struct options *opt, struct target *target, struct event_l
 
 	struct pd_writer *writer = pd_writer_open(opt->common.output, opt->common.level);
 
+	s.repeat = opt->stat && !opt->interval ? repeat_new(opt, events, target) : NULL;
 	s.waiting = signals_catch(s.command.pid);
 	s.children = children_find(target, opt);
 	s.set = counters_open(events, target, opt);
@@ -220,6 +240,10 @@ int session_run(const struct options *opt, struct target *target, struct event_l
 		s.begin = now() + opt->delay;
 
 	bool timed_out = run(&s) && !(opt->command && command_has_ended(&s.command));
+
+	while (s.repeat && repeat_is_due(s.repeat, &s.set, &s.command))
+		run_again(&s);
+
 	bool whole = finish(&s);
 	int status = opt->command ? command_finish(&s.command, signals_stop_request()) : 0;
 

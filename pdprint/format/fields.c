@@ -86,8 +86,10 @@ void fields_histogram(struct printer *p, const struct pd_hist *h)
 
 void fields_counter(struct printer *p, const struct counter_line *line)
 {
-	static const char *const names[] = { "event", "time",	 "count",   "unit",
-					     "raw",   "enabled", "running", NULL };
+	/* Without pdrecord -r, the list ends before "runs". */
+	const char *const names[] = { "event",	"time",	   "count",   "unit",
+				      "raw",	"enabled", "running", line->runs ? "runs" : NULL,
+				      "spread", NULL };
 
 	name_columns(p, names);
 
@@ -103,6 +105,12 @@ void fields_counter(struct printer *p, const struct counter_line *line)
 	put_unsigned(field(&c), line->raw.value);
 	put_unsigned(field(&c), line->raw.enabled);
 	put_unsigned(field(&c), line->raw.running);
+	if (line->runs)
+		put_unsigned(field(&c), line->runs);
+	if (line->runs > 1 && line->count)
+		put_format(field(&c), "%.2f", spread_percent(line->spread));
+	else if (line->runs)
+		field_absent(&c);
 	row_end(&c);
 }
 

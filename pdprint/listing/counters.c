@@ -87,6 +87,10 @@ static void table_line(struct printer *p, const struct counter_line *line, bool 
 	put_char(b, ' ');
 	start = b->size;
 	pd_put_escaped(b, line->event);
+	if (line->count && line->runs > 1) {
+		align_left(b, start, NAME_WIDTH);
+		put_format(b, " ( +- %5.2f%% )", spread_percent(line->spread));
+	}
 	if (line->count && line->raw.running < line->raw.enabled) {
 		align_left(b, start, NAME_WIDTH);
 		put_format(b, " (scaled from %.2f%% of the time)",
@@ -104,7 +108,9 @@ static void print_event(struct counters *counters, struct printer *p, const stru
 	struct counter_line line = {
 		.event = name,
 		.unit = event->unit ? event->unit : "",
-		.time = counters->time,
+		.time = counters->times[TIME_ELAPSED],
+		.runs = counters->runs,
+		.spread = state->spread,
 		.raw = { rise(state->before.value, state->round.value),
 			 rise(state->before.enabled, state->round.enabled),
 			 rise(state->before.running, state->round.running) },
@@ -119,6 +125,47 @@ static void print_event(struct counters *counters, struct printer *p, const stru
 	free(name);
 }
 
+/* perf's words in a table, and the names of its events for them. */
+static const struct {
+	const char *label, *event;
+} time_names[TIMES] = { { "elapsed", "duration_time" },
+			{ "user", "user_time" },
+			{ "sys", "system_time" } };
+
+static void table_time(const struct counters *counters, struct printer *p, size_t n)
+{
+	struct pd_buffer *b = &p->text;
+	double percent = spread_percent(counters->time_spreads[n]);
+	size_t start = b->size;
+
+	put_seconds(b, counters->times[n]);
+	align_right(b, start, COUNT_WIDTH, ' ');
+	start = b->size;
+	if (counters->runs > 1)
+		put_format(b, " +- %.6f", (double)counters->times[n] / 1e9 * percent / 100);
+	put_format(b, " seconds %s", time_names[n].label);
+	if (counters->runs > 1) {
+		align_left(b, start, 8 + NAME_WIDTH); /* past the unit too */
+		put_format(b, " ( +- %5.2f%% )", percent);
+	}
+	printer_end_line(p);
+}
+
+static void fields_time(const struct counters *counters, struct printer *p, size_t n)
+{
+	uint64_t elapsed = counters->times[TIME_ELAPSED];
+	char text[COUNT_TEXT];
+	struct counter_line line = { .event = time_names[n].event,
+				     .unit = "ns",
+				     .time = elapsed,
+				     .raw = { counters->times[n], elapsed, elapsed },
+				     .runs = counters->runs,
+				     .spread = counters->time_spreads[n] };
+
+	line.count = count_text(&line.raw, 1, text);
+	fields_counter(p, &line);
+}
+
 static void print_round(struct counters *counters, struct printer *p, const struct pd_meta *meta)
 {
 	bool table = !p->opt->format->dialect;
@@ -126,6 +173,8 @@ static void print_round(struct counters *counters, struct printer *p, const stru
 	if (table && !counters->seen) {
 		put_text(&p->text, counters->intervals ? "#           Time  " : "# ");
 		put_format(&p->text, "%*s Unit   Event", COUNT_WIDTH - 2, "Count");
+		if (counters->runs > 1)
+			put_format(&p->text, " (mean of %" PRIu64 " runs)", counters->runs);
 		printer_end_line(p);
 	}
 	for (size_t n = 0; n < counters->events.count; n++)
@@ -133,15 +182,25 @@ static void print_round(struct counters *counters, struct printer *p, const stru
 			print_event(counters, p, meta, n);
 	if (table && !counters->intervals) {
 		printer_end_line(p);
-
-		size_t start = p->text.size;
-
-		put_seconds(&p->text, counters->time);
-		align_right(&p->text, start, COUNT_WIDTH, ' ');
-		put_text(&p->text, " seconds elapsed");
-		printer_end_line(p);
+		for (size_t n = 0; n < (counters->has_cpu_times ? TIMES : 1); n++)
+			table_time(counters, p, n);
 	}
+	for (size_t n = 0; !table && counters->runs && n < TIMES; n++)
+		fields_time(counters, p, n);
 	counters->seen = true;
+}
+
+/* What pdrecord puts after perf's fields of a final round. */
+static void take_extension(struct counters *counters, struct pd_cursor *c)
+{
+	counters->has_cpu_times = c->pos < c->end;
+	for (size_t n = TIME_USER; counters->has_cpu_times && n < TIMES; n++)
+		counters->times[n] = pd_u64(c);
+	counters->runs = c->pos < c->end ? pd_u64(c) : 0;
+	for (size_t n = 0; counters->runs && n < TIMES; n++)
+		counters->time_spreads[n] = pd_u64(c);
+	for (size_t n = 0; counters->runs && n < counters->events.count; n++)
+		counters->events.items[n].spread = pd_u64(c);
 }
 
 static void end_round(struct counters *counters, struct printer *p, struct pd_reader *in,
@@ -151,6 +210,8 @@ static void end_round(struct counters *counters, struct printer *p, struct pd_re
 	struct pd_cursor c = pd_body(rec);
 	uint64_t kind = pd_u64(&c), time = pd_u64(&c);
 
+	if (kind == ROUND_FINAL)
+		take_extension(counters, &c);
 	if (c.overrun) {
 		pd_reader_malformed(in, pd_reader_offset(in, rec), rec);
 		return;
@@ -165,7 +226,7 @@ static void end_round(struct counters *counters, struct printer *p, struct pd_re
 		return;
 	}
 	counters->intervals = kind != ROUND_FINAL;
-	counters->time = time;
+	counters->times[TIME_ELAPSED] = time;
 	print_round(counters, p, &in->meta);
 }
 

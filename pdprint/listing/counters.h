@@ -10,14 +10,18 @@ struct counter_sum {
 
 struct counter_state {
 	struct counter_sum round, before; /* both run from the start */
+	uint64_t spread;		  /* as in a counter_line */
 	bool in_round;
 };
+
+enum { TIME_ELAPSED, TIME_USER, TIME_SYSTEM, TIMES };
 
 /* Zero it to begin. */
 struct counters {
 	PD_ARRAY(struct counter_state) events;
-	uint64_t time; /* of the last round */
-	bool seen, intervals;
+	uint64_t times[TIMES], time_spreads[TIMES]; /* of the last round */
+	uint64_t runs; /* that it is the mean of; 0 without pdrecord -r */
+	bool seen, intervals, has_cpu_times;
 };
 
 /* What one event counted in an interval, or in all. */
@@ -26,7 +30,14 @@ struct counter_line {
 	uint64_t time;		  /* at its end, from the start */
 	const char *count;	  /* scaled, in units; NULL if the event had no turn */
 	struct counter_sum raw;
+	uint64_t runs;	 /* 0 without pdrecord -r */
+	uint64_t spread; /* the standard error of their mean, in billionths of it */
 };
+
+static inline double spread_percent(uint64_t spread)
+{
+	return (double)spread / 1e7;
+}
 
 /* Take a STAT record, or print the round that a STAT_ROUND ends. */
 void counters_take(struct counters *counters, struct printer *p, struct pd_reader *in,

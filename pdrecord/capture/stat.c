@@ -7,7 +7,7 @@ enum { CONFIG_AGGREGATION, CONFIG_INTERVAL, CONFIG_SCALE, AGGREGATE_ALL = 1 };
 enum { ROUND_INTERVAL, ROUND_FINAL };
 
 /* Counts are given for each CPU, or else for each thread. */
-static size_t count_places(const struct target *target)
+size_t stat_places(const struct target *target)
 {
 	if (target->kind == TARGET_CPUS)
 		return target->cpus.count;
@@ -18,13 +18,13 @@ static size_t place_of(const struct target *target, const struct counter *c)
 {
 	if (target->kind == TARGET_CPUS)
 		return id_set_place(&target->cpus, c->cpu);
-	return count_places(target) > 1 ? id_set_place(&target->threads, c->tid) : 0;
+	return stat_places(target) > 1 ? id_set_place(&target->threads, c->tid) : 0;
 }
 
 void stat_put_start(struct pd_buffer *b, const struct target *target, uint64_t interval)
 {
 	bool by_cpu = target->kind == TARGET_CPUS;
-	size_t threads = by_cpu ? 1 : count_places(target), cpus = by_cpu ? target->cpus.count : 1;
+	size_t threads = by_cpu ? 1 : stat_places(target), cpus = by_cpu ? target->cpus.count : 1;
 	size_t start = pd_record_begin(b, PD_RECORD_THREAD_MAP, 0);
 
 	pd_put64(b, threads);
@@ -65,13 +65,11 @@ static struct reading read_counter(const struct counter *c)
 	return reading;
 }
 
-void stat_put_round(struct pd_buffer *b, const struct event_list *events,
-		    const struct counters *set, const struct target *target, uint64_t elapsed,
-		    bool final)
+struct reading *stat_read(const struct event_list *events, const struct counters *set,
+			  const struct target *target)
 {
-	size_t places = count_places(target), start;
+	size_t places = stat_places(target);
 	struct reading *sums = pd_alloc(events->count * places, sizeof(*sums));
-	bool by_cpu = target->kind == TARGET_CPUS;
 
 	for (size_t i = 0; i < set->all.count; i++) {
 		const struct counter *c = &set->all.items[i];
@@ -79,10 +77,18 @@ void stat_put_round(struct pd_buffer *b, const struct event_list *events,
 		struct reading *sum =
 		    &sums[(size_t)(c->event - events->items) * places + place_of(target, c)];
 
-		sum->value += reading.value;
-		sum->enabled += reading.enabled;
-		sum->running += reading.running;
+		reading_add(sum, &reading);
 	}
+	return sums;
+}
+
+void stat_put_round(struct pd_buffer *b, const struct event_list *events,
+		    const struct reading *sums, const struct target *target, uint64_t elapsed,
+		    const struct pd_buffer *final)
+{
+	size_t places = stat_places(target), start;
+	bool by_cpu = target->kind == TARGET_CPUS;
+
 	for (size_t i = 0; i < events->count * places; i++) {
 		start = pd_record_begin(b, PD_RECORD_STAT, 0);
 		pd_put64(b, events->items[i / places].ids.items[0]);
@@ -96,8 +102,9 @@ void stat_put_round(struct pd_buffer *b, const struct event_list *events,
 	start = pd_record_begin(b, PD_RECORD_STAT_ROUND, 0);
 	pd_put64(b, final ? ROUND_FINAL : ROUND_INTERVAL);
 	pd_put64(b, elapsed);
+	if (final && final->size)
+		pd_put(b, final->data, final->size);
 	pd_record_end(b, start);
-	free(sums);
 }
 
 void stat_report(const struct event_list *events, const struct counters *set)

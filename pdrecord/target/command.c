@@ -46,7 +46,8 @@ struct command command_prepare(char *const argv[], bool divert)
 		become(argv, divert, ends[1]);
 	}
 	close(ends[1]);
-	return (struct command){ .name = argv[0], .pid = pid, .channel = ends[0] };
+	return (
+	    struct command){ .name = argv[0], .pid = pid, .channel = ends[0], .diverted = divert };
 }
 
 static bool reap(struct command *command, int flags)

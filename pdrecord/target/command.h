@@ -9,7 +9,7 @@ struct command {
 	const char *name;
 	pid_t pid;
 	int channel; /* carries the word to start, and the error if that fails */
-	bool ended;
+	bool diverted, ended;
 	int status; /* as a shell gives it */
 };
 
