@@ -7,7 +7,7 @@ counting = files(
   'input/prefault.c', 'input/recording.c', 'input/text_file.c',
   'model/dsos.c', 'model/lineage.c', 'model/machine.c', 'model/space.c', 'model/threads.c',
   'output/intern.c', 'output/maps.c', 'output/merge.c', 'output/report.c',
-  'output/save.c', 'output/sieve.c', 'output/tasks.c',
+  'output/save.c', 'output/sieve.c', 'output/slices.c', 'output/tasks.c',
   'plan/keys.c', 'plan/plan.c',
   'symbol/binary.c', 'symbol/elf_file.c', 'symbol/elf_stubs.c', 'symbol/elf_symbols.c',
   'symbol/go_module.c', 'symbol/go_table.c', 'symbol/simpleperf.c', 'symbol/source.c',

@@ -25,6 +25,7 @@ enum {
 	OPTION_INTERVAL,
 	OPTION_SAMPLES,
 	OPTION_MAPS,
+	OPTION_DETAIL,
 	OPTION_SWITCHES,
 	OPTION_TASKS,
 	OPTION_WALL,
@@ -36,6 +37,7 @@ static const char usage[] = /* with a place for the keys */
     "  -s, --sort KEYS      what tells rows apart (default: comm,dso,symbol); any of\n %s\n"
     "  -b, --branch-stack   count branches; --no-branch-stack counts samples\n"
     "      --wall           add running and waiting into one event, after pdinject -s\n"
+    "      --detail         also keep threads, times and lines, for the page and the browser\n"
     "      --interval TIME  write a histogram for each TIME, such as 1s\n"
     "      --samples        write a named row for each sample\n"
     "      --show-switch-events    and one for each switch\n"
@@ -99,6 +101,7 @@ static const struct option long_options[] = {
 	{ "interval", required_argument, NULL, OPTION_INTERVAL },
 	{ "samples", no_argument, NULL, OPTION_SAMPLES },
 	{ "maps", no_argument, NULL, OPTION_MAPS },
+	{ "detail", no_argument, NULL, OPTION_DETAIL },
 	{ "tasks", no_argument, NULL, OPTION_TASKS },
 	{ "wall", no_argument, NULL, OPTION_WALL },
 	{ "show-switch-events", no_argument, NULL, OPTION_SWITCHES },
@@ -199,32 +202,36 @@ static void refuse_if_pdprints(const char *word)
 
 static bool take_filter(struct filter *f, int option)
 {
+	const char *flag = NULL, *text = optarg;
+
 	if (option == 'c')
-		name_filter_add(&f->comms, "-c", optarg);
+		name_filter_add(&f->comms, flag = "-c", text);
 	else if (option == 'd')
-		name_filter_add(&f->dsos, "-d", optarg);
+		name_filter_add(&f->dsos, flag = "-d", text);
 	else if (option == 'S')
-		name_filter_add(&f->symbols, "-S", optarg);
+		name_filter_add(&f->symbols, flag = "-S", text);
 	else if (option == OPTION_SYMBOL_FILTER)
-		name_filter_add(&f->symbol_parts, "--symbol-filter", optarg);
+		name_filter_add(&f->symbol_parts, flag = "--symbol-filter", text);
 	else if (option == 'e')
-		name_filter_add(&f->events, "-e", optarg);
+		name_filter_add(&f->events, flag = "-e", text);
 	else if (option == 'C')
-		range_filter_add(&f->cpus, "-C", optarg);
+		range_filter_add(&f->cpus, flag = "-C", text);
 	else if (option == OPTION_PID)
-		range_filter_add(&f->tgids, "--pid", optarg);
+		range_filter_add(&f->tgids, flag = "--pid", text);
 	else if (option == OPTION_TID)
-		range_filter_add(&f->pids, "--tid", optarg);
+		range_filter_add(&f->pids, flag = "--tid", text);
 	else if (option == OPTION_TIME)
-		range_filter_add_times(&f->times, optarg);
+		range_filter_add_times(&f->times, flag = "--time", text);
 	else if (option == 'U')
 		f->hide_unresolved = true;
 	else if (option == 'p')
-		f->parent_text = optarg;
+		f->parent_text = text;
 	else if (option == 'x')
 		f->exclude_other = true;
 	else
 		return false;
+	if (option != 'p')
+		filter_describe(f, flag ? flag : option == 'U' ? "-U" : "-x", flag ? text : NULL);
 	return true;
 }
 
@@ -239,6 +246,8 @@ static bool take_mode(struct options *opt, int option)
 		opt->series |= PD_HIST_SAMPLES;
 	} else if (option == OPTION_MAPS) {
 		opt->maps = true;
+	} else if (option == OPTION_DETAIL) {
+		opt->detail = true;
 	} else if (option == OPTION_TASKS) {
 		opt->tasks = true;
 	} else if (option == OPTION_WALL) {
@@ -281,14 +290,18 @@ static void complete(struct options *opt)
 		pd_misuse("--no-branch-stack: one of the keys counts branches");
 	if (opt->switches && (opt->series != PD_HIST_SAMPLES || opt->wall))
 		pd_misuse("--show-switch-events needs --samples, and does not go with --wall");
+	if (opt->detail && (opt->series == PD_HIST_SAMPLES || opt->branches == CHOICE_YES ||
+			    opt->keys.mask & KEYS_BRANCH))
+		pd_misuse(
+		    "--detail is for samples that are added up, so not for --samples or branches");
 	if (opt->wall && opt->branches == CHOICE_YES)
 		pd_misuse("--wall adds up time, not branches");
-	if (opt->wall)
+	if (opt->wall || opt->detail)
 		opt->branches = CHOICE_NO;
 	if (opt->maps && opt->tasks)
 		pd_misuse("--maps and --tasks cannot be combined");
 	if ((opt->maps || opt->tasks) &&
-	    (opt->keys.count || opt->series || opt->common.level || opt->wall ||
+	    (opt->keys.count || opt->series || opt->common.level || opt->wall || opt->detail ||
 	     (opt->tasks && (opt->filter.times.flag || opt->filter.events.flag)) ||
 	     filter_keys(&opt->filter) & ~(KEY(COMM) | KEY(TGID))))
 		pd_misuse("%s prints text and counts nothing; of the filters it takes only -c and "

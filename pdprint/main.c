@@ -18,6 +18,7 @@
 #include "pdprint/listing/samples.h"
 #include "pdprint/listing/stats.h"
 #include "pdprint/model/prepare.h"
+#include "pdprint/tui/tui.h"
 
 enum { EXIT_REGRESSION = 3 };
 
@@ -34,10 +35,13 @@ struct recording {
 	bool from_pipe, header_due, has_histogram;
 };
 
-static void flush_if_idle(void *printer, bool idle)
+static void before_reading(void *recording, bool idle)
 {
+	struct recording *r = recording;
+
 	if (idle)
-		printer_flush(printer);
+		printer_flush(r->printer);
+	tui_wait(r->printer, r->in);
 }
 
 /* As late as may be, since a pipe's features can come at any point. */
@@ -60,16 +64,19 @@ static void check_histogram(const struct recording *r, const struct pd_hist *h)
 	const struct options *opt = r->printer->opt;
 	const char *name = r->in->name;
 	bool flows = h->flags & (PD_HIST_SAMPLES | PD_HIST_INTERVAL);
+	bool browsed_live =
+	    opt->format == &tui_format && h->flags & PD_HIST_INTERVAL && r->from_pipe;
 
 	if (r->in->damaged && !h->rows.count)
 		return;
 	if (h->flags & PD_HIST_SAMPLES && opt->table_flag)
 		pd_fail("%s: %s is for rows that are added up; leave out pdhist's --samples", name,
 			opt->table_flag);
-	if (opt->annotate.symbol &&
-	    !(pd_hist_has_key(h, PD_KEY_ADDR) && pd_hist_has_key(h, PD_KEY_SYMBOL)))
-		pd_fail("%s: --annotate needs addresses; use pdhist --sort dso,symbol,addr", name);
-	if ((opt->format->single || opt->baseline) &&
+	if (opt->annotate.symbol && !functions_have_addresses(h))
+		pd_fail("%s: --annotate needs addresses; use pdhist --detail, or --sort "
+			"dso,symbol,addr",
+			name);
+	if ((opt->format->single || opt->baseline) && !browsed_live &&
 	    (flows || (r->printer->histograms && (!opt->baseline || opt->gate_above))))
 		pd_fail("%s: %s%s takes one histogram, and this is a series; add it up with "
 			"another pdhist",
@@ -109,9 +116,12 @@ static void print_histogram(struct recording *r, struct pd_hist *h)
 	p->live = h->flags & PD_HIST_INTERVAL && r->from_pipe && p->terminal.addressable &&
 		  !p->opt->graph.asked;
 	p->gaps_shown = false;
-	p->opt->format->histogram(p, h);
+	if (p->opt->format != &tui_format)
+		p->opt->format->histogram(p, h);
 	r->lost += p->gaps_shown ? 0 : h->lost;
 	r->throttles += p->gaps_shown ? 0 : h->throttles;
+	if (p->opt->format == &tui_format)
+		tui_show(p, h);
 	pd_hist_free(h);
 	p->histograms++;
 }
@@ -197,6 +207,7 @@ static void print_recording(struct pd_reader *in, struct printer *p, struct stat
 			       .header_due = opt->header };
 	struct pd_hist cut;
 
+	pd_reader_on_refill(in, before_reading, &r);
 	if (opt->dump)
 		begin_flow(&r);
 	for (struct pd_record rec; pd_read(in, &rec);) {
@@ -209,8 +220,10 @@ static void print_recording(struct pd_reader *in, struct printer *p, struct stat
 		if (opt->report)
 			report(&r, &rec);
 	}
+	pd_reader_on_refill(in, NULL, NULL);
 	if (pd_hist_load_end(&r.loader, in, &cut))
 		print_histogram(&r, &cut);
+	tui_finish(p);
 	print_header_once(&r);
 	if (opt->report && !opt->header && !r.has_histogram && !r.samples.seen &&
 	    !r.counters.seen && !in->damaged)
@@ -245,7 +258,6 @@ int main(int argc, char *argv[])
 	printer.meta = &in->meta;
 	printer.baseline = opt.baseline ? &runs[BEFORE].sum : NULL;
 	printer.runs = runs;
-	pd_reader_on_refill(in, flush_if_idle, &printer);
 	do
 		print_recording(in, &printer, &stats);
 	while (pd_reader_next(in));

@@ -8,6 +8,7 @@
 enum {
 	OPTION_ANNOTATE = PD_OPTION_FIRST,
 	OPTION_ASM_RAW,
+	OPTION_BUILDID_DIR,
 	OPTION_COLOR,
 	OPTION_DIFF,
 	OPTION_FAIL_ABOVE,
@@ -67,12 +68,13 @@ static const char usage[] =
     "      --ns             times in nanoseconds, for pdhist --samples\n"
     "      --color WHEN     always, never or auto (also --stdio-color)\n"
     "      --no-pager       write straight to the terminal\n"
-    "Code, after pdhist --sort dso,symbol,addr:\n"
+    "Code, after pdhist --detail:\n"
     "      --annotate SYMBOL  show each instruction's share\n"
     "      --source         with source lines\n"
     "      --asm-raw        with each instruction's bytes\n"
     "  -M, --disassembler-style STYLE  such as intel\n"
     "      --objdump PROGRAM  the disassembler\n"
+    "      --buildid-dir DIR  perf's cache of binaries (default: ~/.debug)\n"
     "Any stream:\n"
     "      --header         say where and how it was recorded, above any table\n"
     "      --header-only    the same, and nothing else\n"
@@ -81,7 +83,7 @@ static const char usage[] =
     "  -D, --dump-raw-trace  show every record, then count them\n"
     "\n"
     "  -i, --input FILE     read FILE, not standard input\n"
-    "  -o, --output FILE    write the text to FILE, not standard output\n";
+    "  -o, --output FILE    write to FILE, not standard output; .svg and .html choose a format\n";
 
 #define PDHIST_LETTERS "bCcdekmpSsUx"
 #define PDHIST(name)                                                                               \
@@ -96,6 +98,7 @@ static const struct option long_options[] = {
 	PD_LONG_INPUT,
 	{ "annotate", required_argument, NULL, OPTION_ANNOTATE },
 	{ "asm-raw", no_argument, NULL, OPTION_ASM_RAW },
+	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR },
 	{ "call-graph", optional_argument, NULL, 'g' },
 	{ "color", required_argument, NULL, OPTION_COLOR },
 	{ "column-widths", required_argument, NULL, 'w' },
@@ -131,13 +134,14 @@ static const struct option long_options[] = {
 	{ "threads", no_argument, NULL, 'T' },
 	{ "tui", no_argument, NULL, OPTION_TUI },
 	/* clang-format off */
-	PDHIST("branch-stack"), PDHIST("buildid-dir"), PDHIST("children"), PDHIST("comms"),
-	PDHIST("cpu"), PDHIST("dsos"), PDHIST("event"), PDHIST("exclude-other"),
+	PDHIST("branch-stack"), PDHIST("children"), PDHIST("comms"),
+	PDHIST("cpu"), PDHIST("detail"), PDHIST("dsos"), PDHIST("event"), PDHIST("exclude-other"),
 	PDHIST("hide-unresolved"), PDHIST("inline"), PDHIST("interval"), PDHIST("kallsyms"),
 	PDHIST("maps"), PDHIST("max-stack"), PDHIST("modules"), PDHIST("no-branch-stack"),
 	PDHIST("no-children"), PDHIST("no-demangle"), PDHIST("no-stacks"), PDHIST("parent"),
 	PDHIST("pid"), PDHIST("samples"), PDHIST("sort"), PDHIST("symbol-filter"),
 	PDHIST("symbols"), PDHIST("symfs"), PDHIST("tid"), PDHIST("time"), PDHIST("vmlinux"),
+	PDHIST("wall"), PDHIST("tasks"),
 	/* clang-format on */
 	{ 0 },
 };
@@ -161,6 +165,7 @@ static const struct scope {
 } scopes[] = {
 	{ "--annotate", OPTION_ANNOTATE, IN_CODE },
 	{ "--asm-raw", OPTION_ASM_RAW, IN_TUI | IN_CODE },
+	{ "--buildid-dir", OPTION_BUILDID_DIR, IN_TUI | IN_CODE },
 	{ "--full-source-path", OPTION_FULL_PATH,
 	  IN_TUI | IN_DIFF | IN_FIELDS | IN_TABLE | IN_SAMPLES },
 	{ "--group", OPTION_GROUP, IN_TABLE },
@@ -315,6 +320,8 @@ static bool take_code(struct annotate_options *opt, int option)
 		opt->symbol = optarg;
 	else if (option == OPTION_OBJDUMP)
 		opt->objdump = optarg;
+	else if (option == OPTION_BUILDID_DIR)
+		opt->cache = optarg;
 	else if (option == 'M')
 		opt->style = optarg;
 	else if (option == OPTION_SOURCE)
@@ -400,10 +407,9 @@ static void check(struct parser *p)
 
 struct options options_parse(int argc, char *argv[])
 {
-	struct parser p = { .opt = { .format = &table_format,
-				     .report = true,
-				     .ranking.absolute = true,
-				     .graph.min_percent = 0.5 } };
+	struct parser p = {
+		.opt = { .report = true, .ranking.absolute = true, .graph.min_percent = 0.5 }
+	};
 
 	for (int c, at = 0; (c = getopt_long(argc, argv, letters, long_options, &at)) != -1;) {
 		refuse_if_pdhists(c, long_options[at].name);
@@ -414,6 +420,10 @@ struct options options_parse(int argc, char *argv[])
 			pd_option(&p.opt.common, c, argv, usage);
 	}
 	pd_no_operands(argc, argv);
+	if (!p.opt.format) /* only rows can be drawn */
+		p.opt.format = format_for_file(
+		    p.opt.report && !p.opt.header && !p.opt.annotate.symbol ? p.opt.common.output
+									    : NULL);
 	check(&p);
 	return p.opt;
 }

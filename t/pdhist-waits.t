@@ -48,6 +48,18 @@ test_expect_success '--wall adds the clock and the waits, of a recording or its 
 	done
 '
 
+test_expect_success '--time keeps the part of a wait that is in its ranges' '
+	timed <<-\EOF &&
+	s.sample(1, 1, burn, main)
+	s.time += 10**9 - 1000
+	s.sample(1, 10**9, nap, main, event=1)
+	EOF
+	for flags in --wall "--wall --detail"; do
+		rows symbol,period $flags -s sym --time "+0.25,+0.5 +0.4,+0.6 +0.9," <in.pipe >actual &&
+		lines_are actual "nap | 450000000" || return 1
+	done
+'
+
 test_expect_success '--wall says what is missing' '
 	given mixed && pdhist -e cpu-clock <in.pipe | pdhist --wall >hist 2>err && grep "pdinject -s" err &&
 	pdhist -e offcpu-time <in.pipe | pdhist --wall >hist 2>err && grep "no clock" err

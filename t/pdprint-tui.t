@@ -72,4 +72,36 @@ test_expect_success 'elsewhere, they are successive tables' '
 	pdhist --interval 1s <in.pipe | pdprint >out && test "$(grep -c "^# time: " out)" = 2 && grep f40 out
 '
 
+test_expect_success CURSES,NATIVE 'with --detail, a row or a call chain is annotated, with source and help' '
+	functions inner outer main >app.c && gcc -g -O0 -fPIC -pie -Wl,--build-id -o app app.c &&
+	synthesize <<-\EOF &&
+	s = Stream("callchain")
+	s.execve(1, "app")
+	app = s.load(1, "app")
+	s.sample(1, 9, app["inner"] + 4, app["outer"] + 8)
+	s.sample(1, 1, app["outer"] + 4)
+	s.save()
+	EOF
+	begin "pdhist --detail -i in.pipe | pdprint --tui" && sees inner && term send-keys a &&
+	sees "inner: 1 samples" && term send-keys s && sees "int inner(void)" &&
+	term send-keys "?" && sees "hide the source" && term send-keys q q && sees Overhead &&
+	term send-keys Enter Down Down a && sees "outer: 1 samples" && term send-keys q q && sees "status 0"
+'
+
+test_expect_success CURSES 'the browser follows a live view, and q ends the stages before it' '
+	given profile && cat >feed <<-\EOF &&
+	from stream import *
+	import sys, time
+	data = Path("in.pipe").read_bytes()
+	sys.stdout.buffer.write(data)
+	while True:
+	    sys.stdout.buffer.write(record(FINISHED_ROUND, 0, b""))
+	    sys.stdout.flush()
+	    time.sleep(0.02)
+	EOF
+	begin "PYTHONPATH=$TESTS/lib $PYTHON feed 2>/dev/null | pdhist --interval 0.5s | pdprint --tui" &&
+	sees ", live" && grep inner screen && term send-keys f && sees ", frozen" &&
+	term send-keys q && sees "status 0" && sees restored
+'
+
 test_done

@@ -17,6 +17,7 @@ enum pd_hist_flag {
 	PD_HIST_INTERVAL = 1 << 4,   /* one of a series, for the time from start to end */
 	PD_HIST_HOSTS = 1 << 5,	     /* merged from several hosts, so the header names only one */
 	PD_HIST_INCOMPLETE = 1 << 6, /* an input was damaged, cut short or left out */
+	PD_HIST_DETAIL = 1 << 7, /* rows have thread and slice, and their own frames all fields */
 };
 
 enum pd_object_kind { PD_OBJECT_USER, PD_OBJECT_KERNEL, PD_OBJECT_JIT };
@@ -98,6 +99,8 @@ struct pd_hist {
 	uint64_t start, end;  /* the times of the first and last sample, or an interval's bounds */
 	uint64_t lost;	      /* records and samples that the recorder could not keep */
 	uint64_t throttles;   /* times that the kernel paused sampling */
+	uint64_t slice;	      /* with detail: a row's time is a multiple, and it lasts so long */
+	uint32_t filters;     /* a string: the options that have left samples out */
 
 	PD_ARRAY(struct pd_hist_event) events;
 	PD_ARRAY(uint32_t) strings; /* offsets in text */

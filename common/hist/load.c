@@ -14,7 +14,8 @@ enum limit { TEXT, NUMBER, STATE, VERDICT, KIND, MODE, OBJECT, FRAME, NODE, EVEN
 const struct pd_wire pd_wire = {
 	.head = LAYOUT(FIELD(pd_hist, flags, NUMBER), FIELD(pd_hist, single_keys, NUMBER),
 		FIELD(pd_hist, start, NUMBER), FIELD(pd_hist, end, NUMBER),
-		FIELD(pd_hist, lost, NUMBER), FIELD(pd_hist, throttles, NUMBER)),
+		FIELD(pd_hist, lost, NUMBER), FIELD(pd_hist, throttles, NUMBER),
+		FIELD(pd_hist, slice, NUMBER), FIELD(pd_hist, filters, NUMBER)),
 	.object = LAYOUT(FIELD(pd_object, name, TEXT), FIELD(pd_object, path, TEXT),
 		FIELD(pd_object, build_id, TEXT), FIELD(pd_object, kind, KIND)),
 	.frame = LAYOUT(FIELD(pd_frame, object, OBJECT), FIELD(pd_frame, symbol, TEXT),
@@ -82,6 +83,7 @@ static void parse_names(struct parser *p, struct pd_hist *h, const struct versio
 		pd_put(&h->text, text, strlen(text) + 1);
 	}
 	p->most[TEXT] = h->strings.count - 1;
+	h->filters = h->filters < h->strings.count ? h->filters : 0;
 	PARSE_LIST(p, h->objects, &pd_wire.object, 0)
 	p->most[OBJECT] = h->objects.count - 1;
 	PARSE_LIST(p, h->frames, &pd_wire.frame, version->frame)

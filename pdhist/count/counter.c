@@ -29,6 +29,12 @@ void counter_add_row(struct counter *c, const struct pd_row *row)
 		event->all.period += row->period;
 		event->kept = event->all;
 	}
+	if (c->plan.flags & PD_HIST_DETAIL) {
+		bool spans = row->state != PD_RUNNING && row->period <= row->time;
+
+		slices_add(&c->slices, &c->hist, *row, row->time - (spans ? row->period : 0));
+		return;
+	}
 	if (!(c->plan.flags & PD_HIST_SAMPLES)) {
 		intern_row(&c->hist, row);
 		return;
@@ -84,7 +90,8 @@ void counter_flush(struct counter *c)
 	c->deliver(c->context, h, false);
 	c->delivered = true;
 	h->rows.count = h->events.count = h->thread_counts.count = 0;
-	h->start = h->end = 0;
+	h->start = h->end = h->slice = 0;
+	c->slices = (struct slices){ 0 };
 	pd_index_free(&h->row_index);
 	if (renamed || h->strings.count + h->frames.count + h->nodes.count > NAMES_KEPT ||
 	    c->machine->dsos.all.count > 2 * c->dsos_kept)
@@ -147,7 +154,7 @@ static void add_sample(void *counter, const struct moment *moment)
 	const struct thread *thread = moment->thread;
 	struct pd_row row = row_keys_compute(c, moment);
 
-	row.time = moment->time;
+	row.time = c->plan.flags & PD_HIST_DETAIL ? s->time : moment->time;
 	row.event = event->index;
 	row.mode = moment->mode;
 	row.samples = 1;
@@ -170,6 +177,18 @@ static void add_sample(void *counter, const struct moment *moment)
 	}
 }
 
+/* Of a wait, only the part within the ranges counts. */
+static bool passes_time(struct counter *c, struct pd_sample *s, bool waited)
+{
+	struct range_filter *times = &c->opt->filter.times;
+	struct pd_rise *rise = c->readings.rises.items;
+
+	if (!waited || c->readings.rises.count != 1 || !rise->period || rise->period > s->time)
+		return range_filter_passes(times, s->time);
+	rise->period = range_filter_clip(times, s->time - rise->period, &s->time);
+	return rise->period;
+}
+
 void counter_add_sample(struct counter *c, const struct pd_span *span, const unsigned char *sample)
 {
 	struct pd_record rec = pd_record_at(sample);
@@ -185,7 +204,7 @@ void counter_add_sample(struct counter *c, const struct pd_span *span, const uns
 	if (waited && waits_time_is_made_up(s.time))
 		s.time = c->hist.end;
 	pd_readings_read(&c->readings, &c->in->meta, span->event, &s);
-	if (c->plan.steps & STEP_TIME_FILTER && !range_filter_passes(&c->opt->filter.times, s.time))
+	if (c->plan.steps & STEP_TIME_FILTER && !passes_time(c, &s, waited))
 		return;
 
 	struct moment moment = { .event = span->event,
@@ -291,7 +310,7 @@ struct counter *counter_new(struct pd_reader *in, struct machine *machine, struc
 	namer_init(&c->namer, &c->hist, keys_details(plan->counted.mask, plan->flags), inlines);
 	resolver_init(&c->namer.resolver, &opt->symbols, &in->meta, machine);
 	c->namer.resolver.wants_code =
-	    inlines || opt->keys.mask & (KEY(ADDR) | KEY(SRCLINE) | KEY(SRCFILE));
+	    inlines || opt->detail || opt->keys.mask & (KEY(ADDR) | KEY(SRCLINE) | KEY(SRCFILE));
 	c->namer.resolver.wants_lines = c->namer.details & DETAIL_FILE;
 	if (c->namer.details & ~(unsigned)DETAIL_DSO)
 		kernel_read_ahead(&c->namer.resolver);

@@ -9,6 +9,7 @@
 #include "pdhist/count/events.h"
 #include "pdhist/count/fast_path.h"
 #include "pdhist/count/waits.h"
+#include "pdhist/output/slices.h"
 #include "pdhist/plan/plan.h"
 
 struct counter {
@@ -32,6 +33,7 @@ struct counter {
 	struct tracer *tracer;
 	struct advice advice;
 	struct waits waits;
+	struct slices slices;
 	uint64_t interval_start; /* 0 before the first sample */
 	size_t dsos_kept;	 /* by the last sweep */
 	bool delivered;

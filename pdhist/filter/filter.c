@@ -7,6 +7,15 @@
 #include "pdhist/count/events.h"
 #include "pdhist/plan/keys.h"
 
+void filter_describe(struct filter *f, const char *flag, const char *argument)
+{
+	char *old = f->description;
+
+	f->description = pd_format("%s%s%s%s%s", old ? old : "", old ? " " : "", flag,
+				   argument ? " " : "", argument ? argument : "");
+	free(old);
+}
+
 void filter_prepare(struct filter *f)
 {
 	/* perf's default, which has not kept up with how system calls are named, and today's. */
@@ -33,6 +42,7 @@ void filter_free(struct filter *f)
 	free(f->pids.ranges.items);
 	free(f->times.ranges.items);
 	regfree(&f->parent);
+	free(f->description);
 }
 
 void filter_report(const struct filter *f)

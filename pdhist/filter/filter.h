@@ -15,8 +15,10 @@ struct filter { /* zero it to begin */
 	bool hide_unresolved, exclude_other;
 	const char *parent_text; /* -p, or NULL */
 	regex_t parent;
+	char *description; /* the options that leave samples out, as they were given; or NULL */
 };
 
+void filter_describe(struct filter *f, const char *flag, const char *argument /* or NULL */);
 void filter_prepare(struct filter *f); /* once the options are in; exits 2 on a bad -p */
 void filter_free(struct filter *f);
 void filter_report(const struct filter *f); /* what matched nothing */

@@ -8,8 +8,6 @@
 
 enum { SECOND = 1000000000, WHOLE = 1000000, PERCENT = WHOLE / 100 };
 
-static const char time_flag[] = "--time";
-
 /* A decimal number, times unit, which is a power of ten; a fraction is allowed if unit is not 1. */
 static bool take_number(const char **text, uint64_t unit, uint64_t *value)
 {
@@ -81,21 +79,26 @@ static bool take_shares(const char **p, struct number_range *range)
 
 static bool take_times(const char **p, struct number_range *range)
 {
-	*range = (struct number_range){ 0 };
+	*range = (struct number_range){ .first_offset = take(p, '+') };
 
 	bool from = take_number(p, SECOND, &range->first), comma = take(p, ',');
 
-	if (!comma || !take_number(p, SECOND, &range->last))
-		range->last = UINT64_MAX;
-	return from || comma;
+	range->last_offset = comma && take(p, '+');
+
+	bool to = comma && take_number(p, SECOND, &range->last);
+
+	range->last = to ? range->last : UINT64_MAX;
+	/* Bounds of different kinds cannot be put in order yet. */
+	return (from || (comma && !range->first_offset)) && (to || !range->last_offset) &&
+	       (!from || !to || range->first_offset == range->last_offset);
 }
 
-void range_filter_add_times(struct range_filter *f, const char *list)
+void range_filter_add_times(struct range_filter *f, const char *flag, const char *list)
 {
 	bool shares = strchr(list, '%'), ok;
 	const char *p = list;
 
-	f->flag = time_flag;
+	f->flag = flag;
 	f->relative |= shares;
 	f->text = list;
 	do {
@@ -104,8 +107,8 @@ void range_filter_add_times(struct range_filter *f, const char *list)
 		ok = (shares ? take_shares : take_times)(&p, range) && range->first <= range->last;
 	} while (ok && take(&p, shares ? ',' : ' '));
 	if (!ok || *p)
-		pd_misuse("--time %s: expected START,STOP in seconds, or shares such as 20%%-50%% "
-			  "or 10%%/2",
+		pd_misuse("--time %s: expected START,STOP in seconds, +START,+STOP from the first "
+			  "sample, or shares such as 20%%-50%% or 10%%/2",
 			  list);
 }
 
@@ -114,15 +117,50 @@ static uint64_t time_at(const struct range_filter *f, uint64_t share)
 	return f->origin + f->span / WHOLE * share + f->span % WHOLE * share / WHOLE;
 }
 
+static struct number_range settled(const struct range_filter *f, struct number_range range)
+{
+	if (range.relative) { /* slices do not share their ends */
+		range.first = time_at(f, range.first);
+		range.last = time_at(f, range.last) - (range.last < WHOLE);
+	}
+	range.first += range.first_offset ? f->start : 0;
+	range.last += range.last_offset ? f->start - 1 : 0; /* nor do these */
+	return range;
+}
+
+uint64_t range_filter_clip(struct range_filter *f, uint64_t begin, uint64_t *end)
+{
+	uint64_t length = 0, latest = 0;
+
+	/* Ranges may overlap, so take the one that starts first among what is left. */
+	for (uint64_t from; begin < *end; begin = latest) {
+		uint64_t to = 0;
+
+		from = UINT64_MAX;
+		for (size_t n = 0; n < f->ranges.count; n++) {
+			struct number_range range = settled(f, f->ranges.items[n]);
+
+			if (range.last >= begin && range.first <= range.last &&
+			    range.first < from) {
+				from = range.first;
+				to = range.last;
+			}
+		}
+		if (from >= *end)
+			break;
+		latest = to < *end ? to + 1 : *end;
+		length += latest - (from > begin ? from : begin);
+	}
+	f->matched |= length > 0;
+	*end = length && latest < *end ? latest - 1 : *end;
+	return length;
+}
+
 bool range_filter_passes(struct range_filter *f, uint64_t number)
 {
 	for (size_t n = 0; n < f->ranges.count; n++) {
-		struct number_range range = f->ranges.items[n];
+		struct number_range range = settled(f, f->ranges.items[n]);
 
-		if (range.relative) { /* slices do not share their ends */
-			range.first = time_at(f, range.first);
-			range.last = time_at(f, range.last) - (range.last < WHOLE);
-		}
 		if (range.first <= number && number <= range.last)
 			return f->matched = true;
 	}
@@ -138,7 +176,7 @@ void range_filter_report(const struct range_filter *f)
 {
 	if (!f->tried || f->matched)
 		return;
-	if (f->flag == time_flag)
+	if (strcmp(f->flag, "--time") == 0)
 		pd_warn("--time %s: matches nothing; the samples run from %" PRIu64 ".%09" PRIu64
 			" to %" PRIu64 ".%09" PRIu64,
 			f->text, f->least / SECOND, f->least % SECOND, f->greatest / SECOND,

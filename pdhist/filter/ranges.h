@@ -6,6 +6,7 @@
 struct number_range {
 	uint64_t first, last;
 	bool relative; /* in millionths of the time from the first sample to the last */
+	bool first_offset, last_offset; /* that bound counts from the first sample */
 };
 
 struct range_filter { /* zero it to begin; it then lets everything pass */
@@ -13,13 +14,19 @@ struct range_filter { /* zero it to begin; it then lets everything pass */
 	PD_ARRAY(struct number_range) ranges;
 	bool relative; /* some range is, so the caller sets the next two */
 	uint64_t origin, span;
+	uint64_t start; /* the time of the first sample, which the caller sets too */
 	bool matched, tried;
 	uint64_t least, greatest; /* of the numbers tried */
 };
 
 /* These exit 2 on a malformed list. */
 void range_filter_add(struct range_filter *f, const char *flag, const char *list); /* "0,2-5" */
-void range_filter_add_times(struct range_filter *f, const char *list); /* "1.5,2.5" or "10%/2" */
+/* Such as "1.5,2.5", "+0,+1.5" or "10%/2". */
+void range_filter_add_times(struct range_filter *f, const char *flag, const char *list);
 
 bool range_filter_passes(struct range_filter *f, uint64_t number);
+
+/* How much of the time from begin to *end passes.  If any does, *end becomes the end of that. */
+uint64_t range_filter_clip(struct range_filter *f, uint64_t begin, uint64_t *end);
+
 void range_filter_report(const struct range_filter *f); /* warns if it matched nothing */

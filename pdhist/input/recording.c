@@ -1,7 +1,10 @@
 #include "pdhist/input/recording.h"
 
 #include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/hist/load.h"
 #include "common/record/gaps.h"
@@ -20,6 +23,7 @@ struct recording {
 	bool has_switches;
 	struct pd_order *order;
 	struct pd_gaps gaps;
+	uint64_t start; /* the time of the first sample */
 	uint64_t lost_reported, throttles_reported, strays;
 };
 
@@ -27,6 +31,8 @@ static void deliver(void *recording, struct pd_hist *hist, bool yielded)
 {
 	struct recording *r = recording;
 
+	if (hist->flags & PD_HIST_DETAIL && !r->report->opt->interval && r->start)
+		hist->start = r->start; /* which --time counts from, whatever it has left out */
 	hist->lost = pd_gaps_lost(&r->gaps, &r->in->meta) - r->lost_reported;
 	hist->throttles = r->gaps.throttles - r->throttles_reported;
 	r->lost_reported += hist->lost;
@@ -83,6 +89,7 @@ static void anchor_times(struct recording *r)
 {
 	struct range_filter *times = &r->report->opt->filter.times;
 
+	times->start = r->start = r->start ? r->start : pd_order_counts(r->order).first_sample;
 	if (!times->relative)
 		return;
 
@@ -203,11 +210,25 @@ static void report_gaps(const struct recording *r)
 			name);
 }
 
-static void pass_on_when_idle(void *recording, bool idle)
+/* An interval may be long in coming, and the stages before should not run on for a reader that has
+ * gone. */
+static void follow_reader(const struct options *opt)
+{
+	struct pollfd out = { .fd = STDOUT_FILENO };
+
+	if (!opt->common.output && poll(&out, 1, 0) > 0 && out.revents & POLLERR) {
+		raise(SIGPIPE);
+		exit(EXIT_FAILURE);
+	}
+}
+
+static void before_reading(void *recording, bool idle)
 {
 	struct recording *r = recording;
 
-	if (idle && r->counter && r->counter->hist.rows.count)
+	if (idle && r->report->opt->interval)
+		follow_reader(r->report->opt);
+	else if (idle && r->counter && r->counter->hist.rows.count)
 		counter_flush(r->counter);
 }
 
@@ -218,8 +239,7 @@ void recording_read(struct pd_reader *in, struct report *report)
 	struct pd_hist cut;
 
 	machine_init(&machine);
-	pd_reader_on_refill(in, report->opt->series == PD_HIST_SAMPLES ? pass_on_when_idle : NULL,
-			    &r);
+	pd_reader_on_refill(in, report->opt->series ? before_reading : NULL, &r);
 	take_all(&r, report->opt->series ? PD_ORDER_ALL : PD_ORDER_SIDEBAND);
 	pd_reader_on_refill(in, NULL, NULL);
 	if (pd_hist_load_end(&r.loader, in, &cut))

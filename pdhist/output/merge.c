@@ -12,6 +12,7 @@ enum { NO_EVENT = UINT16_MAX };
 /* Each table gives, for a number in from, the one in to; 0 until it is first needed. */
 struct merger {
 	struct pd_hist *to;
+	struct slices *slices;
 	const struct pd_hist *from;
 	struct options *opt;
 	uint32_t keys;
@@ -19,7 +20,7 @@ struct merger {
 	bool stacks;
 	struct sieve sieve;
 	uint32_t host;
-	uint32_t *strings, *objects, *frames, *nodes, *events;
+	uint32_t *strings, *objects, *frames, *leaves, *nodes, *events;
 	bool *off_cpu;	 /* by event */
 	bool *addressed; /* by frame: its function's address is worth keeping */
 	PD_ARRAY(uint32_t) path;
@@ -31,6 +32,7 @@ uint32_t merge_known_keys(const struct pd_hist *from)
 
 	for (size_t n = 0; n < from->nr_keys; n++)
 		known |= 1U << from->keys[n];
+	known |= from->flags & PD_HIST_DETAIL ? KEYS_THREAD | KEY(SYMBOL) : 0;
 	known |= from->flags & PD_HIST_STACKS ? KEY(PARENT) : 0;
 	return known | keys_from_details(keys_details(known, from->flags), from->flags);
 }
@@ -95,34 +97,48 @@ static bool *find_addressed(const struct pd_hist *h)
 	return addressed;
 }
 
-static uint32_t frame_of(struct merger *m, uint32_t n)
+static uint32_t copy_frame(struct merger *m, uint32_t n, unsigned details)
 {
-	if (m->frames[n])
-		return m->frames[n];
-
 	const struct pd_frame *old = &m->from->frames.items[n];
 	struct pd_frame frame = { .flags = m->stacks ? old->flags & PD_FRAME_INLINED : 0 };
 
 	if (m->sieve.children && !sieve_passes_frame(&m->sieve, n))
 		frame.flags |= PD_FRAME_FILTERED;
 
-	if (m->details & DETAIL_DSO)
+	if (details & DETAIL_DSO)
 		frame.object = object_of(m, old->object);
-	if (m->details & DETAIL_SYMBOL) {
+	if (details & DETAIL_SYMBOL) {
 		frame.symbol = string_of(m, old->symbol);
 		frame.variant = string_of(m, old->variant);
 		frame.function = m->addressed[n] ? old->function : 0;
 	}
-	if (m->details & DETAIL_ADDR) {
+	if (details & DETAIL_ADDR) {
 		frame.addr = old->addr;
 		frame.symbol_offset = old->symbol_offset;
 		frame.size = frame.function ? old->size : 0;
 	}
-	if (m->details & DETAIL_FILE)
+	if (details & DETAIL_FILE)
 		frame.file = string_of(m, old->file);
-	if (m->details & DETAIL_LINE)
+	if (details & DETAIL_LINE)
 		frame.line = old->line;
-	return m->frames[n] = intern_frame(m->to, &frame);
+	return intern_frame(m->to, &frame);
+}
+
+static uint32_t frame_of(struct merger *m, uint32_t n)
+{
+	return m->frames[n] ? m->frames[n] : (m->frames[n] = copy_frame(m, n, m->details));
+}
+
+/* Only where a sample hit has all details: in its callers they would multiply the stacks. */
+static void keep_detail(struct merger *m, const struct pd_row *old, struct pd_row *row)
+{
+	if (!m->leaves[old->frame])
+		m->leaves[old->frame] = copy_frame(m, old->frame, DETAIL_ALL);
+	row->frame = m->leaves[old->frame];
+	row->comm = string_of(m, old->comm);
+	row->pid = old->pid;
+	row->tgid = old->tgid;
+	row->time = old->time;
 }
 
 static uint32_t node_of(struct merger *m, uint32_t n)
@@ -207,7 +223,7 @@ static struct pd_row translate(struct merger *m, const struct pd_row *old)
 			      .samples = old->samples,
 			      .period = old->period };
 
-	row.frame = frame_of(m, old->frame);
+	row.frame = m->opt->detail ? 0 : frame_of(m, old->frame);
 	row.source = m->keys & KEYS_FROM ? frame_of(m, old->source) : 0;
 	if (m->stacks) {
 		row.stack = stack_of(m, old->stack);
@@ -225,6 +241,8 @@ static struct pd_row translate(struct merger *m, const struct pd_row *old)
 	row.state = !old->state && m->off_cpu[old->event] ? PD_WAITING
 							  : old->state; /* version 1 has none */
 	row.host = row.host ? row.host : m->host;
+	if (m->opt->detail)
+		keep_detail(m, old, &row);
 	return row;
 }
 
@@ -252,8 +270,24 @@ static void add_row(struct merger *m, const struct pd_row *old)
 	event->kept.period += sifted == SIFTED_IN ? row.period : 0;
 	if (m->to->flags & PD_HIST_SAMPLES)
 		*PD_PUSH(m->to->rows) = row;
+	else if (m->opt->detail)
+		slices_add(m->slices, m->to, row, row.time);
 	else
 		intern_row(m->to, &row);
+}
+
+static void add_filters(struct pd_hist *to, const char *filters)
+{
+	enum { DESCRIPTION_MAX = 1000 };
+	const char *old = pd_hist_text(to, to->filters);
+
+	if (!filters || strstr(old, filters) || strlen(old) > DESCRIPTION_MAX)
+		return;
+
+	char *text = pd_format("%s%s%s", old, *old ? "; " : "", filters);
+
+	to->filters = pd_hist_string(to, text);
+	free(text);
 }
 
 static void add_totals(struct merger *m)
@@ -263,6 +297,12 @@ static void add_totals(struct merger *m)
 
 	to->flags |= (m->stacks ? PD_HIST_STACKS : 0) | (m->sieve.children ? PD_HIST_CHILDREN : 0) |
 		     (from->flags & (PD_HIST_HOSTS | PD_HIST_INCOMPLETE));
+	if (m->opt->detail) {
+		to->flags |= PD_HIST_DETAIL;
+		slices_widen(to, from->slice);
+	}
+	add_filters(to, pd_hist_text(from, from->filters));
+	add_filters(to, m->opt->filter.description);
 	to->lost += from->lost;
 	to->throttles += from->throttles;
 	if (from->start && (!to->start || from->start < to->start))
@@ -297,17 +337,21 @@ static void decide(struct merger *m, const char *host)
 		m->host = pd_hist_string(m->to, host);
 }
 
-void merge(struct pd_hist *to, const struct pd_hist *from, const char *host, struct options *opt)
+void merge(struct pd_hist *to, struct slices *slices, const struct pd_hist *from, const char *host,
+	   struct options *opt)
 {
-	struct merger m = {
-		.to = to, .from = from, .opt = opt, .sieve = { .from = from, .opt = opt }
-	};
+	struct merger m = { .to = to,
+			    .slices = slices,
+			    .from = from,
+			    .opt = opt,
+			    .sieve = { .from = from, .opt = opt } };
 
 	decide(&m, host);
 	m.strings = pd_alloc(from->strings.count, sizeof(uint32_t));
 	m.objects = pd_alloc(from->objects.count, sizeof(uint32_t));
 	m.frames = pd_alloc(from->frames.count, sizeof(uint32_t));
 	sieve_init(&m.sieve);
+	m.leaves = pd_alloc(opt->detail ? from->frames.count : 0, sizeof(uint32_t));
 	m.addressed = find_addressed(from);
 	m.nodes = pd_alloc(from->nodes.count, sizeof(uint32_t));
 	m.events = pd_alloc(from->events.count, sizeof(uint32_t));
@@ -319,6 +363,7 @@ void merge(struct pd_hist *to, const struct pd_hist *from, const char *host, str
 	free(m.strings);
 	free(m.objects);
 	free(m.frames);
+	free(m.leaves);
 	sieve_free(&m.sieve);
 	free(m.addressed);
 	free(m.nodes);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "pdhist/options.h"
+#include "pdhist/output/slices.h"
 
 /* The keys whose values follow from a histogram's rows, as KEY() bits. */
 uint32_t merge_known_keys(const struct pd_hist *from);
 
 /* host is the name that from's header gives, for rows that have none. */
-void merge(struct pd_hist *to, const struct pd_hist *from, const char *host, struct options *opt);
+void merge(struct pd_hist *to, struct slices *slices, const struct pd_hist *from, const char *host,
+	   struct options *opt);

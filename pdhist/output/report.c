@@ -53,6 +53,7 @@ static void begin(struct report *report, const struct pd_hist *first)
 		report->keys = plan_shown_keys(report->opt, &own);
 	report->begun = true;
 	pd_hist_init(&report->total);
+	report->slices = (struct slices){ 0 };
 	keys_give(&report->keys, &report->total);
 	report->total.flags = (first->flags & PD_HIST_BRANCHES) | report->opt->series;
 	if (!(first->flags & PD_HIST_BRANCHES))
@@ -78,6 +79,10 @@ static bool fits(const struct report *report, const char *name, const struct pd_
 	else if (!(hist->flags & PD_HIST_STACKS) &&
 		 (opt->stacks == CHOICE_YES || opt->children == CHOICE_YES))
 		pd_error("%s: left out, since this histogram has no stacks; record with -g", name);
+	else if (opt->detail && !(hist->flags & PD_HIST_DETAIL))
+		pd_error("%s: left out, since this histogram was made without --detail; use the "
+			 "recording",
+			 name);
 	else if (missing)
 		pd_error(
 		    "%s: left out, since this histogram was made without the key %s; count the "
@@ -128,7 +133,7 @@ void report_add(struct report *report, const struct pd_reader *in, const struct 
 	if (report->opt->wall)
 		check_wall(report, in->name, hist);
 	if (fits(report, in->name, hist))
-		merge(&report->total, hist, host, report->opt);
+		merge(&report->total, &report->slices, hist, host, report->opt);
 	else
 		report->failed = true;
 	if (strcmp(host, report->host) != 0)
@@ -143,8 +148,8 @@ void report_take(struct report *report, const struct pd_reader *in, struct pd_hi
 {
 	const struct filter *filter = &report->opt->filter;
 
-	if (!report->begun && !report->opt->series && !filter_keys(filter) &&
-	    !filter->events.flag && !report->opt->wall && hist->nr_keys == report->keys.count &&
+	if (!report->begun && !report->opt->series && !filter->description && !report->opt->wall &&
+	    !report->opt->detail && hist->nr_keys == report->keys.count &&
 	    !(report->keys.mask & (KEY(PARENT) | KEY(HOST)))) {
 		write_header(report, &in->meta);
 		report->total = *hist;

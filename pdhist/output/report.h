@@ -3,6 +3,7 @@
 
 #include "common/stream/writer.h"
 #include "pdhist/options.h"
+#include "pdhist/output/slices.h"
 
 struct report { /* set opt and out, and zero the rest */
 	struct options *opt;
@@ -10,6 +11,7 @@ struct report { /* set opt and out, and zero the rest */
 	struct keys keys; /* none until the first input settles them */
 	char *host;	  /* of the header that was written; NULL until then */
 	struct pd_hist total;
+	struct slices slices; /* of that */
 	bool begun, failed, wall_warned;
 	bool incomplete; /* set it if an input was */
 };

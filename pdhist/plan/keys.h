@@ -6,6 +6,7 @@
 
 #define KEY(name) (1U << PD_KEY_##name)
 #define KEYS_FROM (KEY(DSO_FROM) | KEY(SYMBOL_FROM))
+#define KEYS_THREAD (KEY(COMM) | KEY(PID) | KEY(TGID))
 #define KEYS_BRANCH (KEYS_FROM | KEY(DSO_TO) | KEY(SYMBOL_TO) | KEY(MISPREDICT))
 
 /* The parts of a frame that are filled in. */
@@ -15,6 +16,7 @@ enum detail {
 	DETAIL_ADDR = 1 << 2,
 	DETAIL_FILE = 1 << 3,
 	DETAIL_LINE = 1 << 4,
+	DETAIL_ALL = (1 << 5) - 1,
 };
 
 struct keys {

@@ -107,6 +107,10 @@ struct plan plan_for(const struct pd_meta *meta, const struct options *opt,
 		plan.flags |= PD_HIST_STACKS | (opt->children == CHOICE_YES ? PD_HIST_CHILDREN : 0);
 	plan.steps = (opt->filter.times.flag ? STEP_TIME_FILTER : 0) |
 		     (opt->inlines && plan.flags & PD_HIST_STACKS ? STEP_INLINES : 0);
+	if (opt->detail) {
+		plan.flags |= PD_HIST_DETAIL;
+		all |= KEYS_THREAD | KEY(SYMBOL) | KEY(ADDR) | KEY(SRCLINE);
+	}
 	all &= ~(KEY(PARENT) | KEY(HOST));
 	for (size_t n = 0; n < plan.shown.count; n++)
 		if (all & 1U << plan.shown.list[n])

@@ -148,9 +148,11 @@ static void add_hits(struct annotation *a, const struct function *f)
 		struct code_line *line = &a->lines.items[n];
 
 		for (; line->is_instruction && left && f->hits.items[left - 1].addr >= line->addr;
-		     left--)
+		     left--) {
 			total_add(&line->total, f->hits.items[left - 1].total.samples,
 				  f->hits.items[left - 1].total.period);
+			line->frame = f->hits.items[left - 1].frame;
+		}
 	}
 }
 
@@ -159,7 +161,7 @@ char *annotation_init(struct annotation *a, const struct pd_hist *h, const struc
 {
 	const struct pd_object *object = &h->objects.items[f->object];
 	const char *id = pd_hist_text(h, object->build_id);
-	char *problem, *path = binary_find(pd_hist_text(h, object->path), id, &problem);
+	char *problem, *path = binary_find(pd_hist_text(h, object->path), id, opt->cache, &problem);
 
 	*a = (struct annotation){ 0 };
 	if (!path) {
@@ -176,7 +178,7 @@ char *annotation_init(struct annotation *a, const struct pd_hist *h, const struc
 
 	uint64_t size = h->frames.items[f->frame].size;
 
-	size = size ? size : binary_function_size(path, id, f->start);
+	size = size ? size : binary_function_size(path, id, opt->cache, f->start);
 
 	uint64_t last = f->hits.items[f->hits.count - 1].addr;
 	struct request request = { opt, opt->objdump ? opt->objdump : "objdump", path, f->start,
@@ -196,4 +198,16 @@ void annotation_free(struct annotation *a)
 	for (size_t n = 0; n < a->lines.count; n++)
 		free(a->lines.items[n].text);
 	free(a->lines.items);
+}
+
+void annotation_put_place(struct pd_buffer *b, const struct pd_hist *h,
+			  const struct code_line *line)
+{
+	const struct pd_frame *frame = &h->frames.items[line->frame];
+
+	if (!frame->line)
+		return;
+	put_text(b, "  // ");
+	pd_put_escaped(b, basename(pd_hist_text(h, frame->file)));
+	put_format(b, ":%" PRIu32, frame->line);
 }

@@ -6,11 +6,13 @@
 struct annotate_options {
 	const char *symbol;
 	const char *objdump, *style; /* NULL for the usual */
+	const char *cache;	     /* likewise */
 	bool source, raw;	     /* add source lines; show each instruction's bytes */
 };
 
 struct hit {
 	uint64_t addr;
+	uint32_t frame;
 	struct pd_total total;
 };
 
@@ -28,7 +30,10 @@ struct functions {
 	size_t count, capacity;
 };
 
-/* The functions called symbol that have samples.  h must have the keys symbol and addr. */
+/* Whether its rows have what annotating needs. */
+bool functions_have_addresses(const struct pd_hist *h);
+
+/* The functions called symbol that have samples. */
 struct functions functions_find(const struct pd_hist *h, const char *symbol);
 void functions_free(struct functions *functions);
 
@@ -37,6 +42,7 @@ struct code_line {
 	bool is_instruction; /* if not, it is source, and the rest is 0 */
 	uint64_t addr;
 	struct pd_total total;
+	uint32_t frame; /* of a sample there, or 0 */
 };
 
 struct annotation {
@@ -51,3 +57,7 @@ struct annotation {
 char *annotation_init(struct annotation *a, const struct pd_hist *h, const struct function *f,
 		      const struct annotate_options *opt);
 void annotation_free(struct annotation *a);
+
+/* Append an instruction's file and line as a comment, if it has samples and those are known. */
+void annotation_put_place(struct pd_buffer *b, const struct pd_hist *h,
+			  const struct code_line *line);

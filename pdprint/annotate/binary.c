@@ -16,9 +16,10 @@ static struct pd_build_id parse_id(const char *text)
 	return id;
 }
 
-char *binary_find(const char *path, const char *id, char **problem)
+char *binary_find(const char *path, const char *id, const char *folder, char **problem)
 {
-	char *cache = pd_build_id_cache(), *usable = NULL, text[PD_BUILD_ID_TEXT];
+	char *cache = folder ? pd_strdup(folder) : pd_build_id_cache(), *usable = NULL,
+	     text[PD_BUILD_ID_TEXT];
 	struct pd_found found =
 	    pd_find_recorded(&(struct pd_places){ .root = "", .cache = cache },
 			     &(struct pd_mapped){ .path = path, .id = parse_id(id) });
@@ -90,10 +91,11 @@ static uint64_t size_in_file(char *path, const struct pd_build_id *id, uint64_t 
 	return size;
 }
 
-uint64_t binary_function_size(const char *path, const char *text, uint64_t start)
+uint64_t binary_function_size(const char *path, const char *text, const char *folder,
+			      uint64_t start)
 {
 	struct pd_build_id id = parse_id(text);
-	char *cache = pd_build_id_cache();
+	char *cache = folder ? pd_strdup(folder) : pd_build_id_cache();
 	uint64_t size = size_in_file(pd_strdup(path), &id, start);
 
 	if (!size && id.size)

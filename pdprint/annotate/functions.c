@@ -59,6 +59,12 @@ static bool is_called(const struct pd_hist *h, const struct pd_frame *frame, con
 	       (!wanted[length] || strcmp(wanted + length, pd_hist_text(h, frame->variant)) == 0);
 }
 
+bool functions_have_addresses(const struct pd_hist *h)
+{
+	return h->flags & PD_HIST_DETAIL ||
+	       (pd_hist_has_key(h, PD_KEY_ADDR) && pd_hist_has_key(h, PD_KEY_SYMBOL));
+}
+
 struct functions functions_find(const struct pd_hist *h, const char *symbol)
 {
 	struct functions functions = { 0 };
@@ -69,12 +75,13 @@ struct functions functions_find(const struct pd_hist *h, const char *symbol)
 		const struct pd_frame *frame = &h->frames.items[row->frame];
 
 		if (!(frame->flags & PD_FRAME_FILTERED) && is_called(h, frame, symbol))
-			*PD_PUSH(spots) =
-			    (struct spot){ row->event,
-					   frame->object,
-					   frame->addr - frame->symbol_offset,
-					   { frame->addr, { row->samples, row->period } },
-					   row->frame };
+			*PD_PUSH(spots) = (struct spot){
+				row->event,
+				frame->object,
+				frame->addr - frame->symbol_offset,
+				{ frame->addr, row->frame, { row->samples, row->period } },
+				row->frame
+			};
 	}
 	if (spots.count)
 		qsort(spots.items, spots.count, sizeof(*spots.items), compare_spots);

@@ -25,7 +25,8 @@ static void put_count(struct pd_buffer *b, const struct code_line *line, uint64_
 	align_right(b, start, COUNT_WIDTH, ' ');
 }
 
-static void put_line(struct printer *p, const struct function *f, const struct code_line *line)
+static void put_line(struct printer *p, const struct pd_hist *h, const struct function *f,
+		     const struct code_line *line)
 {
 	struct pd_buffer *b = &p->text;
 	size_t start = b->size;
@@ -42,6 +43,7 @@ static void put_line(struct printer *p, const struct function *f, const struct c
 	if (line->is_instruction)
 		put_format(b, "%*" PRIx64 ":   ", ADDRESS_WIDTH, line->addr);
 	put_code(b, line->text);
+	annotation_put_place(b, h, line);
 	printer_colour(p, start, percent_of(line->total.period, f->total.period));
 	printer_end_line(p);
 }
@@ -81,7 +83,7 @@ static void put_function(struct printer *p, const struct pd_hist *h, const struc
 		put_title(p, h, f);
 		for (size_t n = 0; n < a.lines.count; n++) {
 			has_source |= !a.lines.items[n].is_instruction;
-			put_line(p, f, &a.lines.items[n]);
+			put_line(p, h, f, &a.lines.items[n]);
 		}
 		if (a.end_unknown)
 			put_text(&p->text,

@@ -28,7 +28,8 @@ struct format {
 	bool one_table;	 /* so that a header cannot stand above a report */
 	bool single;	 /* it holds one histogram, and so no series */
 	bool for_people; /* it may get better from one release to the next */
-	bool binary, picture, takes_baseline;
+	bool binary, picture, takes_baseline, takes_detail;
+	const char *suffix; /* with which -o chooses it, or NULL */
 	escape_fn *escape;
 	void (*histogram)(struct printer *p, const struct pd_hist *h);
 	const struct listings *listings; /* NULL if it holds only histograms */
@@ -41,4 +42,5 @@ extern const struct format flamegraph_format, html_format, pprof_format;
 
 escape_fn folded_escape; /* as pd_put_escaped(), and a semicolon becomes a colon */
 
-const struct format *format_named(const char *name); /* exits 2 if there is none */
+const struct format *format_named(const char *name);	/* exits 2 if there is none */
+const struct format *format_for_file(const char *path); /* by its suffix; else the table */

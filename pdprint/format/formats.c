@@ -16,3 +16,13 @@ const struct format *format_named(const char *name)
 	}
 	pd_misuse("--format %s: no such format; use one of %s", name, known);
 }
+
+const struct format *format_for_file(const char *path)
+{
+	const char *dot = path ? strrchr(path, '.') : NULL;
+
+	for (size_t i = 0; dot && i < PD_COUNT(formats); i++)
+		if (formats[i]->suffix && strcasecmp(dot, formats[i]->suffix) == 0)
+			return formats[i];
+	return &table_format;
+}

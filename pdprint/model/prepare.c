@@ -68,6 +68,29 @@ static void mark_waits(struct pd_hist *h)
 	}
 }
 
+/* Take from the frames what no key asked for, so that the output is as without --detail. */
+static void drop_detail(struct pd_hist *h)
+{
+	bool lines = pd_hist_has_key(h, PD_KEY_SRCLINE),
+	     addresses = pd_hist_has_key(h, PD_KEY_ADDR);
+	bool files = lines || pd_hist_has_key(h, PD_KEY_SRCFILE);
+	bool symbols = h->flags & PD_HIST_STACKS || pd_hist_has_key(h, PD_KEY_SYMBOL);
+	bool objects = symbols || files || addresses || pd_hist_has_key(h, PD_KEY_DSO);
+
+	for (struct pd_frame *f = h->frames.items; f < h->frames.items + h->frames.count; f++)
+		*f = (struct pd_frame){ .object = objects ? f->object : 0,
+					.symbol = symbols ? f->symbol : 0,
+					.variant = symbols ? f->variant : 0,
+					.function = symbols ? f->function : 0,
+					.addr = addresses ? f->addr : 0,
+					.symbol_offset = addresses ? f->symbol_offset : 0,
+					.size = addresses ? f->size : 0,
+					.file = files ? f->file : 0,
+					.line = lines ? f->line : 0,
+					.flags = f->flags };
+	h->flags &= ~(uint32_t)PD_HIST_DETAIL;
+}
+
 /* other is the histogram that h is compared with, if any. */
 static void prepare_one(struct pd_hist *h, const struct pd_hist *other, const struct options *opt)
 {
@@ -78,6 +101,8 @@ static void prepare_one(struct pd_hist *h, const struct pd_hist *other, const st
 				    : for_people && !opt->annotate.symbol ? NAMESAKES_LABELLED
 									  : NAMESAKES_APART;
 
+	if (h->flags & PD_HIST_DETAIL && !opt->format->takes_detail && !opt->annotate.symbol)
+		drop_detail(h);
 	if (opt->short_names)
 		short_names_apply(h);
 	namesakes_settle(h, opt->short_names ? NAMESAKES_JOINED : style);

@@ -16,6 +16,7 @@ struct printer {
 	const struct pd_meta *meta; /* of the recording at hand */
 	struct pd_hist *baseline;   /* of --diff, or NULL */
 	struct runs *runs;	    /* of --diff: the baseline's, then the input's */
+	struct browser *browser;    /* of --tui, while it is open */
 	struct event_choice choice;
 	struct terminal terminal;
 	uint64_t histograms; /* that have been shown */

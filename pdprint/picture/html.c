@@ -183,6 +183,8 @@ const struct format html_format = {
 	.one_table = true,
 	.single = true,
 	.picture = true,
+	.takes_detail = true,
+	.suffix = ".html",
 	.escape = pd_put_escaped,
 	.histogram = html_histogram,
 };

@@ -422,6 +422,7 @@ const struct format flamegraph_format = {
 	.one_table = true,
 	.single = true,
 	.picture = true,
+	.suffix = ".svg",
 	.takes_baseline = true,
 	.escape = pd_put_escaped,
 	.histogram = svg_histogram,

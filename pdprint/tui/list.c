@@ -71,17 +71,38 @@ bool list_move(struct list *list, uint32_t key)
 	return true;
 }
 
-bool list_read(struct list *list)
+uint32_t list_next_key(struct list *list)
 {
-	put_text(&list->status, "q or Left goes back");
-	for (uint32_t key = 0; key != 'q' && key != PRESS_ESCAPE && key != PRESS_LEFT;
-	     list_move(list, key)) {
+	uint32_t key;
+
+	do {
 		list_draw(list);
 		key = screen_read_key();
-		if (key == PRESS_HANGUP)
-			return false;
-	}
-	return true;
+	} while (!key || list_move(list, key));
+	return key == 'q' || key == PRESS_ESCAPE || key == PRESS_LEFT || key == PRESS_HANGUP ? 0
+											     : key;
+}
+
+void list_read(struct list *list)
+{
+	put_text(&list->status, "q or Left goes back");
+	while (list_next_key(list))
+		continue;
+}
+
+static double describe_help(void *lines, size_t item, struct pd_buffer *text)
+{
+	put_format(text, "  %s", ((const char *const *)lines)[item]);
+	return 0;
+}
+
+void list_show_help(const char *const *lines, size_t count)
+{
+	struct list list = { .count = count, .describe = describe_help, .context = (void *)lines };
+
+	put_text(&list.title, "Keys");
+	list_read(&list);
+	list_free(&list);
 }
 
 void list_free(struct list *list)

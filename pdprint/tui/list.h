@@ -18,6 +18,9 @@ struct list {
 void list_draw(struct list *list);
 bool list_move(struct list *list, uint32_t key); /* false if it is no key for moving */
 
-/* Show a list that can only be read, until it is left.  False if the terminal has gone. */
-bool list_read(struct list *list);
+/* Show it, and move in it, until another key comes; 0 if that is one that leaves. */
+uint32_t list_next_key(struct list *list);
+
+void list_read(struct list *list); /* show one that can only be read, until it is left */
+void list_show_help(const char *const *lines, size_t count);
 void list_free(struct list *list);

@@ -12,8 +12,9 @@ static bool is_selected(const struct pd_hist *h, const struct selection *s,
 
 	if (row->event != s->event || (s->dso && strcmp(s->dso, pd_hist_text(h, dso)) != 0))
 		return false;
-	return !s->thread || (pd_hist_has_key(h, PD_KEY_PID) ? row->pid == s->thread->pid
-							     : row->comm == s->thread->comm);
+	return !s->comm ||
+	       (outline_has_threads(h) ? row->pid == s->tid
+				       : strcmp(pd_hist_text(h, row->comm), s->comm) == 0);
 }
 
 /* Addresses are for the annotation; as a column they would split every function. */
@@ -196,4 +197,24 @@ void outline_put_whole(struct outline *o, size_t item, struct pd_buffer *text)
 		put_text(text, column ? "  " : "");
 		ranking_put_key(&o->ranking, ranking_line(&o->ranking, it->place), column, text);
 	}
+}
+
+const struct pd_frame *outline_frame(const struct outline *o, size_t item)
+{
+	const struct item *it = &o->items.items[item];
+	const struct pd_frame *frames = o->hist.frames.items;
+	const struct pd_frame *own = &frames[ranking_line(&o->ranking, it->place)->frame];
+
+	if (!it->node)
+		return own;
+
+	/* A call chain knows only names, which are those of its ranks. */
+	uint32_t rank = o->opened[it->place]->graph.tree.nodes.items[it->node].name >> 1;
+	const struct pd_frame *found = frames;
+
+	for (size_t n = 0; n < o->hist.frames.count; n++)
+		if (o->ranking.names.rank[frames[n].symbol] == rank &&
+		    (found == frames || frames[n].addr))
+			found = &frames[n];
+	return found;
 }

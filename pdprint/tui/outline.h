@@ -6,8 +6,9 @@
 
 struct selection {
 	uint32_t event;
-	const char *dso;	     /* lent by the histogram, or NULL */
-	const struct pd_row *thread; /* one of its rows, or NULL */
+	char *dso;  /* or NULL */
+	char *comm; /* NULL unless one thread is chosen: tid, where the rows tell threads apart */
+	int32_t tid;
 	struct pd_buffer search;
 	bool callers_first;
 };
@@ -43,3 +44,11 @@ bool outline_set_open(struct outline *o, size_t item, bool open, bool all);
 
 double outline_describe(void *outline, size_t item, struct pd_buffer *text);	/* for a list */
 void outline_put_whole(struct outline *o, size_t item, struct pd_buffer *text); /* its names */
+
+/* A frame of the function that an item stands for. */
+const struct pd_frame *outline_frame(const struct outline *o, size_t item);
+
+static inline bool outline_has_threads(const struct pd_hist *h)
+{
+	return h->flags & PD_HIST_DETAIL || pd_hist_has_key(h, PD_KEY_PID);
+}

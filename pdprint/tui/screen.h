@@ -35,4 +35,5 @@ size_t screen_height(void);
 /* Show a whole line; text must be escaped UTF-8 that fits. */
 void screen_put(size_t line, enum style style, const struct pd_buffer *text);
 
-uint32_t screen_read_key(void); /* after showing what was put */
+uint32_t screen_read_key(void);	       /* after showing what was put */
+bool screen_has_key(int milliseconds); /* likewise; whether one comes within the time */

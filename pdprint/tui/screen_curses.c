@@ -1,6 +1,7 @@
 #include "pdprint/tui/screen.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <termios.h>
@@ -157,4 +158,18 @@ uint32_t screen_read_key(void)
 		if (keys[n].code == code)
 			return keys[n].key;
 	return PRESS_OTHER;
+}
+
+bool screen_has_key(int milliseconds)
+{
+	struct pollfd tty = { .fd = the_session()->fd, .events = POLLIN };
+
+	timeout(milliseconds);
+
+	int key = getch();
+
+	timeout(-1);
+	if (key != ERR)
+		ungetch(key);
+	return key != ERR || (poll(&tty, 1, 0) > 0 && tty.revents & (POLLHUP | POLLERR));
 }

@@ -31,3 +31,9 @@ uint32_t screen_read_key(void)
 {
 	return PRESS_HANGUP;
 }
+
+bool screen_has_key(int milliseconds)
+{
+	(void)milliseconds;
+	return true;
+}

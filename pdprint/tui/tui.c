@@ -13,9 +13,9 @@
 
 struct browser {
 	struct printer *printer;
-	const struct pd_hist *hist;
+	struct pd_hist hist;
 	struct selection selection;
-	struct pd_row thread; /* what selection.thread points to */
+	bool live, frozen, ended;
 	struct outline outline;
 	struct list list;
 	bool typing;  /* into the search */
@@ -34,25 +34,10 @@ static const char *const help[] = {
 	"Tab                 the next event",
 	"a                   annotate the row's function",
 	"n                   the whole name",
+	"f                   freeze a live view, or let it go on",
 	"?, h                this help",
 	"q                   quit",
 };
-
-static double describe_help(void *context, size_t item, struct pd_buffer *text)
-{
-	(void)context;
-	put_format(text, "  %s", help[item]);
-	return 0;
-}
-
-static void show_help(void)
-{
-	struct list list = { .count = PD_COUNT(help), .describe = describe_help };
-
-	put_text(&list.title, "Keys");
-	list_read(&list);
-	list_free(&list);
-}
 
 static size_t part_size(void)
 {
@@ -97,7 +82,7 @@ static void select_anew(struct browser *b)
 {
 	if (b->outline.opened)
 		outline_free(&b->outline);
-	outline_init(&b->outline, b->printer, b->hist, &b->selection);
+	outline_init(&b->outline, b->printer, &b->hist, &b->selection);
 	lay_out(b);
 	b->list.cursor = b->list.top = 0;
 }
@@ -105,18 +90,18 @@ static void select_anew(struct browser *b)
 static void put_title(struct browser *b, struct pd_buffer *title)
 {
 	const struct selection *s = &b->selection;
-	const struct pd_hist_event *event = &b->hist->events.items[s->event];
+	const struct pd_hist_event *event = &b->hist.events.items[s->event];
 
 	put_format(title, "Samples: %" PRIu64 " of event '", event->kept.samples);
-	pd_put_escaped(title, pd_hist_text(b->hist, event->name));
+	pd_put_escaped(title, pd_hist_text(&b->hist, event->name));
 	put_text(title, s->dso ? "', dso: " : "'");
 	pd_put_escaped(title, !s->dso ? "" : *s->dso ? s->dso : "[unknown]");
-	put_text(title, s->thread ? ", thread: " : "");
-	if (s->thread && pd_hist_has_key(b->hist, PD_KEY_PID))
-		put_signed(title, s->thread->pid);
-	else if (s->thread)
-		pd_put_escaped(title, pd_hist_text(b->hist, s->thread->comm));
-	if (b->hist->flags & PD_HIST_STACKS)
+	put_text(title, s->comm ? ", thread: " : "");
+	pd_put_escaped(title, s->comm ? s->comm : "");
+	if (s->comm && outline_has_threads(&b->hist))
+		put_format(title, "%s%d", *s->comm ? " " : "", s->tid);
+	put_text(title, b->ended ? ", ended" : b->frozen ? ", frozen" : b->live ? ", live" : "");
+	if (b->hist.flags & PD_HIST_STACKS)
 		put_text(title, s->callers_first ? ", callers first" : ", callees first");
 }
 
@@ -165,29 +150,30 @@ static void type(struct browser *b, uint32_t key)
 
 static void next_event(struct browser *b)
 {
-	uint32_t old = b->selection.event, count = (uint32_t)b->hist->events.count;
+	uint32_t old = b->selection.event, count = (uint32_t)b->hist.events.count;
 
 	do
 		b->selection.event = (b->selection.event + 1) % count;
-	while (b->selection.event != old &&
-	       !b->hist->events.items[b->selection.event].kept.samples);
+	while (b->selection.event != old && !b->hist.events.items[b->selection.event].kept.samples);
 }
 
 static void zoom(struct browser *b, uint32_t key, const struct subject *at)
 {
 	struct selection *s = &b->selection;
-	const struct pd_hist *h = b->hist;
+	const struct pd_hist *h = &b->hist;
 
-	if (key == 't' && !pd_hist_has_key(h, PD_KEY_PID) && !pd_hist_has_key(h, PD_KEY_COMM)) {
-		b->notice = pd_strdup("Zooming into a thread needs the key comm or pid");
+	if (key == 't' && !outline_has_threads(h) && !pd_hist_has_key(h, PD_KEY_COMM)) {
+		b->notice = pd_strdup(
+		    "Zooming into a thread needs pdhist --detail, or the key comm or pid");
 		return;
 	}
-	if (key == 'd') {
-		s->dso = s->dso ? NULL : pd_hist_text(h, h->objects.items[at->frame->object].name);
-	} else {
-		b->thread = *at->row;
-		s->thread = s->thread ? NULL : &b->thread;
-	}
+
+	char **name = key == 'd' ? &s->dso : &s->comm, *old = *name;
+	uint32_t string = key == 'd' ? h->objects.items[at->frame->object].name : at->row->comm;
+
+	*name = old ? NULL : pd_strdup(pd_hist_text(h, string));
+	s->tid = key == 't' ? at->row->pid : s->tid;
+	free(old);
 	select_anew(b);
 }
 
@@ -203,7 +189,8 @@ static void act_on_row(struct browser *b, uint32_t key)
 		show_whole_name(b);
 	else if (key == 'a')
 		b->notice =
-		    code_browse(b->hist, b->selection.event, at.frame, b->printer->opt->annotate);
+		    code_browse(&b->hist, b->selection.event, outline_frame(o, b->list.cursor),
+				b->printer->opt->annotate);
 	else if (!(o->hist.flags & PD_HIST_STACKS))
 		b->notice = pd_strdup("There are no call chains to open; record with -g");
 	else if (key == 'E' || key == 'C')
@@ -214,10 +201,11 @@ static void act_on_row(struct browser *b, uint32_t key)
 
 static void zoom_out(struct browser *b)
 {
-	if (!b->selection.dso && !b->selection.thread && !b->selection.search.size)
+	if (!b->selection.dso && !b->selection.comm && !b->selection.search.size)
 		return;
-	b->selection.dso = NULL;
-	b->selection.thread = NULL;
+	free(b->selection.dso);
+	free(b->selection.comm);
+	b->selection.dso = b->selection.comm = NULL;
 	b->selection.search.size = 0;
 	select_anew(b);
 }
@@ -228,10 +216,12 @@ static void act(struct browser *b, uint32_t key)
 		lay_out(b);
 	} else if (b->typing) {
 		type(b, key);
+	} else if (key == 'f' && b->live) {
+		b->frozen = !b->frozen;
 	} else if (key == '/') {
 		b->typing = true;
 	} else if (key == '?' || key == 'h') {
-		show_help();
+		list_show_help(help, PD_COUNT(help));
 		lay_out(b);
 	} else if (key == '\t' || key == 'c') {
 		b->selection.callers_first ^= key == 'c';
@@ -248,44 +238,108 @@ static void act(struct browser *b, uint32_t key)
 	}
 }
 
-static void tui_histogram(struct printer *p, const struct pd_hist *h)
+static uint32_t first_event(const struct pd_hist *h)
 {
-	struct browser b = { .printer = p,
-			     .hist = h,
-			     .list = { .describe = outline_describe, .context = &b.outline } };
+	uint32_t event = h->rows.items[0].event;
 
-	if (!h->rows.count)
-		return;
-	b.selection.event = h->rows.items[0].event;
 	for (size_t n = 0; n < h->rows.count; n++)
-		b.selection.event = h->rows.items[n].event < b.selection.event
-					? h->rows.items[n].event
-					: b.selection.event;
-	b.selection.callers_first = p->opt->inverted || h->flags & PD_HIST_CHILDREN;
+		event = h->rows.items[n].event < event ? h->rows.items[n].event : event;
+	return event;
+}
+
+static struct browser *open_browser(struct printer *p, const struct pd_hist *h)
+{
+	struct browser *b = pd_alloc(1, sizeof(*b));
+
+	*b = (struct browser){ .printer = p,
+			       .live = h->flags & PD_HIST_INTERVAL,
+			       .selection = { .event = first_event(h),
+					      .callers_first =
+						  p->opt->inverted || h->flags & PD_HIST_CHILDREN },
+			       .list = { .describe = outline_describe, .context = &b->outline } };
 	screen_open(colour_is_wanted(p->opt->colour, true));
 	p->terminal.colour = false; /* the screen has colours of its own */
-	select_anew(&b);
-	for (;;) {
-		draw(&b);
+	return b;
+}
 
-		uint32_t key = screen_read_key();
-
-		free(b.notice);
-		b.notice = NULL;
-		if (key == PRESS_HANGUP || (key == 'q' && !b.typing))
-			break;
-		act(&b, key);
-	}
+static void close_browser(struct browser *b)
+{
 	screen_close();
-	outline_free(&b.outline);
-	list_free(&b.list);
-	free(b.selection.search.data);
+	outline_free(&b->outline);
+	list_free(&b->list);
+	pd_hist_free(&b->hist);
+	free(b->selection.search.data);
+	free(b->selection.dso);
+	free(b->selection.comm);
+	b->printer->browser = NULL;
+	free(b);
+}
+
+/* False if the key was one that quits. */
+static bool take_key(struct browser *b)
+{
+	uint32_t key = screen_read_key();
+
+	free(b->notice);
+	b->notice = NULL;
+	if (key == PRESS_HANGUP || (key == 'q' && !b->typing))
+		return false;
+	act(b, key);
+	draw(b);
+	return true;
+}
+
+void tui_show(struct printer *p, struct pd_hist *h)
+{
+	struct browser *b = p->browser;
+
+	if (!h->rows.count || (b && b->frozen))
+		return;
+	b = p->browser = b ? b : open_browser(p, h);
+
+	struct list place = b->list;
+	struct pd_hist old = b->hist;
+
+	b->hist = *h;
+	*h = old;
+	b->selection.event = b->selection.event < b->hist.events.count ? b->selection.event : 0;
+	select_anew(b);
+	b->list.cursor = place.cursor;
+	b->list.top = place.top;
+	draw(b);
+	if (!b->live)
+		tui_finish(p);
+}
+
+void tui_wait(struct printer *p, const struct pd_reader *in)
+{
+	enum { PATIENCE_MS = 50 };
+
+	for (bool due = !p->browser; !due;) {
+		due = pd_reader_ready(in, 0);
+		if (screen_has_key(due ? 0 : PATIENCE_MS) && !take_key(p->browser)) {
+			close_browser(p->browser);
+			exit(EXIT_SUCCESS); /* which ends the stages before it, as `| head` would */
+		}
+	}
+}
+
+void tui_finish(struct printer *p)
+{
+	struct browser *b = p->browser;
+
+	if (!b)
+		return;
+	b->ended = b->live;
+	for (draw(b); take_key(b);)
+		continue;
+	close_browser(b);
 }
 
 const struct format tui_format = {
 	.name = "tui",
 	.for_people = true,
 	.single = true,
+	.takes_detail = true,
 	.escape = pd_put_escaped,
-	.histogram = tui_histogram,
 };

@@ -1,0 +1,16 @@
+/* The time slices of --detail.  There are never more than SLICES_MAX: they widen instead. */
+#pragma once
+
+#include "common/hist/hist.h"
+
+enum { SLICES_MAX = 256 };
+
+struct slices {		      /* zero it to begin */
+	uint64_t first, last; /* the times of the rows so far */
+	bool any;
+};
+
+/* Add a row that took from begin to its own time, with a part in each slice that it spans. */
+void slices_add(struct slices *s, struct pd_hist *h, struct pd_row row, uint64_t begin);
+
+void slices_widen(struct pd_hist *h, uint64_t least); /* as for rows from wider slices */
