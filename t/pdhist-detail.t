@@ -16,10 +16,10 @@ spread() {
 		app = s.load(1, "app")
 		s.fork(1, 1, tid=2)
 		s.fork(1, 3)
+		leaves, caller = (app["one"], app["two"]), app["main"] + 8
 		for n in range(2000):
 		    pid, tid = random.choice(((1, 1), (1, 2), (3, 3)))
-		    s.sample(pid, 1 + n % 3, app[random.choice(("one", "two"))] + random.choice((0, 4)),
-		             app["main"] + 8, tid=tid)
+		    s.sample(pid, 1 + n % 3, random.choice(leaves) + random.choice((0, 4)), caller, tid=tid)
 		    s.time += int(sys.argv[1]) * 10**9 // 2000 - 1000
 		s.save()
 	EOF
