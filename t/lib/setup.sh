@@ -15,8 +15,8 @@ packages() {
 	test)
 		echo sharness python3 binutils g++ lld dwz zstd xz-utils time tmux parallel golang-go
 		# Ubuntu's perf is tied to its kernel; without perf, the comparisons are skipped.
-		# Its Chromium is a snap; without one, the tests that need a browser are skipped.
-		if grep -qsx ID=debian /etc/os-release; then echo linux-perf chromium; fi
+		# Its browsers are snaps; without them, the tests that need a browser are skipped.
+		if grep -qsx ID=debian /etc/os-release; then echo linux-perf chromium firefox-esr; fi
 		;;
 	lint)
 		echo clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
