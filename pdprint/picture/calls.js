@@ -1,5 +1,5 @@
 // The stacks of one event, and the sums that are drawn from them.
-/* exported CallTree, Branch, count, counted, percent, matcher */
+/* exported CallTree, Branch, count, counted, percent */
 "use strict";
 
 /** @typedef {[name: string, object: string, kind: string, shade: number, brief?: string]} Func */
@@ -18,26 +18,6 @@ function counted(number, noun) {
 /** @param {number} part @param {number} whole */
 function percent(part, whole) {
 	return `${(whole ? 100 * part / whole : 0).toFixed(2)}%`;
-}
-
-/**
- * A test for what was typed: as plain text, since names are full of brackets and stars, or as a
- * regular expression.  Case matters only if there is a capital.
- * @param {string} query
- * @returns {(text: string) => boolean}
- */
-function matcher(query) {
-	const flags = query === query.toLowerCase() ? "i" : "";
-	const plain = new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
-	let pattern = plain;
-	try {
-		// "[unknown]" is a name, not a set of letters.
-		if (!/^\[[^\]]*\]$/.test(query))
-			pattern = new RegExp(query, flags);
-	} catch (error) {
-		// It is plain text only.
-	}
-	return text => plain.test(text) || pattern.test(text);
 }
 
 /** Nodes are numbered in a walk from the root, 0, so those under n run from n to end[n]. */

@@ -168,8 +168,8 @@ static void html_histogram(struct printer *p, const struct pd_hist *h)
 		   "<style>\n%s%s</style>\n%s<script id=\"data\" type=\"application/json\">",
 		   flame_css, page_css, page_html);
 	put_data(&page, h);
-	put_format(page.out, "</script>\n<script>\n%s%s%s%s</script>\n</html>", calls_js, flame_js,
-		   table_js, page_js);
+	put_format(page.out, "</script>\n<script>\n%s%s%s%s%s</script>\n</html>", calls_js, flame_js,
+		   search_js, table_js, page_js);
 	printer_end_line(p);
 	pd_hist_free(&page.cells);
 	labels_free(&page.labels);

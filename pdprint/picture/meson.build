@@ -1,7 +1,7 @@
 embed = find_program('embed.sh')
 picture_sources = [files('flame.c', 'html.c', 'labels.c', 'markup.c', 'svg.c')]
 foreach asset : ['calls.js', 'flame.css', 'flame.js', 'page.css', 'page.html', 'page.js', 'svg.js',
-                 'table.js']
+                 'search.js', 'table.js']
   picture_sources += custom_target(asset.underscorify(), input: asset, capture: true,
                                    output: asset.underscorify() + '.c',
                                    command: [embed, asset.underscorify(), '@INPUT@'])

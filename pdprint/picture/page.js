@@ -1,5 +1,5 @@
 // The report's page: it ties the header, the flame graph and the three tables together.
-/* global Branch, CallTree, Flame, ROW, Table, byId, count, counted, element, matcher, percent */
+/* global Branch, CallTree, Flame, ROW, Table, byId, count, counted, element, percent, searchFor */
 "use strict";
 
 /**
@@ -212,8 +212,8 @@ class Page {
 
 	/** Apply the search to the table and the flame graph. */
 	filter() {
-		const query = this.search.value, matches = matcher(query), { flame, stride } = this;
-		const hits = query ? this.profile.cells.map(matches) : [];
+		const query = this.search.value, { flame, stride } = this;
+		const { functions, texts: hits } = searchFor(query, this.profile.functions, this.profile.cells);
 		const all = this.event.rows.length / stride, rows = [];
 		for (let row = 0; row < all; row++) {
 			let hit = !query;
@@ -223,8 +223,7 @@ class Page {
 				rows.push(row);
 		}
 		this.table.setRows(rows);
-		flame.marked = !query ? []
-			: this.profile.functions.map(([name, object]) => matches(name) || matches(object));
+		flame.marked = functions;
 		flame.paint();
 		byId("matched").textContent = !query ? ""
 			: `Matched: ${percent(this.tree.periodWith(flame.marked), flame.whole)}`;

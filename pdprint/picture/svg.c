@@ -390,8 +390,8 @@ static void put_picture(struct picture *pic, const struct pd_hist *h)
 		put_kinds(pic);
 	put_text(out, "</g>\n<script id=\"data\" type=\"application/json\">");
 	put_data(pic);
-	put_format(out, "</script>\n<script><![CDATA[\n%s%s%s]]></script>\n</svg>", calls_js,
-		   flame_js, svg_js);
+	put_format(out, "</script>\n<script><![CDATA[\n%s%s%s%s]]></script>\n</svg>", calls_js,
+		   flame_js, search_js, svg_js);
 	printer_end_line(pic->printer);
 }
 

@@ -1,5 +1,5 @@
 // Brings the SVG to life.  It takes the window's width, and gains controls.
-/* global Branch, CallTree, Flame, byId, element, matcher, percent, shape */
+/* global Branch, CallTree, Flame, byId, element, percent, searchFor, shape */
 "use strict";
 
 /**
@@ -31,8 +31,7 @@ function makeControls(flame, tree, cutoff) {
 	const reset = /** @type {HTMLButtonElement} */ (element("button", "", "Reset zoom"));
 	const status = element("div", "faint");
 	const find = () => {
-		const matches = matcher(search.value);
-		flame.marked = search.value ? tree.functions.map(([name]) => matches(name)) : [];
+		flame.marked = searchFor(search.value, tree.functions).functions;
 		flame.paint();
 		if (search.value)
 			status.textContent = `Matched: ${cutoff ? "at least " : ""}` +
