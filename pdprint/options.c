@@ -398,7 +398,7 @@ static void check(struct parser *p)
 		pd_misuse("--fail-%s needs --diff BASELINE", opt->gate_above ? "above" : "slower");
 	if (opt->baseline &&
 	    (!opt->report || !(opt->format->takes_baseline || opt->format->listings)))
-		pd_misuse("--diff is shown as a table, tsv, csv, json or flamegraph");
+		pd_misuse("--diff is shown as a table, tsv, csv, json, flamegraph or html");
 	if (p->has_pretty && !opt->threads)
 		pd_misuse("--pretty needs -T");
 	if (opt->separator && opt->nr_widths)

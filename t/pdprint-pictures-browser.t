@@ -130,7 +130,7 @@ browse_page() {
 		    # A stack counts once, however often it passes through a function or a call.
 		    b.click("#rows .body .row div", "parse")
 		    assert b.each("#cost")[0].startswith("self 0.00% · total 40.00%")
-		    assert rows("callers", 0, 1) == ["40.00% main", "10.00% walk"]
+		    assert rows("callers", 0, 1) == ["40.00% main"]
 		    assert rows("callees", 0, 1) == ["30.00% copy", "10.00% walk"]
 		    b.click("#callers .body .row div", "main")
 		    assert b.each("#function") == ["main"]

@@ -3,7 +3,7 @@
 "use strict";
 
 /** @typedef {[name: string, object: string, kind: string, shade: number, brief?: string]} Func */
-/** @typedef {{func: number, period: number}} Edge */
+/** @typedef {{size: number, label: Int32Array, parent: Int32Array, end: Int32Array}} Shape */
 
 /** @param {number} number */
 function count(number) {
@@ -24,49 +24,55 @@ function percent(part, whole) {
 class CallTree {
 	/**
 	 * @param {Func[]} functions
-	 * @param {number[]} code A label (twice a function's number, plus 1 if it is inlined) adds
-	 *   a child and goes to it.  -1 - UPS is followed by the samples and the period that end
-	 *   at the present node, and then goes up so many levels.
+	 * @param {number[] | Shape} code A label (twice a function's number, plus 1 if it is inlined)
+	 *   adds a child and goes to it.  -1 - UPS is followed by the samples and the period that end
+	 *   at the present node, and then goes up so many levels.  A shape gives a tree with no costs.
 	 */
 	constructor(functions, code) {
-		let size = 1;
-		for (let at = 0; at < code.length; at += code[at] < 0 ? 3 : 1)
-			size += code[at] < 0 ? 0 : 1;
+		const shape = Array.isArray(code) ? null : code, steps = Array.isArray(code) ? code : [];
+		let size = shape ? shape.size : 1;
+		for (let at = 0; at < steps.length; at += steps[at] < 0 ? 3 : 1)
+			size += steps[at] < 0 ? 0 : 1;
 		this.functions = functions;
 		this.size = size;
-		this.label = new Int32Array(size).fill(-1);
-		this.parent = new Int32Array(size);
-		this.end = new Int32Array(size).fill(size);
+		this.label = shape ? shape.label : new Int32Array(size).fill(-1);
+		this.parent = shape ? shape.parent : new Int32Array(size);
+		this.end = shape ? shape.end : new Int32Array(size).fill(size);
 		this.ownSamples = new Float64Array(size);
 		this.ownPeriod = new Float64Array(size);
-		for (let at = 0, node = 0, next = 1; at < code.length; at++) {
-			if (code[at] >= 0) {
-				this.label[next] = code[at];
+		this.samples = new Float64Array(size);
+		this.period = new Float64Array(size);
+		this.waited = new Float64Array(size);
+		for (let at = 0, node = 0, next = 1; at < steps.length; at++) {
+			if (steps[at] >= 0) {
+				this.label[next] = steps[at];
 				this.parent[next] = node;
 				node = next++;
 				continue;
 			}
-			this.ownSamples[node] = code[at + 1];
-			this.ownPeriod[node] = code[at + 2];
-			for (let ups = -1 - code[at]; ups; ups--, node = this.parent[node])
+			this.ownSamples[node] = steps[at + 1];
+			this.ownPeriod[node] = steps[at + 2];
+			for (let ups = -1 - steps[at]; ups; ups--, node = this.parent[node])
 				this.end[node] = next;
 			at += 2;
 		}
-		this.samples = this.ownSamples.slice();
-		this.period = this.ownPeriod.slice();
-		// As in the table, what is spent in inlined code is the cost of the function it is in.
-		this.self = this.ownPeriod.slice();
-		this.waited = new Float64Array(size);
-		for (let node = size - 1; node; node--) {
-			if (functions[this.label[node] >> 1][2] === "w")
-				this.waited[node] = this.period[node];
-			this.waited[this.parent[node]] += this.waited[node];
-			if (this.label[node] % 2) {
-				this.self[this.parent[node]] += this.self[node];
-				this.self[node] = 0;
-			}
-			this.samples[this.parent[node]] += this.samples[node];
-			this.period[this.parent[node]] += this.period[node];
+		if (!shape)
+			this.addUp();
+	}
+
+	/** Work out what reaches each node from what ends there. */
+	addUp() {
+		const { label, parent, samples, period, waited } = this;
+		const waits = Uint8Array.from(this.functions, ([, , kind]) => Number(kind === "w"));
+		samples.set(this.ownSamples);
+		period.set(this.ownPeriod);
+		waited.fill(0);
+		for (let node = this.size - 1; node; node--) {
+			if (waits[label[node] >> 1])
+				waited[node] = period[node];
+			waited[parent[node]] += waited[node];
+			samples[parent[node]] += samples[node];
+			period[parent[node]] += period[node];
 		}
 	}
 
@@ -86,40 +92,42 @@ class CallTree {
 	}
 
 	/**
-	 * A function's cost, callers and callees.  However it recurses, a stack counts once in each.
+	 * A function's cost, and the periods of its callers and callees.  Where it recurses, a stack
+	 * counts for the caller of the outermost call and the callee of the innermost.
 	 * @param {number} func
 	 */
 	around(func) {
-		/** @type {Map<number, Edge & {until: number}>[]} */
+		const { label, parent, end, period } = this;
+		/** @type {Map<number, number>[]} */
 		const [callers, callees] = [new Map(), new Map()];
-		/** @type {(edges: typeof callers, other: number, node: number) => void} */
-		const add = (edges, other, node) => {
-			const edge = edges.get(other) || { func: other, period: 0, until: 0 };
-			if (node >= edge.until) {
-				edge.period += this.period[node];
-				edge.until = this.end[node];
-				edges.set(other, edge);
-			}
+		/** @type {(edges: typeof callers, node: number, amount: number) => void} */
+		const add = (edges, node, amount) => {
+			const sum = (edges.get(label[node] >> 1) || 0) + amount;
+			if (sum > 0)
+				edges.set(label[node] >> 1, sum);
+			else
+				edges.delete(label[node] >> 1);
 		};
-		let self = 0, total = 0, until = 0;
-		for (let node = 1; node < this.size; node++) {
-			if (this.label[node] >> 1 !== func)
+		let total = 0, recursive = false;
+		for (let node = 1, until = 0; node < this.size; node++) {
+			if (label[node] >> 1 !== func || !period[node])
 				continue;
-			self += this.self[node];
 			if (node >= until) {
-				total += this.period[node];
-				until = this.end[node];
+				total += period[node];
+				until = end[node];
+				if (parent[node])
+					add(callers, parent[node], period[node]);
+			} else {
+				let callee = node;
+				while (label[parent[callee]] >> 1 !== func)
+					callee = parent[callee];
+				add(callees, callee, -period[node]);
+				recursive = true;
 			}
-			if (this.parent[node])
-				add(callers, this.label[this.parent[node]] >> 1, node);
+			for (let child = node + 1; child < end[node]; child = end[child])
+				add(callees, child, period[child]);
 		}
-		for (let node = 1; node < this.size; node++)
-			if (this.label[this.parent[node]] >> 1 === func)
-				add(callees, this.label[node] >> 1, node);
-		/** @type {(edges: typeof callers) => Edge[]} */
-		const ranked = edges =>
-			[...edges.values()].sort((a, b) => b.period - a.period || a.func - b.func);
-		return { self, total, callers: ranked(callers), callees: ranked(callees) };
+		return { total, recursive, callers, callees };
 	}
 }
 
@@ -168,7 +176,8 @@ class Branch {
 	callees() {
 		const { tree } = this, found = [];
 		for (let node = this.node + 1; node < tree.end[this.node]; node = tree.end[node])
-			found.push(new Branch(tree, false, this, node));
+			if (tree.samples[node] || tree.period[node])
+				found.push(new Branch(tree, false, this, node));
 		return found;
 	}
 
@@ -189,7 +198,7 @@ class Branch {
 			branch.stacks.push(node, last);
 		};
 		for (let node = 1; !this.parent && node < tree.size; node++)
-			if (tree.ownSamples[node])
+			if (tree.ownSamples[node] || tree.ownPeriod[node])
 				add(node, node);
 		for (let at = 0; at < stacks.length; at += 2)
 			if (tree.parent[stacks[at]])

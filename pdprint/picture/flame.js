@@ -165,8 +165,12 @@ class Flame {
 
 	draw() {
 		const { zoomed } = this;
-		if (!zoomed || !zoomed.period)
+		if (!zoomed || !zoomed.period) {
+			this.boxes = [];
+			this.rects = [];
+			this.layer.replaceChildren();
 			return;
+		}
 		let boxes = null;
 		for (let narrowest = 0.5; !boxes; narrowest *= 1.5)
 			boxes = this.layOut(zoomed, narrowest);

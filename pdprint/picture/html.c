@@ -1,29 +1,44 @@
 /* A report as one page that needs no network.  page.js has the type of its data, Profile. */
 #include <stdlib.h>
 
+#include "common/base/message.h"
 #include "pdprint/format/format.h"
 #include "pdprint/header/features.h"
 #include "pdprint/picture/assets.h"
-#include "pdprint/picture/flame.h"
 #include "pdprint/picture/markup.h"
+#include "pdprint/picture/tallies.h"
+
+/* The input or the baseline. */
+struct side {
+	struct pd_hist hist; /* a loan, with the flags and keys that the table wants */
+	struct ranking ranking;
+	const struct stack_names *labels;
+	const struct detail *detail; /* or NULL */
+};
 
 struct page {
 	struct printer *printer;
 	struct pd_buffer *out, scratch;
-	struct pd_hist hist; /* the input, with the flags that the table wants; a loan */
-	struct ranking ranking;
+	struct side input, baseline;
 	struct labels labels;
+	struct detail detail;
 	struct pd_hist cells; /* only its strings are used: the distinct texts of the table */
 };
 
-/* Where there are stacks, a caller with no samples of its own has a row too. */
-static struct pd_hist as_table(const struct pd_hist *h)
+/* Its lines have the keys of input. */
+static void side_init(struct side *side, const struct pd_hist *h, const struct pd_hist *input,
+		      struct ranking_options options)
 {
-	struct pd_hist table = *h;
-
+	side->hist = *h;
+	side->hist.nr_keys = input->nr_keys;
+	memcpy(side->hist.keys, input->keys, sizeof(input->keys));
+	side->hist.flags &= ~(uint32_t)PD_HIST_SAMPLES;
+	/* Where there are stacks, a caller with no samples of its own has a row too. */
 	if (h->flags & PD_HIST_STACKS)
-		table.flags |= PD_HIST_CHILDREN;
-	return table;
+		side->hist.flags |= PD_HIST_CHILDREN;
+	options.group = false;	   /* the selector has every event */
+	options.percent_limit = 0; /* the script applies it to what is chosen */
+	ranking_init(&side->ranking, &side->hist, &options, pd_put_escaped);
 }
 
 static void put_fact(void *context, const char *name, const char *value)
@@ -44,7 +59,7 @@ static void put_facts(struct page *page)
 	struct describer describer = { meta, false, put_fact, page };
 
 	put_text(page->out, ",\"facts\":[");
-	if (page->hist.flags & PD_HIST_HOSTS)
+	if (page->input.hist.flags & PD_HIST_HOSTS)
 		put_fact(page, "hosts", "several were merged; what follows describes one of them");
 	for (uint32_t id = 0; id < PD_FEATURES; id++)
 		if (meta->features[id].present &&
@@ -56,8 +71,8 @@ static void put_facts(struct page *page)
 static void put_columns(struct page *page)
 {
 	put_text(page->out, ",\"columns\":[");
-	for (uint32_t column = 0; column < page->ranking.nr_keys; column++) {
-		enum pd_key key = page->ranking.keys[column];
+	for (uint32_t column = 0; column < page->input.hist.nr_keys; column++) {
+		enum pd_key key = page->input.hist.keys[column];
 
 		put_comma(page->out);
 		put_format(page->out, "{\"heading\":\"%s\",\"numeric\":%s}", pd_keys[key].heading,
@@ -66,66 +81,62 @@ static void put_columns(struct page *page)
 	put_char(page->out, ']');
 }
 
-static void put_row(struct page *page, const struct line *line)
+static void put_row(struct page *page, struct side *side, const struct line *line)
 {
-	const struct pd_hist *h = &page->hist;
+	const struct pd_hist *h = &side->hist;
 	bool is_function =
 	    pd_hist_has_key(h, PD_KEY_SYMBOL) || pd_hist_has_key(h, PD_KEY_SYMBOL_TO);
 
 	/* labels_put() lists them all, so a function's index is its number. */
-	put_item(page->out, is_function ? 1 + page->labels.input.frames[line->frame] / 2 : 0);
-	put_item(page->out, line->self.samples);
-	put_item(page->out, line->self.period);
-	put_item(page->out, ranking_weight(&page->ranking, line));
-	for (uint32_t column = 0; column < page->ranking.nr_keys; column++) {
+	put_item(page->out, is_function ? 1 + side->labels->frames[line->frame] / 2 : 0);
+	for (uint32_t column = 0; column < h->nr_keys; column++) {
 		page->scratch.size = 0;
-		ranking_put_key(&page->ranking, line, column, &page->scratch);
+		ranking_put_key(&side->ranking, line, column, &page->scratch);
 		put_char(&page->scratch, '\0');
 		put_item(page->out, pd_hist_string(&page->cells, (const char *)page->scratch.data));
 	}
 }
 
 /* Its lines are those from start to end. */
-static void put_event(struct page *page, uint32_t event, size_t start, size_t end)
+static void put_event(struct page *page, struct side *side, uint32_t event, size_t start,
+		      size_t end)
 {
-	const struct pd_hist *h = &page->hist;
+	const struct pd_hist *h = &side->hist;
 	const struct pd_hist_event *about = &h->events.items[event];
 	struct pd_buffer *out = page->out;
-	bool *chosen = pd_alloc(h->events.count, sizeof(*chosen));
-	struct flame flame;
 
-	chosen[event] = true;
-	flame_init(&flame, h, &page->labels.input, chosen, false);
 	put_comma(out);
 	put_text(out, "{\"name\":");
 	put_quoted(out, printable(&page->scratch, pd_hist_text(h, about->name)));
 	put_text(out, ",\"unit\":");
 	put_quoted(out, printable(&page->scratch, pd_hist_text(h, about->unit)));
 	put_text(out, ",\"whole\":");
-	put_unsigned(out, ranking_whole(&page->ranking, event));
-	put_text(out, ",\"tree\":");
-	flame_put(&flame, &page->labels, 0, out);
+	put_unsigned(out, ranking_whole(&side->ranking, event));
+	tallies_put(&side->ranking, start, end, event, side->labels, side->detail, out);
 	put_text(out, ",\"rows\":[");
 	for (size_t place = start; place < end; place++)
-		put_row(page, ranking_line(&page->ranking, place));
+		put_row(page, side, ranking_line(&side->ranking, place));
 	put_text(out, "]}");
-	flame_free(&flame);
-	free(chosen);
 }
 
-static void put_events(struct page *page)
+static void put_events(struct page *page, struct side *side, const char *field)
 {
 	size_t start = 0;
 
-	put_text(page->out, ",\"events\":[");
-	for (uint32_t event = 0; event < page->hist.events.count; event++) {
-		size_t end = ranking_event_end(&page->ranking, event, start);
+	put_format(page->out, ",\"%s\":[", field);
+	for (uint32_t event = 0; event < side->hist.events.count; event++) {
+		size_t end = ranking_event_end(&side->ranking, event, start);
 
-		if (end > start || page->hist.events.items[event].kept.samples)
-			put_event(page, event, start, end);
+		if (end > start || side->hist.events.items[event].kept.samples)
+			put_event(page, side, event, start, end);
 		start = end;
 	}
-	put_text(page->out, "],\"cells\":[");
+	put_char(page->out, ']');
+}
+
+static void put_cells(struct page *page)
+{
+	put_text(page->out, ",\"cells\":[");
 	for (uint32_t n = 0; n < page->cells.strings.count; n++) {
 		put_comma(page->out);
 		put_quoted(page->out, pd_hist_text(&page->cells, n));
@@ -142,38 +153,74 @@ static void put_data(struct page *page, const struct pd_hist *h)
 		   opt->inverted ? "true" : "false", h->flags & PD_HIST_STACKS ? "true" : "false",
 		   h->flags & PD_HIST_CHILDREN ? "true" : "false", opt->ranking.percent_limit);
 	put_unsigned(page->out, h->lost);
-	put_format(page->out, ",\"incomplete\":%s",
+	put_format(page->out, ",\"incomplete\":%s,\"filters\":",
 		   h->flags & PD_HIST_INCOMPLETE ? "true" : "false");
+	put_quoted(page->out, printable(&page->scratch, pd_hist_text(h, h->filters)));
 	put_facts(page);
 	put_columns(page);
 	for (size_t i = 0; i < page->labels.all.count; i++)
 		page->labels.all.items[i].listed = true;
 	put_text(page->out, ",\"functions\":");
 	labels_put(&page->labels, page->out);
-	put_events(page);
+	put_events(page, &page->input, "events");
+	if (page->printer->baseline)
+		put_events(page, &page->baseline, "baseline");
+	if (page->input.detail) {
+		put_text(page->out, ",\"detail\":");
+		detail_put(&page->detail, page->input.labels, &page->cells, page->out);
+	}
+	put_cells(page);
 	put_char(page->out, '}');
+}
+
+static void check_baseline(const struct pd_hist *h, const struct pd_hist *old)
+{
+	if ((h->flags ^ old->flags) & PD_HIST_STACKS)
+		pd_fail("--diff: the page needs stacks on both sides or on neither; "
+			"use pdhist --no-stacks");
+	for (uint32_t n = 0; n < h->nr_keys; n++)
+		if (!pd_hist_has_key(old, h->keys[n]))
+			pd_fail(
+			    "--diff: the baseline lacks the key %s; give both the same pdhist -s",
+			    pd_keys[h->keys[n]].name);
 }
 
 static void html_histogram(struct printer *p, const struct pd_hist *h)
 {
-	struct page page = { .printer = p, .out = &p->text, .hist = as_table(h) };
-	struct ranking_options options = p->opt->ranking;
+	static const char *const scripts[] = { calls_js, flame_js,    search_js, table_js,
+					       state_js, tallies_js,  report_js, columns_js,
+					       lines_js, timeline_js, pane_js,	 page_js };
+	struct page page = { .printer = p, .out = &p->text };
 
-	options.group = false; /* the selector has every event */
-	ranking_init(&page.ranking, &page.hist, &options, pd_put_escaped);
-	labels_init(&page.labels, h, NULL);
+	labels_init(&page.labels, h, p->baseline);
+	page.input.labels = &page.labels.input;
+	page.baseline.labels = &page.labels.baseline;
+	side_init(&page.input, h, h, p->opt->ranking);
+	if (p->baseline) {
+		check_baseline(h, p->baseline);
+		side_init(&page.baseline, p->baseline, h, p->opt->ranking);
+	}
+	if (h->flags & PD_HIST_DETAIL) {
+		detail_init(&page.detail, h);
+		page.input.detail = &page.detail;
+	}
 	pd_hist_init(&page.cells);
 	put_format(page.out,
 		   "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
 		   "<style>\n%s%s</style>\n%s<script id=\"data\" type=\"application/json\">",
 		   flame_css, page_css, page_html);
 	put_data(&page, h);
-	put_format(page.out, "</script>\n<script>\n%s%s%s%s%s</script>\n</html>", calls_js, flame_js,
-		   search_js, table_js, page_js);
+	put_text(page.out, "</script>\n<script>\n");
+	for (size_t i = 0; i < PD_COUNT(scripts); i++)
+		put_text(page.out, scripts[i]);
+	put_text(page.out, "</script>\n</html>");
 	printer_end_line(p);
 	pd_hist_free(&page.cells);
 	labels_free(&page.labels);
-	ranking_free(&page.ranking);
+	detail_free(&page.detail);
+	ranking_free(&page.input.ranking);
+	if (p->baseline)
+		ranking_free(&page.baseline.ranking);
 	free(page.scratch.data);
 }
 
@@ -183,6 +230,7 @@ const struct format html_format = {
 	.one_table = true,
 	.single = true,
 	.picture = true,
+	.takes_baseline = true,
 	.takes_detail = true,
 	.suffix = ".html",
 	.escape = pd_put_escaped,

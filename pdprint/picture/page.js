@@ -1,15 +1,8 @@
-// The report's page: it ties the header, the flame graph and the three tables together.
-/* global Branch, CallTree, Flame, ROW, Table, byId, count, counted, element, percent, searchFor */
+// The report's page.  Controls change the store, and render() makes every part agree with it.
+/* global Branch, Flame, Pane, ROW, Report, Store, Table, Timeline, byId, count, counted, element,
+   nodesUnder, percent, points, reportColumns, searchFor */
 "use strict";
 
-/**
- * @typedef {object} Sampled An event.
- * @property {string} name
- * @property {string} unit of its period, or ""
- * @property {number} whole the period that shares are shares of
- * @property {number[]} tree
- * @property {number[]} rows for each, the fields below and then a cell for each column
- */
 /**
  * @typedef {object} Profile
  * @property {boolean} inverted at first
@@ -22,27 +15,11 @@
  * @property {{heading: string, numeric: boolean}[]} columns
  * @property {Func[]} functions
  * @property {Sampled[]} events
+ * @property {Sampled[]} [baseline]
+ * @property {Detail} [detail]
+ * @property {string} filters pdhist's
  * @property {string[]} cells
  */
-
-// A row's fields.  FUNC is 1 more than its function's number, or 0 if it has none.
-const FUNC = 0, SAMPLES = 1, SELF = 2, TOTAL = 3, CELLS = 4;
-
-/** @type {(a: string, b: string) => number} */
-const compareTexts = (a, b) => a < b ? -1 : a > b ? 1 : 0;
-
-/**
- * @param {string} heading
- * @param {(row: number) => number} period
- * @param {number} whole
- * @returns {Column}
- */
-function shareColumn(heading, period, whole) {
-	return { heading, width: "84px", amount: true,
-		text: row => percent(period(row), whole),
-		compare: (a, b) => period(a) - period(b),
-		bar: row => whole && period(row) / whole };
-}
 
 /** @param {[string, string][]} facts */
 function showHeader(facts) {
@@ -62,66 +39,216 @@ class Page {
 		this.search = /** @type {HTMLInputElement} */ (byId("search"));
 		this.selector = /** @type {HTMLSelectElement} */ (byId("event"));
 		this.invert = /** @type {HTMLInputElement} */ (byId("invert"));
-		this.event = profile.events[0];
-		this.tree = new CallTree([], []);
-		/** @type {Map<Sampled, CallTree>} */
-		this.trees = new Map();
-		this.stride = CELLS + profile.columns.length;
+		/** Events are chosen by these, so no two are the same. */
+		this.names = profile.events.map(({ name }, n) =>
+			profile.events.findIndex(other => other.name === name) < n ? `${name} (${n + 1})` : name);
+		this.store = new Store({ event: this.names[0], zoom: [], search: "", range: [], threads: [],
+			invert: profile.inverted }, before => this.render(before));
+		/** @type {Report[]} By event, once it has been shown. */
+		this.reports = [];
+		this.report = this.currentReport();
 		this.flame = new Flame(byId("boxes"), byId("tip"), height => this.makeRoom(height));
-		this.table = new Table(byId("rows"), row => this.select(this.field(row, FUNC) - 1), true);
-		/** @type {Table[]} Callers and callees; a row of theirs is a function's number. */
-		this.sides = ["callers", "callees"].map(id =>
-			new Table(byId(id), func => this.follow(func), false));
-		this.table.sortedBy = profile.stacks && profile.children ? 1 : 0;
-		this.invert.checked = profile.inverted;
-		for (const { name } of profile.events)
-			this.selector.append(element("option", "", name));
+		this.kindColour = this.flame.colour;
+		this.table = new Table(byId("rows"), row => this.select(this.report.funcOf(row), row), true);
+		this.pane = new Pane(func => this.follow(func));
+		this.timeline = profile.detail && new Timeline(profile.detail, this.store);
+		this.selector.append(...this.names.map(name => element("option", "", name)));
 		this.listen();
-		this.showEvent();
+		this.render(null);
+	}
+
+	currentReport() {
+		const n = Math.max(0, this.names.indexOf(this.store.state.event));
+		return this.reports[n] = this.reports[n] || new Report(this.profile, this.profile.events[n]);
 	}
 
 	listen() {
-		const reset = /** @type {HTMLButtonElement} */ (byId("reset"));
-		this.flame.onZoom = branch => {
-			reset.disabled = !branch.parent;
-			if (branch.parent)
-				this.follow(branch.label >> 1);
+		const { store, flame, search } = this;
+		flame.onZoom = branch => {
+			const zoom = [];
+			for (let at = branch; at.parent; at = at.parent)
+				zoom.unshift(at.label);
+			if (`${zoom}` === `${store.state.zoom}`)
+				this.chooseBox(branch);
+			store.set({ zoom });
 		};
-		reset.addEventListener("click", () => this.flame.reset());
-		this.selector.addEventListener("change", () => this.showEvent());
-		this.invert.addEventListener("change", () => this.showFlame());
-		this.search.addEventListener("input", () => this.filter());
-		this.search.addEventListener("keydown", event => {
-			if ((event.key === "Enter" || event.key === "ArrowDown") && this.table.rows.length) {
-				event.preventDefault();
-				this.table.grid.focus();
-				this.table.moveTo(0, true);
-			}
+		byId("reset").addEventListener("click", () => {
+			store.set({ zoom: [] });
+			byId("boxes").focus({ preventScroll: true });
 		});
-		document.addEventListener("keydown", event => {
-			if (event.target === this.search)
-				return;
-			if (event.key === "Escape") {
-				byId("header").removeAttribute("open");
-				this.flame.reset();
-			} else if (event.key === "/") {
-				event.preventDefault();
-				this.search.focus();
-				this.search.select();
-			}
-		});
+		this.selector.addEventListener("change", () =>
+			store.set({ event: this.names[this.selector.selectedIndex] }));
+		this.invert.addEventListener("change", () => store.set({ invert: this.invert.checked, zoom: [] }));
+		search.addEventListener("input", () => store.set({ search: search.value }));
+		document.addEventListener("keydown", event => this.press(event));
+		addEventListener("pageshow", () => this.showControls());
 		new ResizeObserver(() => {
-			this.flame.width = byId("graph").clientWidth;
-			this.flame.draw();
-			this.flame.reveal();
-			for (const table of [this.table, ...this.sides])
-				table.draw();
+			flame.width = byId("graph").clientWidth;
+			flame.draw();
+			flame.reveal();
 		}).observe(byId("graph"), { box: "border-box" });
 	}
 
-	/** @param {number} row @param {number} field */
-	field(row, field) {
-		return this.event.rows[row * this.stride + field];
+	/** @param {KeyboardEvent} event */
+	press(event) {
+		const { key } = event, searching = event.target === this.search;
+		if (key === "Escape") {
+			this.undoOne(searching);
+		} else if (key === "/" && !searching) {
+			this.search.focus();
+			this.search.select();
+		} else if (searching && (key === "Enter" || key === "ArrowDown") && this.table.rows.length) {
+			this.table.grid.focus();
+			this.table.moveTo(0, true);
+		} else {
+			return;
+		}
+		event.preventDefault();
+	}
+
+	/** @param {boolean} searching */
+	undoOne(searching) {
+		const { store } = this, { search, zoom, range } = store.state;
+		if (byId("header").hasAttribute("open"))
+			byId("header").removeAttribute("open");
+		else if (search && (searching || !zoom.length))
+			store.set({ search: "" });
+		else
+			store.set(zoom.length ? { zoom: [] } : range.length ? { range: [] } : { threads: [] });
+	}
+
+	/** @param {State | null} before */
+	render(before) {
+		const { state } = this.store, old = this.report, report = this.report = this.currentReport();
+		/** @param {keyof State} name */
+		const changed = name => !before || `${before[name]}` !== `${state[name]}`;
+		const sums = report.choose(state.range, state.threads) || report !== old;
+		this.showControls();
+		if (this.timeline)
+			this.timeline.show(report);
+		if (sums)
+			this.showSums(!before || !report.baseline !== !old.baseline);
+		if (sums || changed("search"))
+			this.showMatches();
+		if (sums || changed("zoom") || changed("invert"))
+			this.showFlame(sums || changed("invert"));
+		const { zoomed, selected } = this.flame, row = this.table.current;
+		if (changed("zoom") && zoomed && zoomed.parent)
+			this.chooseBox(zoomed);
+		else if (sums && selected >= 0)
+			this.select(selected, report === old ? row : report.rowOf(selected, () => true));
+		else if (sums && this.table.rows.length)
+			this.table.moveTo(0, true);
+		if (changed("invert") && !state.zoom.length || report !== old)
+			this.skipStem();
+	}
+
+	showControls() {
+		const { state } = this.store;
+		this.selector.selectedIndex = this.reports.indexOf(this.report);
+		this.invert.checked = state.invert;
+		if (this.search.value !== state.search)
+			this.search.value = state.search;
+		byId("reset").toggleAttribute("disabled", !state.zoom.length);
+	}
+
+	/** @param {boolean} afresh whether the table's columns are new, and so its order */
+	showSums(afresh) {
+		const { profile, report, table } = this, { tree, event: { unit }, baseline } = report;
+		byId("summary").textContent = [counted(tree.samples[0], "sample"),
+			unit === "nanoseconds" ? `${(tree.period[0] / 1e9).toFixed(3)} s`
+				: `${count(tree.period[0])} ${unit || "events"}`,
+			profile.lost && `${count(profile.lost)} lost`, profile.incomplete && "incomplete",
+			baseline ? `against all ${counted(baseline.tree.samples[0], "sample")} of the baseline`
+				: profile.baseline && "the baseline lacks this event"].filter(Boolean).join(" · ");
+		byId("rows-heading").textContent = !baseline ? "Overhead"
+			: `Change of ${profile.children ? "total" : "self"} share, in points`;
+		if (afresh) {
+			table.sortedBy = !baseline && profile.stacks && profile.children ? 1 : 0;
+			table.falling = true;
+		}
+		table.setColumns(reportColumns(report));
+	}
+
+	/** Apply the search to the table and the flame graph. */
+	showMatches() {
+		const { report, profile, flame } = this, query = this.store.state.search;
+		const { functions, texts } = searchFor(query, profile.functions, profile.cells);
+		const hits = Array.from({ length: query ? report.size : 0 }, (_, row) =>
+			functions[report.funcOf(row)] || profile.columns.some((_, n) => texts[report.cellOf(row, n)]));
+		const all = report.rows(), rows = query ? all.filter(row => hits[row]) : all;
+		this.table.setRows(rows);
+		flame.marked = functions;
+		flame.paint();
+		let matched = "";
+		if (query) {
+			const share = report.share(report.periodWith(functions, hits)), old = report.baseline;
+			matched = `Matched: ${percent(share, 100)}`;
+			if (old) {
+				const theirs = Array.from({ length: old.size }, (_, row) =>
+					profile.columns.some((_, n) => texts[old.cellOf(row, n)]));
+				matched += `, ${points(share - old.share(old.periodWith(functions, theirs)))} points`;
+			}
+		}
+		byId("matched").textContent = matched;
+		byId("count").textContent =
+			`${query ? `${count(rows.length)} of ` : ""}${counted(all.length, "row")}`;
+	}
+
+	/** @param {boolean} afresh whether the boxes are no longer those that were drawn */
+	showFlame(afresh) {
+		const { flame, report } = this, { zoom, invert } = this.store.state;
+		let branch = afresh || !flame.zoomed ? new Branch(report.tree, invert) : flame.zoomed;
+		while (branch.parent)
+			branch = branch.parent;
+		// Another event or range may lack the box, and then the nearest one stands in.
+		for (const label of zoom) {
+			const child = branch.children().find(other => other.label === label && other.period > 0);
+			if (!child)
+				break;
+			branch = child;
+		}
+		flame.hanging = invert;
+		flame.whole = report.whole;
+		flame.least = report.whole * this.profile.limit / 100;
+		flame.width = byId("graph").clientWidth;
+		flame.zoomed = flame.cursor = branch;
+		this.colourFlame();
+		byId("box").replaceChildren(...!branch.parent ? [] : [element("span", "", branch.func[0]),
+			element("span", "", [percent(branch.period, report.whole),
+				counted(branch.samples, "sample"), flame.remark(branch)].filter(Boolean).join(", "))]);
+		flame.draw();
+		flame.reveal();
+	}
+
+	/** By kind of code or, against a baseline, by change, on the scale of svg.c. */
+	colourFlame() {
+		const { flame, report } = this, { baseline, tree } = report;
+		byId("kinds").hidden = Boolean(baseline);
+		byId("changes").hidden = !baseline;
+		flame.colour = this.kindColour;
+		flame.remark = () => "";
+		if (!baseline)
+			return;
+		const oldRoot = new Branch(baseline.tree, true);
+		/** @type {(branch: Branch) => Branch | undefined} Among the baseline's inverted boxes. */
+		const peer = ({ parent, label }) => {
+			const above = parent && peer(parent);
+			return !parent ? oldRoot : above ? above.children().find(b => b.label === label) : undefined;
+		};
+		/** @param {Branch} branch */
+		const before = branch => !branch.inverted ? report.nodeBefore[branch.node]
+			: baseline.share((peer(branch) || { period: 0 }).period);
+		/** @param {Branch} branch */
+		const change = branch => report.share(branch.period) - before(branch);
+		const scale = report.nodeBefore.reduce((most, share, node) =>
+			Math.max(most, Math.abs(report.share(tree.period[node]) - share)), 5);
+		flame.colour = branch => {
+			const level = Math.min(5, Math.round(5 * Math.sqrt(Math.abs(change(branch)) / scale)));
+			return `${level && change(branch) < 0 ? "b" : "r"}${level}`;
+		};
+		flame.remark = branch => `${points(change(branch))} points, ` +
+			(before(branch) ? `from ${percent(before(branch), 100)}` : "new");
 	}
 
 	/**
@@ -137,67 +264,6 @@ class Page {
 		return room;
 	}
 
-	/** @param {number} func */
-	dotOf(func) {
-		return func < 0 ? "" : this.profile.functions[func][2];
-	}
-
-	/** @returns {Column[]} */
-	makeColumns() {
-		const { cells, columns, stacks } = this.profile, { whole } = this.event;
-		/** @type {(field: number) => (row: number) => number} */
-		const getter = field => row => this.field(row, field);
-		const samples = getter(SAMPLES);
-		return [
-			shareColumn("Self", getter(SELF), whole),
-			...stacks ? [shareColumn("Total", getter(TOTAL), whole)] : [],
-			{ heading: "Samples", width: "88px", amount: true,
-				text: row => count(samples(row)), compare: (a, b) => samples(a) - samples(b) },
-			...columns.map(({ heading, numeric }, index) => {
-				/** @type {(row: number) => string} */
-				const text = row => cells[this.field(row, CELLS + index)];
-				const wide = /Symbol|Trace|Line/i.test(heading);
-				/** @type {Column} */
-				const column = { heading, text,
-					width: wide ? "minmax(160px, 4fr)"
-						: heading.length > 8 ? "minmax(150px, 1fr)" : "minmax(104px, 1fr)",
-					compare: numeric ? (a, b) => Number(text(a)) - Number(text(b))
-						: (a, b) => compareTexts(text(a), text(b)) };
-				if (heading === "Symbol") {
-					column.kind = row => this.dotOf(this.field(row, FUNC) - 1);
-					column.brief = row => this.profile.functions[this.field(row, FUNC) - 1][4];
-				}
-				return column;
-			})];
-	}
-
-	showEvent() {
-		const { profile, flame, table } = this;
-		const event = this.event = profile.events[this.selector.selectedIndex];
-		const tree = this.tree = this.trees.get(event) || new CallTree(profile.functions, event.tree);
-		this.trees.set(event, tree);
-		byId("summary").textContent = [counted(tree.samples[0], "sample"),
-			event.unit === "nanoseconds" ? `${(tree.period[0] / 1e9).toFixed(3)} s`
-				: `${count(tree.period[0])} ${event.unit || "events"}`,
-			profile.lost && `${count(profile.lost)} lost`, profile.incomplete && "incomplete"].filter(Boolean).join(" · ");
-		flame.whole = event.whole;
-		flame.least = event.whole * profile.limit / 100;
-		table.setColumns(this.makeColumns());
-		this.filter();
-		this.showFlame();
-		if (flame.selected >= 0)
-			this.follow(flame.selected);
-		else if (table.rows.length)
-			table.moveTo(0, true);
-	}
-
-	showFlame() {
-		this.flame.hanging = this.invert.checked;
-		this.flame.width = byId("graph").clientWidth;
-		this.flame.zoom(new Branch(this.tree, this.invert.checked));
-		this.skipStem();
-	}
-
 	/** If frames that nearly every stack has would fill the pane, start where they fork. */
 	skipStem() {
 		const { flame } = this, pane = byId("graph");
@@ -210,73 +276,50 @@ class Page {
 		}
 	}
 
-	/** Apply the search to the table and the flame graph. */
-	filter() {
-		const query = this.search.value, { flame, stride } = this;
-		const { functions, texts: hits } = searchFor(query, this.profile.functions, this.profile.cells);
-		const all = this.event.rows.length / stride, rows = [];
-		for (let row = 0; row < all; row++) {
-			let hit = !query;
-			for (let field = CELLS; !hit && field < stride; field++)
-				hit = hits[this.field(row, field)];
-			if (hit)
-				rows.push(row);
-		}
-		this.table.setRows(rows);
-		flame.marked = functions;
-		flame.paint();
-		byId("matched").textContent = !query ? ""
-			: `Matched: ${percent(this.tree.periodWith(flame.marked), flame.whole)}`;
-		byId("count").textContent =
-			`${query ? `${count(rows.length)} of ` : ""}${counted(all, "row")}`;
+	/**
+	 * Select a box's function, in the row that has the most of that box.
+	 * @param {Branch} branch
+	 */
+	chooseBox({ label, node, inverted, parent, tree }) {
+		if (parent)
+			this.select(label >> 1, this.report.rowOf(label >> 1,
+				call => inverted || call >= node && call < tree.end[node]));
 	}
 
 	/**
-	 * Select a function, and go to its first row.
+	 * Select a caller or callee, in the row that shares the most with the present one.
 	 * @param {number} func
 	 */
 	follow(func) {
-		this.table.moveTo(this.table.rows.findIndex(row => this.field(row, FUNC) === func + 1), false);
-		this.select(func);
+		const { report, table: { current } } = this;
+		const paths = nodesUnder(report.tallies.paths, row => row === current);
+		this.select(func, report.rowOf(func, (_, path) => current < 0 || paths[path] > 0));
 	}
 
-	/**
-	 * Show a function's callers and callees.
-	 * @param {number} func or -1
-	 */
-	select(func) {
+	/** @param {number} func or -1 @param {number} row or -1 */
+	select(func, row) {
+		const { table, flame } = this;
+		table.moveTo(table.rows.indexOf(row), false);
+		table.current = row;
 		if (func < 0)
 			return;
-		const { functions } = this.profile, { whole } = this.event;
-		const { self, total, callers, callees } = this.tree.around(func);
-		const [name, object] = functions[func];
-		this.flame.selected = func;
-		this.flame.paint();
-		byId("function").textContent = byId("function").title = name;
-		byId("cost").textContent = [`self ${percent(self, whole)}`,
-			`total ${percent(total, whole)}`, object].filter(Boolean).join(" · ");
-		[callers, callees].forEach((edges, side) => {
-			const periods = new Map(edges.map(edge => [edge.func, edge.period]));
-			/** @type {(row: number) => number} */
-			const period = row => periods.get(row) || 0;
-			const table = this.sides[side];
-			table.current = -1;
-			table.setColumns([
-				{ ...shareColumn("Share", period, whole), bar: row => total && period(row) / total },
-				{ heading: side ? "Callees" : "Callers", width: "minmax(0, 1fr)",
-					text: row => functions[row][0], brief: row => functions[row][4], compare: (a, b) => a - b,
-					kind: row => this.dotOf(row) }]);
-			table.setRows([...periods.keys()]);
-		});
+		flame.selected = func;
+		flame.paint();
+		this.pane.show(this.report, func, row);
 	}
 }
 
 function startPage() {
 	/** @type {Profile} */
 	const profile = JSON.parse(byId("data").textContent || "");
+	const { classList } = document.body, some = profile.events.length > 0;
 	showHeader(profile.facts);
-	document.body.classList.add(!profile.events.length ? "empty" : profile.stacks ? "deep" : "flat");
-	if (profile.events.length)
+	classList.add(!some ? "empty" : profile.stacks ? "deep" : "flat");
+	classList.toggle("detailed", Boolean(profile.detail));
+	byId("plain").hidden = !some || Boolean(profile.detail);
+	byId("filters").hidden = !profile.filters;
+	byId("filters").append("Filtered by ", element("code", "", `pdhist ${profile.filters}`));
+	if (some)
 		new Page(profile);
 }
 

@@ -8,7 +8,9 @@ const LINE = 24; // a row's height in pixels, as in page.css
 /**
  * @typedef {object} Column
  * @property {string} heading
- * @property {string} width a track of a CSS grid
+ * @property {number} width the least, in pixels
+ * @property {number} [grow] its part of the room that is left over
+ * @property {number} [spare] where room is short, columns are hidden, the highest of these first
  * @property {boolean} [amount] it is set to the right, and sorts largest first
  * @property {(row: number) => string} text
  * @property {(row: number) => string | undefined} [brief] shown in the place of the text
@@ -31,6 +33,8 @@ class Table {
 		this.body = element("div", "body");
 		/** @type {Column[]} */
 		this.columns = [];
+		/** @type {Column[]} Those that there is room for. */
+		this.fitting = [];
 		/** @type {number[]} In the order shown. */
 		this.rows = [];
 		this.current = -1; // a row
@@ -49,13 +53,12 @@ class Table {
 			if (place < this.rows.length)
 				this.moveTo(place, true);
 		});
-		addEventListener("resize", () => this.draw());
+		new ResizeObserver(() => this.draw()).observe(grid, { box: "border-box" });
 	}
 
 	/** @param {Column[]} columns */
 	setColumns(columns) {
 		this.columns = columns;
-		this.grid.style.setProperty("--columns", columns.map(column => column.width).join(" "));
 		this.head.replaceChildren(...columns.map((column, index) => {
 			const button = element("button", "", column.heading);
 			const cell = element("div", column.amount ? "amount" : "", button);
@@ -86,6 +89,7 @@ class Table {
 		const text = column.text(row);
 		const cell = element("div", column.amount ? "amount" : "", column.brief && column.brief(row) || text);
 		cell.setAttribute("role", "gridcell");
+		cell.hidden = !this.fitting.includes(column);
 		if (column.bar)
 			cell.style.setProperty("--bar", `${100 * column.bar(row)}%`);
 		if (column.kind)
@@ -95,7 +99,22 @@ class Table {
 		return cell;
 	}
 
+	fit() {
+		const spares = this.columns.filter(c => c.spare).sort((a, b) => Number(a.spare) - Number(b.spare));
+		let fitting = this.columns;
+		while (spares.length && fitting.reduce((sum, c) => sum + c.width, 0) > this.grid.clientWidth) {
+			const spare = spares.pop();
+			fitting = fitting.filter(column => column !== spare);
+		}
+		this.fitting = fitting;
+		this.grid.style.setProperty("--columns", fitting.map(({ width, grow }) =>
+			grow ? `minmax(${spares.length ? width : 0}px, ${grow}fr)` : `${width}px`).join(" "));
+		this.columns.forEach((column, index) =>
+			this.head.children[index].toggleAttribute("hidden", !fitting.includes(column)));
+	}
+
 	draw() {
+		this.fit();
 		const { grid } = this, first = Math.max(0, Math.floor(grid.scrollTop / LINE) - 4);
 		const shown = this.rows.slice(first, first + Math.ceil(grid.clientHeight / LINE) + 8);
 		this.body.replaceChildren(...shown.map((row, offset) => {

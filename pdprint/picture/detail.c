@@ -1,0 +1,94 @@
+#include "pdprint/picture/detail.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "pdprint/model/radix.h"
+#include "pdprint/picture/markup.h"
+
+enum { LANE_SLICES_MAX = 1024 }; /* more than pdhist makes */
+
+static void number_threads(struct detail *d)
+{
+	const struct pd_row *rows = d->hist->rows.items;
+	size_t count = d->hist->rows.count;
+	struct sortable *order = pd_alloc(2 * count + 1, sizeof(*order));
+
+	for (uint32_t n = 0; n < count; n++)
+		order[n] = (struct sortable){
+			(uint64_t)(uint32_t)rows[n].tgid << 32 | (uint32_t)rows[n].pid, n
+		};
+	radix_sort(order, order + count, count);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t n = order[i].item;
+
+		if (!i || order[i].key != order[i - 1].key)
+			*PD_PUSH(d->latest) = n;
+		d->threads[n] = (uint32_t)d->latest.count - 1;
+		if (rows[n].time >= rows[d->latest.items[d->threads[n]]].time)
+			d->latest.items[d->threads[n]] = n;
+	}
+	free(order);
+}
+
+void detail_init(struct detail *d, const struct pd_hist *h)
+{
+	uint64_t last = 0;
+
+	*d = (struct detail){ .hist = h,
+			      .origin = h->rows.count ? UINT64_MAX : 0,
+			      .slice = MAX(h->slice, 1),
+			      .threads = pd_alloc(h->rows.count + 1, sizeof(*d->threads)),
+			      .places = pd_alloc(h->frames.count, sizeof(*d->places)) };
+	for (const struct pd_row *row = h->rows.items; row < h->rows.items + h->rows.count; row++) {
+		d->origin = MIN(d->origin, row->time);
+		last = MAX(last, row->time);
+		d->places[row->frame] = 1;
+	}
+	while ((last - d->origin) / d->slice >= LANE_SLICES_MAX)
+		d->slice *= 2;
+	d->slices = (uint32_t)((last - d->origin) / d->slice) + 1;
+	for (uint32_t n = 0, count = 0; n < h->frames.count; n++)
+		if (d->places[n])
+			d->places[n] = ++count;
+	number_threads(d);
+}
+
+void detail_free(struct detail *d)
+{
+	free(d->threads);
+	free(d->places);
+	free(d->latest.items);
+}
+
+void detail_put(const struct detail *d, const struct stack_names *labels, struct pd_hist *texts,
+		struct pd_buffer *out)
+{
+	const struct pd_hist *h = d->hist;
+	struct pd_buffer scratch = { 0 };
+
+	put_format(out, "{\"origin\":%" PRId64 ",\"slice\":%" PRIu64 ",\"slices\":%u,\"threads\":[",
+		   (int64_t)(d->origin - h->start), d->slice, d->slices);
+	for (size_t n = 0; n < d->latest.count; n++) {
+		const struct pd_row *row = &h->rows.items[d->latest.items[n]];
+
+		put_comma(out);
+		put_format(out, "[%d,%d,", row->tgid, row->pid);
+		put_quoted(out, printable(&scratch, pd_hist_text(h, row->comm)));
+		put_char(out, ']');
+	}
+	put_text(out, "],\"places\":[");
+	for (size_t n = 0; n < h->frames.count; n++) {
+		const struct pd_frame *frame = &h->frames.items[n];
+
+		if (!d->places[n])
+			continue;
+		put_comma(out);
+		put_format(out, "[%u,%u,%u,\"0x%" PRIx64 "\"]", labels->frames[n] / 2,
+			   pd_hist_string(texts, printable(&scratch, pd_hist_text(h, frame->file))),
+			   frame->line, frame->addr);
+	}
+	put_text(out, "]}");
+	free(scratch.data);
+}

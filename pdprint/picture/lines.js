@@ -1,0 +1,69 @@
+// The hot lines of the chosen function.
+/* global Table, byId, shareColumn */
+/* exported HotLines */
+"use strict";
+
+/**
+ * @typedef {object} HotLine
+ * @property {string} file its path, or "" where there are no lines
+ * @property {number} line
+ * @property {number} period
+ * @property {Map<string, number>} addresses the period of each, by "0x" and its digits
+ */
+
+/**
+ * Where the chosen samples fell in a function: by line, or else by address.
+ * @param {Report} report
+ * @param {number} func
+ * @param {number} row one of that function's, or -1 for all
+ * @returns {HotLine[]}
+ */
+function hotLines(report, func, row) {
+	const { chosen, tallies, profile: { cells, detail } } = report;
+	const { place, period, call, path, calls, paths } = tallies, places = detail ? detail.places : [];
+	const sums = new Float64Array(places.length);
+	const inside = Uint8Array.from(places, ([owner]) => Number(owner === func));
+	for (let at = 0; at < chosen.length; at++) {
+		const n = chosen[at];
+		// Inlined code has no cost of its own, but it ends the stacks that fell in it.
+		if (row < 0 ? call[n] && (inside[place[n]] || calls.label[call[n]] >> 1 === func)
+			: tallies.row[n] === row + 1 || paths.label[path[n]] === row)
+			sums[place[n]] += period[n];
+	}
+	/** @type {Map<string, HotLine>} */
+	const found = new Map();
+	places.forEach(([, file, line, address], n) => {
+		if (!sums[n])
+			return;
+		const key = line ? `${file}:${line}` : address;
+		const hot = found.get(key) ||
+			{ file: line ? cells[file] : "", line, period: 0, addresses: new Map() };
+		hot.period += sums[n];
+		hot.addresses.set(address, (hot.addresses.get(address) || 0) + sums[n]);
+		found.set(key, hot);
+	});
+	return [...found.values()];
+}
+
+class HotLines {
+	constructor() {
+		this.table = new Table(byId("lines"), () => {}, false);
+	}
+
+	/** @param {Report} report @param {number} func @param {number} row */
+	show(report, func, row) {
+		const { table } = this, lines = hotLines(report, func, row);
+		const sum = lines.reduce((all, { period }) => all + period, 0);
+		/** @param {number} n */
+		const text = n => lines[n].line ? `${lines[n].file}:${lines[n].line}`
+			: [...lines[n].addresses.keys()][0];
+		table.grid.hidden = !lines.length;
+		table.current = -1;
+		table.setColumns([
+			shareColumn("Share", n => lines[n].period, report.whole, sum),
+			{ heading: lines.some(({ line }) => line) ? "Hot lines" : "Hot addresses",
+				width: 0, grow: 1, text, brief: n => text(n).replace(/.*\//, ""),
+				compare: (a, b) => text(a).localeCompare(text(b), "en", { numeric: true }) }]);
+		table.setRows(lines.map((_, n) => n));
+	}
+}

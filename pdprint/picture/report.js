@@ -1,0 +1,212 @@
+// The sums of one event, over the threads and the time that are chosen.
+/* global CallTree, Tallies, nodesUnder */
+/* exported Report */
+"use strict";
+
+class Report {
+	/** @param {Profile} profile @param {Sampled} event */
+	constructor(profile, event) {
+		this.profile = profile;
+		this.event = event;
+		this.tallies = new Tallies(event);
+		this.stride = 1 + profile.columns.length;
+		this.fields = event.rows;
+		this.tree = new CallTree(profile.functions, this.tallies.calls);
+		/** @type {CallTree | null} For around(). */
+		this.part = null;
+		/** @type {Report | null} */
+		this.baseline = null;
+		const old = (profile.baseline || []).find(({ name }) => name === event.name);
+		// By row and by node: the baseline's shares, in percent.
+		this.selfBefore = this.totalBefore = this.nodeBefore = new Float64Array(0);
+		if (old && old !== event)
+			this.compareWith(this.baseline = new Report(profile, old));
+		this.size = this.fields.length / this.stride; // in rows
+		this.whole = event.whole;
+		this.chosen = new Int32Array(0); // tallies
+		this.choice = "none yet";
+		// By row.
+		this.samples = new Float64Array(this.size);
+		this.self = new Float64Array(this.size);
+		this.total = new Float64Array(this.size);
+	}
+
+	/** @param {number} row @returns {number} its function, or -1 */
+	funcOf(row) {
+		return this.fields[row * this.stride] - 1;
+	}
+
+	/** @param {number} row @param {number} column */
+	cellOf(row, column) {
+		return this.fields[row * this.stride + 1 + column];
+	}
+
+	/**
+	 * Match rows by their texts and boxes by their labels.  What only the baseline has gets a row.
+	 * @param {Report} old
+	 */
+	compareWith(old) {
+		const { stride, tree } = this, fields = this.fields = this.fields.slice();
+		/** @type {(all: number[], row: number) => number[]} */
+		const fieldsOf = (all, row) => all.slice(row * stride, (row + 1) * stride);
+		const rows = new Map(), scale = old.whole && 100 / old.whole;
+		for (let row = fields.length / stride; row--;)
+			rows.set(fieldsOf(fields, row).slice(1).join(), row);
+		old.choose([], []);
+		this.selfBefore = new Float64Array(fields.length / stride + old.size);
+		this.totalBefore = this.selfBefore.slice();
+		for (let row = 0; row < old.size; row++) {
+			const theirs = fieldsOf(old.fields, row), key = theirs.slice(1).join();
+			if (!rows.has(key))
+				rows.set(key, fields.push(...theirs) / stride - 1);
+			this.selfBefore[rows.get(key)] += scale * old.self[row];
+			this.totalBefore[rows.get(key)] += scale * old.total[row];
+		}
+		const peers = new Int32Array(tree.size).fill(-1), { label, end, period } = old.tree;
+		this.nodeBefore = new Float64Array(tree.size);
+		peers[0] = 0;
+		for (let node = 0; node < tree.size; node++) {
+			const peer = peers[node];
+			if (peer < 0)
+				continue;
+			this.nodeBefore[node] = scale * period[peer];
+			for (let ours = node + 1, other = peer + 1; ours < tree.end[node]; ours = tree.end[ours]) {
+				while (other < end[peer] && label[other] < tree.label[ours])
+					other = end[other];
+				if (other < end[peer] && label[other] === tree.label[ours])
+					peers[ours] = other;
+			}
+		}
+	}
+
+	/**
+	 * Add up what is chosen.  Shares are then shares of that.
+	 * @param {number[]} range
+	 * @param {number[]} threads
+	 * @returns {boolean} whether that is a change
+	 */
+	choose(range, threads) {
+		const { tallies, profile: { detail } } = this, { thread, slice } = tallies;
+		if (this.choice === `${range} ${threads}`)
+			return false;
+		this.choice = `${range} ${threads}`;
+		const all = !detail || !range.length && !threads.length, ids = new Set(threads);
+		const wanted = Uint8Array.from(detail ? detail.threads : [],
+			([, id]) => Number(!ids.size || ids.has(id)));
+		const [from, to] = range.length ? range : [0, Infinity];
+		const chosen = new Int32Array(tallies.count);
+		let filled = 0;
+		for (let n = 0; n < tallies.count; n++)
+			if (all || wanted[thread[n]] && slice[n] >= from && slice[n] < to)
+				chosen[filled++] = n;
+		this.chosen = chosen.subarray(0, filled);
+		this.weigh(this.tree, null);
+		this.addUpRows();
+		this.whole = all ? this.event.whole : this.tree.period[0];
+		return true;
+	}
+
+	/** @param {CallTree} tree @param {Uint8Array | null} paths those that count, or null for all */
+	weigh(tree, paths) {
+		const { chosen } = this, { call, path, samples, period } = this.tallies;
+		const ownSamples = tree.ownSamples.fill(0), ownPeriod = tree.ownPeriod.fill(0);
+		for (let at = 0; at < chosen.length; at++) {
+			const n = chosen[at];
+			if (call[n] && (!paths || paths[path[n]])) {
+				ownSamples[call[n]] += samples[n];
+				ownPeriod[call[n]] += period[n];
+			}
+		}
+		tree.addUp();
+	}
+
+	addUpRows() {
+		const { chosen } = this, { row, path, samples, period, paths } = this.tallies;
+		const { size, label, parent, end } = paths;
+		const self = this.self.fill(0), total = this.total.fill(0), counts = this.samples.fill(0);
+		const reached = new Float64Array(size), until = new Int32Array(this.size);
+		for (let at = 0; at < chosen.length; at++) {
+			const n = chosen[at];
+			reached[path[n]] += period[n];
+			if (row[n]) {
+				counts[row[n] - 1] += samples[n];
+				self[row[n] - 1] += period[n];
+			}
+		}
+		for (let node = size - 1; node; node--)
+			reached[parent[node]] += reached[node];
+		for (let node = 1; node < size; node++) {
+			if (node >= until[label[node]]) { // recursion counts once
+				total[label[node]] += reached[node];
+				until[label[node]] = end[node];
+			}
+		}
+	}
+
+	/** @param {number} period @returns {number} in percent */
+	share(period) {
+		return this.whole && 100 * period / this.whole;
+	}
+
+	/** The rows that have a cost, now or in the baseline, and reach the limit. */
+	rows() {
+		const rows = [];
+		for (let row = 0; row < this.size; row++) {
+			const share = Math.max(this.share(this.total[row]), this.baseline ? this.totalBefore[row] : 0);
+			if ((share || this.samples[row]) && share >= this.profile.limit)
+				rows.push(row);
+		}
+		return rows;
+	}
+
+	/**
+	 * The period of the stacks that hold any of these functions or rows.
+	 * @param {boolean[]} functions
+	 * @param {boolean[]} rows
+	 */
+	periodWith(functions, rows) {
+		const { chosen } = this, { calls, paths, call, path, period } = this.tallies;
+		const byCall = nodesUnder(calls, label => functions[label >> 1]);
+		const byPath = nodesUnder(paths, row => rows[row]);
+		let sum = 0;
+		for (let at = 0; at < chosen.length; at++)
+			if (byCall[call[chosen[at]]] || byPath[path[chosen[at]]])
+				sum += period[chosen[at]];
+		return sum;
+	}
+
+	/**
+	 * A function's callers and callees, in the stacks of one of its rows.
+	 * @param {number} func
+	 * @param {number} row or -1 for all stacks
+	 */
+	around(func, row) {
+		if (row < 0)
+			return this.tree.around(func);
+		this.part = this.part || new CallTree(this.profile.functions, this.tallies.calls);
+		this.weigh(this.part, nodesUnder(this.tallies.paths, label => label === row));
+		return this.part.around(func);
+	}
+
+	/**
+	 * The row of a function that has the most of some stacks, or -1.
+	 * @param {number} func
+	 * @param {(call: number, path: number) => boolean} test of a stack's two nodes
+	 */
+	rowOf(func, test) {
+		const { chosen } = this, { paths, call, path, period } = this.tallies;
+		const owner = new Int32Array(paths.size).fill(-1), sums = new Float64Array(this.size);
+		for (let node = 1; node < paths.size; node++)
+			owner[node] = this.funcOf(paths.label[node]) === func ? paths.label[node]
+				: owner[paths.parent[node]];
+		let best = -1;
+		for (let at = 0; at < chosen.length; at++) {
+			const n = chosen[at], row = owner[path[n]];
+			if (row < 0 || !test(call[n], path[n]))
+				continue;
+			sums[row] += period[n];
+			best = best < 0 || sums[row] > sums[best] ? row : best;
+		}
+		return best;
+	}
+}

@@ -1,0 +1,194 @@
+/*
+ * Each row becomes a tally, which names a node in each of two prefix trees.  In "calls" a node is a
+ * box of the flame graph.  In "paths" it is a line of the table, so that the script finds a line's
+ * total without knowing the keys.  Tallies are ordered by stack and written a column at a time,
+ * where a repeated value takes one character.  tallies.js reads them.
+ */
+#include "pdprint/picture/tallies.h"
+
+#include <stdlib.h>
+
+#include "pdprint/picture/markup.h"
+
+enum column { CALL, PATH, LINE, SAMPLES, PERIOD, THREAD, STATE, SLICE, PLACE, COLUMNS };
+
+/* A number is its digits to base MORE, lowest first, until what is left is below LAST. */
+enum { MORE = 29, FIRST_MORE = '?', LAST = 34, FIRST_LAST = ']' };
+
+struct tally {
+	uint32_t row, call, path;
+};
+
+struct packer {
+	struct ranking *ranking;
+	const struct stack_names *labels;
+	const struct detail *detail;
+	uint32_t *places; /* by line: 1 + its place among the event's */
+	struct tree calls, paths;
+	PD_ARRAY(struct tally) tallies;
+	PD_ARRAY(uint32_t) frames; /* of one stack, innermost first */
+};
+
+static void put_packed(struct pd_buffer *out, uint64_t number)
+{
+	for (; number >= LAST; number /= MORE)
+		put_char(out, (char)(FIRST_MORE + number % MORE));
+	put_char(out, (char)(FIRST_LAST + number));
+}
+
+/* 1 + the place of the line that a row gives with that frame, or 0 if a filter excludes it. */
+static uint32_t line_of(struct packer *p, uint32_t row, uint32_t frame)
+{
+	if (p->ranking->hist->frames.items[frame].flags & PD_FRAME_FILTERED)
+		return 0;
+	return p->places[ranking_line_of(p->ranking, row, frame)];
+}
+
+static uint32_t extend_path(struct packer *p, uint32_t path, uint32_t line)
+{
+	return line ? tree_child(&p->paths, path, line - 1) : path;
+}
+
+static struct tally place_row(struct packer *p, uint32_t n)
+{
+	const struct pd_hist *h = p->ranking->hist;
+	const struct pd_row *row = &h->rows.items[n];
+	struct tally tally = { .row = n };
+	uint32_t own = line_of(p, n, row->frame);
+	bool met = false;
+
+	for (uint32_t node = row->stack; node; node = h->nodes.items[node].caller)
+		*PD_PUSH(p->frames) = h->nodes.items[node].frame;
+	if (!row->stack)
+		*PD_PUSH(p->frames) = row->frame;
+	if (own && p->labels->comms)
+		tally.call = tree_child(&p->calls, 0, p->labels->comms[row->comm]);
+	while (p->frames.count) {
+		uint32_t frame = p->frames.items[--p->frames.count];
+		uint32_t line = p->ranking->children ? line_of(p, n, frame) : 0;
+
+		if (own)
+			tally.call = tree_child(&p->calls, tally.call, p->labels->frames[frame]);
+		tally.path = extend_path(p, tally.path, line);
+		met |= line == own;
+	}
+	tally.path = extend_path(p, tally.path, met ? 0 : own);
+	return tally;
+}
+
+static void place_rows(struct packer *p, uint32_t event)
+{
+	const struct pd_hist *h = p->ranking->hist;
+	struct sortable *order = pd_alloc(2 * h->rows.count + 1, sizeof(*order));
+	struct tally tally = { 0 };
+	size_t count = 0;
+
+	for (uint32_t n = 0; n < h->rows.count; n++) {
+		const struct pd_row *row = &h->rows.items[n];
+
+		if (row->event == event)
+			order[count++] = (struct sortable){
+				(uint64_t)row->stack << 32 | line_of(p, n, row->frame), n
+			};
+	}
+	radix_sort(order, order + count, count);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t key = order[i].key;
+
+		/* The same stack and the same line lead to the same nodes. */
+		if (!i || key != order[i - 1].key || !(key >> 32) || !(uint32_t)key)
+			tally = place_row(p, order[i].item);
+		tally.row = order[i].item;
+		*PD_PUSH(p->tallies) = tally;
+	}
+	free(order);
+}
+
+/* For each node, the levels to go up first and its name.  Its item becomes its place in that walk.
+ */
+static void put_tree(struct tree *tree, const char *field, struct pd_buffer *out)
+{
+	struct tree_node *nodes = tree->nodes.items;
+
+	tree_sort(tree, NULL);
+	put_format(out, ",\"%s\":\"", field);
+	for (uint32_t node = 0, next, count = 0; (next = tree_next(tree, node)); node = next) {
+		uint32_t ups = 0;
+
+		for (; node != nodes[next].parent; node = nodes[node].parent)
+			ups++;
+		put_packed(out, ups);
+		put_packed(out, nodes[next].name);
+		nodes[next].item = ++count;
+	}
+	put_char(out, '"');
+}
+
+static uint64_t value_of(struct packer *p, const struct tally *tally, enum column column)
+{
+	const struct pd_row *row = &p->ranking->hist->rows.items[tally->row];
+
+	switch (column) {
+	case CALL:
+		return p->calls.nodes.items[tally->call].item;
+	case PATH:
+		return p->paths.nodes.items[tally->path].item;
+	case LINE:
+		return line_of(p, tally->row, row->frame);
+	case SAMPLES:
+		return row->samples;
+	case PERIOD:
+		return row->period;
+	case THREAD:
+		return p->detail->threads[tally->row];
+	case STATE:
+		return row->state;
+	case SLICE:
+		return (row->time - p->detail->origin) / p->detail->slice;
+	default:
+		return p->detail->places[row->frame] - 1;
+	}
+}
+
+/* A number is 0 for the value before, and otherwise 1 + the value. */
+static void put_column(struct packer *p, enum column column, struct pd_buffer *out)
+{
+	uint64_t before = 0;
+
+	put_comma(out);
+	put_char(out, '"');
+	for (size_t i = 0; i < p->tallies.count; i++) {
+		uint64_t value = value_of(p, &p->tallies.items[i], column);
+
+		put_packed(out, value == before ? 0 : value + (value < UINT64_MAX));
+		before = value;
+	}
+	put_char(out, '"');
+}
+
+void tallies_put(struct ranking *ranking, size_t start, size_t end, uint32_t event,
+		 const struct stack_names *labels, const struct detail *detail,
+		 struct pd_buffer *out)
+{
+	struct packer p = { .ranking = ranking,
+			    .labels = labels,
+			    .detail = detail,
+			    .places = pd_alloc(ranking->lines.count + 1, sizeof(*p.places)) };
+
+	for (size_t place = start; place < end; place++)
+		p.places[ranking->order[place].item] = (uint32_t)(place - start) + 1;
+	tree_init(&p.calls, 1);
+	tree_init(&p.paths, 1);
+	place_rows(&p, event);
+	put_tree(&p.calls, "calls", out);
+	put_tree(&p.paths, "paths", out);
+	put_format(out, ",\"count\":%zu,\"tallies\":[", p.tallies.count);
+	for (enum column column = CALL; column < (detail ? COLUMNS : THREAD); column++)
+		put_column(&p, column, out);
+	put_char(out, ']');
+	tree_free(&p.calls);
+	tree_free(&p.paths);
+	free(p.tallies.items);
+	free(p.frames.items);
+	free(p.places);
+}

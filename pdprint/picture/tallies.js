@@ -1,0 +1,101 @@
+// Unpacks what tallies.c writes: for one event, a column for each field of a histogram's rows.
+/* exported Tallies, nodesUnder */
+"use strict";
+
+/**
+ * @typedef {object} Sampled An event.
+ * @property {string} name
+ * @property {string} unit of its period, or ""
+ * @property {number} whole the period that shares are shares of
+ * @property {number[]} rows for each, 1 + its function or 0, and then a cell for each column
+ * @property {string} calls a tree of the flame graph's labels
+ * @property {string} paths a tree of the table's rows
+ * @property {number} count of tallies
+ * @property {string[]} tallies
+ */
+/** @typedef {[func: number, file: number, line: number, address: string]} Place file is a cell */
+/**
+ * @typedef {object} Detail
+ * @property {number} origin of the first slice, in nanoseconds from the first sample
+ * @property {number} slice the width of one
+ * @property {number} slices
+ * @property {[process: number, id: number, command: string][]} threads
+ * @property {Place[]} places
+ */
+
+const MORE = 29, FIRST_MORE = 63, FIRST_LAST = 93; // as in tallies.c
+
+/**
+ * @template {Int32Array | Float64Array} T
+ * @param {string} text
+ * @param {T} numbers with room for them all
+ * @param {boolean} repeats whether 0 stands for the number before, and the others are 1 too high
+ */
+function unpack(text, numbers, repeats) {
+	let filled = 0;
+	for (let at = 0, number = 0, scale = 1, before = 0; at < text.length; at++) {
+		const code = text.charCodeAt(at);
+		if (code < FIRST_LAST) {
+			number += scale * (code - FIRST_MORE);
+			scale *= MORE;
+			continue;
+		}
+		number += scale * (code - FIRST_LAST);
+		numbers[filled++] = before = !repeats ? number : number ? number - 1 : before;
+		number = 0;
+		scale = 1;
+	}
+	return /** @type {T} */ (numbers.subarray(0, filled));
+}
+
+/** @param {string} text @returns {Shape} */
+function unpackShape(text) {
+	const steps = unpack(text, new Int32Array(text.length), false), size = 1 + steps.length / 2;
+	const label = new Int32Array(size).fill(-1), parent = new Int32Array(size);
+	const end = new Int32Array(size).fill(size);
+	for (let next = 1; next < size; next++) {
+		let node = next - 1;
+		for (let ups = steps[2 * next - 2]; ups; ups--, node = parent[node])
+			end[node] = next;
+		parent[next] = node;
+		label[next] = steps[2 * next - 1];
+	}
+	return { size, label, parent, end };
+}
+
+/**
+ * By node: 1 if its label, or that of a node on the way to it, passes the test.
+ * @param {Shape} shape
+ * @param {(label: number) => boolean} test
+ */
+function nodesUnder({ size, label, end }, test) {
+	const under = new Uint8Array(size);
+	for (let node = 1; node < size; node++) {
+		if (test(label[node])) {
+			under.fill(1, node, end[node]);
+			node = end[node] - 1;
+		}
+	}
+	return under;
+}
+
+class Tallies {
+	/** @param {Sampled} event */
+	constructor({ calls, paths, count, tallies }) {
+		/** @param {number} column */
+		const small = column => unpack(tallies[column] || "", new Int32Array(count), true);
+		this.count = count;
+		this.calls = unpackShape(calls);
+		this.paths = unpackShape(paths);
+		this.call = small(0); // a node of calls
+		this.path = small(1); // a node of paths
+		this.row = small(2); // 1 + the row whose own cost it is; 0 if it only adds to totals
+		this.samples = unpack(tallies[3], new Float64Array(count), true);
+		this.period = unpack(tallies[4], new Float64Array(count), true);
+		// These are empty without --detail.
+		this.thread = small(5);
+		this.state = small(6); // running, preempted or waiting
+		this.slice = small(7);
+		this.place = small(8);
+	}
+}
