@@ -59,6 +59,7 @@ static void add_counter(struct opener *o, struct event *event, int fd, int cpu, 
 		pd_fail_errno("%s: cannot get the event's id", event->base_name);
 	if (event->kernel_filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->kernel_filter) != 0)
 		refusal_of_filter(event, errno);
+	prefilter_attach(&o->set.prefilters.items[event - o->events->items], event, fd);
 	if (o->opt->thread_counts && tid > 0)
 		counter.pid = target_process_of(tid);
 	*PD_PUSH(event->ids) = counter.id;
@@ -238,6 +239,8 @@ struct counters counters_open(struct event_list *events, struct target *target,
 {
 	struct opener o = { .events = events, .target = target, .opt = opt };
 
+	for (size_t i = 0; i < events->count; i++)
+		*PD_PUSH(o.set.prefilters) = (struct prefilter){ 0 };
 	raise_descriptor_limit();
 	open_on_target(&o);
 	for (size_t i = 0; !opt->stat && i < o.set.all.count; i++)
@@ -335,6 +338,9 @@ void counters_close(struct counters *set)
 		close(set->all.items[i].fd);
 	for (size_t i = 0; i < set->anchors.count; i++)
 		close(set->anchors.items[i]);
+	for (size_t i = 0; i < set->prefilters.count; i++)
+		prefilter_close(&set->prefilters.items[i]);
+	free(set->prefilters.items);
 	free(set->anchors.items);
 	free(set->all.items);
 	free(set->live.items);

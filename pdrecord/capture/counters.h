@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 
+#include "pdrecord/capture/prefilter.h"
 #include "pdrecord/event/event.h"
 #include "pdrecord/target/target.h"
 
@@ -15,9 +16,10 @@ struct counter {
 };
 
 struct counters {
-	PD_ARRAY(struct counter) all; /* each leader is followed by its members */
-	PD_ARRAY(struct pollfd) live; /* those whose tasks have not all ended */
-	PD_ARRAY(int) anchors;	      /* descriptors that are only held open */
+	PD_ARRAY(struct counter) all;	       /* each leader is followed by its members */
+	PD_ARRAY(struct pollfd) live;	       /* those whose tasks have not all ended */
+	PD_ARRAY(int) anchors;		       /* descriptors that are only held open */
+	PD_ARRAY(struct prefilter) prefilters; /* for each event */
 	bool duplicates; /* a thread may have inherited an event and have its own too */
 };
 

@@ -301,6 +301,8 @@ void sampler_finish(struct sampler *s)
 		pace_put_end(&s->records, s->meta.events.items[0], s->opt->clock);
 	queue_push(s->queue, &s->records, s->records.size);
 	pace_report(&s->pace);
+	for (size_t i = 0; i < s->set->prefilters.count; i++)
+		s->filtered += prefilter_rejected(&s->set->prefilters.items[i]);
 	report(s);
 	pd_readings_free(&s->totals);
 	duplicates_free(&s->duplicates);

@@ -12,10 +12,8 @@
 /* Each level holds back at most two results, and they must all fit in a word's bits. */
 enum { DEPTH_MAX = 30 };
 
-enum operation { EQUAL, UNEQUAL, AT_MOST, AT_LEAST, BELOW, ABOVE, SHARES_BITS, NOT, AND, OR };
 static const char *const comparisons[] = { "==", "!=", "<=", ">=", "<", ">", "&" };
 
-enum field { FIELD_IP, FIELD_PID, FIELD_TID, FIELD_TIME, FIELD_ADDR, FIELD_CPU, FIELD_PERIOD };
 static const struct {
 	const char *name;
 	uint64_t needs;
@@ -163,6 +161,18 @@ static bool compare(const struct filter_step *step, uint64_t field)
 	}
 }
 
+uint64_t filter_fold(uint64_t stack, enum operation operation)
+{
+	if (operation == NOT)
+		return stack ^ 1;
+	return operation == AND ? stack >> 1 & (stack | ~UINT64_C(1)) : stack >> 1 | (stack & 1);
+}
+
+const char *filter_field_name(enum field field)
+{
+	return fields[field].name;
+}
+
 bool filter_keeps(const struct filter *filter, const struct pd_sample *sample)
 {
 	const uint64_t values[] = {
@@ -179,14 +189,8 @@ bool filter_keeps(const struct filter *filter, const struct pd_sample *sample)
 	for (size_t i = 0; i < filter->steps.count; i++) {
 		const struct filter_step *step = &filter->steps.items[i];
 
-		if (step->operation == NOT)
-			stack ^= 1;
-		else if (step->operation == AND)
-			stack = stack >> 1 & (stack | ~UINT64_C(1));
-		else if (step->operation == OR)
-			stack = stack >> 1 | (stack & 1);
-		else
-			stack = stack << 1 | compare(step, values[step->field]);
+		stack = step->operation >= NOT ? filter_fold(stack, step->operation)
+					       : stack << 1 | compare(step, values[step->field]);
 	}
 	return stack & 1;
 }

@@ -4,6 +4,9 @@
 #include "common/record/sample.h"
 #include "pdrecord/event/scan.h"
 
+enum operation { EQUAL, UNEQUAL, AT_MOST, AT_LEAST, BELOW, ABOVE, SHARES_BITS, NOT, AND, OR };
+enum field { FIELD_IP, FIELD_PID, FIELD_TID, FIELD_TIME, FIELD_ADDR, FIELD_CPU, FIELD_PERIOD };
+
 struct filter_step {
 	uint8_t operation, field;
 	uint64_t value;
@@ -19,3 +22,8 @@ struct filter {
 bool filter_parse(struct scanner *s, struct filter *filter);
 
 bool filter_keeps(const struct filter *filter, const struct pd_sample *sample);
+
+/* Apply NOT, AND or OR to a stack of truth values, whose latest is bit 0. */
+uint64_t filter_fold(uint64_t stack, enum operation operation);
+
+const char *filter_field_name(enum field field);
