@@ -106,11 +106,11 @@ test_expect_success 'slow outliers neither fail a change nor hide one' '
 	runs steady 1000 1000 1000 1000 1000 && runs jolted 1000 9000 1000 9000 1000 &&
 	runs slower 1600 1600 1600 && pdprint --diff steady --fail-slower 10 <jolted >out &&
 	test_expect_code 3 pdprint --diff jolted --fail-slower 10 <slower >out &&
-	grep "Total before: 20,000 (median of 5 runs" out
+	grep "Total before: 20,000 (mean of the fastest 3 of 5 runs" out
 '
 
 test_expect_success 'growth within the spread of the runs passes, with a warning' '
-	runs noisy 400 1000 1600 && runs slower 1600 &&
+	runs noisy 400 1600 1700 && runs slower 1600 &&
 	pdprint --diff noisy --fail-slower 10 <slower >out 2>err && grep "30.0%, but noise explains" err
 '
 

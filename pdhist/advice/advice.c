@@ -7,6 +7,7 @@
 #include "common/base/message.h"
 #include "pdhist/advice/runtimes.h"
 #include "pdhist/count/chains.h"
+#include "pdhist/count/waits.h"
 
 /* Less than this says little about a program.  A cut stack is no guess, so one may do. */
 enum { PERCENT_MIN = 10, SAMPLES_MIN = 30, CUT_PERCENT_MIN = 5 };
@@ -97,6 +98,12 @@ static void check_callers(struct advice *a, const struct pd_hist *h, const struc
 				: CAUSE_NO_FRAME_POINTERS] += row->samples;
 }
 
+/* Of a program that switches constantly, only some waits are sampled. */
+static bool may_lack_stack(const struct pd_event *event)
+{
+	return event->name && timing_of(event->name) == TIMING_OFF_CPU;
+}
+
 static void gather_stacks(struct advice *a, const struct pd_hist *h, const struct pd_meta *meta,
 			  bool whole_stacks)
 {
@@ -119,7 +126,7 @@ static void gather_stacks(struct advice *a, const struct pd_hist *h, const struc
 			a->affected[CAUSE_DEEP_CHAIN] += row->samples;
 			a->chain_limit = chains_limit(event);
 		} else if (whole_stacks && (attr->sample_type & kinds) == PERF_SAMPLE_CALLCHAIN &&
-			   !attr->exclude_callchain_user) {
+			   !attr->exclude_callchain_user && !may_lack_stack(event)) {
 			check_callers(a, h, row);
 		}
 	}

@@ -1,7 +1,7 @@
 /*
- * A busy machine makes the odd run much slower, which would drag a mean along and inflate a
- * standard deviation.  So the centre is the median, and the spread comes from the median distance
- * to it: neither follows a minority of the runs, however slow they are.
+ * A busy machine makes the odd run much slower, and never faster.  So a side's total is the mean
+ * of its runs without the slowest fifth, and without outliers.  Its standard error is Yuen's for a
+ * trimmed mean: the runs that were left out count in the spread as the slowest one that was kept.
  */
 #include "pdprint/diff/typical.h"
 
@@ -11,43 +11,68 @@
 
 #include "pdprint/output/text.h"
 
-enum { STANDARD_ERRORS = 2 };
-
-/* Both hold for a normal distribution. */
-#define DEVIATIONS_PER_DISTANCE 1.4826
-#define MEDIAN_VARIANCE M_PI_2 /* as a multiple of the mean's */
+#define STANDARD_ERRORS 1.645 /* one-sided, 95% */
+#define OUTLIER 1.5	      /* times the median */
 
 static int compare(const void *a, const void *b)
 {
 	return PD_COMPARE(*(const double *)a, *(const double *)b);
 }
 
-static double median(double *values, size_t count)
+static double mean(const double *values, size_t count)
 {
-	qsort(values, count, sizeof(*values), compare);
-	return (values[(count - 1) / 2] + values[count / 2]) / 2;
+	double sum = 0;
+
+	for (size_t n = 0; n < count; n++)
+		sum += values[n];
+	return sum / (double)count;
+}
+
+/* Of sorted values. */
+static size_t count_kept(const double *values, size_t count)
+{
+	size_t kept = count - (count + 2) / 5;
+
+	while (count > 2 && values[kept - 1] > OUTLIER * values[count / 2])
+		kept--;
+	return kept;
+}
+
+/* Of sorted values, which it changes. */
+static double deviation_of_kept(double *values, const struct typical *t)
+{
+	double squares = 0;
+
+	for (size_t n = t->kept; n < t->runs; n++)
+		values[n] = values[t->kept - 1];
+
+	double centre = mean(values, t->runs);
+
+	for (size_t n = 0; n < t->runs; n++)
+		squares += (values[n] - centre) * (values[n] - centre);
+	return sqrt(squares / (double)(t->kept - 1));
 }
 
 struct typical typical_of(const struct runs *runs, uint32_t event)
 {
 	struct typical t = { .runs = runs->each.count, .fewest = UINT64_MAX };
-	double *values = pd_alloc(t.runs, sizeof(*values)), count = (double)t.runs;
+	double *values = pd_alloc(t.runs, sizeof(*values));
 
+	for (size_t n = 0; n < t.runs; n++)
+		values[n] = (double)runs_total(runs, n, event).period;
+	qsort(values, t.runs, sizeof(*values), compare);
+	t.kept = count_kept(values, t.runs);
+	t.period = mean(values, t.kept);
+	if (t.period > 0 && t.kept > 1)
+		t.spread = deviation_of_kept(values, &t) / t.period;
 	for (size_t n = 0; n < t.runs; n++) {
 		uint64_t samples = runs_total(runs, n, event).samples;
 
 		values[n] = (double)samples;
 		t.fewest = samples < t.fewest ? samples : t.fewest;
 	}
-	t.samples = median(values, t.runs);
-	for (size_t n = 0; n < t.runs; n++)
-		values[n] = (double)runs_total(runs, n, event).period;
-	t.period = median(values, t.runs);
-	for (size_t n = 0; n < t.runs; n++)
-		values[n] = fabs(values[n] - t.period);
-	if (t.period > 0) /* the last factor is Croux and Rousseeuw's, for small samples */
-		t.spread = median(values, t.runs) / t.period * DEVIATIONS_PER_DISTANCE * count /
-			   (count - 0.8);
+	qsort(values, t.runs, sizeof(*values), compare);
+	t.samples = mean(values, t.kept);
 	free(values);
 	return t;
 }
@@ -57,13 +82,12 @@ double typical_growth(const struct typical *before, const struct typical *after)
 	return before->period > 0 ? 100 * (after->period - before->period) / before->period : 0;
 }
 
-/* Of t's median, relative to it.  A lone run is taken to vary as the other side's do. */
+/* Of t's total, relative to it.  A lone run is taken to vary as the other side's do. */
 static double variance(const struct typical *t, const struct typical *other)
 {
 	double spread = t->runs > 1 ? t->spread : other->spread;
 
-	return fmax(spread * spread, 1 / fmax(t->samples, 1)) / (double)t->runs *
-	       (t->runs > 2 ? MEDIAN_VARIANCE : 1);
+	return fmax(spread * spread, 1 / fmax(t->samples, 1)) / (double)t->kept;
 }
 
 double typical_noise(const struct typical *before, const struct typical *after)

@@ -4,11 +4,11 @@
 #include "pdprint/diff/runs.h"
 
 struct typical {
-	double period;	 /* the median */
-	double spread;	 /* a run's standard deviation, as a fraction of that; 0 for one run */
-	double samples;	 /* the median */
-	uint64_t fewest; /* samples in a run */
-	size_t runs;
+	double period;	   /* the mean of the kept runs */
+	double spread;	   /* a run's standard deviation, as a fraction of that; 0 for one run */
+	double samples;	   /* likewise */
+	uint64_t fewest;   /* samples in a run */
+	size_t runs, kept; /* all, and all but the slowest */
 };
 
 struct typical typical_of(const struct runs *runs, uint32_t event);
