@@ -1,6 +1,7 @@
 install_man(
   'pdrecord.1',
   'pdauxdecode.1',
+  'pd.3',
   'pd.7',
   'pd-stream.5',
   'pdhist.1',

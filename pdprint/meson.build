@@ -21,3 +21,4 @@ sources = files(
 subdir('picture')
 sources += picture_sources
 executable('pdprint', sources, dependencies: [common, libelf, libm, zlib, ncursesw], install: true)
+subdir('python')

@@ -20,7 +20,7 @@ packages() {
 		;;
 	lint)
 		echo clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc
-		echo eslint node-typescript
+		echo eslint node-typescript flake8 mypy
 		echo llvm # for the acceptance checks
 		;;
 	esac
