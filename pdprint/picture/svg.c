@@ -9,10 +9,11 @@
 #include "pdprint/format/format.h"
 #include "pdprint/picture/assets.h"
 #include "pdprint/picture/flame.h"
+#include "pdprint/picture/growth.h"
 #include "pdprint/picture/markup.h"
 
-/* In pixels; flame.js and svg.js have the same. */
-enum { WIDTH = 1200, MARGIN = 12, TOP = 76, ROW = 17, INSET = 3 };
+/* In pixels; flame.js and svg.js have the same.  A comparison has one more line on top. */
+enum { WIDTH = 1200, MARGIN = 12, TOP = 76, LINE = 19, ROW = 17, INSET = 3 };
 #define LETTER_WIDTH 6.65
 
 enum { BOXES_MAX = 4000, NODES_MAX = 50000 }; /* these keep the file's size moderate */
@@ -26,11 +27,12 @@ struct picture {
 	struct flame flame;
 	uint64_t whole;	      /* what shares are shares of */
 	uint64_t drawn, kept; /* the least period of a box, and of a node for the script */
-	uint32_t rows;
+	uint32_t rows, top;
 	uint64_t *waited; /* by node: the part of its period that was spent waiting */
 
 	uint64_t *before; /* by node: its period in the baseline; NULL if there is none */
-	uint64_t whole_before, gone;
+	struct flame baseline;
+	uint64_t whole_before, kept_before, gone;
 	double scale; /* the change, in points, that has the deepest colour */
 };
 
@@ -67,17 +69,16 @@ static void compare(struct picture *pic, const struct pd_hist *h)
 	struct printer *p = pic->printer;
 	const struct pd_hist *old = p->baseline;
 	bool *chosen = event_match(&p->choice, old);
-	struct flame baseline;
 
 	if ((h->flags ^ old->flags) & PD_HIST_STACKS)
 		pd_fail(
 		    "--diff: only %s has stacks; record both with -g, or use pdhist --no-stacks",
 		    h->flags & PD_HIST_STACKS ? "the input" : "the baseline");
-	flame_init(&baseline, old, &pic->labels.baseline, chosen, p->opt->inverted);
-	if (p->choice.name && !baseline.totals[0].samples)
+	flame_init(&pic->baseline, old, &pic->labels.baseline, chosen, p->opt->inverted);
+	if (p->choice.name && !pic->baseline.totals[0].samples)
 		pd_fail("--diff: the baseline has no samples of %s; choose an event with pdhist -e",
 			p->choice.name);
-	pic->before = flame_match(&pic->flame, &baseline, &pic->gone);
+	pic->before = flame_match(&pic->flame, &pic->baseline, &pic->gone);
 	pic->whole_before = whole_of(old, chosen, p->opt->ranking.absolute);
 	pic->scale = LEAST_SCALE;
 	for (uint32_t n = 0; n < pic->flame.tree.nodes.count; n++) {
@@ -85,7 +86,7 @@ static void compare(struct picture *pic, const struct pd_hist *h)
 
 		pic->scale = size > pic->scale ? size : pic->scale;
 	}
-	flame_free(&baseline);
+	pic->top += LINE;
 	free(chosen);
 }
 
@@ -123,6 +124,13 @@ static void choose_nodes(struct picture *pic)
 		pic->rows = rows > pic->rows ? rows : pic->rows;
 	}
 	for (uint32_t n = 0; (n = flame_next(f, n, pic->kept));)
+		function_of(&pic->labels, f->tree.nodes.items[n].name)->listed = true;
+	if (!pic->before)
+		return;
+	f = &pic->baseline;
+	limit = period_at(pic->whole_before, pic->printer->opt->ranking.percent_limit);
+	pic->kept_before = flame_threshold(f, limit, NODES_MAX);
+	for (uint32_t n = 0; (n = flame_next(f, n, pic->kept_before));)
 		function_of(&pic->labels, f->tree.nodes.items[n].name)->listed = true;
 }
 
@@ -248,6 +256,10 @@ static void put_scale(struct picture *pic)
 		put_swatch(pic->out, x += 12, 'r', level);
 	put_caption(pic->out, x, grew);
 	free(grew);
+	put_format(pic->out, "<text class=\"note\" x=\"%d\" y=\"%d\">", MARGIN, 65 + LINE);
+	growth_put(pic->out, &pic->labels, (struct side){ &pic->baseline, pic->whole_before },
+		   (struct side){ &pic->flame, pic->whole }, pic->printer->opt->inverted);
+	put_text(pic->out, "</text>\n");
 }
 
 static void put_label(struct picture *pic, const char *name, double x, uint64_t y, double width)
@@ -280,8 +292,8 @@ static void put_box(struct picture *pic, uint32_t node, uint64_t start)
 	double percent_width = (WIDTH - 2 * MARGIN) / 100.0;
 	double x = MARGIN + percent_of(start, f->totals[0].period) * percent_width;
 	double width = percent_of(f->totals[node].period, f->totals[0].period) * percent_width;
-	uint64_t y =
-	    TOP + ROW * (uint64_t)(pic->printer->opt->inverted ? depth : pic->rows - 1 - depth);
+	uint64_t y = pic->top +
+		     ROW * (uint64_t)(pic->printer->opt->inverted ? depth : pic->rows - 1 - depth);
 
 	put_text(out, "<g><title>");
 	put_markup(out, name);
@@ -326,12 +338,23 @@ static void put_boxes(struct picture *pic)
 	free(starts);
 }
 
+static bool is_pruned(const struct flame *f, uint64_t kept)
+{
+	for (size_t n = 1; n < f->tree.nodes.count; n++)
+		if (f->totals[n].period < kept)
+			return true;
+	return false;
+}
+
 static void put_baseline(struct picture *pic)
 {
 	uint32_t node = 0;
 
 	put_text(pic->out, ",\"baseline\":{\"whole\":");
 	put_unsigned(pic->out, pic->whole_before);
+	put_format(pic->out, ",\"pruned\":%s,\"tree\":",
+		   is_pruned(&pic->baseline, pic->kept_before) ? "true" : "false");
+	flame_put(&pic->baseline, &pic->labels, pic->kept_before, pic->out);
 	put_text(pic->out, ",\"periods\":[");
 	do
 		put_item(pic->out, pic->before[node]);
@@ -348,13 +371,10 @@ static void put_baseline(struct picture *pic)
 static void put_data(struct picture *pic)
 {
 	struct pd_buffer *out = pic->out;
-	bool pruned = false;
 
-	for (size_t n = 1; !pruned && n < pic->flame.tree.nodes.count; n++)
-		pruned = pic->flame.totals[n].period < pic->kept;
 	put_format(out,
 		   "{\"inverted\":%s,\"cutoff\":", pic->printer->opt->inverted ? "true" : "false");
-	put_unsigned(out, pruned ? pic->kept : 0);
+	put_unsigned(out, is_pruned(&pic->flame, pic->kept) ? pic->kept : 0);
 	put_text(out, ",\"whole\":");
 	put_unsigned(out, pic->whole);
 	put_text(out, ",\"functions\":");
@@ -369,20 +389,20 @@ static void put_data(struct picture *pic)
 static void put_picture(struct picture *pic, const struct pd_hist *h)
 {
 	struct pd_buffer *out = pic->out;
-	size_t height = TOP + ROW * (size_t)pic->rows + MARGIN;
+	size_t height = pic->top + ROW * (size_t)pic->rows + MARGIN;
 
 	put_format(out,
 		   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" "
-		   "viewBox=\"0 0 %d %zu\">\n<style><![CDATA[\n%s]]></style>\n"
+		   "viewBox=\"0 0 %d %zu\">\n<style><![CDATA[\n%s%s]]></style>\n"
 		   "<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/>\n",
-		   WIDTH, height, WIDTH, height, flame_css);
+		   WIDTH, height, WIDTH, height, flame_css, svg_css);
 	put_text(out, "<g id=\"boxes\" class=\"flame\">\n");
 	if (pic->flame.totals[0].period)
 		put_boxes(pic);
 	put_format(
-	    out, "</g>\n<g id=\"heading\"><rect class=\"paper\" width=\"100%%\" height=\"%d\"/>\n",
-	    TOP - 2);
+	    out, "</g>\n<g id=\"heading\"><rect class=\"paper\" width=\"100%%\" height=\"%u\"/>\n",
+	    pic->top - 2);
 	put_heading(pic, h);
 	if (pic->before)
 		put_scale(pic);
@@ -397,7 +417,7 @@ static void put_picture(struct picture *pic, const struct pd_hist *h)
 
 static void svg_histogram(struct printer *p, const struct pd_hist *h)
 {
-	struct picture pic = { .printer = p, .out = &p->text };
+	struct picture pic = { .printer = p, .out = &p->text, .top = TOP };
 	bool *chosen = event_choose(&p->choice, h);
 
 	labels_init(&pic.labels, h, p->baseline);
@@ -409,6 +429,8 @@ static void svg_histogram(struct printer *p, const struct pd_hist *h)
 	choose_nodes(&pic);
 	put_picture(&pic, h);
 	flame_free(&pic.flame);
+	if (pic.before)
+		flame_free(&pic.baseline);
 	labels_free(&pic.labels);
 	free(pic.before);
 	free(pic.waited);

@@ -1,5 +1,5 @@
 // Brings the SVG to life.  It takes the window's width, and gains controls.
-/* global Branch, CallTree, Flame, byId, element, percent, searchFor, shape */
+/* global Branch, CallTree, Flame, byId, counted, element, percent, searchFor, shape */
 "use strict";
 
 /**
@@ -9,50 +9,92 @@
  * @property {number} whole
  * @property {Func[]} functions
  * @property {number[]} tree
- * @property {{whole: number, periods: number[], levels: number[]}} [baseline] by node
+ * @property {Baseline} [baseline]
+ */
+/**
+ * @typedef {object} Baseline
+ * @property {number} whole
+ * @property {number[]} tree its own, with the stacks that are gone
+ * @property {boolean} pruned whether frames were left out of that
+ * @property {number[]} periods by node of the picture's tree
+ * @property {number[]} levels likewise
  */
 
 // In pixels; svg.c has the same.
-const MARGIN = 12, TOP = 76;
+const MARGIN = 12;
 
-/** @param {Flame} flame @param {NonNullable<Picture["baseline"]>} baseline */
+/** @param {number} now @param {number} whole @param {number} before @param {number} wholeBefore */
+function shareChange(now, whole, before, wholeBefore) {
+	const points = 100 * ((whole && now / whole) - (wholeBefore && before / wholeBefore));
+	return `${points < 0 ? "" : "+"}${points.toFixed(2)} points, ` +
+		(before ? `from ${percent(before, wholeBefore)}` : "new");
+}
+
+/** @param {Flame} flame @param {Baseline} baseline */
 function showChanges(flame, { whole, periods, levels }) {
 	flame.colour = ({ node }) => levels[node] < 0 ? `b${-levels[node]}` : `r${levels[node]}`;
-	flame.remark = ({ node, period }) => {
-		const change = 100 * (period / flame.whole - (whole && periods[node] / whole));
-		const before = periods[node] ? `from ${percent(periods[node], whole)}` : "new";
-		return `${change < 0 ? "" : "+"}${change.toFixed(2)} points, ${before}`;
+	flame.remark = ({ node, period }) => shareChange(period, flame.whole, periods[node], whole);
+}
+
+/**
+ * What a search found, in words.
+ * @param {Picture} picture
+ * @param {CallTree} tree
+ * @returns {(marked: boolean[]) => string}
+ */
+function searchReport({ baseline, cutoff, functions, whole }, tree) {
+	const old = baseline && new CallTree(functions, baseline.tree);
+	return marked => {
+		const now = tree.periodWith(marked);
+		const share = `Matched: ${cutoff ? "at least " : ""}${percent(now, whole)}`;
+		const before = old ? old.periodWith(marked) : 0;
+		if (!baseline || !now && !before)
+			return share;
+		return `${share}, ${cutoff || baseline.pruned ? "about " : ""}` +
+			shareChange(now, whole, before, baseline.whole);
 	};
 }
 
-/** @param {Flame} flame @param {CallTree} tree @param {number} cutoff */
-function makeControls(flame, tree, cutoff) {
+/** @param {Flame} flame @param {CallTree} tree @param {Picture} picture */
+function makeControls(flame, tree, picture) {
 	const search = /** @type {HTMLInputElement} */ (element("input", ""));
 	const reset = /** @type {HTMLButtonElement} */ (element("button", "", "Reset zoom"));
-	const status = element("div", "faint");
+	const status = element("div", ""), zoomed = element("div", "");
+	const report = searchReport(picture, tree);
+	const least = +(100 * picture.cutoff / picture.whole).toPrecision(2);
 	const find = () => {
 		flame.marked = searchFor(search.value, tree.functions).functions;
 		flame.paint();
-		if (search.value)
-			status.textContent = `Matched: ${cutoff ? "at least " : ""}` +
-				percent(tree.periodWith(flame.marked), flame.whole);
-		else if (cutoff)
-			status.textContent =
-				`Frames under ${+(100 * cutoff / flame.whole).toPrecision(2)}% are left out`;
-		else
-			status.textContent = "Click a frame to zoom";
+		status.textContent = search.value ? report(flame.marked) :
+			picture.cutoff ? `Frames under ${least}% are left out` : "";
 	};
 	search.type = "search";
 	search.placeholder = "Search ( / )";
 	search.setAttribute("aria-label", "Search");
 	search.addEventListener("input", find);
 	status.id = "status";
+	zoomed.id = "zoomed";
 	reset.addEventListener("click", () => flame.reset());
-	flame.onZoom = branch => { reset.disabled = !branch.parent; };
+	flame.onZoom = branch => {
+		if (!branch.parent && document.activeElement === reset) // which cannot keep the focus
+			byId("boxes").focus({ preventScroll: true });
+		reset.disabled = !branch.parent;
+		const facts = [percent(branch.period, flame.whole), counted(branch.samples, "sample"),
+			flame.remark(branch)].filter(Boolean).join(", ");
+		zoomed.textContent = branch.parent ? `${facts}: ${branch.func[0]}` : "Click a frame to zoom";
+	};
 	document.addEventListener("keydown", event => {
-		if (event.key === "Escape" && event.target !== search) {
-			flame.reset();
-		} else if (event.key === "/" && event.target !== search ||
+		const typing = event.target === search;
+		if (event.key === "Escape") {
+			// It undoes one thing: what has the focus, or else the other.
+			event.preventDefault();
+			if (search.value && (typing || reset.disabled)) {
+				search.value = "";
+				find();
+			} else {
+				flame.reset();
+			}
+		} else if (event.key === "/" && !typing ||
 			event.key === "f" && (event.ctrlKey || event.metaKey)) {
 			event.preventDefault();
 			search.focus();
@@ -60,7 +102,34 @@ function makeControls(flame, tree, cutoff) {
 		}
 	});
 	find();
-	return element("div", "controls", reset, search, status);
+	return [element("div", "tools", reset, search), element("div", "bar report", status, zoomed)];
+}
+
+/**
+ * The heading that svg.c drew, as text that can wrap, with the controls.
+ * @param {Element} drawn
+ * @param {HTMLElement[]} controls
+ */
+function makeTop(drawn, [tools, report]) {
+	const [, title, ...parts] = drawn.children; // the first is the background
+	const remarks = element("div", "remarks faint"), legend = element("div", "");
+	let key = element("span", "key");
+	for (const part of parts) {
+		if (part.tagName === "rect") {
+			key.appendChild(shape("svg", { width: 11, height: 11 })).append(
+				shape("rect", { class: part.classList[0], width: 11, height: 11 }));
+		} else if (key.firstChild) {
+			legend.appendChild(key).append(element("span", "", part.textContent || ""));
+			key = element("span", "key");
+		} else {
+			remarks.append(element("div", "", part.textContent || ""));
+		}
+	}
+	remarks.append(legend);
+	drawn.remove();
+	return element("div", "top",
+		element("div", "bar", element("div", "title", title.textContent || ""), tools),
+		remarks, report);
 }
 
 function startPicture() {
@@ -68,15 +137,19 @@ function startPicture() {
 	const picture = JSON.parse(byId("data").textContent || "");
 	const svg = document.documentElement, layer = byId("boxes"), tip = element("div", "tip");
 	const tree = new CallTree(picture.functions, picture.tree);
-	let room = 0;
+	let room = 0, above = 0;
 	// It never shrinks, so that a zoom leaves the rows where they were.
 	const flame = new Flame(layer, tip, height => {
 		room = Math.max(room, height);
-		svg.setAttribute("height", String(Math.max(TOP + room + MARGIN, innerHeight)));
+		svg.setAttribute("height", String(Math.max(above + room + MARGIN, innerHeight)));
 		return room;
 	});
 	const overlay = shape("foreignObject", { class: "overlay", width: "100%", height: "100%" });
+	const top = makeTop(byId("heading"), makeControls(flame, tree, picture));
 	const fit = () => {
+		above = top.offsetHeight + 2;
+		flame.padding = `${above}px 0 ${MARGIN}px`;
+		layer.setAttribute("transform", `translate(${MARGIN} ${above})`);
 		flame.width = svg.getBoundingClientRect().width - 2 * MARGIN;
 		flame.draw();
 	};
@@ -84,19 +157,13 @@ function startPicture() {
 	flame.whole = picture.whole;
 	if (picture.baseline)
 		showChanges(flame, picture.baseline);
-	const controls = makeControls(flame, tree, picture.cutoff);
 	// The heading and the controls stay in sight, however tall the graph is.
-	const pin = () => {
-		for (const part of [byId("heading"), controls])
-			part.style.transform = `translateY(${scrollY}px)`;
-	};
+	const pin = () => { top.style.transform = `translateY(${scrollY}px)`; };
 	addEventListener("scroll", pin);
-	flame.padding = `${TOP}px 0 ${MARGIN}px`;
-	overlay.append(controls, tip);
+	overlay.append(top, tip);
 	svg.append(overlay);
 	svg.removeAttribute("viewBox");
 	svg.setAttribute("width", "100%");
-	layer.setAttribute("transform", `translate(${MARGIN} ${TOP})`);
 	layer.replaceChildren();
 	fit();
 	flame.zoom(new Branch(tree, false));
