@@ -18,6 +18,7 @@ enum {
 	OPTION_GROUP,
 	OPTION_HEADER,
 	OPTION_HEADER_ONLY,
+	OPTION_INSTRUCTIONS,
 	OPTION_MODES,
 	OPTION_NAME_UNKNOWN,
 	OPTION_NO_PAGER,
@@ -70,7 +71,8 @@ static const char usage[] =
     "      --no-pager       write straight to the terminal\n"
     "Code, after pdhist --detail:\n"
     "      --annotate SYMBOL  show each instruction's share\n"
-    "      --source         with source lines\n"
+    "      --source         with source lines; in a page, the text of the hot lines\n"
+    "      --instructions   in a page, the instructions of the hot functions\n"
     "      --asm-raw        with each instruction's bytes\n"
     "  -M, --disassembler-style STYLE  such as intel\n"
     "      --objdump PROGRAM  the disassembler\n"
@@ -113,6 +115,7 @@ static const struct option long_options[] = {
 	{ "group", no_argument, NULL, OPTION_GROUP },
 	{ "header", no_argument, NULL, OPTION_HEADER },
 	{ "header-only", no_argument, NULL, OPTION_HEADER_ONLY },
+	{ "instructions", no_argument, NULL, OPTION_INSTRUCTIONS },
 	{ "inverted", no_argument, NULL, 'G' },
 	{ "name-unknown", no_argument, NULL, OPTION_NAME_UNKNOWN },
 	{ "no-pager", no_argument, NULL, OPTION_NO_PAGER },
@@ -156,6 +159,8 @@ enum {
 	IN_TUI = 1 << 5,
 	IN_PICTURE = 1 << 6,
 	IN_ALL = 1 << 7, /* that shows a histogram */
+	IN_PAGE = 1 << 8,
+	IN_PAGE_CODE = 1 << 9, /* with --instructions */
 };
 
 static const struct scope {
@@ -164,15 +169,16 @@ static const struct scope {
 	unsigned uses;
 } scopes[] = {
 	{ "--annotate", OPTION_ANNOTATE, IN_CODE },
-	{ "--asm-raw", OPTION_ASM_RAW, IN_TUI | IN_CODE },
-	{ "--buildid-dir", OPTION_BUILDID_DIR, IN_TUI | IN_CODE },
+	{ "--asm-raw", OPTION_ASM_RAW, IN_PAGE_CODE | IN_TUI | IN_CODE },
+	{ "--buildid-dir", OPTION_BUILDID_DIR, IN_PAGE_CODE | IN_TUI | IN_CODE },
 	{ "--full-source-path", OPTION_FULL_PATH,
 	  IN_TUI | IN_DIFF | IN_FIELDS | IN_TABLE | IN_SAMPLES },
 	{ "--group", OPTION_GROUP, IN_TABLE },
+	{ "--instructions", OPTION_INSTRUCTIONS, IN_PAGE },
 	{ "--name-unknown", OPTION_NAME_UNKNOWN, IN_ALL },
 	{ "--short-names", OPTION_SHORT_NAMES, IN_ALL },
 	{ "--ns", OPTION_NS, IN_FIELDS | IN_TABLE | IN_SAMPLES },
-	{ "--objdump", OPTION_OBJDUMP, IN_TUI | IN_CODE },
+	{ "--objdump", OPTION_OBJDUMP, IN_PAGE_CODE | IN_TUI | IN_CODE },
 	{ "--percent-limit", OPTION_PERCENT_LIMIT,
 	  IN_PICTURE | IN_TUI | IN_DIFF | IN_FIELDS | IN_TABLE },
 	{ "--percentage", OPTION_PERCENTAGE,
@@ -181,9 +187,9 @@ static const struct scope {
 	{ "--show-total-period", OPTION_PERIOD,
 	  IN_DIFF | IN_TUI | IN_FIELDS | IN_TABLE | IN_CODE | IN_SAMPLES },
 	{ "--showcpuutilization", OPTION_MODES, IN_TUI | IN_TABLE },
-	{ "--source", OPTION_SOURCE, IN_TUI | IN_CODE },
+	{ "--source", OPTION_SOURCE, IN_PAGE | IN_TUI | IN_CODE },
 	{ "-G", 'G', IN_PICTURE | IN_TUI | IN_TABLE },
-	{ "-M", 'M', IN_TUI | IN_CODE },
+	{ "-M", 'M', IN_PAGE_CODE | IN_TUI | IN_CODE },
 	{ "-T", 'T', IN_FIELDS | IN_TABLE },
 	{ "-g", 'g', IN_TABLE | IN_SAMPLES },
 	{ "-n", 'n', IN_DIFF | IN_TUI | IN_FIELDS | IN_TABLE | IN_CODE },
@@ -267,6 +273,9 @@ static bool take_table(struct parser *p, int option)
 		return true;
 	case OPTION_SHORT_NAMES:
 		opt->short_names = true;
+		return true;
+	case OPTION_INSTRUCTIONS:
+		opt->instructions = true;
 		return true;
 	case OPTION_NS:
 		opt->nanoseconds = true;
@@ -359,6 +368,12 @@ static void check_scope(struct options *opt, const struct scope *scope)
 		opt->graph.asked = false; /* there it works with no stacks too */
 	if (opt->format->picture && scope->uses & IN_PICTURE)
 		return;
+	if (opt->format == &html_format && scope->uses & IN_PAGE_CODE && !opt->instructions)
+		pd_misuse("%s needs --instructions", scope->flag);
+	if (opt->format == &html_format && scope->uses & (IN_PAGE | IN_PAGE_CODE))
+		return;
+	if (scope->uses == IN_PAGE)
+		pd_misuse("%s needs --format html", scope->flag);
 	if (opt->format == &tui_format && !(scope->uses & IN_TUI))
 		pd_misuse("%s has no effect on --tui", scope->flag);
 	if (opt->format == &tui_format)

@@ -39,6 +39,7 @@ struct options {
 	enum colour_choice colour;
 	bool no_pager, inverted;
 	bool name_unknown, short_names;
+	bool instructions; /* in the page */
 
 	const char *baseline;		    /* --diff */
 	bool gate, gate_above, gate_slower; /* the first is either of the others */

@@ -21,7 +21,7 @@ struct request {
 	uint64_t start, end; /* instructions that begin before end are wanted */
 };
 
-static char *expand_tabs(const char *text)
+char *code_expand_tabs(const char *text)
 {
 	struct pd_buffer b = { 0 };
 
@@ -32,6 +32,17 @@ static char *expand_tabs(const char *text)
 		b.size--;
 	put_char(&b, '\0');
 	return (char *)b.data;
+}
+
+/* Code is full of backslashes, and they are harmless. */
+void code_put(struct pd_buffer *b, char *text)
+{
+	for (char *backslash; (backslash = strchr(text, '\\')); text = backslash + 1) {
+		*backslash = '\0';
+		pd_put_escaped(b, text);
+		put_char(b, *backslash = '\\');
+	}
+	pd_put_escaped(b, text);
 }
 
 /* Such as "  1139:\tpush %rbp".  Gives the text after the address, or NULL if it is not one. */
@@ -72,7 +83,7 @@ static void parse(struct annotation *a, const struct request *r, FILE *listing)
 		if (!begun || over || is_label(line) || (!code.is_instruction && !r->opt->source))
 			continue;
 		code.addr = code.is_instruction ? addr : 0;
-		code.text = expand_tabs(code.is_instruction ? text : line);
+		code.text = code_expand_tabs(code.is_instruction ? text : line);
 		*PD_PUSH(a->lines) = code;
 		kept = code.is_instruction ? a->lines.count : kept;
 	}

@@ -37,6 +37,12 @@ bool functions_have_addresses(const struct pd_hist *h);
 struct functions functions_find(const struct pd_hist *h, const char *symbol);
 void functions_free(struct functions *functions);
 
+/* A copy with blanks for tabs, and none at its end.  The caller frees it. */
+char *code_expand_tabs(const char *text);
+
+/* As pd_put_escaped(), but a backslash stays one.  The text is changed, and put back. */
+void code_put(struct pd_buffer *b, char *text);
+
 struct code_line {
 	char *text;	     /* untrusted; with no tabs, and no address */
 	bool is_instruction; /* if not, it is source, and the rest is 0 */

@@ -5,17 +5,6 @@
 
 enum { SHARE_WIDTH = 8, COUNT_WIDTH = 13, ADDRESS_WIDTH = 8, SUGGESTIONS = 5 };
 
-/* Code is full of backslashes, and they are harmless. */
-static void put_code(struct pd_buffer *b, char *text)
-{
-	for (char *backslash; (backslash = strchr(text, '\\')); text = backslash + 1) {
-		*backslash = '\0';
-		pd_put_escaped(b, text);
-		put_char(b, *backslash = '\\');
-	}
-	pd_put_escaped(b, text);
-}
-
 static void put_count(struct pd_buffer *b, const struct code_line *line, uint64_t count)
 {
 	size_t start = b->size;
@@ -42,7 +31,7 @@ static void put_line(struct printer *p, const struct pd_hist *h, const struct fu
 	put_text(b, *line->text ? " : " : " :");
 	if (line->is_instruction)
 		put_format(b, "%*" PRIx64 ":   ", ADDRESS_WIDTH, line->addr);
-	put_code(b, line->text);
+	code_put(b, line->text);
 	annotation_put_place(b, h, line);
 	printer_colour(p, start, percent_of(line->total.period, f->total.period));
 	printer_end_line(p);

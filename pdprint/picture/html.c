@@ -6,6 +6,7 @@
 #include "pdprint/header/features.h"
 #include "pdprint/picture/assets.h"
 #include "pdprint/picture/markup.h"
+#include "pdprint/picture/source.h"
 #include "pdprint/picture/tallies.h"
 
 /* The input or the baseline. */
@@ -187,9 +188,10 @@ static void check_baseline(const struct pd_hist *h, const struct pd_hist *old)
 
 static void html_histogram(struct printer *p, const struct pd_hist *h)
 {
-	static const char *const scripts[] = { calls_js, flame_js,    search_js, table_js,
-					       state_js, tallies_js,  report_js, columns_js,
-					       lines_js, timeline_js, pane_js,	 page_js };
+	static const char *const scripts[] = { calls_js,  flame_js,   search_js,   table_js,
+					       state_js,  tallies_js, report_js,   columns_js,
+					       source_js, lines_js,   timeline_js, pane_js,
+					       page_js };
 	struct page page = { .printer = p, .out = &p->text };
 
 	labels_init(&page.labels, h, p->baseline);
@@ -210,7 +212,9 @@ static void html_histogram(struct printer *p, const struct pd_hist *h)
 		   "<style>\n%s%s</style>\n%s<script id=\"data\" type=\"application/json\">",
 		   flame_css, page_css, page_html);
 	put_data(&page, h);
-	put_text(page.out, "</script>\n<script>\n");
+	put_text(page.out, "</script>\n");
+	source_embed(p, h);
+	put_text(page.out, "<script>\n");
 	for (size_t i = 0; i < PD_COUNT(scripts); i++)
 		put_text(page.out, scripts[i]);
 	put_text(page.out, "</script>\n</html>");

@@ -1,5 +1,5 @@
-// The hot lines of the chosen function.
-/* global Table, byId, shareColumn */
+// The hot lines of the chosen function, and its instructions.
+/* global Table, byId, counted, instructionsOf, shareColumn, sourceLine */
 /* exported HotLines */
 "use strict";
 
@@ -48,6 +48,29 @@ function hotLines(report, func, row) {
 class HotLines {
 	constructor() {
 		this.table = new Table(byId("lines"), () => {}, false);
+		this.code = new Table(byId("code"), () => {}, false);
+		this.code.sortedBy = 1; // by address
+		this.code.falling = false;
+	}
+
+	// No range or thread changes these.
+	/** @param {Report} report @param {number} func */
+	showInstructions(report, func) {
+		const { code } = this, [name, object] = report.profile.functions[func];
+		const listings = instructionsOf(object, name).filter(({ event }) => event === report.event.name);
+		const rows = listings.flatMap(listing => listing.code);
+		const sum = listings.reduce((all, { period }) => all + period, 0);
+		const omitted = listings.reduce((all, listing) => all + listing.omitted, 0);
+		code.grid.hidden = !rows.length;
+		code.current = -1;
+		code.setColumns([
+			shareColumn("Local", n => rows[n][1], sum),
+			{ heading: "Address", width: 96, spare: 1, text: n => rows[n][0], compare: (a, b) => a - b },
+			{ heading: "Instructions, in the whole profile" +
+				(omitted ? ` (${counted(omitted, "other")} left out)` : ""),
+			width: 200, grow: 1, text: n => rows[n][2],
+			compare: (a, b) => rows[a][2].localeCompare(rows[b][2]) }]);
+		code.setRows(rows.map((_, n) => n));
 	}
 
 	/** @param {Report} report @param {number} func @param {number} row */
@@ -57,13 +80,22 @@ class HotLines {
 		/** @param {number} n */
 		const text = n => lines[n].line ? `${lines[n].file}:${lines[n].line}`
 			: [...lines[n].addresses.keys()][0];
+		const sources = lines.map(({ file, line }) => sourceLine(file, line).trim());
+		/** @type {Column} */
+		const source = { heading: "Source", width: 0, grow: 2, text: n => sources[n],
+			compare: (a, b) => sources[a].localeCompare(sources[b]) };
+		const more = sources.some(Boolean) ? [source] : [];
+		if (table.sortedBy > 1 + more.length)
+			table.sortedBy = 1;
 		table.grid.hidden = !lines.length;
 		table.current = -1;
 		table.setColumns([
 			shareColumn("Share", n => lines[n].period, report.whole, sum),
 			{ heading: lines.some(({ line }) => line) ? "Hot lines" : "Hot addresses",
 				width: 0, grow: 1, text, brief: n => text(n).replace(/.*\//, ""),
-				compare: (a, b) => text(a).localeCompare(text(b), "en", { numeric: true }) }]);
+				compare: (a, b) => text(a).localeCompare(text(b), "en", { numeric: true }) },
+			...more]);
 		table.setRows(lines.map((_, n) => n));
+		this.showInstructions(report, func);
 	}
 }
