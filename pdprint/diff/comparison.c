@@ -42,8 +42,7 @@ static uint32_t *match_events(const struct pd_hist *before, const struct pd_hist
 	return matches;
 }
 
-/* The baseline as if it had been made with after's keys.  It borrows all its tables. */
-static struct pd_hist regrouped(const struct pd_hist *before, const struct pd_hist *after)
+struct pd_hist comparison_regroup(const struct pd_hist *before, const struct pd_hist *after)
 {
 	struct pd_hist h = *before;
 
@@ -61,7 +60,7 @@ static struct pd_hist regrouped(const struct pd_hist *before, const struct pd_hi
 }
 
 /* The dsos of generated code are named after a process, which no two runs share. */
-static void put_name(struct ranking *ranking, const struct line *line, struct pd_buffer *name)
+void comparison_put_name(struct ranking *ranking, const struct line *line, struct pd_buffer *name)
 {
 	const struct pd_hist *h = ranking->hist;
 	bool generated =
@@ -115,7 +114,7 @@ static void add_side(struct comparison *c, struct judge *j, enum side side)
 
 		if (event == NO_EVENT)
 			continue;
-		put_name(ranking, line, &name);
+		comparison_put_name(ranking, line, &name);
 
 		struct change *change =
 		    change_of(c, &j->index, event, pd_hist_string(&c->names, (char *)name.data));
@@ -164,7 +163,7 @@ void comparison_init(struct comparison *c, const struct pd_hist *before,
 		     const struct pd_hist *after, const struct ranking_options *options,
 		     escape_fn *escape)
 {
-	const struct pd_hist like = regrouped(before, after);
+	const struct pd_hist like = comparison_regroup(before, after);
 	struct ranking_options all = *options;
 	struct judge j = { .events = { match_events(before, after),
 				       pd_alloc(after->events.count, sizeof(uint32_t)) },

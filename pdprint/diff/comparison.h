@@ -28,6 +28,12 @@ void comparison_init(struct comparison *c, const struct pd_hist *before,
 		     escape_fn *escape);
 void comparison_free(struct comparison *c);
 
+/* The baseline as if it had been made with after's keys, or exit 1.  It borrows all its tables. */
+struct pd_hist comparison_regroup(const struct pd_hist *before, const struct pd_hist *after);
+
+/* Fill name with the string by which a line is matched with the other side's. */
+void comparison_put_name(struct ranking *ranking, const struct line *line, struct pd_buffer *name);
+
 static inline double change_points(const struct change *change)
 {
 	return change->shares[AFTER] - change->shares[BEFORE];

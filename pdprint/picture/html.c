@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/base/message.h"
+#include "pdprint/diff/comparison.h"
 #include "pdprint/format/format.h"
 #include "pdprint/header/features.h"
 #include "pdprint/picture/assets.h"
@@ -10,7 +11,7 @@
 #include "pdprint/picture/tallies.h"
 
 /* The input or the baseline. */
-struct side {
+struct report {
 	struct pd_hist hist; /* a loan, with the flags and keys that the table wants */
 	struct ranking ranking;
 	const struct stack_names *labels;
@@ -20,26 +21,24 @@ struct side {
 struct page {
 	struct printer *printer;
 	struct pd_buffer *out, scratch;
-	struct side input, baseline;
+	struct report input, baseline;
 	struct labels labels;
 	struct detail detail;
 	struct pd_hist cells; /* only its strings are used: the distinct texts of the table */
+	struct pd_hist names; /* likewise: what the rows of the two sides are matched by */
 };
 
-/* Its lines have the keys of input. */
-static void side_init(struct side *side, const struct pd_hist *h, const struct pd_hist *input,
-		      struct ranking_options options)
+static void report_init(struct report *report, const struct pd_hist *h,
+			struct ranking_options options)
 {
-	side->hist = *h;
-	side->hist.nr_keys = input->nr_keys;
-	memcpy(side->hist.keys, input->keys, sizeof(input->keys));
-	side->hist.flags &= ~(uint32_t)PD_HIST_SAMPLES;
+	report->hist = *h;
+	report->hist.flags &= ~(uint32_t)PD_HIST_SAMPLES;
 	/* Where there are stacks, a caller with no samples of its own has a row too. */
 	if (h->flags & PD_HIST_STACKS)
-		side->hist.flags |= PD_HIST_CHILDREN;
+		report->hist.flags |= PD_HIST_CHILDREN;
 	options.group = false;	   /* the selector has every event */
 	options.percent_limit = 0; /* the script applies it to what is chosen */
-	ranking_init(&side->ranking, &side->hist, &options, pd_put_escaped);
+	ranking_init(&report->ranking, &report->hist, &options, pd_put_escaped);
 }
 
 static void put_fact(void *context, const char *name, const char *value)
@@ -82,27 +81,27 @@ static void put_columns(struct page *page)
 	put_char(page->out, ']');
 }
 
-static void put_row(struct page *page, struct side *side, const struct line *line)
+static void put_row(struct page *page, struct report *report, const struct line *line)
 {
-	const struct pd_hist *h = &side->hist;
+	const struct pd_hist *h = &report->hist;
 	bool is_function =
 	    pd_hist_has_key(h, PD_KEY_SYMBOL) || pd_hist_has_key(h, PD_KEY_SYMBOL_TO);
 
 	/* labels_put() lists them all, so a function's index is its number. */
-	put_item(page->out, is_function ? 1 + side->labels->frames[line->frame] / 2 : 0);
+	put_item(page->out, is_function ? 1 + report->labels->frames[line->frame] / 2 : 0);
 	for (uint32_t column = 0; column < h->nr_keys; column++) {
 		page->scratch.size = 0;
-		ranking_put_key(&side->ranking, line, column, &page->scratch);
+		ranking_put_key(&report->ranking, line, column, &page->scratch);
 		put_char(&page->scratch, '\0');
 		put_item(page->out, pd_hist_string(&page->cells, (const char *)page->scratch.data));
 	}
 }
 
 /* Its lines are those from start to end. */
-static void put_event(struct page *page, struct side *side, uint32_t event, size_t start,
+static void put_event(struct page *page, struct report *report, uint32_t event, size_t start,
 		      size_t end)
 {
-	const struct pd_hist *h = &side->hist;
+	const struct pd_hist *h = &report->hist;
 	const struct pd_hist_event *about = &h->events.items[event];
 	struct pd_buffer *out = page->out;
 
@@ -112,24 +111,30 @@ static void put_event(struct page *page, struct side *side, uint32_t event, size
 	put_text(out, ",\"unit\":");
 	put_quoted(out, printable(&page->scratch, pd_hist_text(h, about->unit)));
 	put_text(out, ",\"whole\":");
-	put_unsigned(out, ranking_whole(&side->ranking, event));
-	tallies_put(&side->ranking, start, end, event, side->labels, side->detail, out);
+	put_unsigned(out, ranking_whole(&report->ranking, event));
+	tallies_put(&report->ranking, start, end, event, report->labels, report->detail, out);
 	put_text(out, ",\"rows\":[");
 	for (size_t place = start; place < end; place++)
-		put_row(page, side, ranking_line(&side->ranking, place));
+		put_row(page, report, ranking_line(&report->ranking, place));
+	put_text(out, "],\"names\":[");
+	for (size_t place = start; page->printer->baseline && place < end; place++) {
+		comparison_put_name(&report->ranking, ranking_line(&report->ranking, place),
+				    &page->scratch);
+		put_item(out, pd_hist_string(&page->names, (const char *)page->scratch.data));
+	}
 	put_text(out, "]}");
 }
 
-static void put_events(struct page *page, struct side *side, const char *field)
+static void put_events(struct page *page, struct report *report, const char *field)
 {
 	size_t start = 0;
 
 	put_format(page->out, ",\"%s\":[", field);
-	for (uint32_t event = 0; event < side->hist.events.count; event++) {
-		size_t end = ranking_event_end(&side->ranking, event, start);
+	for (uint32_t event = 0; event < report->hist.events.count; event++) {
+		size_t end = ranking_event_end(&report->ranking, event, start);
 
-		if (end > start || side->hist.events.items[event].kept.samples)
-			put_event(page, side, event, start, end);
+		if (end > start || report->hist.events.items[event].kept.samples)
+			put_event(page, report, event, start, end);
 		start = end;
 	}
 	put_char(page->out, ']');
@@ -174,16 +179,14 @@ static void put_data(struct page *page, const struct pd_hist *h)
 	put_char(page->out, '}');
 }
 
-static void check_baseline(const struct pd_hist *h, const struct pd_hist *old)
+static void add_baseline(struct page *page, const struct pd_hist *h, const struct pd_hist *old)
 {
+	struct pd_hist regrouped = comparison_regroup(old, h);
+
 	if ((h->flags ^ old->flags) & PD_HIST_STACKS)
 		pd_fail("--diff: the page needs stacks on both sides or on neither; "
 			"use pdhist --no-stacks");
-	for (uint32_t n = 0; n < h->nr_keys; n++)
-		if (!pd_hist_has_key(old, h->keys[n]))
-			pd_fail(
-			    "--diff: the baseline lacks the key %s; give both the same pdhist -s",
-			    pd_keys[h->keys[n]].name);
+	report_init(&page->baseline, &regrouped, page->printer->opt->ranking);
 }
 
 static void html_histogram(struct printer *p, const struct pd_hist *h)
@@ -197,16 +200,15 @@ static void html_histogram(struct printer *p, const struct pd_hist *h)
 	labels_init(&page.labels, h, p->baseline);
 	page.input.labels = &page.labels.input;
 	page.baseline.labels = &page.labels.baseline;
-	side_init(&page.input, h, h, p->opt->ranking);
-	if (p->baseline) {
-		check_baseline(h, p->baseline);
-		side_init(&page.baseline, p->baseline, h, p->opt->ranking);
-	}
+	report_init(&page.input, h, p->opt->ranking);
+	if (p->baseline)
+		add_baseline(&page, h, p->baseline);
 	if (h->flags & PD_HIST_DETAIL) {
 		detail_init(&page.detail, h);
 		page.input.detail = &page.detail;
 	}
 	pd_hist_init(&page.cells);
+	pd_hist_init(&page.names);
 	put_format(page.out,
 		   "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
 		   "<style>\n%s%s</style>\n%s<script id=\"data\" type=\"application/json\">",
@@ -220,6 +222,7 @@ static void html_histogram(struct printer *p, const struct pd_hist *h)
 	put_text(page.out, "</script>\n</html>");
 	printer_end_line(p);
 	pd_hist_free(&page.cells);
+	pd_hist_free(&page.names);
 	labels_free(&page.labels);
 	detail_free(&page.detail);
 	ranking_free(&page.input.ranking);

@@ -42,21 +42,19 @@ class Report {
 	}
 
 	/**
-	 * Match rows by their texts and boxes by their labels.  What only the baseline has gets a row.
+	 * Match rows by their names and boxes by their labels.  What only the baseline has gets a row.
 	 * @param {Report} old
 	 */
 	compareWith(old) {
 		const { stride, tree } = this, fields = this.fields = this.fields.slice();
-		/** @type {(all: number[], row: number) => number[]} */
-		const fieldsOf = (all, row) => all.slice(row * stride, (row + 1) * stride);
 		const rows = new Map(), scale = old.whole && 100 / old.whole;
 		for (let row = fields.length / stride; row--;)
-			rows.set(fieldsOf(fields, row).slice(1).join(), row);
+			rows.set(this.event.names[row], row);
 		old.choose([], []);
 		this.selfBefore = new Float64Array(fields.length / stride + old.size);
 		this.totalBefore = this.selfBefore.slice();
 		for (let row = 0; row < old.size; row++) {
-			const theirs = fieldsOf(old.fields, row), key = theirs.slice(1).join();
+			const theirs = old.fields.slice(row * stride, (row + 1) * stride), key = old.event.names[row];
 			if (!rows.has(key))
 				rows.set(key, fields.push(...theirs) / stride - 1);
 			this.selfBefore[rows.get(key)] += scale * old.self[row];

@@ -8,6 +8,7 @@
  * @property {string} unit of its period, or ""
  * @property {number} whole the period that shares are shares of
  * @property {number[]} rows for each, 1 + its function or 0, and then a cell for each column
+ * @property {number[]} names with a baseline, for each row: what its peer there has too
  * @property {string} calls a tree of the flame graph's labels
  * @property {string} paths a tree of the table's rows
  * @property {number} count of tallies
