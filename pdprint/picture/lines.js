@@ -66,7 +66,7 @@ class HotLines {
 		code.setColumns([
 			shareColumn("Local", n => rows[n][1], sum),
 			{ heading: "Address", width: 96, spare: 1, text: n => rows[n][0], compare: (a, b) => a - b },
-			{ heading: "Instructions, in the whole profile" +
+			{ heading: "Code, in the whole profile" +
 				(omitted ? ` (${counted(omitted, "other")} left out)` : ""),
 			width: 200, grow: 1, text: n => rows[n][2],
 			compare: (a, b) => rows[a][2].localeCompare(rows[b][2]) }]);
@@ -85,6 +85,10 @@ class HotLines {
 		const source = { heading: "Source", width: 0, grow: 2, text: n => sources[n],
 			compare: (a, b) => sources[a].localeCompare(sources[b]) };
 		const more = sources.some(Boolean) ? [source] : [];
+		/** @param {number} n */
+		const brief = n => text(n).replace(/.*\//, "");
+		// Beside the source, a place takes only the room that it needs.
+		const longest = lines.reduce((most, _, n) => Math.max(most, brief(n).length), 9);
 		if (table.sortedBy > 1 + more.length)
 			table.sortedBy = 1;
 		table.grid.hidden = !lines.length;
@@ -92,7 +96,7 @@ class HotLines {
 		table.setColumns([
 			shareColumn("Share", n => lines[n].period, report.whole, sum),
 			{ heading: lines.some(({ line }) => line) ? "Hot lines" : "Hot addresses",
-				width: 0, grow: 1, text, brief: n => text(n).replace(/.*\//, ""),
+				width: more.length && 24 + 7.3 * Math.min(longest, 24), grow: 1 - more.length, text, brief,
 				compare: (a, b) => text(a).localeCompare(text(b), "en", { numeric: true }) },
 			...more]);
 		table.setRows(lines.map((_, n) => n));
