@@ -2,11 +2,8 @@
 test_description='pdprint: the flame graph and the page in a browser'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
-
-if ! chromium --version >/dev/null 2>&1; then
-	skip_all='there is no chromium on PATH'
-	test_done
-fi
+# shellcheck source=t/lib/browsers.sh
+. "$TESTS/lib/browsers.sh"
 
 # pictures: NAME.svg and NAME.html, of recordings with stacks, with none and with no samples.
 pictures() {
@@ -95,7 +92,7 @@ browse_svg() {
 		    assert sorted(shown) == sorted(ODD_SHOWN) and len(b.each("script")) == 2, shown
 	EOF
 }
-test_expect_success 'the SVG has tooltips, zoom and search, and shows any name as text' '
+test_in_browsers 'the SVG has tooltips, zoom and search, and shows any name as text' '
 	given pictures && browse_svg
 '
 
@@ -182,7 +179,7 @@ browse_page() {
 		    assert len(b.each("script")) == 2 and not b.each("img, b")
 	EOF
 }
-test_expect_success 'the page sorts, searches and follows calls, by mouse or keyboard' '
+test_in_browsers 'the page sorts, searches and follows calls, by mouse or keyboard' '
 	given pictures && browse_page
 '
 
