@@ -68,6 +68,8 @@ class CallTree {
 		period.set(this.ownPeriod);
 		waited.fill(0);
 		for (let node = this.size - 1; node; node--) {
+			if (!period[node] && !samples[node])
+				continue;
 			if (waits[label[node] >> 1])
 				waited[node] = period[node];
 			waited[parent[node]] += waited[node];

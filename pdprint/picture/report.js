@@ -23,7 +23,7 @@ class Report {
 			this.compareWith(this.baseline = new Report(profile, old));
 		this.size = this.fields.length / this.stride; // in rows
 		this.whole = event.whole;
-		this.chosen = new Int32Array(0); // tallies
+		this.chosen = new Int32Array(this.tallies.count); // tallies
 		this.choice = "none yet";
 		// By row.
 		this.samples = new Float64Array(this.size);
@@ -92,11 +92,13 @@ class Report {
 		const wanted = Uint8Array.from(detail ? detail.threads : [],
 			([, id]) => Number(!ids.size || ids.has(id)));
 		const [from, to] = range.length ? range : [0, Infinity];
-		const chosen = new Int32Array(tallies.count);
+		const chosen = new Int32Array(this.chosen.buffer);
+		const within = new Uint8Array(detail ? detail.slices : 0).fill(1, from, to);
 		let filled = 0;
-		for (let n = 0; n < tallies.count; n++)
-			if (all || wanted[thread[n]] && slice[n] >= from && slice[n] < to)
-				chosen[filled++] = n;
+		for (let n = 0; n < chosen.length; n++) { // with no branch that the data decides
+			chosen[filled] = n;
+			filled += all ? 1 : wanted[thread[n]] & within[slice[n]];
+		}
 		this.chosen = chosen.subarray(0, filled);
 		this.weigh(this.tree, null);
 		this.addUpRows();

@@ -124,6 +124,23 @@ static void put_tree(struct tree *tree, const char *field, struct pd_buffer *out
 	put_char(out, '"');
 }
 
+/* In the order of the walk, the script goes through its arrays from one end to the other. */
+static void order_tallies(struct packer *p)
+{
+	size_t count = p->tallies.count;
+	struct tally *met = p->tallies.items;
+	struct sortable *order = pd_alloc(2 * count + 1, sizeof(*order));
+
+	for (uint32_t n = 0; n < count; n++)
+		order[n] = (struct sortable){ p->calls.nodes.items[met[n].call].item, n };
+	radix_sort(order, order + count, count);
+	p->tallies = (typeof(p->tallies)){ 0 };
+	for (size_t i = 0; i < count; i++)
+		*PD_PUSH(p->tallies) = met[order[i].item];
+	free(order);
+	free(met);
+}
+
 static uint64_t value_of(struct packer *p, const struct tally *tally, enum column column)
 {
 	const struct pd_row *row = &p->ranking->hist->rows.items[tally->row];
@@ -182,6 +199,7 @@ void tallies_put(struct ranking *ranking, size_t start, size_t end, uint32_t eve
 	place_rows(&p, event);
 	put_tree(&p.calls, "calls", out);
 	put_tree(&p.paths, "paths", out);
+	order_tallies(&p);
 	put_format(out, ",\"count\":%zu,\"tallies\":[", p.tallies.count);
 	for (enum column column = CALL; column < (detail ? COLUMNS : THREAD); column++)
 		put_column(&p, column, out);
