@@ -33,6 +33,7 @@ pages() {
 	pdhist <old.pipe >old.hist && pdhist --detail <in.pipe >in.hist &&
 	pdprint -o in.html <in.hist && pdprint --diff old.hist -o diff.html <in.hist &&
 	pdhist --detail -s pid,sym <in.pipe | pdprint -o threads.html &&
+	pdhist --detail --children -S main,one <in.pipe | pdprint -o callers.html &&
 	pdhist --tid 72 <in.pipe | pdprint -o plain.html &&
 	pdhist -q --kallsyms names.syms <names.pipe | pdprint -o names.html
 }
@@ -156,6 +157,10 @@ browse() {
 		                             "(r => [r.left, r.right])(e.getBoundingClientRect())")[0]
 		        assert right - left >= 150 and right <= b.each("#rows", "e.getBoundingClientRect().right")[0]
 		    b.resize(1400, 1300)
+
+		    # Samples that a filter leaves only to their callers are part of the whole.
+		    b.open("callers.html#threads=73")
+		    assert [r[1] for r in rows("rows") if r[5] == "main"] == ["100.00%"]
 
 		    b.open("threads.html#search=73")
 		    want = [r for r in tsv("-e cycles -s pid") if r["pid"] == "73"]

@@ -85,7 +85,7 @@ class Page {
 		new ResizeObserver(() => {
 			flame.width = byId("graph").clientWidth;
 			flame.draw();
-			flame.reveal();
+			this.reveal();
 		}).observe(byId("graph"), { box: "border-box" });
 	}
 
@@ -132,11 +132,14 @@ class Page {
 			this.showMatches();
 		if (sums || changed("zoom") || changed("invert"))
 			this.showFlame(sums || changed("invert"));
+		if (changed("zoom") || changed("invert") || report !== old)
+			this.reveal();
 		const { zoomed, selected } = this.flame, row = this.table.current;
 		if (changed("zoom") && zoomed && zoomed.parent)
 			this.chooseBox(zoomed);
 		else if (sums && selected >= 0)
-			this.select(selected, report === old ? row : report.rowOf(selected, () => true));
+			this.select(selected, report === old && report.funcOf(row) === selected ? row
+				: report.rowOf(selected, () => true));
 		else if (sums && this.table.rows.length)
 			this.table.moveTo(0, true);
 		if (changed("invert") && !state.zoom.length || report !== old)
@@ -218,7 +221,15 @@ class Page {
 			element("span", "", [percent(branch.period, report.whole),
 				counted(branch.samples, "sample"), flame.remark(branch)].filter(Boolean).join(", "))]);
 		flame.draw();
-		flame.reveal();
+	}
+
+	/** Bring the cursor's box into the graph's pane, and leave the window where it is. */
+	reveal() {
+		const rect = this.flame.rectOf(this.flame.cursor), pane = byId("graph");
+		if (!rect)
+			return;
+		const y = Number(rect.getAttribute("y"));
+		pane.scrollTop = Math.min(y, Math.max(pane.scrollTop, y + ROW - pane.clientHeight));
 	}
 
 	/** By kind of code or, against a baseline, by change, on the scale of svg.c. */

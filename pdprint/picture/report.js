@@ -101,8 +101,8 @@ class Report {
 		}
 		this.chosen = chosen.subarray(0, filled);
 		this.weigh(this.tree, null);
-		this.addUpRows();
-		this.whole = all ? this.event.whole : this.tree.period[0];
+		const sum = this.addUpRows();
+		this.whole = all ? this.event.whole : sum;
 		return true;
 	}
 
@@ -120,6 +120,7 @@ class Report {
 		tree.addUp();
 	}
 
+	/** @returns {number} the period of all that is chosen */
 	addUpRows() {
 		const { chosen } = this, { row, path, samples, period, paths } = this.tallies;
 		const { size, label, parent, end } = paths;
@@ -136,11 +137,12 @@ class Report {
 		for (let node = size - 1; node; node--)
 			reached[parent[node]] += reached[node];
 		for (let node = 1; node < size; node++) {
-			if (node >= until[label[node]]) { // recursion counts once
+			if (reached[node] && node >= until[label[node]]) { // recursion counts once
 				total[label[node]] += reached[node];
 				until[label[node]] = end[node];
 			}
 		}
+		return reached[0];
 	}
 
 	/** @param {number} period @returns {number} in percent */
