@@ -2,7 +2,7 @@
  * Each row becomes a tally, which names a node in each of two prefix trees.  In "calls" a node is a
  * box of the flame graph.  In "paths" it is a line of the table, so that the script finds a line's
  * total without knowing the keys.  Tallies are ordered by stack and written a column at a time,
- * where a repeated value takes one character.  tallies.js reads them.
+ * where a run of one value takes few characters.  tallies.js reads them.
  */
 #include "pdprint/picture/tallies.h"
 
@@ -104,7 +104,9 @@ static void place_rows(struct packer *p, uint32_t event)
 	free(order);
 }
 
-/* For each node, the levels to go up first and its name.  Its item becomes its place in that walk.
+/*
+ * For each node, twice its name, plus 1 if the levels to go up first follow.  Its item becomes its
+ * place in that walk.
  */
 static void put_tree(struct tree *tree, const char *field, struct pd_buffer *out)
 {
@@ -117,8 +119,9 @@ static void put_tree(struct tree *tree, const char *field, struct pd_buffer *out
 
 		for (; node != nodes[next].parent; node = nodes[node].parent)
 			ups++;
-		put_packed(out, ups);
-		put_packed(out, nodes[next].name);
+		put_packed(out, 2 * (uint64_t)nodes[next].name + (ups > 0));
+		if (ups)
+			put_packed(out, ups);
 		nodes[next].item = ++count;
 	}
 	put_char(out, '"');
@@ -167,19 +170,35 @@ static uint64_t value_of(struct packer *p, const struct tally *tally, enum colum
 	}
 }
 
-/* A number is 0 for the value before, and otherwise 1 + the value. */
+static void put_repeats(struct pd_buffer *out, uint64_t repeats)
+{
+	if (repeats > 1)
+		put_packed(out, 0);
+	if (repeats)
+		put_packed(out, repeats);
+}
+
+/* A number is 2 + the value, or 1 for the value before, or 0 and then how often that comes again.
+ */
 static void put_column(struct packer *p, enum column column, struct pd_buffer *out)
 {
-	uint64_t before = 0;
+	uint64_t before = 0, repeats = 0;
 
 	put_comma(out);
 	put_char(out, '"');
 	for (size_t i = 0; i < p->tallies.count; i++) {
 		uint64_t value = value_of(p, &p->tallies.items[i], column);
 
-		put_packed(out, value == before ? 0 : value + (value < UINT64_MAX));
+		if (value == before) {
+			repeats++;
+			continue;
+		}
+		put_repeats(out, repeats);
+		put_packed(out, value < UINT64_MAX - 2 ? value + 2 : UINT64_MAX);
 		before = value;
+		repeats = 0;
 	}
+	put_repeats(out, repeats);
 	put_char(out, '"');
 }
 

@@ -30,11 +30,11 @@ const MORE = 29, FIRST_MORE = 63, FIRST_LAST = 93; // as in tallies.c
  * @template {Int32Array | Float64Array} T
  * @param {string} text
  * @param {T} numbers with room for them all
- * @param {boolean} repeats whether 0 stands for the number before, and the others are 1 too high
+ * @param {boolean} repeats whether it is a column, in which 0 and 1 repeat the number before
  */
 function unpack(text, numbers, repeats) {
 	let filled = 0;
-	for (let at = 0, number = 0, scale = 1, before = 0; at < text.length; at++) {
+	for (let at = 0, number = 0, scale = 1, before = 0, run = false; at < text.length; at++) {
 		const code = text.charCodeAt(at);
 		if (code < FIRST_LAST) {
 			number += scale * (code - FIRST_MORE);
@@ -42,7 +42,13 @@ function unpack(text, numbers, repeats) {
 			continue;
 		}
 		number += scale * (code - FIRST_LAST);
-		numbers[filled++] = before = !repeats ? number : number ? number - 1 : before;
+		if (!repeats)
+			numbers[filled++] = number;
+		else if (run)
+			numbers.fill(before, filled, filled += number);
+		else if (number)
+			numbers[filled++] = before = number === 1 ? before : number - 2;
+		run = !number;
 		number = 0;
 		scale = 1;
 	}
@@ -51,15 +57,19 @@ function unpack(text, numbers, repeats) {
 
 /** @param {string} text @returns {Shape} */
 function unpackShape(text) {
-	const steps = unpack(text, new Int32Array(text.length), false), size = 1 + steps.length / 2;
+	const steps = unpack(text, new Int32Array(text.length), false);
+	let size = 1;
+	for (let at = 0; at < steps.length; at += 1 + (steps[at] & 1))
+		size++;
 	const label = new Int32Array(size).fill(-1), parent = new Int32Array(size);
 	const end = new Int32Array(size).fill(size);
-	for (let next = 1; next < size; next++) {
+	for (let next = 1, at = 0; next < size; next++) {
+		const step = steps[at++];
 		let node = next - 1;
-		for (let ups = steps[2 * next - 2]; ups; ups--, node = parent[node])
+		for (let ups = step & 1 ? steps[at++] : 0; ups; ups--, node = parent[node])
 			end[node] = next;
 		parent[next] = node;
-		label[next] = steps[2 * next - 1];
+		label[next] = step >> 1;
 	}
 	return { size, label, parent, end };
 }
