@@ -20,15 +20,20 @@ function percent(part, whole) {
 	return `${(whole ? 100 * part / whole : 0).toFixed(2)}%`;
 }
 
-/** Nodes are numbered in a walk from the root, 0, so those under n run from n to end[n]. */
+/**
+ * Nodes are numbered in a walk from the root, 0, so those under n run from n to end[n].  Stacks are
+ * numbered in the same walk and their costs are kept as running sums.  So a node's cost is one
+ * subtraction, and new costs need no pass over the nodes.
+ */
 class CallTree {
 	/**
 	 * @param {Func[]} functions
 	 * @param {number[] | Shape} code A label (twice a function's number, plus 1 if it is inlined)
 	 *   adds a child and goes to it.  -1 - UPS is followed by the samples and the period that end
 	 *   at the present node, and then goes up so many levels.  A shape gives a tree with no costs.
+	 * @param {Int32Array} [ends] with a shape, the nodes at which stacks end
 	 */
-	constructor(functions, code) {
+	constructor(functions, code, ends) {
 		const shape = Array.isArray(code) ? null : code, steps = Array.isArray(code) ? code : [];
 		let size = shape ? shape.size : 1;
 		for (let at = 0; at < steps.length; at += steps[at] < 0 ? 3 : 1)
@@ -38,11 +43,7 @@ class CallTree {
 		this.label = shape ? shape.label : new Int32Array(size).fill(-1);
 		this.parent = shape ? shape.parent : new Int32Array(size);
 		this.end = shape ? shape.end : new Int32Array(size).fill(size);
-		this.ownSamples = new Float64Array(size);
-		this.ownPeriod = new Float64Array(size);
-		this.samples = new Float64Array(size);
-		this.period = new Float64Array(size);
-		this.waited = new Float64Array(size);
+		const nodes = [], samples = [0], periods = [0];
 		for (let at = 0, node = 0, next = 1; at < steps.length; at++) {
 			if (steps[at] >= 0) {
 				this.label[next] = steps[at];
@@ -50,32 +51,71 @@ class CallTree {
 				node = next++;
 				continue;
 			}
-			this.ownSamples[node] = steps[at + 1];
-			this.ownPeriod[node] = steps[at + 2];
+			nodes.push(node);
+			samples.push(steps[at + 1]);
+			periods.push(steps[at + 2]);
 			for (let ups = -1 - steps[at]; ups; ups--, node = this.parent[node])
 				this.end[node] = next;
 			at += 2;
 		}
-		if (!shape)
-			this.addUp();
+		/** By node: the first stack that ends there or later. */
+		this.first = new Int32Array(size + 1);
+		/** By stack: its last node. */
+		this.lasts = this.numberStacks(ends || Int32Array.from(nodes));
+		// By stack: the sum of those before it.
+		this.samples = new Float64Array(this.lasts.length + 1);
+		this.periods = this.samples.slice();
+		this.waits = this.samples.slice();
+		this.samples.set(samples);
+		this.periods.set(periods);
+		this.waiting = this.findWaits();
+		this.addUp();
 	}
 
-	/** Work out what reaches each node from what ends there. */
-	addUp() {
-		const { label, parent, samples, period, waited } = this;
-		const waits = Uint8Array.from(this.functions, ([, , kind]) => Number(kind === "w"));
-		samples.set(this.ownSamples);
-		period.set(this.ownPeriod);
-		waited.fill(0);
-		for (let node = this.size - 1; node; node--) {
-			if (!period[node] && !samples[node])
-				continue;
-			if (waits[label[node] >> 1])
-				waited[node] = period[node];
-			waited[parent[node]] += waited[node];
-			samples[parent[node]] += samples[node];
-			period[parent[node]] += period[node];
+	/** @param {Int32Array} ends in rising order */
+	numberStacks(ends) {
+		const lasts = ends.filter((node, at) => !at || node !== ends[at - 1]);
+		for (let node = 0, stack = 0; node <= this.size; node++) {
+			this.first[node] = stack;
+			if (stack < lasts.length && lasts[stack] === node)
+				stack++;
 		}
+		return lasts;
+	}
+
+	/** By stack: 1 if it was waiting. */
+	findWaits() {
+		const { label, first, end } = this, waiting = new Uint8Array(this.lasts.length);
+		const marks = this.functions.map(([, , kind]) => kind === "w");
+		for (let node = marks.includes(true) ? 1 : this.size; node < this.size; node++)
+			if (marks[label[node] >> 1])
+				waiting.fill(1, first[node], first[end[node]]);
+		return waiting;
+	}
+
+	/** Make running sums of samples and periods, which have each stack's own at 1 + its number. */
+	addUp() {
+		const { samples, periods, waits, waiting } = this;
+		for (let stack = 0; stack < waiting.length; stack++) {
+			waits[stack + 1] = waits[stack] + waiting[stack] * periods[stack + 1];
+			samples[stack + 1] += samples[stack];
+			periods[stack + 1] += periods[stack];
+		}
+	}
+
+	/** @param {number} node @param {Float64Array} sums */
+	under(node, sums) {
+		return sums[this.first[this.end[node]]] - sums[this.first[node]];
+	}
+
+	/** @param {number} node */
+	periodOf(node) {
+		return this.under(node, this.periods);
+	}
+
+	/** @param {number} node */
+	samplesOf(node) {
+		return this.under(node, this.samples);
 	}
 
 	/**
@@ -86,7 +126,7 @@ class CallTree {
 		let sum = 0;
 		for (let node = 1; node < this.size; node++) {
 			if (marked[this.label[node] >> 1]) {
-				sum += this.period[node];
+				sum += this.periodOf(node);
 				node = this.end[node] - 1;
 			}
 		}
@@ -97,9 +137,10 @@ class CallTree {
 	 * A function's cost, and the periods of its callers and callees.  Where it recurses, a stack
 	 * counts for the caller of the outermost call and the callee of the innermost.
 	 * @param {number} func
+	 * @param {Float64Array} periods running sums, which may be of only some stacks
 	 */
-	around(func) {
-		const { label, parent, end, period } = this;
+	around(func, periods) {
+		const { label, parent, end, size } = this;
 		/** @type {Map<number, number>[]} */
 		const [callers, callees] = [new Map(), new Map()];
 		/** @type {(edges: typeof callers, node: number, amount: number) => void} */
@@ -111,23 +152,24 @@ class CallTree {
 				edges.delete(label[node] >> 1);
 		};
 		let total = 0, recursive = false;
-		for (let node = 1, until = 0; node < this.size; node++) {
-			if (label[node] >> 1 !== func || !period[node])
+		for (let node = 1, until = 0; node < size; node++) {
+			const period = label[node] >> 1 === func && this.under(node, periods);
+			if (!period)
 				continue;
 			if (node >= until) {
-				total += period[node];
+				total += period;
 				until = end[node];
 				if (parent[node])
-					add(callers, parent[node], period[node]);
+					add(callers, parent[node], period);
 			} else {
 				let callee = node;
 				while (label[parent[callee]] >> 1 !== func)
 					callee = parent[callee];
-				add(callees, callee, -period[node]);
+				add(callees, callee, -period);
 				recursive = true;
 			}
 			for (let child = node + 1; child < end[node]; child = end[child])
-				add(callees, child, period[child]);
+				add(callees, child, this.under(child, periods));
 		}
 		return { total, recursive, callers, callees };
 	}
@@ -149,10 +191,10 @@ class Branch {
 		this.label = tree.label[node];
 		/** @type {number} */
 		this.depth = parent ? parent.depth + 1 : 0;
-		this.samples = inverted && parent ? 0 : tree.samples[node];
-		this.period = inverted && parent ? 0 : tree.period[node];
-		this.waited = inverted && parent ? 0 : tree.waited[node];
-		/** @type {number[]} If inverted, two nodes for each stack: this frame's, and its last. */
+		this.samples = inverted && parent ? 0 : tree.samplesOf(node);
+		this.period = inverted && parent ? 0 : tree.periodOf(node);
+		this.waited = inverted && parent ? 0 : tree.under(node, tree.waits);
+		/** @type {number[]} If inverted, for each stack: this frame's node, and its number. */
 		this.stacks = [];
 		/** @type {Branch[] | null} */
 		this.known = null;
@@ -178,30 +220,29 @@ class Branch {
 	callees() {
 		const { tree } = this, found = [];
 		for (let node = this.node + 1; node < tree.end[this.node]; node = tree.end[node])
-			if (tree.samples[node] || tree.period[node])
+			if (tree.samplesOf(node) || tree.periodOf(node))
 				found.push(new Branch(tree, false, this, node));
 		return found;
 	}
 
 	/** @returns {Branch[]} */
 	callers() {
-		const { tree, stacks } = this;
+		const { tree, stacks } = this, { samples, periods, waits, lasts } = tree;
 		/** @type {Map<number, Branch>} */
 		const found = new Map();
-		/** @type {(node: number, last: number) => void} */
-		const add = (node, last) => {
+		/** @type {(node: number, stack: number) => void} */
+		const add = (node, stack) => {
 			let branch = found.get(tree.label[node]);
 			if (!branch)
 				found.set(tree.label[node], branch = new Branch(tree, true, this, node));
-			branch.samples += tree.ownSamples[last];
-			branch.period += tree.ownPeriod[last];
-			if (tree.functions[tree.label[last] >> 1][2] === "w")
-				branch.waited += tree.ownPeriod[last];
-			branch.stacks.push(node, last);
+			branch.samples += samples[stack + 1] - samples[stack];
+			branch.period += periods[stack + 1] - periods[stack];
+			branch.waited += waits[stack + 1] - waits[stack];
+			branch.stacks.push(node, stack);
 		};
-		for (let node = 1; !this.parent && node < tree.size; node++)
-			if (tree.ownSamples[node] || tree.ownPeriod[node])
-				add(node, node);
+		for (let n = 0; !this.parent && n < lasts.length; n++)
+			if (lasts[n] && (samples[n + 1] > samples[n] || periods[n + 1] > periods[n]))
+				add(lasts[n], n);
 		for (let at = 0; at < stacks.length; at += 2)
 			if (tree.parent[stacks[at]])
 				add(tree.parent[stacks[at]], stacks[at + 1]);

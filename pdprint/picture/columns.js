@@ -18,7 +18,7 @@ function points(change) {
 function shareColumn(heading, period, whole, full = whole) {
 	return { heading, width: 76, amount: true,
 		text: row => percent(period(row), whole),
-		compare: (a, b) => period(a) - period(b),
+		size: period,
 		bar: row => full && period(row) / full };
 }
 
@@ -34,7 +34,7 @@ function changeColumns(report) {
 	const change = row => report.share(now[row]) - before[row];
 	return [
 		{ heading: "Change", width: 88, amount: true, text: row => points(change(row)),
-			compare: (a, b) => Math.abs(change(a)) - Math.abs(change(b)) },
+			size: row => Math.abs(change(row)) },
 		{ ...shareColumn("Before", row => before[row], 100), spare: 2 }];
 }
 
@@ -69,6 +69,6 @@ function reportColumns(report) {
 		shareColumn("Self", row => self[row], whole),
 		...report.profile.stacks ? [{ ...shareColumn("Total", row => total[row], whole), spare: 1 }] : [],
 		{ heading: "Samples", width: 88, amount: true, spare: 5,
-			text: row => count(samples[row]), compare: (a, b) => samples[a] - samples[b] },
+			text: row => count(samples[row]), size: row => samples[row] },
 		...keyColumns(report)];
 }

@@ -158,11 +158,11 @@ class Page {
 	/** @param {boolean} afresh whether the table's columns are new, and so its order */
 	showSums(afresh) {
 		const { profile, report, table } = this, { tree, event: { unit }, baseline } = report;
-		byId("summary").textContent = [counted(tree.samples[0], "sample"),
-			unit === "nanoseconds" ? `${(tree.period[0] / 1e9).toFixed(3)} s`
-				: `${count(tree.period[0])} ${unit || "events"}`,
+		byId("summary").textContent = [counted(tree.samplesOf(0), "sample"),
+			unit === "nanoseconds" ? `${(tree.periodOf(0) / 1e9).toFixed(3)} s`
+				: `${count(tree.periodOf(0))} ${unit || "events"}`,
 			profile.lost && `${count(profile.lost)} lost`, profile.incomplete && "incomplete",
-			baseline ? `against all ${counted(baseline.tree.samples[0], "sample")} of the baseline`
+			baseline ? `against all ${counted(baseline.tree.samplesOf(0), "sample")} of the baseline`
 				: profile.baseline && "the baseline lacks this event"].filter(Boolean).join(" · ");
 		byId("rows-heading").textContent = !baseline ? "Overhead"
 			: `Change of ${profile.children ? "total" : "self"} share, in points`;
@@ -253,7 +253,7 @@ class Page {
 		/** @param {Branch} branch */
 		const change = branch => report.share(branch.period) - before(branch);
 		const scale = report.nodeBefore.reduce((most, share, node) =>
-			Math.max(most, Math.abs(report.share(tree.period[node]) - share)), 5);
+			Math.max(most, Math.abs(report.share(tree.periodOf(node)) - share)), 5);
 		flame.colour = branch => {
 			const level = Math.min(5, Math.round(5 * Math.sqrt(Math.abs(change(branch)) / scale)));
 			return `${level && change(branch) < 0 ? "b" : "r"}${level}`;

@@ -39,7 +39,7 @@ class Pane {
 				{ heading: side ? "Callees" : "Callers", width: 0, grow: 1, compare: (a, b) => a - b,
 					text: other => functions[other][0], brief: other => functions[other][4],
 					kind: other => functions[other][2] }]);
-			table.setRows([...periods.keys()]);
+			table.setRows([...periods.keys()].sort((a, b) => a - b));
 		});
 	}
 }

@@ -3,6 +3,22 @@
 /* exported Report */
 "use strict";
 
+/**
+ * By node: 1 if a node on the way to it has its label.
+ * @param {Shape} shape
+ * @param {number} labels how many there are
+ */
+function nestedNodes({ size, label, end }, labels) {
+	const nested = new Uint8Array(size), until = new Int32Array(labels);
+	for (let node = 1; node < size; node++) {
+		if (node < until[label[node]])
+			nested[node] = 1;
+		else
+			until[label[node]] = end[node];
+	}
+	return nested;
+}
+
 class Report {
 	/** @param {Profile} profile @param {Sampled} event */
 	constructor(profile, event) {
@@ -11,9 +27,12 @@ class Report {
 		this.tallies = new Tallies(event);
 		this.stride = 1 + profile.columns.length;
 		this.fields = event.rows;
-		this.tree = new CallTree(profile.functions, this.tallies.calls);
-		/** @type {CallTree | null} For around(). */
-		this.part = null;
+		this.tree = new CallTree(profile.functions, this.tallies.calls, this.tallies.call);
+		/** By tally. */
+		this.stack = this.tallies.call.map(node => this.tree.first[node]);
+		this.reached = new Float64Array(this.tallies.paths.size); // by node of paths
+		/** The nodes of paths that lead through a row, which a drag wants again and again. */
+		this.through = { row: -1, paths: new Uint8Array(0) };
 		/** @type {Report | null} */
 		this.baseline = null;
 		const old = (profile.baseline || []).find(({ name }) => name === event.name);
@@ -22,6 +41,7 @@ class Report {
 		if (old && old !== event)
 			this.compareWith(this.baseline = new Report(profile, old));
 		this.size = this.fields.length / this.stride; // in rows
+		this.nested = nestedNodes(this.tallies.paths, this.size); // recursion counts once
 		this.whole = event.whole;
 		this.chosen = new Int32Array(this.tallies.count); // tallies
 		this.choice = "none yet";
@@ -60,14 +80,14 @@ class Report {
 			this.selfBefore[rows.get(key)] += scale * old.self[row];
 			this.totalBefore[rows.get(key)] += scale * old.total[row];
 		}
-		const peers = new Int32Array(tree.size).fill(-1), { label, end, period } = old.tree;
+		const peers = new Int32Array(tree.size).fill(-1), { label, end } = old.tree;
 		this.nodeBefore = new Float64Array(tree.size);
 		peers[0] = 0;
 		for (let node = 0; node < tree.size; node++) {
 			const peer = peers[node];
 			if (peer < 0)
 				continue;
-			this.nodeBefore[node] = scale * period[peer];
+			this.nodeBefore[node] = scale * old.tree.periodOf(peer);
 			for (let ours = node + 1, other = peer + 1; ours < tree.end[node]; ours = tree.end[ours]) {
 				while (other < end[peer] && label[other] < tree.label[ours])
 					other = end[other];
@@ -100,21 +120,20 @@ class Report {
 			filled += all ? 1 : wanted[thread[n]] & within[slice[n]];
 		}
 		this.chosen = chosen.subarray(0, filled);
-		this.weigh(this.tree, null);
+		this.weigh();
 		const sum = this.addUpRows();
 		this.whole = all ? this.event.whole : sum;
 		return true;
 	}
 
-	/** @param {CallTree} tree @param {Uint8Array | null} paths those that count, or null for all */
-	weigh(tree, paths) {
-		const { chosen } = this, { call, path, samples, period } = this.tallies;
-		const ownSamples = tree.ownSamples.fill(0), ownPeriod = tree.ownPeriod.fill(0);
+	weigh() {
+		const { chosen, stack, tree } = this, { call, samples, period } = this.tallies;
+		const counts = tree.samples.fill(0), periods = tree.periods.fill(0);
 		for (let at = 0; at < chosen.length; at++) {
 			const n = chosen[at];
-			if (call[n] && (!paths || paths[path[n]])) {
-				ownSamples[call[n]] += samples[n];
-				ownPeriod[call[n]] += period[n];
+			if (call[n]) {
+				counts[stack[n] + 1] += samples[n];
+				periods[stack[n] + 1] += period[n];
 			}
 		}
 		tree.addUp();
@@ -123,9 +142,9 @@ class Report {
 	/** @returns {number} the period of all that is chosen */
 	addUpRows() {
 		const { chosen } = this, { row, path, samples, period, paths } = this.tallies;
-		const { size, label, parent, end } = paths;
+		const { size, label, parent } = paths;
 		const self = this.self.fill(0), total = this.total.fill(0), counts = this.samples.fill(0);
-		const reached = new Float64Array(size), until = new Int32Array(this.size);
+		const reached = this.reached.fill(0), { nested } = this;
 		for (let at = 0; at < chosen.length; at++) {
 			const n = chosen[at];
 			reached[path[n]] += period[n];
@@ -134,13 +153,12 @@ class Report {
 				self[row[n] - 1] += period[n];
 			}
 		}
-		for (let node = size - 1; node; node--)
+		for (let node = size - 1; node; node--) {
+			if (!reached[node])
+				continue;
 			reached[parent[node]] += reached[node];
-		for (let node = 1; node < size; node++) {
-			if (reached[node] && node >= until[label[node]]) { // recursion counts once
+			if (!nested[node])
 				total[label[node]] += reached[node];
-				until[label[node]] = end[node];
-			}
 		}
 		return reached[0];
 	}
@@ -183,11 +201,18 @@ class Report {
 	 * @param {number} row or -1 for all stacks
 	 */
 	around(func, row) {
+		const { chosen, stack, tree, tallies } = this, { path, period } = tallies;
 		if (row < 0)
-			return this.tree.around(func);
-		this.part = this.part || new CallTree(this.profile.functions, this.tallies.calls);
-		this.weigh(this.part, nodesUnder(this.tallies.paths, label => label === row));
-		return this.part.around(func);
+			return tree.around(func, tree.periods);
+		if (this.through.row !== row)
+			this.through = { row, paths: nodesUnder(tallies.paths, label => label === row) };
+		const { paths } = this.through, periods = new Float64Array(tree.periods.length);
+		for (let at = 0; at < chosen.length; at++)
+			if (paths[path[chosen[at]]])
+				periods[stack[chosen[at]] + 1] += period[chosen[at]];
+		for (let n = 1; n < periods.length; n++)
+			periods[n] += periods[n - 1];
+		return tree.around(func, periods);
 	}
 
 	/**

@@ -14,10 +14,38 @@ const LINE = 24; // a row's height in pixels, as in page.css
  * @property {boolean} [amount] it is set to the right, and sorts largest first
  * @property {(row: number) => string} text
  * @property {(row: number) => string | undefined} [brief] shown in the place of the text
- * @property {(a: number, b: number) => number} compare
+ * @property {(row: number) => number} [size] what it sorts by, which is not negative
+ * @property {(a: number, b: number) => number} [compare] where it has no size
  * @property {(row: number) => number} [bar] from 0 to 1
  * @property {(row: number) => string} [kind] a class for a dot of colour
  */
+
+/**
+ * A stable radix sort, by the bytes of each size.  A drag has no time for comparisons.
+ * @param {number[]} rows
+ * @param {(row: number) => number} size
+ * @param {boolean} falling
+ */
+function sortedBySize(rows, size, falling) {
+	const { length } = rows, bytes = new Uint8Array(8 * length), view = new DataView(bytes.buffer);
+	const flip = falling ? 255 : 0;
+	let order = new Int32Array(length), next = order.slice();
+	for (let n = 0; n < length; n++)
+		view.setFloat64(8 * (order[n] = n), size(rows[n]), true);
+	for (let byte = 0; byte < 8; byte++) {
+		const starts = new Int32Array(257);
+		for (let n = 0; n < length; n++)
+			starts[1 + (bytes[8 * n + byte] ^ flip)]++;
+		if (starts.includes(length))
+			continue;
+		for (let digit = 1; digit < 256; digit++)
+			starts[digit] += starts[digit - 1];
+		for (let n = 0; n < length; n++)
+			next[starts[bytes[8 * order[n] + byte] ^ flip]++] = order[n];
+		[order, next] = [next, order];
+	}
+	return rows.map((_, n) => rows[order[n]]);
+}
 
 class Table {
 	/**
@@ -66,7 +94,7 @@ class Table {
 			button.addEventListener("click", () => {
 				this.falling = index === this.sortedBy ? !this.falling : Boolean(column.amount);
 				this.sortedBy = index;
-				this.setRows(this.rows);
+				this.setRows(this.rows.sort((a, b) => a - b));
 			});
 			return cell;
 		}));
@@ -74,8 +102,9 @@ class Table {
 
 	/** @param {number[]} rows */
 	setRows(rows) {
-		const { compare } = this.columns[this.sortedBy], sign = this.falling ? -1 : 1;
-		this.rows = rows.sort((a, b) => sign * compare(a, b) || a - b);
+		const { size, compare = () => 0 } = this.columns[this.sortedBy], sign = this.falling ? -1 : 1;
+		this.rows = size ? sortedBySize(rows, size, this.falling)
+			: rows.sort((a, b) => sign * compare(a, b) || a - b);
 		[...this.head.children].forEach((cell, index) => cell.setAttribute("aria-sort",
 			index !== this.sortedBy ? "none" : this.falling ? "descending" : "ascending"));
 		this.grid.setAttribute("aria-rowcount", String(rows.length + 1));
