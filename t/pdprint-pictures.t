@@ -22,9 +22,11 @@ histograms() {
 draw() {
 	pdprint --format flamegraph "$@" >out.svg && synthesize >actual <<-\EOF
 		from pictures import *
-		for title, tone, x, y, width in boxes("out.svg"):
+		drawn = boxes("out.svg")
+		top = min((box[3] for box in drawn), default=0)
+		for title, tone, x, y, width in drawn:
 		    left, right = round((x - 12) / 11.76), round((x - 12 + width) / 11.76)
-		    print((y - 76) // 17, f"{left}-{right}", tone if tone[0] in "rb" else tone[0], title)
+		    print((y - top) // 17, f"{left}-{right}", tone if tone[0] in "rb" else tone[0], title)
 	EOF
 }
 

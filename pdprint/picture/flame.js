@@ -60,6 +60,7 @@ class Flame {
 		this.tip = tip;
 		this.makeRoom = makeRoom;
 		this.width = 0;
+		this.narrowest = 0.5; // the width of a box, in pixels
 		this.hanging = false; // from the top
 		this.padding = ""; // the edges of the window that the cursor stays out of, in CSS
 		this.whole = 0; // what shares are shares of
@@ -172,7 +173,7 @@ class Flame {
 			return;
 		}
 		let boxes = null;
-		for (let narrowest = 0.5; !boxes; narrowest *= 1.5)
+		for (let narrowest = this.narrowest; !boxes; narrowest *= 1.5)
 			boxes = this.layOut(zoomed, narrowest);
 		const height = this.makeRoom(ROW * (boxes[boxes.length - 1].branch.depth + 1));
 		const drawing = document.createDocumentFragment();

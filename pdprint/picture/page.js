@@ -130,7 +130,10 @@ class Page {
 			this.showSums(!before || !report.baseline !== !old.baseline);
 		if (sums || changed("search"))
 			this.showMatches();
-		if (sums || changed("zoom") || changed("invert"))
+		// Slivers are most of the boxes, so they wait until a drag has ended.
+		const narrowest = this.store.passing ? 5 : 0.5, finer = narrowest < this.flame.narrowest;
+		this.flame.narrowest = narrowest;
+		if (sums || finer || changed("zoom") || changed("invert"))
 			this.showFlame(sums || changed("invert"));
 		if (changed("zoom") || changed("invert") || report !== old)
 			this.reveal();

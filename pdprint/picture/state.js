@@ -21,10 +21,11 @@ class Store {
 		this.initial = initial;
 		this.onChange = onChange;
 		this.state = this.read();
+		this.passing = false; // the state is a preview
 		this.typing = false; // the last step in the history was a change of the search
 		addEventListener("popstate", () => {
 			this.typing = false;
-			this.preview(this.read());
+			this.apply(this.read(), false);
 		});
 	}
 
@@ -45,7 +46,13 @@ class Store {
 	 * @param {Partial<State>} change
 	 */
 	preview(change) {
+		this.apply(change, true);
+	}
+
+	/** @param {Partial<State>} change @param {boolean} passing */
+	apply(change, passing) {
 		const before = this.state;
+		this.passing = passing;
 		this.state = { ...before, ...change };
 		this.onChange(before);
 	}
@@ -55,7 +62,7 @@ class Store {
 	 * @param {Partial<State>} change
 	 */
 	set(change) {
-		this.preview(change);
+		this.apply(change, false);
 		const names = /** @type {(keyof State)[]} */ (Object.keys(this.initial));
 		/** @type {(state: State) => string} */
 		const linkTo = state => names.filter(name => `${state[name]}` !== `${this.initial[name]}`)

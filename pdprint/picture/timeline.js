@@ -129,7 +129,7 @@ class Timeline {
 		});
 		list.addEventListener("pointercancel", () => {
 			if (drag)
-				store.preview({ range: drag.before });
+				store.set({ range: drag.before });
 			drag = null;
 		});
 		for (const input of this.bounds) {
