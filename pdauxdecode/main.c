@@ -1,4 +1,4 @@
-/* pdauxdecode: turn s390 CPU-MSF data into samples. */
+/* pdauxdecode: turn hardware traces into samples. */
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -7,7 +7,8 @@
 #include "common/cli/options.h"
 #include "pdauxdecode/cpumsf/dump.h"
 #include "pdauxdecode/cpumsf/logs.h"
-#include "pdauxdecode/decoder.h"
+#include "pdauxdecode/kinds.h"
+#include "pdauxdecode/stream/decoder.h"
 
 enum { OPTION_STRIP = PD_OPTION_FIRST, OPTION_DUMP_DIR, OPTION_ITRACE };
 
@@ -15,31 +16,26 @@ struct options {
 	struct pd_options common;
 	bool strip, dump;
 	const char *log_folder;
+	struct itrace itrace;
 };
 
 static const char usage[] =
-    "usage: pdauxdecode [--strip | -D] [--dump-dir DIR] [-i FILE] [-o FILE] [-z[LEVEL]]\n"
-    "Turn s390 CPU-MSF data into ordinary samples; all else passes through.\n\n"
-    "      --strip          drop the AUX data once it is decoded\n"
-    "  -D, --dump-raw-trace print every entry and counter set, not a stream\n"
-    "      --dump-dir DIR   write each CPU's raw data to DIR/aux.smp.XX and aux.ctr.XX\n"
-    "      --itrace=d       the same, in the working folder unless --dump-dir is given\n"
+    "usage: pdauxdecode [--itrace=LETTERS] [--strip | -D] [-i FILE] [-o FILE] [-z[LEVEL]]\n"
+    "Turn hardware traces into ordinary samples; all else passes through.\n"
+    "s390 CPU-MSF data is always decoded, and Intel PT and Arm SPE under --itrace.\n\n"
+    "      --itrace=LETTERS which samples to make\n"
+    "                       PT:  i[PERIOD] instructions, as in i100us or i1000i; b branches,\n"
+    "                            c calls, r returns, e errors, g[N] stacks, l[N] last branches\n"
+    "                       SPE: i[N] operations, f first cache, m last cache, t TLB,\n"
+    "                            a remote accesses, b missed branches, M memory\n"
+    "                       CPU-MSF: d is --dump-dir, by default in the working folder\n"
+    "      --strip          drop what served only the decoding\n"
+    "  -D, --dump-raw-trace print every packet, entry and counter set, not a stream\n"
+    "      --dump-dir DIR   write each CPU's raw CPU-MSF data to DIR/aux.smp.XX and aux.ctr.XX\n"
     "  -i, --input FILE     read this, not standard input\n"
     "  -o, --output FILE    write a perf.data file, not a stream\n"
     "  -z[LEVEL], --compression-level[=LEVEL]\n"
     "                       compress the output with zstd\n";
-
-static void parse_itrace(struct options *opt, const char *letters)
-{
-	size_t good = strspn(letters, "d");
-
-	if (letters[good])
-		pd_misuse(
-		    "--itrace=%s: '%c' means nothing for CPU-MSF data; only 'd' (write logs) does",
-		    letters, letters[good]);
-	if (good && !opt->log_folder)
-		opt->log_folder = ".";
-}
 
 static struct options parse_options(int argc, char *argv[])
 {
@@ -64,11 +60,15 @@ static struct options parse_options(int argc, char *argv[])
 		else if (c == OPTION_DUMP_DIR)
 			opt.log_folder = optarg;
 		else if (c == OPTION_ITRACE)
-			parse_itrace(&opt, optarg);
+			itrace_parse(&opt.itrace, optarg);
 		else
 			pd_option(&opt.common, c, argv, usage);
 	}
 	pd_no_operands(argc, argv);
+	if (itrace_has(&opt.itrace, 'd') && !opt.log_folder)
+		opt.log_folder = ".";
+	if (opt.dump && opt.itrace.letters[strspn(opt.itrace.letters, "d")])
+		pd_misuse("-D prints the trace as it is, and makes no samples for --itrace");
 	if (opt.dump && (opt.strip || opt.common.level))
 		pd_misuse("-D prints text, so --strip and -z have no stream to act on");
 	return opt;
@@ -78,7 +78,7 @@ static struct options parse_options(int argc, char *argv[])
 struct inspector {
 	struct logs logs;
 	FILE *text; /* NULL without -D */
-	bool cpumsf;
+	const struct kind *kind;
 };
 
 static void inspect_sample(struct inspector *i, struct pd_reader *in, const struct pd_record *rec)
@@ -106,14 +106,16 @@ static void inspect(struct inspector *i, struct pd_reader *in, const struct pd_r
 	if (rec->type == PERF_RECORD_SAMPLE) {
 		inspect_sample(i, in, rec);
 	} else if (rec->type == PD_RECORD_AUXTRACE_INFO) {
-		i->cpumsf = pd_u32(&body) == PD_AUX_KIND_CPUMSF;
-		if (!i->cpumsf && i->text)
-			pd_warn("%s: its AUX data is not s390 CPU-MSF, and is not shown", in->name);
-	} else if (rec->type == PD_RECORD_AUXTRACE && i->cpumsf &&
+		i->kind = kind_numbered(pd_u32(&body));
+		if (!i->kind && i->text)
+			pd_warn("%s: its AUX data is of an unknown kind, and is not shown",
+				in->name);
+	} else if (rec->type == PD_RECORD_AUXTRACE && i->kind &&
 		   aux_data_parse(rec, pd_reader_offset(in, rec), &data)) {
-		logs_append(&i->logs, "smp", data.cpu, data.blocks);
+		if (i->kind == &cpumsf_kind)
+			logs_append(&i->logs, "smp", data.cpu, data.bytes);
 		if (i->text)
-			dump_blocks(i->text, in, &data);
+			i->kind->dump(i->text, in, &data);
 	}
 }
 
@@ -152,7 +154,7 @@ static int filter(const struct options *opt, struct inspector *inspector)
 {
 	struct pd_writer *out = pd_writer_open(opt->common.output, opt->common.level);
 	struct pd_reader *in = pd_reader_open(opt->common.input, opt->common.force);
-	struct decoder *decoder = decoder_new(in, out, opt->strip);
+	struct decoder *decoder = decoder_new(in, out, &opt->itrace, opt->strip);
 
 	pd_writer_follow(out, in);
 	for (struct pd_record rec; pd_read(in, &rec);) {

@@ -1,6 +1,13 @@
 decoding = files(
-  'decoder.c', 'queues.c',
-  'cpumsf/block.c', 'cpumsf/dump.c', 'cpumsf/samples.c', 'cpumsf/tids.c',
+  'kinds.c',
+  'cpumsf/block.c', 'cpumsf/cpumsf.c', 'cpumsf/dump.c', 'cpumsf/samples.c',
+  'model/tids.c', 'model/turns.c',
+  'samples/events.c', 'samples/itrace.c',
+  'spe/dump.c', 'spe/source.c', 'spe/spe.c',
+  'stream/decoder.c', 'stream/host.c', 'stream/queues.c',
+  libipt.found() ? ['pt/blocks.c', 'pt/dump.c', 'pt/flow.c', 'pt/images.c', 'pt/pt.c', 'pt/samples.c']
+                 : 'pt/none.c',
 )
-pdauxdecode = executable('pdauxdecode', decoding, 'cpumsf/logs.c', 'main.c', dependencies: common,
-                         install: true)
+decoding_libraries = [libelf, libipt]
+pdauxdecode = executable('pdauxdecode', decoding, 'cpumsf/logs.c', 'main.c',
+                         dependencies: [common, decoding_libraries], install: true)

@@ -16,6 +16,7 @@ counting = files(
   'symbol/resolver.c', 'symbol/section.c', 'symbol/symtab.c', 'symbol/unpack.c',
   'unwind/arch.c', 'unwind/eh_frame.c', 'unwind/expression.c', 'unwind/instructions.c',
   'unwind/quick_walk.c', 'unwind/unwinder.c', 'symbol/live_kallsyms.c',
+  'count/memory.c', 'symbol/variables.c',
   'work/jobs.c',
   libdeflate.found() ? 'symbol/inflate_deflate.c' : 'symbol/inflate_none.c',
   libiberty.found() ? 'symbol/demangle_iberty.c' : 'symbol/demangle_none.c',

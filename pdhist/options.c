@@ -29,6 +29,7 @@ enum {
 	OPTION_SWITCHES,
 	OPTION_TASKS,
 	OPTION_WALL,
+	OPTION_MEM_MODE,
 };
 
 static const char usage[] = /* with a place for the keys */
@@ -37,6 +38,7 @@ static const char usage[] = /* with a place for the keys */
     "  -s, --sort KEYS      what tells rows apart (default: comm,dso,symbol); any of\n %s\n"
     "  -b, --branch-stack   count branches; --no-branch-stack counts samples\n"
     "      --wall           add running and waiting into one event, after pdinject -s\n"
+    "      --mem-mode       weigh each memory access by its latency\n"
     "      --detail         also keep threads, times and lines, for the page and the browser\n"
     "      --interval TIME  write a histogram for each TIME, such as 1s\n"
     "      --samples        write a named row for each sample\n"
@@ -103,6 +105,7 @@ static const struct option long_options[] = {
 	{ "maps", no_argument, NULL, OPTION_MAPS },
 	{ "detail", no_argument, NULL, OPTION_DETAIL },
 	{ "tasks", no_argument, NULL, OPTION_TASKS },
+	{ "mem-mode", no_argument, NULL, OPTION_MEM_MODE },
 	{ "wall", no_argument, NULL, OPTION_WALL },
 	{ "show-switch-events", no_argument, NULL, OPTION_SWITCHES },
 	{ 0 },
@@ -252,6 +255,8 @@ static bool take_mode(struct options *opt, int option)
 		opt->tasks = true;
 	} else if (option == OPTION_WALL) {
 		opt->wall = true;
+	} else if (option == OPTION_MEM_MODE) {
+		opt->mem_mode = true;
 	} else if (option == OPTION_SWITCHES) {
 		opt->switches = true;
 	} else {
@@ -296,13 +301,16 @@ static void complete(struct options *opt)
 		    "--detail is for samples that are added up, so not for --samples or branches");
 	if (opt->wall && opt->branches == CHOICE_YES)
 		pd_misuse("--wall adds up time, not branches");
-	if (opt->wall || opt->detail)
+	if (opt->mem_mode &&
+	    (opt->wall || opt->branches == CHOICE_YES || opt->keys.mask & KEYS_BRANCH))
+		pd_misuse("--mem-mode adds up latency, so not time or branches");
+	if (opt->wall || opt->detail || opt->mem_mode)
 		opt->branches = CHOICE_NO;
 	if (opt->maps && opt->tasks)
 		pd_misuse("--maps and --tasks cannot be combined");
 	if ((opt->maps || opt->tasks) &&
 	    (opt->keys.count || opt->series || opt->common.level || opt->wall || opt->detail ||
-	     (opt->tasks && (opt->filter.times.flag || opt->filter.events.flag)) ||
+	     opt->mem_mode || (opt->tasks && (opt->filter.times.flag || opt->filter.events.flag)) ||
 	     filter_keys(&opt->filter) & ~(KEY(COMM) | KEY(TGID))))
 		pd_misuse("%s prints text and counts nothing; of the filters it takes only -c and "
 			  "--pid",

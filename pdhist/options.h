@@ -17,7 +17,7 @@ struct options {
 	struct filter filter;
 	struct symbol_options symbols;
 	enum choice stacks, children, branches;
-	bool inlines, detail, maps, tasks, wall, switches;
+	bool inlines, detail, maps, tasks, wall, switches, mem_mode;
 	size_t max_stack;
 	uint32_t series;   /* PD_HIST_SAMPLES, PD_HIST_INTERVAL or 0 */
 	uint64_t interval; /* in nanoseconds */

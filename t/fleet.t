@@ -68,10 +68,16 @@ test_expect_success PARALLEL,SAMPLING 'and with live jobs' '
 	rows host,samples --sort host <live.hist >actual && grep "^$(uname -n) | [1-9]" actual
 '
 
-test_expect_success 'a histogram of format version 1 opens whole' '
-	pdprint --format tsv -i "$FIXTURES/histogram-1.pipe" >actual &&
-	pdprint --format folded -i "$FIXTURES/histogram-1.pipe" >>actual &&
-	test_cmp "$FIXTURES/histogram-1.txt" actual
+for version in 1 2; do
+	test_expect_success "a histogram of format version $version opens whole" '
+		pdprint --format tsv -i "$FIXTURES/histogram-$version.pipe" >actual &&
+		pdprint --format folded -i "$FIXTURES/histogram-$version.pipe" >>actual &&
+		test_cmp "$FIXTURES/histogram-$version.txt" actual
+	'
+done
+
+test_expect_success 'version 2 keeps its detail' '
+	rows pid,samples -s pid <"$FIXTURES/histogram-2.pipe" >actual && lines_are actual "1 | 8" "2 | 2"
 '
 
 test_done

@@ -28,7 +28,9 @@
 	ROW(MISPREDICT, mispredict, "", "Branch Mispredicted", VERDICT, 12)                        \
 	ROW(HOST, host, "", "Host", TEXT, 13)                                                      \
 	PART(TIME, time, "", "Time", TIME, time)                                                   \
-	ROW(STATE, state, "", "State", STATE, 17)
+	ROW(STATE, state, "", "State", STATE, 17)                                                  \
+	ROW(MEM, mem, "", "Memory access", TEXT, 18)                                               \
+	ROW(SYMBOL_DADDR, symbol_daddr, "", "Data Symbol", TEXT, 19)
 
 #define PD_KEY_SKIP(...)
 #define PD_KEY_NUMBER(id, ...) PD_KEY_##id,

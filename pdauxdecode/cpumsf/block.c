@@ -64,16 +64,3 @@ struct block block_parse(const unsigned char data[BLOCK_SIZE], unsigned machine_
 					: BLOCK_GOOD;
 	return b;
 }
-
-bool aux_data_parse(const struct pd_record *rec, uint64_t offset, struct aux_data *data)
-{
-	struct pd_cursor c = pd_body(rec);
-
-	pd_take(&c, 3, 8); /* size, offset and reference */
-	data->queue = pd_u32(&c);
-	pd_u32(&c);
-	data->cpu = (int32_t)pd_u32(&c);
-	data->blocks = pd_payload(rec);
-	data->offset = offset + (uint64_t)(data->blocks.pos - rec->data);
-	return !c.overrun;
-}

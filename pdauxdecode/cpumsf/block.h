@@ -70,14 +70,3 @@ static inline struct basic_entry block_entry(const struct block *block, size_t n
 		.host_parameter = load_be64(p + 24),
 	};
 }
-
-/* An AUXTRACE record: one stretch of one queue's blocks. */
-struct aux_data {
-	uint32_t queue;
-	int32_t cpu;
-	struct pd_cursor blocks;
-	uint64_t offset; /* of the first block in the input */
-};
-
-/* False if the record, which stands at offset, is malformed. */
-bool aux_data_parse(const struct pd_record *rec, uint64_t offset, struct aux_data *data);

@@ -24,7 +24,7 @@ void dump_blocks(FILE *out, struct pd_reader *in, const struct aux_data *data)
 {
 	static const char *const states[] = { "", ": not yet written", ": impossible sizes",
 					      ": no clock base" };
-	struct pd_cursor c = data->blocks;
+	struct pd_cursor c = data->bytes;
 	uint64_t offset = data->offset;
 
 	for (const unsigned char *p; (p = pd_take(&c, 1, BLOCK_SIZE)); offset += BLOCK_SIZE) {

@@ -2,17 +2,14 @@
 #pragma once
 
 #include "pdauxdecode/cpumsf/block.h"
-#include "pdauxdecode/cpumsf/tids.h"
-
-/* The id of the event that is announced for the decoded samples; the kernel's count from 1. */
-#define DECODED_ID UINT64_C(0x7064617578000001)
+#include "pdauxdecode/model/tids.h"
+#include "pdauxdecode/samples/events.h"
 
 struct sampler {
-	struct perf_event_attr attr; /* of the decoded samples */
-	struct pd_layout layout;
-	uint64_t id;
-	uint64_t frequency; /* 0 if the event has a period */
-	struct tids tids;
+	struct made_event event;
+	struct pd_sample sample; /* kept, as most of it stays zero */
+	uint64_t frequency;	 /* 0 if the event has a period */
+	struct tids *tids;	 /* set it first */
 };
 
 /*

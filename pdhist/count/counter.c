@@ -189,6 +189,18 @@ static bool passes_time(struct counter *c, struct pd_sample *s, bool waited)
 	return rise->period;
 }
 
+/* The latency is the low word of a weight that has parts. */
+static void weigh(struct pd_readings *readings, const struct pd_event *event,
+		  const struct pd_sample *s)
+{
+	uint64_t type = event->attr.sample_type;
+
+	for (size_t n = 0; type & PERF_SAMPLE_WEIGHT_TYPE && n < readings->rises.count; n++)
+		if (readings->rises.items[n].event == event)
+			readings->rises.items[n].period =
+			    type & PERF_SAMPLE_WEIGHT ? s->weight : (uint32_t)s->weight;
+}
+
 void counter_add_sample(struct counter *c, const struct pd_span *span, const unsigned char *sample)
 {
 	struct pd_record rec = pd_record_at(sample);
@@ -206,6 +218,8 @@ void counter_add_sample(struct counter *c, const struct pd_span *span, const uns
 	pd_readings_read(&c->readings, &c->in->meta, span->event, &s);
 	if (c->plan.steps & STEP_TIME_FILTER && !passes_time(c, &s, waited))
 		return;
+	if (c->plan.steps & STEP_WEIGHTS)
+		weigh(&c->readings, span->event, &s);
 
 	struct moment moment = { .event = span->event,
 				 .sample = &s,

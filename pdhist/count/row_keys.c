@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "pdhist/count/memory.h"
 #include "pdhist/count/trace.h"
 
 static uint32_t comm_of(struct counter *c, const struct moment *m)
@@ -22,6 +23,17 @@ static uint32_t trace_of(struct counter *c, const struct moment *m)
 			       : NULL;
 
 	return text ? pd_hist_string(&c->hist, text) : 0;
+}
+
+static uint32_t mem_of(struct counter *c, const struct moment *m)
+{
+	return m->sample ? memory_level(&c->hist, m->sample->data_src) : 0;
+}
+
+static uint32_t symbol_daddr_of(struct counter *c, const struct moment *m)
+{
+	return m->sample ? memory_variable(&c->namer, m->thread->process->space, m->sample->addr)
+			 : 0;
 }
 
 #define pid_of(c, m) (m)->thread->tid

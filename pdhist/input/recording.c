@@ -65,6 +65,7 @@ static void add_histogram(struct recording *r, struct pd_hist *hist)
 	const char *flag = opt->filter.times.flag ? "--time"
 			   : opt->interval	  ? "--interval"
 			   : opt->switches	  ? "--show-switch-events"
+			   : opt->mem_mode	  ? "--mem-mode"
 						  : NULL;
 
 	if (flag)
@@ -198,10 +199,10 @@ static void report_gaps(const struct recording *r)
 		pd_warn("%s: its s390 CPU-MSF data is not decoded; add pdauxdecode before pdhist",
 			name);
 	else if (r->has_other_aux)
-		pd_warn("%s: its hardware trace (AUX data) is not counted; perf inject --itrace "
-			"can turn it "
-			"into samples",
-			name);
+		pd_warn(
+		    "%s: its hardware trace (AUX data) is not counted; pdauxdecode --itrace=i "
+		    "turns Intel PT and Arm SPE into samples, and perf inject --itrace the others",
+		    name);
 	else if (r->in->meta.features[PD_FEATURE_STAT].present && !r->has_samples)
 		pd_warn("%s: it holds counts, not samples; give it straight to pdprint", name);
 	else if (!r->has_samples && !r->held_histograms && !r->in->damaged)

@@ -12,6 +12,10 @@ static const struct need {
 } needs[PD_KEYS] = {
 	[PD_KEY_CPU] = { PERF_SAMPLE_CPU,
 			 "the samples carry no CPU number; record again with --sample-cpu or -a" },
+	[PD_KEY_MEM] = { PERF_SAMPLE_DATA_SRC,
+			 "the samples carry no data source; use perf mem record, or Arm SPE" },
+	[PD_KEY_SYMBOL_DADDR] = { PERF_SAMPLE_ADDR,
+				  "the samples carry no data address; record again with -d" },
 };
 
 static unsigned details_of(size_t key)

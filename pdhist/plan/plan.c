@@ -70,7 +70,8 @@ static struct keys usual_keys(const struct options *opt, const struct offer *off
 	if (branches)
 		return keys_parse("comm,dso_from,symbol_from,dso_to,symbol_to");
 	if (opt->series != PD_HIST_SAMPLES)
-		return keys_parse("comm,dso,symbol");
+		return keys_parse(opt->mem_mode ? "mem,symbol,dso,symbol_daddr"
+						: "comm,dso,symbol");
 	return keys_parse(offer->tracepoints ? "comm,pid,tgid,cpu,addr,symbol,dso,trace"
 					     : "comm,pid,tgid,cpu,addr,symbol,dso");
 }
@@ -99,6 +100,9 @@ struct plan plan_for(const struct pd_meta *meta, const struct options *opt,
 	if ((opt->interval || opt->filter.times.flag) && !(offer.fields & PERF_SAMPLE_TIME))
 		pd_fail("%s: the samples carry no times; record again with them",
 			opt->interval ? "--interval" : "--time");
+	if (opt->mem_mode && !(offer.fields & PERF_SAMPLE_WEIGHT_TYPE))
+		pd_fail(
+		    "--mem-mode: the samples carry no latency; use perf mem record, or Arm SPE");
 	keys_check(asked, offer.fields);
 
 	if (branches)
@@ -106,6 +110,7 @@ struct plan plan_for(const struct pd_meta *meta, const struct options *opt,
 	else if (all & KEY(PARENT) || ((offer.stacks || opt->inlines) && opt->stacks != CHOICE_NO))
 		plan.flags |= PD_HIST_STACKS | (opt->children == CHOICE_YES ? PD_HIST_CHILDREN : 0);
 	plan.steps = (opt->filter.times.flag ? STEP_TIME_FILTER : 0) |
+		     (opt->mem_mode ? STEP_WEIGHTS : 0) |
 		     (opt->inlines && plan.flags & PD_HIST_STACKS ? STEP_INLINES : 0);
 	if (opt->detail) {
 		plan.flags |= PD_HIST_DETAIL;

@@ -7,6 +7,7 @@
 enum step {
 	STEP_TIME_FILTER = 1 << 0,
 	STEP_INLINES = 1 << 1,
+	STEP_WEIGHTS = 1 << 2,
 };
 
 struct plan {

@@ -55,6 +55,7 @@ void binary_free(struct binary *b)
 	go_table_free(b->go);
 	eh_frame_free(b->eh_frame);
 	symtab_free(&b->symtab);
+	symtab_free(&b->variables);
 	while (b->names.count)
 		free(b->names.items[--b->names.count]);
 	free(b->names.items);

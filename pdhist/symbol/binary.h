@@ -19,6 +19,8 @@ struct binary {
 	PD_ARRAY(struct segment) segments; /* those with code come first */
 	uint64_t bias; /* added to an offset that no segment holds, it gives the address */
 	struct symtab symtab;
+	struct symtab variables; /* see variables.h */
+	bool variables_sought;
 	PD_ARRAY(char *) names;		/* what the symbols' names point into */
 	struct pd_cursor dynamic_names; /* of those, the code's .dynstr, up to its last NUL */
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "pdauxdecode/cpumsf/dump.h"
-#include "pdauxdecode/decoder.h"
+#include "pdauxdecode/stream/decoder.h"
 #include "t/fuzz/fuzz.h"
 
 static void dump(FILE *text, struct pd_reader *in, const struct pd_record *rec)
@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	FILE *text = fopen("/dev/null", "we");
 	struct pd_writer *out = fuzz_writer(1);
-	struct decoder *decoder = decoder_new(in, out, size & 1);
+	struct decoder *decoder = decoder_new(in, out, &(struct itrace){ 0 }, size & 1);
 
 	if (!text)
 		abort();

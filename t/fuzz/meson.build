@@ -1,8 +1,9 @@
 # A target is NAME.c here and a line below, with what it needs besides common/.  t/fuzz/run
 # builds and runs them; a function NAME in seeds.py gives one seeds of its own.
+decoder = {'objects': pdauxdecode.extract_objects(decoding), 'dependencies': decoding_libraries}
 targets = {
   'counting': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
-  'cpumsf': {'objects': pdauxdecode.extract_objects(decoding)},
+  'cpumsf': decoder,
   'debug': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
   'events': {'objects': pdrecord.extract_objects(parsing)},
   'filter': {'objects': pdrecord.extract_objects(parsing)},
@@ -10,9 +11,13 @@ targets = {
   'histogram': {'objects': pdhist.extract_objects('output/save.c')},
   'jitdump': {'objects': pdinject.extract_objects(jitdump), 'dependencies': [libelf, libmd]},
   'simpleperf': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
+  'spe': decoder,
   'stream': {},
   'symbols': {'objects': pdhist.extract_objects(counting), 'dependencies': pdhist_libraries},
 }
+if libipt.found()
+  targets += {'pt': decoder}
+endif
 
 foreach name, needs : targets
   executable(name, name + '.c', 'fuzz.c', needs.get('sources', []),

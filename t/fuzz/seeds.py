@@ -80,6 +80,30 @@ def cpumsf() -> Iterator[bytes]:
         yield from (s.as_pipe(), s.as_file())
 
 
+def pt() -> Iterator[bytes]:
+    import traces as t
+
+    byte_order("little")
+    t.assemble("../traced")
+    s = t.Traced(t.KIND_PT, t.WANT_TSC | t.WANT_BRANCHES)
+    app = t.start(s, 1, "../traced")
+    s.switch(1, "in")
+    s.fork(1, 2)
+    s.trace(t.sync(s.time) + t.whole_run(app, 30) + t.enable(app["outer"]) + t.interrupt(app["back"]), 0)
+    s.trace(t.overflow(app["again"]) + t.answers("TTT") + t.sync(s.time, app["again"]) + t.answers("TTN"), 0)
+    yield s.as_pipe()
+
+
+def spe() -> Iterator[bytes]:
+    import traces as t
+
+    byte_order("little")
+    s = t.Traced(t.KIND_SPE)
+    s.switch(1, "in")
+    s.trace(t.operation(64, s.time, 0x7FF, 128, source=9) + t.operation(64, s.time, tid=2), 0)
+    yield s.as_pipe()
+
+
 def events() -> Iterator[bytes]:
     import machines
 

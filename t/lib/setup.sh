@@ -11,6 +11,7 @@ packages() {
 		# Each of these adds a feature.
 		echo libdw-dev libiberty-dev libtraceevent-dev liblzma-dev zlib1g-dev
 		echo libdeflate-dev libdebuginfod-dev libncurses-dev
+		case $(uname -m) in x86_64 | i?86) echo libipt-dev ;; esac # Debian has it only there
 		;;
 	test)
 		echo sharness python3 binutils g++ lld dwz zstd xz-utils time tmux parallel golang-go

@@ -1,4 +1,4 @@
-#include "pdauxdecode/cpumsf/tids.h"
+#include "pdauxdecode/model/tids.h"
 
 #include <stdlib.h>
 

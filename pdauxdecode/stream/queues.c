@@ -1,4 +1,4 @@
-#include "pdauxdecode/queues.h"
+#include "pdauxdecode/stream/queues.h"
 
 /* Later stages hold all that comes between rounds, so a silent CPU is awaited only this long. */
 enum { WITHHELD_MAX = 16 << 20 };

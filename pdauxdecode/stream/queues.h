@@ -10,7 +10,7 @@ enum { QUEUES_MAX = 8192 };
 
 struct queue {
 	bool awaited;	  /* it exists, and has not been given up as silent */
-	uint64_t reached; /* the time of its last block */
+	uint64_t reached; /* no sample of it that is still to come is older */
 };
 
 struct queues { /* zero it to begin, and free(all.items) to end */

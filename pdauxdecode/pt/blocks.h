@@ -1,0 +1,39 @@
+/* Straight runs of instructions, each decoded once. */
+#pragma once
+
+#include <intel-pt.h>
+
+#include "pdauxdecode/pt/images.h"
+
+enum { BLOCK_INSTRUCTIONS_MAX = 17 }; /* so that a block's size fits in a byte */
+
+enum ending {
+	ENDS_PLAINLY,
+	ENDS_IN_CONDITION,
+	ENDS_IN_JUMP,
+	ENDS_IN_CALL,
+	ENDS_IN_RETURN,
+	ENDS_FAR
+};
+
+struct code_block {
+	uint64_t offset;
+	uint32_t file;
+	int32_t displacement; /* of a direct branch, from the block's end */
+	uint32_t
+	    followers[2]; /* the blocks that came next when it last went on, and last branched */
+	uint8_t mode, ending, direct;
+	uint8_t count;				    /* 0 if there is no code */
+	uint8_t starts[BLOCK_INSTRUCTIONS_MAX + 1]; /* of each instruction, and of what follows */
+};
+
+struct blocks { /* zero it to begin */
+	PD_ARRAY(struct code_block) all;
+	struct pd_index index;
+};
+
+/* The number of the block that starts at that offset. */
+uint32_t blocks_find(struct blocks *blocks, struct images *images, struct code_file *file,
+		     uint64_t offset, enum pt_exec_mode mode);
+
+void blocks_free(struct blocks *blocks);

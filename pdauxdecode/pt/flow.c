@@ -1,0 +1,389 @@
+/*
+ * A trace gives only answers: which way a condition went, where an indirect branch led, and events.
+ * libipt's query decoder hands them out, and the blocks of code say which question is next.  An
+ * event is held until the flow comes to its address.  Where the flow is lost, answers are thrown
+ * away until one says where it is.
+ */
+#include "pdauxdecode/pt/flow.h"
+
+#include <sys/param.h>
+
+#include "pdauxdecode/pt/samples.h"
+
+/* More direct branches in a row than this are a loop that the trace did not take. */
+enum { UNASKED_MAX = 4096 };
+
+static uint64_t input_offset(const struct flow *f)
+{
+	uint64_t at = 0, older = f->tail.size - pd_left(&f->data->bytes);
+
+	pt_qry_get_offset(f->decoder, &at);
+	return f->data->offset + (at > older ? at - older : 0);
+}
+
+void flow_lose(struct flow *f, enum trouble trouble)
+{
+	static const struct {
+		int32_t code; /* perf's */
+		const char *text;
+	} errors[] = { [TROUBLE_OVERFLOW] = { 7, "Overflow packet" },
+		       [TROUBLE_GAP] = { 8, "Lost trace data" },
+		       [TROUBLE_NO_CODE] = { 5, "No code at this address" },
+		       [TROUBLE_MISMATCH] = { 6, "The trace does not fit the code" } };
+
+	f->pt->troubles[trouble]++;
+	f->now.ip = f->ip;
+	if (itrace_has(f->pt->host->itrace, 'e'))
+		host_put_error(f->pt->host, errors[trouble].code, &f->now, errors[trouble].text);
+	samples_suspend(f, 0);
+	f->running = false;
+	f->nr_returns = 0;
+}
+
+/* A packet has only the low 56 bits of the cycles. */
+static void set_time(struct flow *f, uint64_t cycles)
+{
+	const uint64_t top = UINT64_C(0xff) << 56;
+
+	if (!f->pt->clock.mult || cycles <= f->cycles)
+		return;
+	f->cycles = cycles;
+	cycles |= f->data->reference & top;
+	f->now.time = MAX(f->now.time, clock_time(&f->pt->clock, cycles));
+}
+
+static void find_thread(struct flow *f)
+{
+	struct host *host = f->pt->host;
+	struct turn turn = turns_at(&host->turns, f->data->cpu, f->now.time);
+
+	f->now.cpu = f->data->cpu;
+	f->now.tid = turn.tid < 0 ? f->data->tid : turn.tid;
+	f->now.pid = turn.pid >= 0 ? turn.pid
+				   : tids_process(&host->tids, f->now.tid,
+						  f->pt->clock.mult ? f->now.time : UINT64_MAX);
+	if (!f->pt->clock.mult) /* so that its samples come after all its mappings */
+		f->now.time = images_changed(&f->pt->images, f->now.pid) + 1;
+	memset(f->mappings, 0, sizeof(f->mappings));
+	samples_resume(f, turn.since);
+}
+
+static void begin(struct flow *f, uint64_t ip)
+{
+	samples_suspend(f, 0);
+	f->ip = ip;
+	f->running = true;
+	find_thread(f);
+	samples_branch(f, 0, ip, BRANCH_RETURN);
+}
+
+static void stop(struct flow *f, uint64_t resumes_at)
+{
+	samples_suspend(f, resumes_at);
+	f->running = f->has_event = false;
+}
+
+/* The address before whose instruction an event happens, or 0 if it is bound to none. */
+static uint64_t address_of(const struct pt_event *e)
+{
+	if (e->type == ptev_async_disabled)
+		return e->variant.async_disabled.at;
+	if (e->type == ptev_async_branch)
+		return e->variant.async_branch.from;
+	if (e->type == ptev_exec_mode && e->status_update && !e->ip_suppressed)
+		return e->variant.exec_mode.ip; /* a sync point */
+	return 0;
+}
+
+static void apply_event(struct flow *f)
+{
+	const struct pt_event *e = &f->event;
+
+	f->has_event = false;
+	if (e->has_tsc)
+		set_time(f, e->tsc);
+	if (e->type == ptev_enabled) {
+		begin(f, e->variant.enabled.ip);
+	} else if (e->type == ptev_overflow) {
+		flow_lose(f, TROUBLE_OVERFLOW);
+		if (!e->ip_suppressed)
+			begin(f, e->variant.overflow.ip);
+	} else if (e->type == ptev_exec_mode) {
+		f->mode = e->variant.exec_mode.mode;
+		if (!f->running && address_of(e))
+			begin(f, address_of(e));
+	} else if (f->running && e->type == ptev_async_branch && !e->ip_suppressed) {
+		samples_branch(f, f->ip, e->variant.async_branch.to, BRANCH_CALL);
+		f->ip = e->variant.async_branch.to;
+	} else if (f->running && (e->type == ptev_async_disabled || e->type == ptev_async_branch)) {
+		samples_branch(f, f->ip, 0, BRANCH_CALL);
+		stop(f, f->ip);
+	}
+}
+
+static bool event_is_due(const struct flow *f)
+{
+	uint64_t address = address_of(&f->event);
+
+	return !f->running || (address ? address == f->ip : f->event.type != ptev_disabled);
+}
+
+/* NULL if there is no code at f->ip.  The block before it remembers which one followed. */
+static struct code_block *find_block(struct flow *f, size_t before, bool branched)
+{
+	struct pt *pt = f->pt;
+	struct mapping *m = f->mappings;
+
+	if (f->ip - m->start >= m->size) {
+		size_t n = 1;
+
+		while (n + 1 < MAPPINGS_KEPT && f->ip - m[n].start >= m[n].size)
+			n++;
+
+		struct mapping found =
+		    f->ip - m[n].start < m[n].size
+			? m[n]
+			: images_find(&pt->images, f->now.pid, f->now.time, f->ip);
+
+		memmove(m + 1, m, n * sizeof(*m));
+		*m = found;
+		f->now.time = MAX(f->now.time, found.since);
+	}
+	if (!m->file)
+		return NULL;
+
+	uint64_t offset = f->ip - m->start + m->offset;
+	bool chained = before < pt->blocks.all.count;
+	struct code_block *block =
+	    chained ? &pt->blocks.all.items[pt->blocks.all.items[before].followers[branched]]
+		    : NULL;
+
+	if (!block || block->offset != offset || block->file != m->file->number ||
+	    block->mode != f->mode) {
+		uint32_t number = blocks_find(&pt->blocks, &pt->images, m->file, offset, f->mode);
+
+		if (chained)
+			pt->blocks.all.items[before].followers[branched] = number;
+		block = &pt->blocks.all.items[number];
+	}
+	return block->count ? block : NULL;
+}
+
+/* If the event that is held happens within the block, run up to there. */
+static bool run_to_event(struct flow *f, const struct code_block *block)
+{
+	uint64_t address = address_of(&f->event);
+
+	for (unsigned n = 1; address && n < block->count; n++) {
+		if (f->ip + block->starts[n] == address) {
+			samples_execute(f, block, n);
+			f->ip = address;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Where the block's last instruction goes, by the trace; negative if that has no such answer. */
+static int ask(struct flow *f, const struct code_block *block, uint64_t end, uint64_t *to,
+	       int *taken)
+{
+	if (block->ending == ENDS_IN_CONDITION) {
+		int status = pt_qry_cond_branch(f->decoder, taken);
+
+		*to = *taken ? *to : end;
+		return status;
+	}
+	if (block->ending == ENDS_IN_RETURN) {
+		int status = pt_qry_cond_branch(f->decoder, taken);
+		uint64_t expected =
+		    f->nr_returns ? f->returns[(f->nr_returns - 1) % RETURNS_KEPT] : 0;
+
+		if (status != -pte_bad_query) {
+			*to = expected;
+			return status < 0 || (*taken && expected) ? status : -pte_bad_query;
+		}
+	}
+	*taken = 1;
+	return pt_qry_indirect_branch(f->decoder, to);
+}
+
+static void take_branch(struct flow *f, const struct code_block *block, uint64_t to)
+{
+	uint64_t from = f->ip + block->starts[block->count - 1],
+		 end = f->ip + block->starts[block->count];
+	bool calls = block->ending == ENDS_IN_CALL, returns = block->ending == ENDS_IN_RETURN;
+
+	samples_branch(f, from, to,
+		       calls || !to ? BRANCH_CALL
+		       : returns    ? BRANCH_RETURN
+				    : BRANCH_JUMP);
+	if (calls && to != end) { /* one to the next instruction only fetches its address */
+		f->returns[f->nr_returns++ % RETURNS_KEPT] = end;
+		if (f->history)
+			samples_note_call(f->history, end);
+	} else if (returns) {
+		f->nr_returns -= f->nr_returns > 0;
+		if (f->history)
+			samples_note_return(f->history, to);
+	}
+}
+
+/* Tracing ends at the first branch that needs an answer, or at a direct one to the event's address.
+ */
+static bool disables(const struct flow *f, bool asks, uint64_t to)
+{
+	return f->has_event && f->event.type == ptev_disabled &&
+	       (asks || (!f->event.ip_suppressed && f->event.variant.disabled.ip == to));
+}
+
+static void note_time(struct flow *f)
+{
+	uint64_t cycles;
+
+	if (f->pt->clock.mult && pt_qry_time(f->decoder, &cycles, NULL, NULL) >= 0)
+		set_time(f, cycles);
+}
+
+/* Run blocks until there is an event to see to, the data ends, or the flow is lost. */
+static void run(struct flow *f)
+{
+	size_t before = SIZE_MAX;
+	int taken = 0;
+
+	for (unsigned unasked = 0; f->has_event ? !event_is_due(f) : !f->status;) {
+		const struct code_block *block = find_block(f, before, taken);
+
+		if (!block || unasked++ == UNASKED_MAX) {
+			flow_lose(f, block ? TROUBLE_MISMATCH : TROUBLE_NO_CODE);
+			return;
+		}
+		if (f->has_event && run_to_event(f, block))
+			return;
+
+		uint64_t end = f->ip + block->starts[block->count];
+		uint64_t to = end + (uint64_t)(int64_t)block->displacement;
+		bool asks = block->ending == ENDS_IN_CONDITION || (block->ending && !block->direct);
+
+		taken = block->ending != ENDS_PLAINLY;
+		if (taken && disables(f, asks, to)) {
+			samples_execute(f, block, block->count);
+			take_branch(f, block,
+				    f->event.ip_suppressed ? 0 : f->event.variant.disabled.ip);
+			stop(f, end);
+			return;
+		}
+		if (asks) {
+			int status =
+			    f->has_event ? -pte_bad_query : ask(f, block, end, &to, &taken);
+
+			if (status == -pte_bad_query ||
+			    (status > 0 && status & pts_ip_suppressed)) {
+				f->status = status < 0 ? f->status : status & ~pts_ip_suppressed;
+				flow_lose(f, TROUBLE_MISMATCH);
+				return;
+			}
+			if ((f->status = status) < 0)
+				return;
+			unasked = 0;
+		}
+		samples_execute(f, block, block->count);
+		if (taken)
+			take_branch(f, block, to);
+		if (asks)
+			note_time(f);
+		f->ip = to;
+		before = (size_t)(block - f->pt->blocks.all.items);
+	}
+}
+
+/* Throw the next answer away, and give the new status. */
+static int discard(struct pt_query_decoder *decoder, int status)
+{
+	struct pt_event event;
+	uint64_t ip;
+	int taken;
+
+	if (status & pts_event_pending)
+		return pt_qry_event(decoder, &event, sizeof(event));
+	status = pt_qry_cond_branch(decoder, &taken);
+	return status == -pte_bad_query ? pt_qry_indirect_branch(decoder, &ip) : status;
+}
+
+static bool has_more(int status)
+{
+	return status >= 0 && (status & pts_event_pending || !(status & pts_eos));
+}
+
+static struct pt_query_decoder *open_tail(const struct flow *f, int *status)
+{
+	struct pt_config config = f->pt->config;
+
+	config.begin = f->tail.data;
+	config.end = f->tail.data + f->whole;
+
+	struct pt_query_decoder *decoder = pt_qry_alloc_decoder(&config);
+	uint64_t ip;
+
+	if (!decoder)
+		pd_fail("out of memory");
+	*status = pt_qry_sync_forward(decoder, &ip);
+	return decoder;
+}
+
+uint64_t flow_count_answers(struct flow *f)
+{
+	uint64_t count = 0;
+	int status;
+	struct pt_query_decoder *decoder = open_tail(f, &status);
+
+	while (has_more(status)) {
+		status = discard(decoder, status);
+		count += status >= 0;
+	}
+	pt_qry_free_decoder(decoder);
+	return status < 0 && status != -pte_eos ? UINT64_MAX : count;
+}
+
+/* Go on at the next sync point.  False if there is none. */
+static bool recover(struct flow *f)
+{
+	uint64_t before = 0, after = 0, ip;
+
+	HOST_SKIP(f->pt->host, input_offset(f),
+		  "skipped Intel PT data up to the next sync point: %s",
+		  pt_errstr(pt_errcode(f->status)));
+	stop(f, 0);
+	pt_qry_get_sync_offset(f->decoder, &before);
+	f->status = pt_qry_sync_forward(f->decoder, &ip);
+	pt_qry_get_sync_offset(f->decoder, &after);
+	return f->status >= 0 || after > before;
+}
+
+void flow_follow(struct flow *f, const struct aux_data *data, uint64_t seen)
+{
+	f->data = data;
+	f->decoder = open_tail(f, &f->status);
+	for (; seen && has_more(f->status); seen--)
+		f->status = discard(f->decoder, f->status);
+	while (f->has_event || has_more(f->status) || (f->status < 0 && f->status != -pte_eos)) {
+		f->status &= f->status < 0 ? ~0 : ~pts_ip_suppressed;
+		if (f->has_event && event_is_due(f)) {
+			apply_event(f);
+		} else if (!f->has_event && f->status < 0) {
+			if (!recover(f))
+				break;
+		} else if (!f->has_event && f->status & pts_event_pending) {
+			f->status = pt_qry_event(f->decoder, &f->event, sizeof(f->event));
+			f->has_event = f->status >= 0;
+		} else if (f->running) {
+			run(f);
+		} else {
+			f->status = discard(f->decoder, f->status);
+		}
+	}
+	pt_qry_free_decoder(f->decoder);
+	f->decoder = NULL;
+	f->data = NULL;
+	host_advance(f->pt->host, f->queue, f->pt->clock.mult ? f->now.time : 0);
+}

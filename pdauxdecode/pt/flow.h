@@ -1,0 +1,16 @@
+/* Following a trace through the code. */
+#pragma once
+
+#include "pdauxdecode/pt/pt.h"
+
+/*
+ * Follow f->tail, which ends with data's bytes.  The first `seen` answers in it have been followed
+ * before.
+ */
+void flow_follow(struct flow *f, const struct aux_data *data, uint64_t seen);
+
+/* How many answers f->tail holds, or UINT64_MAX if it is damaged. */
+uint64_t flow_count_answers(struct flow *f);
+
+/* Count and report it, and wait for the trace to say anew where it is. */
+void flow_lose(struct flow *f, enum trouble trouble);

@@ -1,0 +1,63 @@
+/* What the parts of the Intel PT decoder share. */
+#pragma once
+
+#include "pdauxdecode/kinds.h"
+#include "pdauxdecode/pt/blocks.h"
+#include "pdauxdecode/samples/events.h"
+
+enum { RETURNS_KEPT = 64, MAPPINGS_KEPT = 4 }; /* the first is the processor's number */
+
+enum trouble { TROUBLE_OVERFLOW, TROUBLE_GAP, TROUBLE_NO_CODE, TROUBLE_MISMATCH, TROUBLES };
+
+/* What the trace has shown of a thread, for --itrace=g and l. */
+struct history {
+	int32_t tid;
+	uint64_t left_at, left_time;	    /* where and when its trace last stopped */
+	PD_ARRAY(uint64_t) returns;	    /* of the calls that are open */
+	struct perf_branch_entry *branches; /* a ring */
+	uint64_t nr_branches;
+};
+
+/* One queue's trace, as far as it has been followed. */
+struct flow {
+	struct pt *pt;
+	uint32_t queue;
+	uint64_t position;     /* that the next data should have */
+	struct pd_buffer tail; /* the data from the last sync point on */
+	size_t whole;	       /* of those bytes, how many can be decoded without the rest */
+
+	struct pt_query_decoder *decoder; /* this and the next four only during flow_follow() */
+	const struct aux_data *data;
+	int status;
+	struct pt_event event;
+	bool has_event;
+
+	bool running; /* ip is known, and is the next instruction's */
+	uint64_t ip;
+	enum pt_exec_mode mode;
+	uint64_t returns[RETURNS_KEPT], nr_returns; /* a ring, for compressed returns */
+	struct mapping mappings[MAPPINGS_KEPT];	    /* the latest first */
+
+	struct pd_sample now; /* the thread, CPU and time */
+	uint64_t cycles;
+	struct history *history; /* NULL unless it is wanted */
+	uint64_t unsampled, due; /* instructions since the last sample; the time of the next */
+};
+
+struct pt {
+	struct host *host;
+	struct pt_config config; /* but for the data */
+	struct clock clock;	 /* all zero if the trace has no times */
+	struct images images;
+	struct blocks blocks;
+	PD_ARRAY(struct flow *) flows; /* by queue; may be NULL */
+
+	struct made_event instructions, branches;
+	uint64_t period;
+	enum period_unit unit;
+	unsigned branch_kinds; /* that give samples */
+	PD_ARRAY(struct history *) histories;
+	struct pd_index history_index;
+
+	uint64_t executed, troubles[TROUBLES];
+};

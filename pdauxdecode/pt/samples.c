@@ -1,0 +1,191 @@
+#include "pdauxdecode/pt/samples.h"
+
+#include <stdlib.h>
+
+enum {
+	PERIOD_USUAL = 100000,	  /* nanoseconds, as in perf; instructions if there are no times */
+	CALLS_OPEN_MAX = 1 << 14, /* past that, the outer half is forgotten */
+};
+
+static struct made_event announce(struct announcer *a, const char *name, uint64_t config,
+				  uint64_t period, uint64_t fields)
+{
+	const struct perf_event_attr *attr = &a->source->attr;
+	char *whole = pd_format("%s%s", name,
+				attr->exclude_kernel ? ":u"
+				: attr->exclude_user ? ":k"
+						     : "");
+	struct made_event event = events_announce(a, whole, config, period, fields);
+
+	free(whole);
+	return event;
+}
+
+void samples_announce(struct pt *pt, const struct pd_event *source)
+{
+	const struct itrace *itrace = pt->host->itrace;
+	struct announcer a = { &pt->host->in->meta, source, &pt->host->records, 0 };
+
+	if ((itrace->callers || itrace->branches) && !itrace_has(itrace, 'i'))
+		pd_misuse("--itrace=%s: g and l add to the samples of i; give that too",
+			  itrace->text);
+	if (itrace->unit > UNIT_INSTRUCTIONS && !pt->clock.mult)
+		pd_fail(
+		    "--itrace=%s: the trace has no times; give a period in instructions, such as "
+		    "i1000i",
+		    itrace->text);
+	if (itrace_has(itrace, 'i')) {
+		pt->period = itrace->unit ? itrace->period : PERIOD_USUAL;
+		pt->unit = itrace->unit	    ? itrace->unit
+			   : pt->clock.mult ? UNIT_NANOSECONDS
+					    : UNIT_INSTRUCTIONS;
+		pt->instructions =
+		    announce(&a, "instructions", PERF_COUNT_HW_INSTRUCTIONS, pt->period,
+			     (itrace->callers ? PERF_SAMPLE_CALLCHAIN : 0) |
+				 (itrace->branches ? PERF_SAMPLE_BRANCH_STACK : 0));
+	}
+	pt->branch_kinds = (itrace_has(itrace, 'c') ? BRANCH_CALL : 0) |
+			   (itrace_has(itrace, 'r') ? BRANCH_RETURN : 0);
+	if (!pt->branch_kinds && itrace_has(itrace, 'b'))
+		pt->branch_kinds = BRANCH_JUMP | BRANCH_CALL | BRANCH_RETURN;
+	if (pt->branch_kinds)
+		pt->branches = announce(&a, "branches", PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 1,
+					PERF_SAMPLE_ADDR);
+}
+
+static void put(struct flow *f, const struct made_event *event)
+{
+	struct host *host = f->pt->host;
+
+	events_put_sample(&host->records, event,
+			  f->now.ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+			  &f->now);
+	host_advance(host, f->queue, f->pt->clock.mult ? f->now.time : 0);
+}
+
+static void put_with_history(struct flow *f)
+{
+	const struct itrace *itrace = f->pt->host->itrace;
+	const struct history *h = f->history;
+	uint64_t chain[1 + ITRACE_DEPTH_MAX];
+	struct perf_branch_entry branches[ITRACE_DEPTH_MAX];
+	size_t depth = 0, count = 0;
+
+	chain[depth++] = PERF_CONTEXT_USER;
+	chain[depth++] = f->now.ip;
+	for (size_t n = h->returns.count; n && depth <= itrace->callers;)
+		chain[depth++] = h->returns.items[--n];
+	for (; count < itrace->branches && count < h->nr_branches; count++)
+		branches[count] = h->branches[(h->nr_branches - 1 - count) % itrace->branches];
+	f->now.callchain = (struct pd_items){ (const unsigned char *)chain, depth };
+	f->now.branches = (struct pd_items){ (const unsigned char *)branches, count };
+	put(f, &f->pt->instructions);
+	f->now.callchain = f->now.branches = (struct pd_items){ 0 };
+}
+
+/* A sample's period is the instructions since the one before, whatever the unit. */
+void samples_put_instructions(struct flow *f, const struct code_block *block, unsigned count)
+{
+	const struct pt *pt = f->pt;
+	uint64_t clock = pt->unit == UNIT_TICKS ? f->cycles : f->now.time;
+
+	for (unsigned n = 0; n < count; n++) {
+		f->unsampled++;
+		if (pt->unit == UNIT_INSTRUCTIONS ? f->unsampled < pt->period : n > 0)
+			continue;
+		f->now.ip = f->ip + block->starts[n];
+		f->now.addr = 0;
+		f->now.period = f->unsampled;
+		f->unsampled = 0;
+		f->due = clock - clock % pt->period + pt->period;
+		if (f->history)
+			put_with_history(f);
+		else
+			put(f, &pt->instructions);
+	}
+}
+
+void samples_put_branch(struct flow *f, uint64_t from, uint64_t to, enum branch_kind kind)
+{
+	struct history *h = f->history;
+
+	if (h && h->branches)
+		h->branches[h->nr_branches++ % f->pt->host->itrace->branches] =
+		    (struct perf_branch_entry){ .from = from, .to = to };
+	if (f->pt->branch_kinds & kind) {
+		f->now.ip = from;
+		f->now.addr = to;
+		f->now.period = 1;
+		put(f, &f->pt->branches);
+	}
+}
+
+void samples_note_call(struct history *h, uint64_t returns_to)
+{
+	if (h->returns.count == CALLS_OPEN_MAX) {
+		h->returns.count /= 2;
+		memmove(h->returns.items, h->returns.items + h->returns.count,
+			h->returns.count * sizeof(returns_to));
+	}
+	*PD_PUSH(h->returns) = returns_to;
+}
+
+/* A return may skip frames, as after a longjmp.  One to no known caller leaves them all. */
+void samples_note_return(struct history *h, uint64_t to)
+{
+	while (h->returns.count && h->returns.items[--h->returns.count] != to)
+		continue;
+}
+
+static struct history *history_of(struct pt *pt, int32_t tid)
+{
+	struct pd_probe probe = pd_index_probe(&pt->history_index, pd_hash(0, (uint32_t)tid));
+	uint32_t depth = pt->host->itrace->branches;
+
+	for (uint32_t n; pd_index_next(&pt->history_index, &probe, &n);)
+		if (pt->histories.items[n]->tid == tid)
+			return pt->histories.items[n];
+
+	struct history *h = pd_alloc(1, sizeof(*h));
+
+	*h = (struct history){ .tid = tid,
+			       .branches = depth ? pd_alloc(depth, sizeof(*h->branches)) : NULL };
+	pd_index_add(&pt->history_index, &probe, pt->histories.count);
+	return *PD_PUSH(pt->histories) = h;
+}
+
+/* CPUs are decoded one after the other, so a thread may have had a turn that is not yet seen. */
+void samples_resume(struct flow *f, uint64_t turn_began)
+{
+	struct host *host = f->pt->host;
+
+	if (!host->itrace->callers && !host->itrace->branches)
+		return;
+
+	struct history *h = f->history = history_of(f->pt, f->now.tid);
+
+	if (h->left_at != f->ip || h->left_time > f->now.time ||
+	    turns_has_any(&host->turns, h->tid, h->left_time, turn_began))
+		h->returns.count = h->nr_branches = 0;
+	h->left_at = 0;
+}
+
+void samples_suspend(struct flow *f, uint64_t ip)
+{
+	if (f->history) {
+		f->history->left_at = ip;
+		f->history->left_time = f->now.time;
+	}
+	f->history = NULL;
+}
+
+void samples_free(struct pt *pt)
+{
+	for (size_t n = 0; n < pt->histories.count; n++) {
+		free(pt->histories.items[n]->returns.items);
+		free(pt->histories.items[n]->branches);
+		free(pt->histories.items[n]);
+	}
+	free(pt->histories.items);
+	pd_index_free(&pt->history_index);
+}

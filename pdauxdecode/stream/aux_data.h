@@ -1,0 +1,30 @@
+/* An AUXTRACE record: one stretch of one queue's trace. */
+#pragma once
+
+#include "common/record/record.h"
+
+struct aux_data {
+	uint32_t queue;
+	int32_t tid, cpu;   /* -1 for a queue that is a CPU's, or a thread's */
+	uint64_t position;  /* of its first byte among all that the queue has had */
+	uint64_t reference; /* the clock's cycles when it was collected, or 0 */
+	struct pd_cursor bytes;
+	uint64_t offset; /* of its first byte in the input */
+};
+
+/* False if the record, which stands at offset, is malformed. */
+static inline bool aux_data_parse(const struct pd_record *rec, uint64_t offset,
+				  struct aux_data *data)
+{
+	struct pd_cursor c = pd_body(rec);
+
+	pd_u64(&c); /* the size */
+	data->position = pd_u64(&c);
+	data->reference = pd_u64(&c);
+	data->queue = pd_u32(&c);
+	data->tid = (int32_t)pd_u32(&c);
+	data->cpu = (int32_t)pd_u32(&c);
+	data->bytes = pd_payload(rec);
+	data->offset = offset + (uint64_t)(data->bytes.pos - rec->data);
+	return !c.overrun;
+}

@@ -1,0 +1,53 @@
+#include "pdauxdecode/stream/host.h"
+
+#include <stdio.h>
+
+enum { RECORDS_BUFFERED = 64 << 10 };
+
+void host_advance(struct host *host, uint32_t number, uint64_t time)
+{
+	struct queue *queue = queues_await(&host->queues, number);
+
+	if (queue->reached < time)
+		queue->reached = time;
+	queues_note_written(&host->queues, queue->reached, host->records.size - host->counted);
+	host->counted = host->records.size;
+	if (host->records.size >= RECORDS_BUFFERED)
+		host_flush(host);
+}
+
+uint64_t host_reached(struct host *host, uint32_t queue)
+{
+	return queues_await(&host->queues, queue)->reached;
+}
+
+void host_flush(struct host *host)
+{
+	if (host->records.size)
+		pd_write_kernel_records(host->out, host->records.data, host->records.size);
+	host->records.size = host->counted = 0;
+}
+
+void host_put_error(struct host *host, int32_t code, const struct pd_sample *where,
+		    const char *text)
+{
+	enum { ERROR_ITRACE = 1, FORMAT_WITH_TIME = 1 };
+	struct pd_buffer *b = &host->records;
+	char message[64] = "";
+
+	host_flush(host);
+	snprintf(message, sizeof(message), "%s", text);
+
+	size_t start = pd_record_begin(b, PD_RECORD_AUXTRACE_ERROR, 0);
+
+	pd_put(
+	    b,
+	    (int32_t[]){ ERROR_ITRACE, code, where->cpu, where->pid, where->tid, FORMAT_WITH_TIME },
+	    24);
+	pd_put64(b, where->ip);
+	pd_put64(b, where->time);
+	pd_put(b, message, sizeof(message));
+	pd_record_end(b, start);
+	pd_write_records(host->out, b->data, b->size);
+	b->size = 0;
+}

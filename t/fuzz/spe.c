@@ -1,0 +1,7 @@
+/* A recording with an Arm SPE trace. */
+#include "t/fuzz/traces.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	return fuzz_trace(data, size, &spe_kind, "i3ifmtabM");
+}

@@ -1,0 +1,130 @@
+#!/bin/sh
+test_description='pdauxdecode: Intel PT'
+. "$(dirname "$0")/lib.sh"
+
+if ! built_with libipt || [ "$(uname -m)" != x86_64 ]; then
+	skip_all='it needs libipt and x86-64'
+	test_done
+fi
+
+# traced: run the Python on standard input.  s has the process 1, which runs app, and is then saved.
+traced() {
+	{ echo 'from traces import *; assemble("app")' &&
+		echo 's = Traced(KIND_PT, WANT_TSC | WANT_BRANCHES | 1); app = start(s, 1); s.switch(1, "in")' &&
+		cat && echo 's.time += 10**7; s.exit(1); s.save()'; } | synthesize
+}
+
+ten_turns() {
+	echo 's.trace(sync(s.time + 5) + whole_run(app, 10), 0)' | traced
+}
+
+# counted LETTERS KEYS LINE...: the decoded samples have those periods.
+counted() {
+	pdauxdecode --itrace="$1" -i in.pipe >decoded 2>err &&
+		rows "$2,period" -s "$(echo "$2" | sed s/event/comm/)" <decoded >actual &&
+		shift 2 && lines_are actual "$@"
+}
+
+test_expect_success 'every instruction, or every so many' '
+	given ten_turns && counted i1i symbol "_start | 33" "outer | 30" "inner | 22" && test_must_be_empty err &&
+	counted i8i symbol "_start | 80" && counted i20 event "instructions:u | 80"
+'
+
+test_expect_success 'branches, calls and returns' '
+	given ten_turns && counted b event "branches:u | 53" &&
+	counted c symbol "_start | 12" "outer | 10" && counted r symbol "inner | 11" "outer | 10" "[unknown] | 1"
+'
+
+test_expect_success PERF 'perf finds the same, and reads what we make' '
+	given ten_turns && for letters in i1i i3i b c r; do
+		fields=hw:event,period,tid,ip$(case $letters in [bcr]) echo ,addr ;; esac) &&
+		perf script --itrace=$letters -F $fields -i in.data | tr -s " " | sed "s/:[uhH]*: / /" >expect &&
+		pdauxdecode --itrace=$letters -i in.data -o out.data &&
+		perf script -F $fields -i out.data | tr -s " " | sed "s/:[uhH]*: / /" >actual &&
+		test -s expect && test_cmp expect actual || return 1
+	done &&
+	pdauxdecode --itrace=i1igl --strip -i in.pipe | perf report -i - --stdio >out && grep outer out
+'
+
+test_expect_success 'stacks and last branches' '
+	given ten_turns && pdauxdecode --itrace=i1ig -i in.pipe | pdhist -s symbol | pdprint --format folded | sort >actual &&
+	lines_are actual "_start 33" "_start;inner 2" "_start;outer 30" "_start;outer;inner 20" &&
+	pdauxdecode --itrace=i85il3 -i in.pipe >decoded && rows symbol_from,symbol_to -s symbol_from,symbol_to <decoded |
+	sort >actual && lines_are actual "_start | inner" "inner | _start" "outer | _start"
+'
+
+test_expect_success 'the data may be cut anywhere' '
+	traced <<-\EOF &&
+		data = b"".join(bytes(n) + sync(s.time + 5) + whole_run(app, 10) + enable(app["_start"])
+		                + interrupt(app["again"]) for n in range(16))
+		for at in range(0, len(data), 8):
+		    s.trace(data[at:at + 8], 0)
+		    s.finish_round()
+	EOF
+	counted i1i symbol "_start | 544" "outer | 480" "inner | 352" && test_must_be_empty err
+'
+
+test_expect_success 'time gives the period, and says whose trace it is' '
+	traced <<-\EOF && counted i1i pid "1 | 85" "2 | 21" && counted i100us pid "2 | 36" "1 | 22"
+		start(s, 2)
+		t = s.time + 5
+		data = sync(t) + enable(app["_start"]) + answers("TTT" * 4) + interrupt(app["inner"])
+		s.time += 10**6
+		s.switch(2, "in")
+		data += timestamp(s.time + 5) + whole_run(app, 2)
+		s.time += 10**6
+		s.switch(1, "in")
+		data += sync(s.time + 5) + enable(app["inner"]) + jump(app["inner"] - 1) + jump(app["again"] + 5)
+		data += answers("T" + "TTT" * 4 + "TTN") + jump(app["inner"]) + answers("T") + DISABLE
+		s.trace(data, 0)
+	EOF
+'
+
+test_expect_success 'a thread with no times, and code that another takes the place of' '
+	synthesize <<-\EOF && counted i1i symbol "_start | 33" "outer | 30" "inner | 22" &&
+		from traces import *
+		assemble("app")
+		s = Traced(KIND_PT, WANT_BRANCHES | 1, per_cpu=False)
+		s.trace(sync() + whole_run(start(s, 1), 10), tid=1)
+		s.exit(1)
+		s.save()
+	EOF
+	test_expect_code 1 pdauxdecode --itrace=i1ms -i in.pipe >out 2>err && grep "no times" err &&
+	traced <<-\EOF && counted i1i dso "app | 85" "other | 23"
+		data = sync(s.time + 5) + whole_run(app, 10)
+		assemble("other", PROGRAM.replace("outer:  nop", "outer: nop; nop"))
+		other = start(s, 1, "other")
+		s.trace(data + timestamp(s.time + 5) + whole_run(other, 2), 0)
+	EOF
+'
+
+test_expect_success 'overflows, lost data and missing code are counted, and it goes on' '
+	traced <<-\EOF && counted i1ie comm "app | 102" &&
+		head = sync(s.time + 5) + enable(app["_start"]) + answers("TTT")
+		rest = answers("TTN") + jump(app["inner"]) + answers("T") + DISABLE
+		s.trace(head + overflow(app["again"]) + rest + enable(0x1234) + answers("TNT") + DISABLE + head, 0)
+		s.trace(answers("NNN") + sync(s.time + 9, app["again"]) + answers("TTT" * 8) + rest[:1], 0, lost=64)
+	EOF
+	grep "1 gap where the processor overflowed" err && grep "1 gap where data was lost" err &&
+	grep "1 gap where there was no code" err && pdprint --stats <decoded | grep "AUXTRACE_ERROR.* 3 "
+'
+
+test_expect_success 'another build is not decoded, and a bad packet costs only its stretch' '
+	traced <<-\EOF &&
+		s.trace(sync(s.time + 5) + b"\x02\xff" + sync(s.time + 9) + whole_run(app, 10), 0)
+	EOF
+	test_expect_code 1 pdauxdecode --itrace=i1i -i in.pipe >decoded 2>err && grep "byte [0-9]*: skipped" err &&
+	rows period -s comm <decoded >actual && lines_are actual 85 &&
+	ten_turns && program app other && pdauxdecode --itrace=i1i -i in.pipe >decoded 2>err &&
+	grep "app is not the recorded file" err
+'
+
+test_expect_success '-D lists the packets; without --itrace they pass; --strip drops the switches' '
+	given ten_turns && pdauxdecode -D -i in.pipe >out && grep "+000000 PSB$" out && grep " TNT TTTTTN$" out &&
+	grep "MODE.Exec 64" out && pdauxdecode -i in.pipe 2>err | pdprint --stats | grep "AUXTRACE events" &&
+	grep "itrace=i makes" err && pdauxdecode --itrace=i -i in.pipe | pdprint --stats >out &&
+	! grep AUXTRACE out && grep SWITCH out &&
+	pdauxdecode --itrace=i --strip -i in.pipe | pdprint --stats >out && ! grep SWITCH out &&
+	test_expect_code 2 pdauxdecode --itrace=M -i in.pipe >out && test_expect_code 2 pdauxdecode --itrace=bg -i in.pipe >out
+'
+test_done

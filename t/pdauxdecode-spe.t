@@ -1,0 +1,70 @@
+#!/bin/sh
+test_description='pdauxdecode: Arm SPE; pdhist: memory accesses'
+. "$(dirname "$0")/lib.sh"
+
+# accesses [CPUID]: 6 loads of near that hit, 2 of far that miss, a store, and a missed branch.
+accesses() {
+	{ functions reads writes main && echo 'long near[8] = { 1 }; static volatile long far[9999];' &&
+		echo 'long use(void) { return far[1]; }'; } >app.c && gcc -fPIC -pie -Wl,--build-id -o app app.c &&
+	synthesize "$@" <<-\EOF
+		import sys
+		from traces import *
+		s = Traced(KIND_SPE)
+		if sys.argv[1:]:
+		    s.features[FEAT_CPUID] = counted(sys.argv[1])
+		s.execve(1, "app")
+		app = s.load(1, "app")
+		s.fork(1, 1, tid=2)
+		s.switch(1, "in")
+		t, reads, misses = s.time + 5, app["reads"], L1_ACCESS | L1_MISS | LLC_ACCESS | LLC_MISS | TLB_MISS
+		s.trace(6 * operation(reads, t, L1_ACCESS | TLB_ACCESS, app["near"] + 8, 4, source=0)
+		        + 2 * operation(reads, t + 1, misses, app["far"] + 70000, 300, tid=2, source=14) + bytes(9)
+		        + operation(app["writes"], t + 2, L1_ACCESS | REMOTE, 0x5A << 56 | 0x1000, 10, store=True)
+		        + operation(app["main"], t + 3, MISPREDICTED), 0)
+		s.time += 10**6
+		s.exit(1)
+		s.save()
+	EOF
+}
+
+test_expect_success 'each letter gives its events' '
+	given accesses && pdauxdecode --itrace=ifmtabM -i in.pipe >decoded &&
+	rows event,pid,samples -s pid <decoded >actual &&
+	lines_are actual "l1d-miss | 2 | 2" "l1d-access | 1 | 7" "l1d-access | 2 | 2" "llc-miss | 2 | 2" \
+		"llc-access | 2 | 2" "tlb-miss | 2 | 2" "tlb-access | 1 | 6" "branch-miss | 1 | 1" \
+		"remote-access | 1 | 1" "memory | 1 | 7" "memory | 2 | 2" "instructions | 1 | 8" "instructions | 2 | 2" &&
+	pdauxdecode --itrace=i5i -i in.pipe >decoded && rows samples,period -s comm <decoded >actual &&
+	lines_are actual "2 | 10" && test_expect_code 2 pdauxdecode --itrace=i1us -i in.pipe >out
+'
+
+test_expect_success '--mem-mode weighs by latency, and names the level and the variable' '
+	given accesses && pdauxdecode --itrace=M -i in.pipe >decoded &&
+	rows period,mem,symbol,symbol_daddr --mem-mode <decoded >actual &&
+	lines_are actual "600 | L3 miss | reads | far" "24 | L1 hit | reads | near" "10 | Remote L1 hit | writes | 0x1000" &&
+	test_expect_code 1 pdhist --mem-mode <rows.hist >out &&
+	given accesses 0x00000000410fd0c1 && pdauxdecode --itrace=m -i in.pipe >decoded &&
+	rows mem -s mem -e llc-miss <decoded >actual && lines_are actual "RAM hit" &&
+	test_expect_code 1 pdhist -s mem <in.pipe >out 2>err && grep "no data source" err
+'
+
+test_expect_success PERF 'perf finds the same in the trace and in our samples' '
+	given accesses && fields=hw:ip,weight,data_src &&
+	perf inject --itrace=M -i in.data -o perf.data &&
+	perf script -F $fields -i perf.data >expect && pdauxdecode --itrace=M -i in.data -o out.data &&
+	perf script -F $fields -i out.data >actual && test "$(wc -l <actual)" = 9 && test_cmp expect actual
+'
+
+test_expect_success 'a bad record is skipped, with its offset, and -D shows the packets' '
+	synthesize <<-\EOF &&
+		from traces import *
+		s = Traced(KIND_SPE)
+		good = operation(0x1000, s.time, tid=1)
+		s.trace(good + b"\xff" + good + good + good[:16], 0)
+		s.save()
+	EOF
+	test_expect_code 1 pdauxdecode --itrace=i -i in.pipe >decoded 2>err &&
+	grep "byte [0-9]*: .*unknown packet 0xff" err && grep "byte [0-9]*: .*cut short" err &&
+	rows samples -s pid <decoded >actual && lines_are actual 2 &&
+	test_expect_code 1 pdauxdecode -D -i in.pipe >out && grep "+000000 pc 0x1000 el0" out && grep "bad packet" out
+'
+test_done
