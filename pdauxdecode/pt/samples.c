@@ -89,6 +89,7 @@ void samples_put_instructions(struct flow *f, const struct code_block *block, un
 	const struct pt *pt = f->pt;
 	uint64_t clock = pt->unit == UNIT_TICKS ? f->cycles : f->now.time;
 
+	f->due = clock - clock % pt->period + pt->period;
 	for (unsigned n = 0; n < count; n++) {
 		f->unsampled++;
 		if (pt->unit == UNIT_INSTRUCTIONS ? f->unsampled < pt->period : n > 0)
@@ -97,7 +98,6 @@ void samples_put_instructions(struct flow *f, const struct code_block *block, un
 		f->now.addr = 0;
 		f->now.period = f->unsampled;
 		f->unsampled = 0;
-		f->due = clock - clock % pt->period + pt->period;
 		if (f->history)
 			put_with_history(f);
 		else
