@@ -166,10 +166,13 @@ static int parse_clock(const char *text)
 	pd_misuse("-k %s: expected mono, raw, real, boot or tai", text);
 }
 
-static void check(const char *flag, const char *problem)
+static void check(const char *flag, char *problem)
 {
-	if (problem)
-		pd_misuse("%s %s: %s", flag, optarg, problem);
+	if (!problem)
+		return;
+	pd_error("%s %s: %s", flag, optarg, problem);
+	free(problem);
+	exit(PD_EXIT_MISUSE);
 }
 
 /* Takes the options that mean something only for samples; false if c is another. */

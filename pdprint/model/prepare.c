@@ -56,7 +56,9 @@ static void mark_waits(struct pd_hist *h)
 {
 	uint32_t marks[PD_WAITING + 1] = { 0 };
 
-	for (struct pd_row *row = h->rows.items; row < h->rows.items + h->rows.count; row++) {
+	for (size_t n = 0; n < h->rows.count; n++) {
+		struct pd_row *row = &h->rows.items[n];
+
 		if (row->state == PD_RUNNING)
 			continue;
 		if (!marks[row->state])

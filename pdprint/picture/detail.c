@@ -41,7 +41,9 @@ void detail_init(struct detail *d, const struct pd_hist *h)
 			      .slice = MAX(h->slice, 1),
 			      .threads = pd_alloc(h->rows.count + 1, sizeof(*d->threads)),
 			      .places = pd_alloc(h->frames.count, sizeof(*d->places)) };
-	for (const struct pd_row *row = h->rows.items; row < h->rows.items + h->rows.count; row++) {
+	for (size_t n = 0; n < h->rows.count; n++) {
+		const struct pd_row *row = &h->rows.items[n];
+
 		d->origin = MIN(d->origin, row->time);
 		last = MAX(last, row->time);
 		d->places[row->frame] = 1;
