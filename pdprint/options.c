@@ -69,7 +69,7 @@ static const char usage[] =
     "      --ns             times in nanoseconds, for pdhist --samples\n"
     "      --color WHEN     always, never or auto (also --stdio-color)\n"
     "      --no-pager       write straight to the terminal\n"
-    "Code, after pdhist --detail:\n"
+    "Code, after pdhist --detail or pdhist --sort dso,symbol,addr:\n"
     "      --annotate SYMBOL  show each instruction's share\n"
     "      --source         with source lines; in a page, the text of the hot lines\n"
     "      --instructions   in a page, the instructions of the hot functions\n"
