@@ -135,6 +135,8 @@ class Page {
 		this.flame.narrowest = narrowest;
 		if (sums || finer || changed("zoom") || changed("invert"))
 			this.showFlame(sums || changed("invert"));
+		else if (changed("search"))
+			this.flame.paint();
 		if (changed("zoom") || changed("invert") || report !== old)
 			this.reveal();
 		const { zoomed, selected } = this.flame, row = this.table.current;
@@ -176,7 +178,7 @@ class Page {
 		table.setColumns(reportColumns(report));
 	}
 
-	/** Apply the search to the table and the flame graph. */
+	/** Apply the search to the table, and to the flame graph when that is next painted. */
 	showMatches() {
 		const { report, profile, flame } = this, query = this.store.state.search;
 		const { functions, texts } = searchFor(query, profile.functions, profile.cells);
@@ -185,7 +187,6 @@ class Page {
 		const all = report.rows(), rows = query ? all.filter(row => hits[row]) : all;
 		this.table.setRows(rows);
 		flame.marked = functions;
-		flame.paint();
 		let matched = "";
 		if (query) {
 			const share = report.share(report.periodWith(functions, hits)), old = report.baseline;
