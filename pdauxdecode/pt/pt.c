@@ -12,9 +12,9 @@
 
 enum {
 	PACKET_MAX = 16,
-	PADDING_MAX = 7,
-	TAIL_MAX = 16 << 20
-}; /* perf pads each piece to a multiple of 8 bytes */
+	PADDING_MAX = 7, /* perf pads each piece to a multiple of 8 bytes */
+	TAIL_MAX = 16 << 20,
+};
 
 /* The words of the AUXTRACE_INFO record.  Those that are masks apply to the event's config. */
 enum {

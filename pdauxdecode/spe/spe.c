@@ -80,7 +80,7 @@ static void find_owner(struct spe *s, const struct operation *op, const struct a
 	struct pd_sample *sample = &s->sample;
 	struct turn turn = turns_at(&s->host->turns, data->cpu, sample->time);
 
-	sample->tid = op->has_tid ? op->tid : data->cpu < 0 || turn.tid < 0 ? data->tid : turn.tid;
+	sample->tid = op->has_tid ? op->tid : turn.tid < 0 ? data->tid : turn.tid;
 	sample->pid = sample->tid == turn.tid
 			  ? turn.pid
 			  : tids_process(&s->host->tids, sample->tid, sample->time);

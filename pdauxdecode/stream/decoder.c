@@ -109,9 +109,7 @@ static enum stage start(struct decoder *d, const struct pd_record *info)
 		return DECODED_BEFORE;
 	pd_u32(&c);
 	d->state = d->kind->start(host, c, pd_reader_offset(d->host.in, info));
-	if (host->records.size)
-		pd_write_records(host->out, host->records.data, host->records.size);
-	host->records.size = 0;
+	host_flush_others(host);
 	return d->state ? DECODING : UNDECODABLE;
 }
 

@@ -28,6 +28,13 @@ void host_flush(struct host *host)
 	host->records.size = host->counted = 0;
 }
 
+void host_flush_others(struct host *host)
+{
+	if (host->records.size)
+		pd_write_records(host->out, host->records.data, host->records.size);
+	host->records.size = 0;
+}
+
 void host_put_error(struct host *host, int32_t code, const struct pd_sample *where,
 		    const char *text)
 {
@@ -48,6 +55,5 @@ void host_put_error(struct host *host, int32_t code, const struct pd_sample *whe
 	pd_put64(b, where->time);
 	pd_put(b, message, sizeof(message));
 	pd_record_end(b, start);
-	pd_write_records(host->out, b->data, b->size);
-	b->size = 0;
+	host_flush_others(host);
 }

@@ -31,7 +31,8 @@ struct host {
 void host_advance(struct host *host, uint32_t queue, uint64_t time);
 
 uint64_t host_reached(struct host *host, uint32_t queue); /* the latest time so promised */
-void host_flush(struct host *host);
+void host_flush(struct host *host);			  /* when the records are samples */
+void host_flush_others(struct host *host);		  /* when they are not */
 
 /* Write an AUXTRACE_ERROR record for the cpu, pid, tid, ip and time of where. */
 void host_put_error(struct host *host, int32_t code, const struct pd_sample *where,

@@ -51,10 +51,7 @@ static bool maps_code(const struct map *map)
 
 static const struct map *map_below(const struct space *space, uint64_t address)
 {
-	while (space->height)
-		space = space_entry(space, address)->child;
-
-	const struct map *map = space_entry(space, address);
+	const struct map *map = space_nearest(space, address);
 
 	return map->dso && map->start <= address ? map : NULL;
 }
@@ -77,12 +74,15 @@ static const struct map *code_below(const struct space *space, uint64_t address)
 
 uint32_t memory_variable(struct namer *namer, const struct space *space, uint64_t address)
 {
-	const struct map *code = address ? code_below(space, address) : NULL;
+	if (!address)
+		return 0;
+
+	const struct map *code = code_below(space, address);
 	const char *name = code ? variables_find(&namer->resolver, code, address) : NULL;
 	char number[24];
 
-	if (name || !address)
-		return name ? pd_hist_string(namer->hist, name) : 0;
+	if (name)
+		return pd_hist_string(namer->hist, name);
 	snprintf(number, sizeof(number), "%#" PRIx64, address);
 	return pd_hist_string(namer->hist, number);
 }

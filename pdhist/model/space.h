@@ -68,13 +68,18 @@ static inline const struct map *space_no_map(void)
 	return &none;
 }
 
-/* The mapping that holds address, or else one of all zeros.  It is lent until the next change. */
-static inline const struct map *space_find(const struct space *space, uint64_t address)
+/* As space_entry(), among all the mappings. */
+static inline const struct map *space_nearest(const struct space *space, uint64_t address)
 {
 	while (__builtin_expect(space->height, 0))
 		space = space_entry(space, address)->child;
+	return space_entry(space, address);
+}
 
-	const struct map *map = space_entry(space, address);
+/* The mapping that holds address, or else one of all zeros.  It is lent until the next change. */
+static inline const struct map *space_find(const struct space *space, uint64_t address)
+{
+	const struct map *map = space_nearest(space, address);
 
 	return address - map->start < map->size ? map : space_no_map();
 }
