@@ -240,6 +240,8 @@ int main(int argc, char *argv[])
 	struct options opt = options_parse(argc, argv);
 	struct runs runs[2] = { 0 };
 
+	pd_heap_prepare();
+	setlocale(LC_CTYPE, "C.UTF-8"); /* for wcwidth(3): what we write is UTF-8 in any locale */
 	if (opt.baseline)
 		runs_load_baseline(&runs[BEFORE], &opt);
 
@@ -252,8 +254,6 @@ int main(int argc, char *argv[])
 
 	struct printer printer;
 
-	pd_heap_prepare();
-	setlocale(LC_CTYPE, "C.UTF-8"); /* for wcwidth(3): what we write is UTF-8 in any locale */
 	printer_open(&printer, &opt);
 	printer.meta = &in->meta;
 	printer.baseline = opt.baseline ? &runs[BEFORE].sum : NULL;

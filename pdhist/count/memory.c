@@ -82,7 +82,7 @@ uint32_t memory_variable(struct namer *namer, const struct space *space, uint64_
 	char number[24];
 
 	if (name)
-		return pd_hist_string(namer->hist, name);
+		return namer_symbol(namer, code->dso, name);
 	snprintf(number, sizeof(number), "%#" PRIx64, address);
 	return pd_hist_string(namer->hist, number);
 }

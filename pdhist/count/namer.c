@@ -111,7 +111,7 @@ static uint32_t object_of(struct namer *namer, const struct dso *dso)
 }
 
 /* An ELF symbol's version is no part of its name, but "@plt" is. */
-static uint32_t symbol_string(struct namer *namer, const struct dso *dso, const char *name)
+uint32_t namer_symbol(struct namer *namer, const struct dso *dso, const char *name)
 {
 	const char *at = dso->kind == DSO_FILE && name[0] ? strchr(name + 1, '@') : NULL;
 	bool stub = at && strcmp(at, "@plt") == 0;
@@ -157,7 +157,7 @@ static void set_symbol(struct namer *namer, const struct dso *dso, const struct 
 	bool exact = namer->details & DETAIL_ADDR;
 
 	frame->symbol =
-	    symbol && namer->details & DETAIL_SYMBOL ? symbol_string(namer, dso, symbol->name) : 0;
+	    symbol && namer->details & DETAIL_SYMBOL ? namer_symbol(namer, dso, symbol->name) : 0;
 	frame->addr = exact ? address : 0;
 	frame->symbol_offset = exact && symbol ? (uint32_t)(address - symbol->start) : 0;
 }
@@ -177,7 +177,7 @@ static uint32_t function_frame(struct namer *namer, struct dso *dso, const struc
 		struct pd_frame frame = { .object = object_of(namer, dso) };
 
 		if (symbol && namer->details & DETAIL_SYMBOL) {
-			frame.symbol = symbol_string(namer, dso, symbol->name);
+			frame.symbol = namer_symbol(namer, dso, symbol->name);
 			frame.variant = variant_string(namer, b, symbol, frame.symbol);
 			/* The kernel moves with each boot, so count from where it was put. */
 			frame.function =
@@ -258,9 +258,8 @@ static uint32_t add_source(struct namer *namer, struct dso *dso, uint64_t addres
 	*PD_PUSH(namer->chains) = (uint32_t)count;
 	for (size_t n = 0; n < count; n++) {
 		if (n) {
-			frame.symbol = sources[n].function
-					   ? symbol_string(namer, dso, sources[n].function)
-					   : 0;
+			frame.symbol =
+			    sources[n].function ? namer_symbol(namer, dso, sources[n].function) : 0;
 			frame.symbol_offset = frame.variant = frame.size = 0;
 			frame.function = 0;
 			frame.flags = PD_FRAME_INLINED;

@@ -142,7 +142,7 @@ static char *demangle_with(const char *name, int options)
 	if (task.too_large && !atomic_flag_test_and_set(&warned))
 		pd_warn("%.40s...: too large to demangle, so it and any like it stay as they are",
 			name);
-	return task.done ? pd_format("%.*s", (int)task.size, plain) : NULL;
+	return task.done ? memcpy(pd_alloc(task.size + 1, 1), plain, task.size) : NULL;
 }
 
 char *demangle(const char *name)

@@ -166,6 +166,16 @@ static const char *slot_name(const struct stubs *s, uint64_t address)
 	return best ? best->name : slot ? slot->name : NULL;
 }
 
+static char *stub_name(const char *target)
+{
+	static const char suffix[] = "@plt";
+	size_t length = (size_t)(strchrnul(target, '@') - target);
+	char *name = pd_resize(NULL, length + sizeof(suffix), 1);
+
+	memcpy(mempcpy(name, target, length), suffix, sizeof(suffix));
+	return name;
+}
+
 static void add_section(struct stubs *s, const struct machine_stubs *machine, const char *section)
 {
 	struct binary *b = s->binary;
@@ -178,7 +188,7 @@ static void add_section(struct stubs *s, const struct machine_stubs *machine, co
 		const char *name = stub.size ? slot_name(s, stub.slot) : NULL;
 
 		if (name) {
-			*PD_PUSH(b->names) = pd_format("%.*s@plt", (int)strcspn(name, "@"), name);
+			*PD_PUSH(b->names) = stub_name(name);
 			symtab_add(&b->symtab, b->names.items[b->names.count - 1],
 				   shdr.sh_addr + at, stub.size, 0, SYMBOL_LOCAL);
 		}

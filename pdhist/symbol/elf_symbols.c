@@ -142,6 +142,7 @@ static void add_table(struct symtab *tab, const struct elf_file *file, const str
 	const char *source = "";
 	GElf_Sym sym;
 
+	symtab_reserve(tab, t->symbols->d_size / sizeof(Elf64_Sym));
 	for (int n = 0; gelf_getsym(t->symbols, n, &sym); n++) {
 		const char *name = sym.st_name < t->names_size ? t->names + sym.st_name : "";
 		size_t before = tab->symbols.count;

@@ -72,14 +72,13 @@ static bool read_live_listing(struct resolver *r)
 {
 	const struct dso *kernel = r->machine->kernel_dso;
 	struct live_kallsyms *live = r->live ? r->live : live_kallsyms_start();
+	struct kernel_hits hits = { r->only_hits.items, r->only_hits.count, reference_of(kernel),
+				    kernel ? kernel->base : 0 };
 
 	r->live = NULL;
 	kallsyms_free(&r->kallsyms);
-	if (!live_kallsyms_finish(live, &r->kallsyms.file))
+	if (!live_kallsyms_finish(live, &hits, &r->kallsyms.file))
 		return false;
-	if (r->only_hits.count)
-		live_kallsyms_narrow(&r->kallsyms.file, reference_of(kernel), kernel->base,
-				     r->only_hits.items, r->only_hits.count);
 	kallsyms_parse(&r->kallsyms, reference_of(kernel));
 	return true;
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "pdhist/work/jobs.h"
@@ -12,57 +13,12 @@ enum { STEP = 64 << 10, USUAL_SIZE = 24 << 20 /* of which only what is filled co
 
 struct live_kallsyms {
 	struct job job;
-	atomic_bool cancelled;
+	int fd;
+	_Atomic uint64_t highest; /* the last address that is wanted; 0 if none is */
 	struct pd_buffer text;
-	bool whole;
+	size_t own_size; /* of the kernel's own lines; SIZE_MAX until a later one has come */
+	bool ended, failed;
 };
-
-static void read_all(void *context)
-{
-	struct live_kallsyms *live = context;
-	int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-	ssize_t size = fd < 0 ? -1 : 1;
-
-	live->text.data = pd_grow(NULL, &live->text.capacity, USUAL_SIZE, 1);
-	while (size > 0 && !live->cancelled) {
-		size = read(fd, pd_extend(&live->text, STEP), STEP);
-		live->text.size -= STEP - (size > 0 ? (size_t)size : 0);
-	}
-	live->whole = size == 0;
-	pd_put(&live->text, "\n", 1);
-	if (fd >= 0)
-		close(fd);
-}
-
-struct live_kallsyms *live_kallsyms_start(void)
-{
-	struct live_kallsyms *live = pd_alloc(1, sizeof(*live));
-
-	job_start(&live->job, read_all, live);
-	return live;
-}
-
-bool live_kallsyms_finish(struct live_kallsyms *live, struct text_file *file)
-{
-	job_finish(&live->job);
-
-	bool whole = live->whole;
-
-	*file = (struct text_file){ .text = live->text };
-	free(live);
-	return whole;
-}
-
-void live_kallsyms_cancel(struct live_kallsyms *live)
-{
-	struct text_file file;
-
-	if (!live)
-		return;
-	live->cancelled = true;
-	live_kallsyms_finish(live, &file);
-	free(file.text.data);
-}
 
 /* The start of the line that p is in, no lower than floor. */
 static const char *line_start(const char *floor, const char *p)
@@ -129,26 +85,107 @@ static int compare(const void *a, const void *b)
 	return PD_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-void live_kallsyms_narrow(struct text_file *file, const char *reference, uint64_t base,
-			  uint64_t *addresses, size_t count)
+/* Drop the lines that cannot name a wanted address.  False if the kernel is not where it was. */
+static bool narrow(struct live_kallsyms *live, struct kernel_hits *hits)
 {
-	const char *text = (const char *)file->text.data, *end = text + file->text.size - 1;
-	const char *tab = memchr(text, '\t', file->text.size);
-	const char *own_end = tab ? line_start(text, tab) : end, *done = text;
-	char *wanted = pd_format(" %s\n", reference);
-	const char *found = memmem(text, (size_t)(own_end - text), wanted, strlen(wanted));
+	const char *text = (const char *)live->text.data, *done = text;
+	const char *end = line_start(text, text + MIN(live->text.size, live->own_size));
+	char *wanted = pd_format(" %s\n", hits->reference);
+	const char *found = memmem(text, (size_t)(end - text), wanted, strlen(wanted));
 	struct pd_buffer kept = { 0 };
 
 	free(wanted);
-	if (!found || !base || address_of(line_start(text, found)) != base)
-		return;
-	qsort(addresses, count, sizeof(*addresses), compare);
-	for (size_t n = 0; n < count; n++)
-		if (done < own_end && address_of(done) <= addresses[n])
-			done = keep_around(&kept, done, own_end, addresses[n]);
+	if (!found || !hits->base || address_of(line_start(text, found)) != hits->base)
+		return false;
+	for (size_t n = 0; n < hits->count; n++)
+		if (done < end && address_of(done) <= hits->addresses[n])
+			done = keep_around(&kept, done, end, hits->addresses[n]);
 	found = line_start(text, found);
 	pd_put(&kept, found, (size_t)(next_line(found) - found));
-	pd_put(&kept, own_end, (size_t)(end + 1 - own_end));
-	free(file->text.data);
-	file->text = kept;
+	free(live->text.data);
+	live->text = kept;
+	return true;
+}
+
+/* Whether the last whole line is past every symbol that may name an address up to highest. */
+static bool has_passed(const struct live_kallsyms *live, uint64_t highest)
+{
+	const char *text = (const char *)live->text.data;
+
+	if (!highest || highest == UINT64_MAX)
+		return !highest;
+
+	const char *end = line_start(text, text + live->text.size);
+	const char *last = end > text ? line_start(text, end - 1) : NULL;
+
+	return live->own_size != SIZE_MAX || (last && is_code(last) && address_of(last) > highest);
+}
+
+static void read_on(void *context)
+{
+	struct live_kallsyms *live = context;
+	struct pd_buffer *text = &live->text;
+
+	while (!live->ended && !has_passed(live, live->highest)) {
+		unsigned char *more = pd_extend(text, STEP);
+		ssize_t got = read(live->fd, more, STEP);
+		size_t size = got > 0 ? (size_t)got : 0;
+		const unsigned char *tab =
+		    live->own_size == SIZE_MAX ? memchr(more, '\t', size) : NULL;
+
+		text->size -= STEP - size;
+		live->own_size = tab ? (size_t)(tab - text->data) : live->own_size;
+		live->ended = got <= 0;
+		live->failed = got < 0;
+	}
+}
+
+struct live_kallsyms *live_kallsyms_start(void)
+{
+	struct live_kallsyms *live = pd_alloc(1, sizeof(*live));
+
+	live->fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+	live->highest = UINT64_MAX;
+	live->own_size = SIZE_MAX;
+	live->text.data = pd_grow(NULL, &live->text.capacity, USUAL_SIZE, 1);
+	job_start(&live->job, read_on, live);
+	return live;
+}
+
+static void end_reading(struct live_kallsyms *live)
+{
+	if (live->fd >= 0)
+		close(live->fd);
+	free(live);
+}
+
+bool live_kallsyms_finish(struct live_kallsyms *live, struct kernel_hits *hits,
+			  struct text_file *file)
+{
+	if (hits->count) {
+		qsort(hits->addresses, hits->count, sizeof(*hits->addresses), compare);
+		live->highest = hits->addresses[hits->count - 1];
+	}
+	job_finish(&live->job);
+	if (!hits->count || !narrow(live, hits)) {
+		live->highest = UINT64_MAX;
+		read_on(live);
+	}
+
+	bool whole = !live->failed;
+
+	pd_put(&live->text, "\n", 1);
+	*file = (struct text_file){ .text = live->text };
+	end_reading(live);
+	return whole;
+}
+
+void live_kallsyms_cancel(struct live_kallsyms *live)
+{
+	if (!live)
+		return;
+	live->highest = 0;
+	job_finish(&live->job);
+	free(live->text.data);
+	end_reading(live);
 }

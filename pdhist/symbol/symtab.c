@@ -2,7 +2,13 @@
 
 #include <stdlib.h>
 
-enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
+enum { RADIX_BITS = 13, RADIX = 1 << RADIX_BITS };
+
+void symtab_reserve(struct symtab *tab, size_t more)
+{
+	tab->symbols.items = pd_grow(tab->symbols.items, &tab->symbols.capacity,
+				     tab->symbols.count + more, sizeof(*tab->symbols.items));
+}
 
 void symtab_set_file(struct symtab *tab, const char *file)
 {
@@ -30,7 +36,7 @@ static void sort(struct symtab *tab)
 
 	while (varying) {
 		int shift = __builtin_ctzll(varying);
-		size_t starts[RADIX + 1] = { 0 };
+		uint32_t starts[RADIX + 1] = { 0 };
 		struct symbol *spare = from;
 
 		for (size_t n = 0; n < count; n++)

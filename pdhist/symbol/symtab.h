@@ -35,6 +35,8 @@ static inline void symtab_add(struct symtab *tab, const char *name, uint64_t sta
 						  .sized = size != 0 };
 }
 
+void symtab_reserve(struct symtab *tab, size_t more); /* room for so many, to spare its growing */
+
 /* Say that the symbol last added is local to a source file. */
 void symtab_set_file(struct symtab *tab, const char *file);
 

@@ -1,9 +1,8 @@
 #include "pdhist/symbol/variables.h"
 
-#include "pdhist/symbol/demangle.h"
 #include "pdhist/symbol/locate.h"
 
-static void add_table(struct binary *b, Elf *elf, Elf_Scn *section, size_t strings, bool demangles)
+static void add_table(struct binary *b, Elf *elf, Elf_Scn *section, size_t strings)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Sym symbol;
@@ -14,17 +13,14 @@ static void add_table(struct binary *b, Elf *elf, Elf_Scn *section, size_t strin
 		if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || !symbol.st_size ||
 		    symbol.st_shndx == SHN_UNDEF || !name || !*name)
 			continue;
-
-		char *plain = demangles ? demangle(name) : NULL;
-
-		plain = *PD_PUSH(b->names) = plain ? plain : pd_strdup(name);
-		symtab_add(&b->variables, plain, symbol.st_value, symbol.st_size, 0,
+		name = *PD_PUSH(b->names) = pd_strdup(name);
+		symtab_add(&b->variables, name, symbol.st_value, symbol.st_size, 0,
 			   GELF_ST_BIND(symbol.st_info) == STB_GLOBAL ? SYMBOL_GLOBAL
 								      : SYMBOL_LOCAL);
 	}
 }
 
-static void add_file(struct binary *b, struct elf_file *file, bool demangles)
+static void add_file(struct binary *b, struct elf_file *file)
 {
 	size_t before = b->variables.symbols.count;
 	GElf_Shdr about;
@@ -34,7 +30,7 @@ static void add_file(struct binary *b, struct elf_file *file, bool demangles)
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
 		if (gelf_getshdr(section, &about) &&
 		    (about.sh_type == SHT_SYMTAB || about.sh_type == SHT_DYNSYM))
-			add_table(b, file->elf, section, about.sh_link, demangles);
+			add_table(b, file->elf, section, about.sh_link);
 	if (!elf_file_rest(file, NULL))
 		b->variables.symbols.count = before;
 }
@@ -49,8 +45,8 @@ const char *variables_find(struct resolver *r, const struct map *map, uint64_t a
 		b->variables_sought = true;
 		if (b->code.path)
 			locate_debug_file(r, map->dso, b);
-		add_file(b, &b->code, !r->opt->no_demangle);
-		add_file(b, &b->debug, !r->opt->no_demangle);
+		add_file(b, &b->code);
+		add_file(b, &b->debug);
 		symtab_finish(&b->variables);
 	}
 

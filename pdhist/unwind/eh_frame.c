@@ -13,7 +13,8 @@
 #include "pdhist/unwind/instructions.h"
 
 enum { ENTRY_MAX = 16 << 20, FIRST_READ = 256, HEADER_SIZE = 12 };
-enum { READ_COST = 16 << 10 }; /* the bytes that could be copied in the time of one small read */
+/* A small read, in the bytes that could be copied in its time.  A rule's is likely to recur. */
+enum { EXTENT_COST = 2 << 10, RULE_COST = 16 << 10 };
 
 struct index_entry {
 	int32_t start, entry; /* addresses, less the base */
@@ -34,8 +35,10 @@ struct eh_frame {
 	PD_ARRAY(struct index_entry) index;
 	PD_ARRAY(struct cie) cies;
 	struct pd_index cie_index;
-	struct pd_buffer bytes;	     /* of the entry last read */
-	uint64_t start, size, reads; /* the section, in the file; and the entries read singly */
+	struct pd_buffer bytes; /* of the entry last read */
+	uint64_t start, size;	/* the section, in the file */
+	uint64_t spent;		/* on entries that were read singly */
+	uint32_t *sizes; /* of the functions, by their place in the index; 0 if not yet known */
 	unsigned char *whole;
 	bool warned;
 };
@@ -70,11 +73,11 @@ static struct decoder read_entry(struct eh_frame *eh, uint64_t address, struct p
 }
 
 /* The same, lent until the next call. */
-static struct decoder entry_at(struct eh_frame *eh, uint64_t address)
+static struct decoder entry_at(struct eh_frame *eh, uint64_t address, uint64_t cost)
 {
 	uint64_t at = address + eh->to_offset - eh->start;
 
-	if (eh->size && eh->reads++ == eh->size / READ_COST) {
+	if (eh->size && !eh->whole && (eh->spent += cost) > eh->size) {
 		eh->whole = pd_resize(NULL, (size_t)eh->size, 1);
 		if (!elf_file_read(eh->file, eh->start, eh->whole, (size_t)eh->size))
 			eh->size = 0;
@@ -252,6 +255,7 @@ void eh_frame_free(struct eh_frame *eh)
 		free(eh->cies.items[n].bytes.data);
 	free(eh->cies.items);
 	free(eh->whole);
+	free(eh->sizes);
 	pd_index_free(&eh->cie_index);
 	free(eh->bytes.data);
 	free(eh);
@@ -284,48 +288,65 @@ static void report_damage(struct eh_frame *eh, uint64_t entry)
 	eh->warned = true;
 }
 
-struct found {
-	struct eh_extent extent;
-	const struct cie *cie;
+struct entry {
+	const struct cie *cie; /* NULL if it is damaged */
+	uint64_t size;
 	struct decoder instructions;
 };
 
-static struct found find(struct eh_frame *eh, uint64_t address)
+static struct entry nth_entry(struct eh_frame *eh, size_t n, uint64_t cost)
 {
-	size_t below = eh ? count_below(eh, address) : 0;
-	struct found f = { .extent.last = eh && below < eh->index.count ? start_of(eh, below) - 1
-									: UINT64_MAX };
+	uint64_t address = eh->base + (uint64_t)(int64_t)eh->index.items[n].entry, start = 0;
+	struct entry e = { .instructions = entry_at(eh, address, cost) };
 
-	if (!below)
-		return f;
+	e.cie = parse_extent(eh, &e.instructions, &start, &e.size);
+	if (e.cie && start == start_of(eh, n))
+		return e;
+	report_damage(eh, address);
+	return (struct entry){ 0 };
+}
 
-	uint64_t entry = eh->base + (uint64_t)(int64_t)eh->index.items[below - 1].entry;
-	uint64_t start = 0, size = 0;
+static uint64_t size_of(struct eh_frame *eh, size_t n)
+{
+	if (eh->whole)
+		return nth_entry(eh, n, 0).size;
+	if (!eh->sizes)
+		eh->sizes = pd_alloc(eh->index.count, sizeof(*eh->sizes));
+	if (eh->sizes[n])
+		return eh->sizes[n];
 
-	f.extent.first = start_of(eh, below - 1);
-	f.instructions = entry_at(eh, entry);
-	f.cie = parse_extent(eh, &f.instructions, &start, &size);
-	if (!f.cie || start != f.extent.first)
-		report_damage(eh, entry);
-	else if (address - start < size)
-		f.extent =
-		    (struct eh_extent){ start, start + MIN(size - 1, f.extent.last - start), true };
-	else
-		f.extent.first = start + size;
-	return f;
+	uint64_t size = nth_entry(eh, n, EXTENT_COST).size;
+
+	eh->sizes[n] = size <= UINT32_MAX ? (uint32_t)size : 0;
+	return size;
 }
 
 struct eh_extent eh_frame_extent(struct eh_frame *eh, uint64_t address)
 {
-	return find(eh, address).extent;
+	size_t below = eh ? count_below(eh, address) : 0;
+	uint64_t last = eh && below < eh->index.count ? start_of(eh, below) - 1 : UINT64_MAX;
+
+	if (!below)
+		return (struct eh_extent){ .last = last };
+
+	uint64_t start = start_of(eh, below - 1), size = size_of(eh, below - 1);
+
+	return address - start < size
+		   ? (struct eh_extent){ start, start + MIN(size - 1, last - start), true }
+		   : (struct eh_extent){ start + size, last, false };
 }
 
 bool eh_frame_rule(struct eh_frame *eh, uint64_t address, unsigned nr_registers,
 		   struct rules *rules, struct rule *rule)
 {
-	struct found f = find(eh, address);
+	size_t below = eh ? count_below(eh, address) : 0;
 
-	return f.extent.is_function &&
-	       instructions_run(&f.cie->common, f.instructions, f.extent.first, address,
-				nr_registers, rules, rule);
+	if (!below)
+		return false;
+
+	struct entry e = nth_entry(eh, below - 1, RULE_COST);
+	uint64_t start = start_of(eh, below - 1);
+
+	return address - start < e.size && instructions_run(&e.cie->common, e.instructions, start,
+							    address, nr_registers, rules, rule);
 }

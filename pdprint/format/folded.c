@@ -25,6 +25,8 @@ void folded_escape(struct pd_buffer *out, const char *text)
 	size_t start = out->size;
 
 	pd_put_escaped(out, text);
+	if (!strchr(text, ';'))
+		return;
 	for (; start < out->size; start++)
 		if (out->data[start] == ';')
 			out->data[start] = ':';
@@ -104,8 +106,7 @@ static void folded_histogram(struct printer *p, const struct pd_hist *h)
 	struct folder f = { 0 };
 	bool *chosen = event_choose(&p->choice, h);
 
-	names_init(&f.names, h, folded_escape);
-	stack_tree_init(&f.stacks, h, &f.names, chosen);
+	stack_tree_init(&f.stacks, h, chosen, &f.names, folded_escape);
 	make_pieces(&f);
 	pd_put_zeros(&f.line, STRIDE);
 	put_stacks(p, &f, !(h->flags & PD_HIST_SAMPLES));

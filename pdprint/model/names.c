@@ -66,14 +66,15 @@ static void rank_texts(struct names *names, const char *const *texts, size_t cou
 	free(order);
 }
 
-void names_init(struct names *names, const struct pd_hist *h, escape_fn *escape)
+void names_init(struct names *names, const struct pd_hist *h, const bool *shown, escape_fn *escape)
 {
 	size_t count = h->strings.count;
 	const char **texts = pd_alloc(2 * count, sizeof(*texts)); /* the strings, then base names */
 	uint32_t *bases = pd_alloc(count, sizeof(*bases));
 
 	for (uint32_t n = 0; n < count; n++)
-		texts[n] = *pd_hist_text(h, n) ? pd_hist_text(h, n) : "[unknown]";
+		texts[n] =
+		    (!shown || shown[n]) && *pd_hist_text(h, n) ? pd_hist_text(h, n) : "[unknown]";
 	for (size_t n = 0; n < h->frames.count; n++) {
 		uint32_t file = h->frames.items[n].file;
 

@@ -22,7 +22,8 @@ struct names {
 	struct pd_buffer escaped;
 };
 
-void names_init(struct names *names, const struct pd_hist *h, escape_fn *escape); /* borrows h */
+/* Borrows h.  Unless shown is NULL, the strings that it does not mark count as no name. */
+void names_init(struct names *names, const struct pd_hist *h, const bool *shown, escape_fn *escape);
 void names_free(struct names *names);
 
 /* Append the name of this rank, escaped.  Each is escaped only once. */

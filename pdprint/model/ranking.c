@@ -254,7 +254,7 @@ void ranking_init(struct ranking *ranking, const struct pd_hist *h,
 			      .keys = h->keys,
 			      .recent = pd_alloc(h->frames.count, sizeof(*ranking->recent)) };
 	ranking->children = h->flags & PD_HIST_CHILDREN && !ranking->per_sample;
-	names_init(&ranking->names, h, escape);
+	names_init(&ranking->names, h, NULL, escape);
 	if (options->full_paths)
 		memcpy(ranking->names.file_rank, ranking->names.rank,
 		       h->strings.count * sizeof(uint32_t));

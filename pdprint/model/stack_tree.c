@@ -13,18 +13,19 @@ struct builder {
 	PD_ARRAY(uint32_t) path;
 };
 
-static uint32_t *name_frames(const struct pd_hist *h, const struct names *names)
+/* The string that stands for each frame. */
+static uint32_t *name_frames(const struct pd_hist *h)
 {
-	uint32_t *ranks = pd_alloc(h->frames.count, sizeof(*ranks));
+	uint32_t *strings = pd_alloc(h->frames.count, sizeof(*strings));
 	bool symbols = h->flags & PD_HIST_STACKS || pd_hist_has_key(h, PD_KEY_SYMBOL) ||
 		       pd_hist_has_key(h, PD_KEY_SYMBOL_TO);
 
 	for (size_t n = 0; n < h->frames.count; n++) {
 		const struct pd_frame *f = &h->frames.items[n];
 
-		ranks[n] = names->rank[symbols ? f->symbol : h->objects.items[f->object].name];
+		strings[n] = symbols ? f->symbol : h->objects.items[f->object].name;
 	}
-	return ranks;
+	return strings;
 }
 
 /* The node of a row's stack.  All that hangs from base must have been added since base was. */
@@ -121,14 +122,25 @@ void stack_tree_init_named(struct stack_tree *s, const struct pd_hist *h,
 		order_ends(s);
 }
 
-void stack_tree_init(struct stack_tree *s, const struct pd_hist *h, const struct names *names,
-		     const bool *chosen)
+void stack_tree_init(struct stack_tree *s, const struct pd_hist *h, const bool *chosen,
+		     struct names *names, escape_fn *escape)
 {
-	struct stack_names ranks = { name_frames(h, names),
-				     pd_hist_has_key(h, PD_KEY_COMM) ? names->rank : NULL };
+	uint32_t *frames = name_frames(h);
+	bool *shown = pd_alloc(h->strings.count, sizeof(*shown));
 
-	stack_tree_init_named(s, h, &ranks, chosen);
-	free(ranks.frames);
+	for (size_t n = 0; n < h->frames.count; n++)
+		shown[frames[n]] = true;
+	for (size_t n = 0; n < h->rows.count; n++)
+		shown[h->rows.items[n].comm] = true;
+	names_init(names, h, shown, escape);
+	for (size_t n = 0; n < h->frames.count; n++)
+		frames[n] = names->rank[frames[n]];
+	stack_tree_init_named(
+	    s, h,
+	    &(struct stack_names){ frames, pd_hist_has_key(h, PD_KEY_COMM) ? names->rank : NULL },
+	    chosen);
+	free(shown);
+	free(frames);
 }
 
 void stack_tree_free(struct stack_tree *s)

@@ -21,9 +21,9 @@ struct stack_tree {
 	PD_ARRAY(struct stack) ends;
 };
 
-/* From the rows of the events that are marked in chosen. */
-void stack_tree_init(struct stack_tree *s, const struct pd_hist *h, const struct names *names,
-		     const bool *chosen);
+/* From the rows of the events that are marked in chosen.  It makes the names that it uses. */
+void stack_tree_init(struct stack_tree *s, const struct pd_hist *h, const bool *chosen,
+		     struct names *names, escape_fn *escape);
 
 /* Numbers that take the place of ranks. */
 struct stack_names {
