@@ -67,7 +67,7 @@ int main(int argc, char *argv[])
 
 	options_parse(&opt, argc, argv);
 	if (!opt.series) /* which may run for ever, and should give back what it frees */
-		pd_heap_prepare();
+		pd_heap_prepare(0);
 
 	bool whole = opt.maps || opt.tasks ? list(&opt) : count(&opt);
 

@@ -21,6 +21,7 @@
 #include "pdprint/tui/tui.h"
 
 enum { EXIT_REGRESSION = 3 };
+enum { SMALL_HEAP = 4 << 20 }; /* enough for most reports */
 
 /* One recording on its way to the printer. */
 struct recording {
@@ -240,7 +241,7 @@ int main(int argc, char *argv[])
 	struct options opt = options_parse(argc, argv);
 	struct runs runs[2] = { 0 };
 
-	pd_heap_prepare();
+	pd_heap_prepare(SMALL_HEAP);
 	setlocale(LC_CTYPE, "C.UTF-8"); /* for wcwidth(3): what we write is UTF-8 in any locale */
 	if (opt.baseline)
 		runs_load_baseline(&runs[BEFORE], &opt);

@@ -27,7 +27,7 @@ static void *on_huge_pages(void *memory, size_t size)
 	return memory;
 }
 
-void pd_heap_prepare(void)
+void pd_heap_prepare(size_t small)
 {
 #ifdef M_MMAP_THRESHOLD
 	enum { BLOCK = 16 << 20, BLOCKS = 4 };
@@ -41,7 +41,7 @@ void pd_heap_prepare(void)
 		blocks[n] = malloc(BLOCK);
 	for (size_t n = 0; n < BLOCKS; n++)
 		if (blocks[n])
-			on_huge_pages(blocks[n], BLOCK);
+			on_huge_pages((char *)blocks[n] + (n ? 0 : small), BLOCK - (n ? 0 : small));
 	for (size_t n = 0; n < BLOCKS; n++)
 		free(blocks[n]);
 #endif

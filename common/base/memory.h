@@ -10,10 +10,10 @@
 #define PD_NONNULL __attribute__((returns_nonnull))
 
 /*
- * For the start of a stage that builds large tables: put the first 64 MB of the heap on
- * huge pages, which spares most of its page faults.  Only what is used becomes resident.
+ * For the start of a stage that builds large tables: put 64 MB of the heap on huge pages, which
+ * spares most page faults.  Not its first `small` bytes: in a guest, one may take 10 ms to fault.
  */
-void pd_heap_prepare(void);
+void pd_heap_prepare(size_t small);
 
 PD_NONNULL void *pd_alloc(size_t count, size_t size); /* zeroed */
 PD_NONNULL void *pd_resize(void *items, size_t count, size_t size);

@@ -93,7 +93,7 @@ static void grow(struct fast_path *fast)
 	struct tally *old = fast->tallies;
 	size_t count = old ? (size_t)1 << fast->bits : 0;
 
-	fast->bits = !old ? BITS_MIN : fast->bits + (fast->bits < 16 ? 3 : 1);
+	fast->bits = !old ? BITS_MIN : fast->bits + (fast->bits < 16 ? 2 : 1);
 	fast->tallies = pd_alloc((size_t)1 << fast->bits, sizeof(*fast->tallies));
 	fast->used = 0;
 	for (size_t n = 0; n < count; n++)

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "pdhist/symbol/demangle.h"
 #include "pdhist/symbol/kernel.h"
 #include "pdhist/symbol/source.h"
+#include "pdhist/symbol/spelling.h"
 
 enum { SLOT_BITS_MIN = 10, SLOT_BITS_MAX = 20, GRANULE_BITS = 9, TAG_MASK = (1 << 22) - 1 };
 
@@ -110,45 +110,37 @@ static uint32_t object_of(struct namer *namer, const struct dso *dso)
 	return namer->objects.items[dso->number] = intern_object(namer->hist, &object);
 }
 
-/* An ELF symbol's version is no part of its name, but "@plt" is. */
+static unsigned spelling_flags(const struct namer *namer, const struct dso *dso)
+{
+	return (namer->resolver.opt->no_demangle ? 0 : SPELL_DEMANGLED) |
+	       (dso->kind == DSO_FILE ? SPELL_UNVERSIONED : 0);
+}
+
 uint32_t namer_symbol(struct namer *namer, const struct dso *dso, const char *name)
 {
-	const char *at = dso->kind == DSO_FILE && name[0] ? strchr(name + 1, '@') : NULL;
-	bool stub = at && strcmp(at, "@plt") == 0;
-	char *bare = at ? pd_format("%.*s", (int)(at - name), name) : NULL;
-	char *plain = namer->resolver.opt->no_demangle ? NULL : demangle(bare ? bare : name);
-	const char *text = plain ? plain : bare ? bare : name;
-	char *whole = stub ? pd_format("%s@plt", text) : NULL;
-	uint32_t string = pd_hist_string(namer->hist, whole ? whole : text);
+	char *text = spell(name, spelling_flags(namer, dso)).name;
+	uint32_t string = pd_hist_string(namer->hist, text);
 
-	free(whole);
-	free(plain);
-	free(bare);
+	free(text);
 	return string;
 }
 
-/* What tells a function from others called `plain`: its parameters, and a static one's file. */
-static uint32_t variant_string(struct namer *namer, const struct binary *b,
-			       const struct symbol *symbol, uint32_t plain)
+/* Its variant tells it from namesakes: its parameters, and a static one's file. */
+static void name_function(struct namer *namer, const struct dso *dso, const struct symbol *symbol,
+			  struct pd_frame *frame)
 {
-	const char *name = pd_hist_text(namer->hist, plain),
-		   *file = symtab_file(&b->symtab, symbol);
-	bool demangled = symbol->name[0] == '_' && strcmp(name, symbol->name) != 0;
-	char *whole = demangled ? demangle_in_full(symbol->name) : NULL;
-	const char *rest = whole ? strstr(whole, name) : NULL;
-	uint32_t string = 0;
+	struct spelling s = spell(symbol->name, spelling_flags(namer, dso) | SPELL_PARAMETERS);
+	const char *rest = s.parameters ? s.parameters : "";
+	/* Rust has no parameters, and its files are named after hashes. */
+	const char *file =
+	    s.parameters && !*rest ? NULL : symtab_file(&dso->binary->symtab, symbol);
+	char *filed = file ? pd_format("%s [%s]", rest, file) : NULL;
 
-	rest = rest ? rest + strlen(name) : "";
-	if (demangled && !*rest) /* Rust, whose files are named after hashes */
-		file = NULL;
-	if (*rest || file) {
-		char *text = file ? pd_format("%s [%s]", rest, file) : pd_strdup(rest);
-
-		string = pd_hist_string(namer->hist, text);
-		free(text);
-	}
-	free(whole);
-	return string;
+	frame->symbol = pd_hist_string(namer->hist, s.name);
+	frame->variant = pd_hist_string(namer->hist, filed ? filed : rest);
+	free(filed);
+	free(s.parameters);
+	free(s.name);
 }
 
 static void set_symbol(struct namer *namer, const struct dso *dso, const struct symbol *symbol,
@@ -177,8 +169,7 @@ static uint32_t function_frame(struct namer *namer, struct dso *dso, const struc
 		struct pd_frame frame = { .object = object_of(namer, dso) };
 
 		if (symbol && namer->details & DETAIL_SYMBOL) {
-			frame.symbol = namer_symbol(namer, dso, symbol->name);
-			frame.variant = variant_string(namer, b, symbol, frame.symbol);
+			name_function(namer, dso, symbol, &frame);
 			/* The kernel moves with each boot, so count from where it was put. */
 			frame.function =
 			    symbol->start -

@@ -14,7 +14,7 @@
 
 enum { ENTRY_MAX = 16 << 20, FIRST_READ = 256, HEADER_SIZE = 12 };
 /* A small read, in the bytes that could be copied in its time.  A rule's is likely to recur. */
-enum { EXTENT_COST = 2 << 10, RULE_COST = 16 << 10 };
+enum { EXTENT_COST = 1 << 10, RULE_COST = 16 << 10 };
 
 struct index_entry {
 	int32_t start, entry; /* addresses, less the base */
