@@ -110,7 +110,7 @@ test_expect_success 'slow outliers neither fail a change nor hide one' '
 '
 
 test_expect_success 'growth within the spread of the runs passes, with a warning' '
-	runs noisy 400 1600 1700 && runs slower 1600 &&
+	runs noisy 200 1100 1700 && runs slower 1600 &&
 	pdprint --diff noisy --fail-slower 10 <slower >out 2>err && grep "30.0%, but noise explains" err
 '
 

@@ -152,9 +152,12 @@ static void put_total(struct pd_buffer *b, const char *label, const struct typic
 {
 	put_text(b, label);
 	put_amount(b, t->period, unit);
-	if (t->runs > 1)
-		put_format(b, " (mean of the fastest %zu of %zu runs, which vary by %.1f%%)",
-			   t->kept, t->runs, 100 * t->spread);
+	if (t->runs == 1)
+		return;
+	put_text(b, " (mean of ");
+	if (t->kept < t->runs)
+		put_format(b, "the fastest %zu of ", t->kept);
+	put_format(b, "%zu runs, which vary by %.1f%%)", t->runs, 100 * t->spread);
 }
 
 static void put_totals(struct printer *p, const struct pd_hist *h, const struct comparison *c,

@@ -1,7 +1,8 @@
 /*
  * A busy machine makes the odd run much slower, and never faster.  So a side's total is the mean
- * of its runs without the slowest fifth, and without outliers.  Its standard error is Yuen's for a
- * trimmed mean: the runs that were left out count in the spread as the slowest one that was kept.
+ * of its runs without the slow outliers.  Its standard error is Yuen's for a trimmed mean: the runs
+ * that were left out count in the spread as the slowest one that was kept.  Leaving out more, or
+ * taking the median, misjudges more often where a machine's speed wanders.
  */
 #include "pdprint/diff/typical.h"
 
@@ -31,7 +32,7 @@ static double mean(const double *values, size_t count)
 /* Of sorted values. */
 static size_t count_kept(const double *values, size_t count)
 {
-	size_t kept = count - (count + 2) / 5;
+	size_t kept = count;
 
 	while (count > 2 && values[kept - 1] > OUTLIER * values[count / 2])
 		kept--;

@@ -8,7 +8,7 @@ struct typical {
 	double spread;	   /* a run's standard deviation, as a fraction of that; 0 for one run */
 	double samples;	   /* likewise */
 	uint64_t fewest;   /* samples in a run */
-	size_t runs, kept; /* all, and all but the slowest */
+	size_t runs, kept; /* all, and all but the outliers */
 };
 
 struct typical typical_of(const struct runs *runs, uint32_t event);
