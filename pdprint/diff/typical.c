@@ -12,8 +12,12 @@
 
 #include "pdprint/output/text.h"
 
-#define STANDARD_ERRORS 1.645 /* one-sided, 95% */
-#define OUTLIER 1.5	      /* times the median */
+/*
+ * One-sided, 92%.  Growth must pass the limit too, and runs that are taken in turns share part of
+ * their spread, so false alarms are rarer than that: in t/bench/gate, as rare as misses.
+ */
+#define STANDARD_ERRORS 1.4
+#define OUTLIER 2 /* times the median; a busy neighbour alone can make it 1.7 */
 
 static int compare(const void *a, const void *b)
 {
