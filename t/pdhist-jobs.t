@@ -70,9 +70,10 @@ for method in zlib zlib-gnu zstd; do
 	'
 done
 
-# live COUNT: in.data has samples in that many functions of the running kernel, and one in app.
+# live COUNT [MOVE]: in.data has samples in that many functions of the running kernel, and one in
+# app.  The kernel was then lower by MOVE.
 live() {
-	program app "" && synthesize "$1" <<-\EOF
+	program app "" && synthesize "$1" "${2:-0}" <<-\EOF
 		import collections, random, sys
 		random.seed(1)
 		names = collections.defaultdict(list)
@@ -82,13 +83,14 @@ live() {
 		s = Stream()
 		s.features.update({FEAT_ARCH: counted(os.uname().machine), FEAT_OSRELEASE: counted(os.uname().release),
 		                   FEAT_HOSTNAME: counted(os.uname().nodename)})
-		s.kernel(text, end - text)
+		move = int(sys.argv[2])
+		s.kernel(text - move, end - text)
 		s.sample(1, 1, s.load(1, "app")["main"])
 		plain = [at for at in names if text < at < end and len(names[at]) == 1
 		         and re.fullmatch("T [a-z]\\w+", names[at][0])]
 		chosen = random.sample(plain, int(sys.argv[1]))
 		for at in chosen:
-		    s.sample(1, 1, at)
+		    s.sample(1, 1, at - move)
 		s.save()
 		Path("expected").write_text("main\n" + "".join(names[at][0][2:] + "\n" for at in chosen))
 	EOF
@@ -96,6 +98,11 @@ live() {
 
 test_expect_success KALLSYMS 'the symbols of the running kernel, which are read ahead' '
 	live 200 && alike symbol --sort sym -i in.data
+'
+
+test_expect_success KALLSYMS 'the reading stops after the last hit, unless the kernel has moved' '
+	live 2 && alike symbol --sort sym -i in.data &&
+	live 200 $((4 << 20)) && alike symbol --sort sym -i in.data
 '
 
 test_expect_success KALLSYMS 'and when no sample turns out to need them' '
