@@ -127,4 +127,26 @@ test_expect_success '-D lists the packets; without --itrace they pass; --strip d
 	pdauxdecode --itrace=i --strip -i in.pipe | pdprint --stats >out && ! grep SWITCH out &&
 	test_expect_code 2 pdauxdecode --itrace=M -i in.pipe >out && test_expect_code 2 pdauxdecode --itrace=bg -i in.pipe >out
 '
+test_expect_success 'a truncated buffer is one gap, and only in the trace of its own CPU' '
+	for lost in 0 64; do
+		traced <<-EOF && counted i1ie cpu "1 | 21" "0 | 19" || return 1
+			s.cpu = 1
+			s.switch(1, "in")
+			for cpu in 0, 1:
+			    s.trace(sync(s.time + 5) + enable(app["_start"]) + answers("TTT"), cpu)
+			s.truncated(0)
+			rest = answers("TTN") + jump(app["inner"]) + answers("T") + DISABLE
+			s.trace(sync(s.time + 9, app["outer"] + 1) + jump(app["inner"] - 1) + jump(app["again"] + 5)
+			        + answers("N") + jump(app["inner"]) + answers("T") + DISABLE, 0, lost=$lost)
+			s.trace(rest, 1)
+		EOF
+		test "$(wc -l <err)" = 1 && grep "has 1 gap where data was lost" err &&
+		pdprint --stats <decoded | grep "AUXTRACE_ERROR.* 1 " || return 1
+	done
+'
+
+test_expect_success 'short stacks from a trace bring no advice about frame pointers' '
+	given ten_turns && pdauxdecode --itrace=i1ig -i in.pipe | pdhist >out 2>err && test_must_be_empty err
+'
+
 test_done

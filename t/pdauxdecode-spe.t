@@ -67,4 +67,39 @@ test_expect_success 'a bad record is skipped, with its offset, and -D shows the 
 	rows samples -s pid <decoded >actual && lines_are actual 2 &&
 	test_expect_code 1 pdauxdecode -D -i in.pipe >out && grep "+000000 pc 0x1000 el0" out && grep "bad packet" out
 '
+test_expect_success 'the switches of a CPU that gives no trace are forgotten, and its thread is then unknown' '
+	program app work && synthesize <<-\EOF &&
+		from traces import *
+		s = Traced(KIND_SPE)
+		app = s.load(1, "app")
+		s.switch(1, "in")
+		early = operation(app["work"], s.time + 1)
+		for _ in range(1 << 17):
+		    s.switch(1, "in")
+		s.trace(early + operation(app["work"], s.time + 1), 0)
+		s.save()
+	EOF
+	pdauxdecode --itrace=i -i in.pipe >decoded 2>err && grep "thread of 1 of 2 SPE records is unknown" err
+'
+
+test_expect_success 'a variable is named as a function is: demangled, and with no version' '
+	cat >app.cc <<-\EOF && g++ -fno-pie -no-pie -Wl,--build-id -o app app.cc &&
+		#include <stdio.h>
+		namespace cache { long lines[4096] = { 1 }; }
+		int main() { return !stdout; }
+	EOF
+	synthesize <<-\EOF && pdauxdecode --itrace=M -i in.pipe >decoded &&
+		from traces import *
+		s = Traced(KIND_SPE)
+		app = s.load(1, "app")
+		at = {name: int(address, 16) for address, _, name in
+		      map(str.split, subprocess.check_output(["nm", "--defined-only", "app"], text=True).splitlines())}
+		s.trace(b"".join(operation(app["main"], s.time, L1_ACCESS, address, tid=1) for name, address in at.items()
+		                 if name.startswith(("stdout", "_ZN5cache"))), 0)
+		s.save()
+	EOF
+	rows symbol_daddr -s symbol_daddr <decoded >actual &&
+	lines_are actual "$(built_with libiberty && echo cache::lines || echo _ZN5cache5linesE)" stdout
+'
+
 test_done

@@ -39,9 +39,8 @@ void pd_heap_prepare(size_t small)
 		return;
 	for (size_t n = 0; n < BLOCKS; n++)
 		blocks[n] = malloc(BLOCK);
-	for (size_t n = 0; n < BLOCKS; n++)
-		if (blocks[n])
-			on_huge_pages((char *)blocks[n] + (n ? 0 : small), BLOCK - (n ? 0 : small));
+	for (size_t n = 0; n < BLOCKS && blocks[n]; n++, small = 0)
+		on_huge_pages((char *)blocks[n] + small, BLOCK - small);
 	for (size_t n = 0; n < BLOCKS; n++)
 		free(blocks[n]);
 #endif

@@ -6,7 +6,8 @@
 #include "common/base/memory.h"
 #include "common/record/cursor.h"
 
-#define PD_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" from a little-endian writer */
+#define PD_MAGIC UINT64_C(0x32454c4946524550)	   /* "PERFILE2" from a little-endian writer */
+#define PD_DECODED_ID UINT64_C(0x7064617578000001) /* the first id of events made from a trace */
 #define PD_HOST_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 enum {

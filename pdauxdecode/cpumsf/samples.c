@@ -18,7 +18,7 @@ static void announce(struct sampler *s, const struct pd_meta *meta, const struct
 {
 	char *name = pd_event_name(meta, source);
 
-	s->event.id = DECODED_ID;
+	s->event.id = PD_DECODED_ID;
 	s->event.attr.sample_type = FIELDS;
 	s->event.attr.read_format =
 	    meta->events.items[0]->attr.read_format; /* perf wants them equal */
@@ -42,7 +42,7 @@ bool sampler_init(struct sampler *s, const struct pd_meta *meta, const struct pd
 	else if (s->event.attr.sample_type & ~(uint64_t)FIXED_FIELDS)
 		return false;
 	else /* no sample has this id, but it tells a second run that the work is done */
-		pd_put_pieces(out, PD_UPDATE_IDS, 0, &(uint64_t){ DECODED_ID }, 8);
+		pd_put_pieces(out, PD_UPDATE_IDS, 0, &(uint64_t){ PD_DECODED_ID }, 8);
 	s->event.layout = pd_layout_of(&s->event.attr);
 	return true;
 }

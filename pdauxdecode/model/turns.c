@@ -4,6 +4,9 @@
 
 #include "pdauxdecode/stream/queues.h"
 
+/* Of a CPU whose trace never comes, the older half is then forgotten. */
+enum { TURNS_MAX = 1 << 17 };
+
 static void add(struct turns *turns, int32_t cpu, struct turn turn)
 {
 	if (cpu < 0 || cpu >= QUEUES_MAX)
@@ -13,6 +16,8 @@ static void add(struct turns *turns, int32_t cpu, struct turn turn)
 
 	struct cpu_turns *on = &turns->cpus.items[cpu];
 
+	if (on->all.count == TURNS_MAX && on->current <= TURNS_MAX / 2)
+		on->current = TURNS_MAX / 2 + 1;
 	if (on->current > on->all.count / 2) {
 		on->all.count -= on->current;
 		memmove(on->all.items, on->all.items + on->current, on->all.count * sizeof(turn));

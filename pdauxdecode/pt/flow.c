@@ -21,6 +21,13 @@ static uint64_t input_offset(const struct flow *f)
 	return f->data->offset + (at > older ? at - older : 0);
 }
 
+void flow_forget(struct flow *f)
+{
+	samples_suspend(f, 0);
+	f->running = false;
+	f->nr_returns = 0;
+}
+
 void flow_lose(struct flow *f, enum trouble trouble)
 {
 	static const struct {
@@ -35,9 +42,7 @@ void flow_lose(struct flow *f, enum trouble trouble)
 	f->now.ip = f->ip;
 	if (itrace_has(f->pt->host->itrace, 'e'))
 		host_put_error(f->pt->host, errors[trouble].code, &f->now, errors[trouble].text);
-	samples_suspend(f, 0);
-	f->running = false;
-	f->nr_returns = 0;
+	flow_forget(f);
 }
 
 /* A packet has only the low 56 bits of the cycles. */
@@ -54,18 +59,13 @@ static void set_time(struct flow *f, uint64_t cycles)
 
 static void find_thread(struct flow *f)
 {
-	struct host *host = f->pt->host;
-	struct turn turn = turns_at(&host->turns, f->data->cpu, f->now.time);
+	uint64_t time = f->pt->clock.mult || f->data->cpu >= 0 ? f->now.time : UINT64_MAX;
+	uint64_t since = host_find_thread(f->pt->host, f->data, -1, time, &f->now);
 
-	f->now.cpu = f->data->cpu;
-	f->now.tid = turn.tid < 0 ? f->data->tid : turn.tid;
-	f->now.pid = turn.pid >= 0 ? turn.pid
-				   : tids_process(&host->tids, f->now.tid,
-						  f->pt->clock.mult ? f->now.time : UINT64_MAX);
 	if (!f->pt->clock.mult) /* so that its samples come after all its mappings */
 		f->now.time = images_changed(&f->pt->images, f->now.pid) + 1;
 	memset(f->mappings, 0, sizeof(f->mappings));
-	samples_resume(f, turn.since);
+	samples_resume(f, since);
 }
 
 static void begin(struct flow *f, uint64_t ip)

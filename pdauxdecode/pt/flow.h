@@ -12,5 +12,6 @@ void flow_follow(struct flow *f, const struct aux_data *data, uint64_t seen);
 /* How many answers f->tail holds, or UINT64_MAX if it is damaged. */
 uint64_t flow_count_answers(struct flow *f);
 
-/* Count and report it, and wait for the trace to say anew where it is. */
+/* Wait for the trace to say anew where it is.  The second also counts and reports why. */
+void flow_forget(struct flow *f);
 void flow_lose(struct flow *f, enum trouble trouble);

@@ -10,11 +10,7 @@
 #include "pdauxdecode/pt/flow.h"
 #include "pdauxdecode/pt/samples.h"
 
-enum {
-	PACKET_MAX = 16,
-	PADDING_MAX = 7, /* perf pads each piece to a multiple of 8 bytes */
-	TAIL_MAX = 16 << 20,
-};
+enum { PACKET_MAX = 16, TAIL_MAX = 16 << 20 };
 
 /* The words of the AUXTRACE_INFO record.  Those that are masks apply to the event's config. */
 enum {
@@ -170,8 +166,9 @@ static void decode(void *state, const struct aux_data *whole)
 	struct aux_data data = *whole;
 	uint64_t overlap = f->position - data.position, seen = 0;
 	bool gap = data.position > f->position;
+	bool cut = f->tail.size && host_was_cut_at(f->pt->host, whole, f->position);
 
-	if (!gap && overlap <= PADDING_MAX && overlap <= f->tail.size) {
+	if (!gap && overlap <= AUX_PADDING_MAX && overlap <= f->tail.size) {
 		f->tail.size -= overlap;
 	} else if (!gap) { /* snapshots repeat what the one before had */
 		if (!pd_take(&data.bytes, overlap, 1))
@@ -181,8 +178,11 @@ static void decode(void *state, const struct aux_data *whole)
 	f->position = whole->position + pd_left(&whole->bytes);
 	if (!pd_left(&data.bytes))
 		return;
-	if (gap || f->tail.size > TAIL_MAX) {
-		flow_lose(f, TROUBLE_GAP);
+	if (cut || gap || f->tail.size > TAIL_MAX) {
+		if (cut) /* which has been counted */
+			flow_forget(f);
+		else
+			flow_lose(f, TROUBLE_GAP);
 		f->tail.size = 0;
 	}
 	f->whole = f->whole < f->tail.size ? f->whole : f->tail.size;

@@ -49,7 +49,7 @@ struct made_event events_announce(struct announcer *a, const char *name, uint64_
 			  .exclude_hv = source->exclude_hv,
 			  .branch_sample_type =
 			      fields & PERF_SAMPLE_BRANCH_STACK ? PERF_SAMPLE_BRANCH_ANY : 0 },
-		.id = DECODED_ID + a->count++,
+		.id = PD_DECODED_ID + a->count++,
 	};
 
 	event.layout = pd_layout_of(&event.attr);

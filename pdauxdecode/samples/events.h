@@ -3,9 +3,6 @@
 
 #include "common/stream/reader.h"
 
-/* The id of the first event that is announced for decoded samples; the kernel's count from 1. */
-#define DECODED_ID UINT64_C(0x7064617578000001)
-
 struct made_event {
 	struct perf_event_attr attr;
 	struct pd_layout layout;

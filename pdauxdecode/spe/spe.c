@@ -75,18 +75,6 @@ static uint64_t time_of(struct spe *s, const struct operation *op, const struct 
 					     : s->host->queues.latest;
 }
 
-static void find_owner(struct spe *s, const struct operation *op, const struct aux_data *data)
-{
-	struct pd_sample *sample = &s->sample;
-	struct turn turn = turns_at(&s->host->turns, data->cpu, sample->time);
-
-	sample->tid = op->has_tid ? op->tid : turn.tid < 0 ? data->tid : turn.tid;
-	sample->pid = sample->tid == turn.tid
-			  ? turn.pid
-			  : tids_process(&s->host->tids, sample->tid, sample->time);
-	s->unowned += sample->tid < 0;
-}
-
 static void put_samples(struct spe *s, const struct operation *op, const struct aux_data *data,
 			bool neoverse)
 {
@@ -96,10 +84,10 @@ static void put_samples(struct spe *s, const struct operation *op, const struct 
 	sample->ip = packet_address(op->pc);
 	sample->time = time_of(s, op, data);
 	sample->addr = packet_address(op->data_address);
-	sample->cpu = data->cpu;
 	sample->weight = op->latency;
 	sample->data_src = source_of(op, neoverse);
-	find_owner(s, op, data);
+	host_find_thread(s->host, data, op->has_tid ? op->tid : -1, sample->time, sample);
+	s->unowned += sample->tid < 0;
 	s->records++;
 	for (size_t n = 0; n < PD_COUNT(choices); n++) {
 		if (!s->events[n].id || !(n == INSTRUCTIONS ? s->records % s->period == 0

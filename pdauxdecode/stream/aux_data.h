@@ -3,6 +3,8 @@
 
 #include "common/record/record.h"
 
+enum { AUX_PADDING_MAX = 7 }; /* perf pads each stretch to a multiple of 8 bytes */
+
 struct aux_data {
 	uint32_t queue;
 	int32_t tid, cpu;   /* -1 for a queue that is a CPU's, or a thread's */

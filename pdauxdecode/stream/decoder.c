@@ -105,7 +105,7 @@ static enum stage start(struct decoder *d, const struct pd_record *info)
 		return UNDECODABLE;
 	}
 	itrace_check(host->itrace, d->kind->name, d->kind->letters);
-	if (pd_meta_event_by_id(&d->host.in->meta, DECODED_ID))
+	if (pd_meta_event_by_id(&d->host.in->meta, PD_DECODED_ID))
 		return DECODED_BEFORE;
 	pd_u32(&c);
 	d->state = d->kind->start(host, c, pd_reader_offset(d->host.in, info));
@@ -130,13 +130,13 @@ static void report_truncation(struct decoder *d, const struct pd_record *rec)
 	const struct pd_event *event = pd_event_of(&d->host.in->meta, rec);
 	struct pd_cursor c = pd_body(rec);
 	struct pd_sample where = { 0 };
+	uint64_t start = pd_u64(&c), end = start + pd_u64(&c);
 
-	pd_take(&c, 2, 8);
 	if (!(pd_u64(&c) & PERF_AUX_FLAG_TRUNCATED) || !event ||
 	    !pd_parse_trailer(event, rec, &where))
 		return;
 	host_put_error(&d->host, CODE_LOST, &where, "Lost Auxiliary Trace Buffer");
-	d->host.truncated++;
+	d->host.cuts[d->host.truncated++ % CUTS_KEPT] = (struct cut){ where.cpu, where.tid, end };
 }
 
 static void learn(struct decoder *d, const struct pd_record *rec)

@@ -35,6 +35,31 @@ void host_flush_others(struct host *host)
 	host->records.size = 0;
 }
 
+uint64_t host_find_thread(struct host *host, const struct aux_data *data, int32_t tid,
+			  uint64_t time, struct pd_sample *sample)
+{
+	struct turn turn = turns_at(&host->turns, data->cpu, time);
+
+	sample->cpu = data->cpu;
+	sample->tid = tid >= 0 ? tid : turn.tid >= 0 ? turn.tid : data->tid;
+	sample->pid = sample->tid == turn.tid && turn.pid >= 0
+			  ? turn.pid
+			  : tids_process(&host->tids, sample->tid, time);
+	return turn.since;
+}
+
+bool host_was_cut_at(const struct host *host, const struct aux_data *data, uint64_t position)
+{
+	for (size_t n = 0; n < CUTS_KEPT && n < host->truncated; n++) {
+		const struct cut *cut = &host->cuts[n];
+
+		if (position - cut->position <= AUX_PADDING_MAX &&
+		    (data->cpu < 0 ? cut->tid == data->tid : cut->cpu == data->cpu))
+			return true;
+	}
+	return false;
+}
+
 void host_put_error(struct host *host, int32_t code, const struct pd_sample *where,
 		    const char *text)
 {

@@ -98,10 +98,14 @@ static void check_callers(struct advice *a, const struct pd_hist *h, const struc
 				: CAUSE_NO_FRAME_POINTERS] += row->samples;
 }
 
-/* Of a program that switches constantly, only some waits are sampled. */
+/*
+ * Of a program that switches constantly, only some waits are sampled.  A trace shows only the calls
+ * that were made while it ran.
+ */
 static bool may_lack_stack(const struct pd_event *event)
 {
-	return event->name && timing_of(event->name) == TIMING_OFF_CPU;
+	return (event->name && timing_of(event->name) == TIMING_OFF_CPU) ||
+	       (event->ids.count && event->ids.items[0] - PD_DECODED_ID < PD_EVENTS_MAX);
 }
 
 static void gather_stacks(struct advice *a, const struct pd_hist *h, const struct pd_meta *meta,

@@ -13,6 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 					    .kallsyms = "/dev/null" },
 			       .max_stack = size % 3 ? STACK_DEPTH_MAX : 2,
 			       .series = size % 2 ? PD_HIST_SAMPLES : 0,
+			       .switches = size % 2,
 			       .filter.hide_unresolved = size % 5 == 0 };
 	struct report report = { .opt = &opt, .out = fuzz_writer(0) };
 

@@ -90,6 +90,7 @@ def pt() -> Iterator[bytes]:
     s.switch(1, "in")
     s.fork(1, 2)
     s.trace(t.sync(s.time) + t.whole_run(app, 30) + t.enable(app["outer"]) + t.interrupt(app["back"]), 0)
+    s.truncated(0)
     s.trace(t.overflow(app["again"]) + t.answers("TTT") + t.sync(s.time, app["again"]) + t.answers("TTN"), 0)
     yield s.as_pipe()
 
@@ -123,6 +124,13 @@ def filter() -> Iterator[bytes]:
 
 def counting() -> Iterator[bytes]:
     yield from stream()
+    byte_order("little")
+    s = Stream("callchain", events=("cpu-clock", "offcpu-time"))
+    s.execve(1, "app")
+    for how, other in ("out", None), ("in", None), ("preempted", 2), ("in", 2):
+        s.sample(1, 1000, 64, 128, event=how == "out")
+        s.switch(1, how, other=other)
+    yield from (s.as_pipe(), s.as_pipe() + b"\0")  # the length chooses the options
 
 
 def jitdump() -> Iterator[bytes]:

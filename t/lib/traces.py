@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import subprocess
 
-from stream import ATTR_FLAGS_AT, AUXTRACE, AUXTRACE_INFO, Stream, pack, record
+from stream import ATTR_FLAGS_AT, AUX_RECORD, AUXTRACE, AUXTRACE_INFO, Stream, pack, record
 from waits import WANT_SWITCHES
 
 TIME_CONV, PMU_TYPE, KIND_PT, KIND_SPE = 79, 8, 1, 4
@@ -62,6 +62,11 @@ class Traced(Stream):
         data = bytes(data) + bytes(-len(data) % 8)
         head = pack("3Q3i4x", len(data), position, self.time, max(cpu, 0), tid, cpu)
         self.records.append(record(AUXTRACE, 0, head) + data)
+
+    def truncated(self, cpu: int) -> None:
+        """The CPU's buffer was full where its trace so far ends."""
+        self.cpu = cpu
+        self._add(AUX_RECORD, 0, pack("3Q", 0, self.positions[cpu], 1), 1, 1)
 
 
 def with_address(opcode: int, address: int) -> bytes:
