@@ -1,5 +1,8 @@
 #include "pdauxdecode/samples/events.h"
 
+/* A header, and the fields up to the period.  A constant size is much quicker to clear. */
+enum { FIXED_MAX = 10 * 8 };
+
 const struct pd_event *events_source(struct pd_reader *in, uint64_t offset, uint64_t type,
 				     const char *kind)
 {
@@ -64,6 +67,14 @@ static inline void set(unsigned char *record, size_t offset, const void *value)
 		memcpy(record + offset, value, 8);
 }
 
+static inline void set_pair(unsigned char *record, size_t offset, int32_t first, int32_t second)
+{
+	if (!offset)
+		return;
+	memcpy(record + offset, &first, 4);
+	memcpy(record + offset + 4, &second, 4);
+}
+
 static void put_items(struct pd_buffer *out, const struct pd_items *items, size_t item_size)
 {
 	pd_put64(out, items->count);
@@ -77,14 +88,15 @@ void events_put_sample(struct pd_buffer *out, const struct made_event *event, ui
 	const struct pd_layout *l = &event->layout;
 	uint64_t type = event->attr.sample_type;
 	size_t start = out->size;
-	unsigned char *record = memset(pd_extend(out, l->fixed), 0, l->fixed);
+	unsigned char *record = memset(pd_extend(out, FIXED_MAX), 0, FIXED_MAX);
 
+	out->size = start + l->fixed;
 	set(record, l->id, &event->id);
 	set(record, l->ip, &sample->ip);
-	set(record, l->tid, (int32_t[]){ sample->pid, sample->tid });
+	set_pair(record, l->tid, sample->pid, sample->tid);
 	set(record, l->time, &sample->time);
 	set(record, l->addr, &sample->addr);
-	set(record, l->cpu, (int32_t[]){ sample->cpu, 0 });
+	set_pair(record, l->cpu, sample->cpu, 0);
 	set(record, l->period, &sample->period);
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		put_items(out, &sample->callchain, sizeof(uint64_t));

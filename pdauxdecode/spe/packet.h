@@ -85,8 +85,8 @@ static inline struct packet packet_take(struct pd_cursor *c)
 		return (struct packet){ PACKET_CUT, 0, 0 };
 	}
 	packet.index |= high_index;
-	if (size == 8)
-		packet.value = le64toh(pd_load64(payload));
+	if (c->end - payload >= 8)
+		packet.value = le64toh(pd_load64(payload)) & UINT64_MAX >> (64 - 8 * size);
 	else
 		while (size--)
 			packet.value = packet.value << 8 | payload[size];

@@ -32,6 +32,7 @@ enum { INSTRUCTIONS = PD_COUNT(choices) - 1, MEMORY = INSTRUCTIONS - 1 };
 struct spe {
 	struct host *host;
 	struct made_event events[PD_COUNT(choices)];
+	unsigned chosen;	 /* a bit for each of those that was announced */
 	struct pd_sample sample; /* kept, as most of it stays zero */
 	uint64_t period, records, unowned;
 };
@@ -63,6 +64,8 @@ static void *start(struct host *host, struct pd_cursor info, uint64_t offset)
 					      : PERF_COUNT_HW_CPU_CYCLES,
 			    n == INSTRUCTIONS ? s->period : 1,
 			    PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC);
+	for (size_t n = 0; n < PD_COUNT(choices); n++)
+		s->chosen |= s->events[n].id ? 1U << n : 0;
 	return s;
 }
 
@@ -89,10 +92,12 @@ static void put_samples(struct spe *s, const struct operation *op, const struct 
 	host_find_thread(s->host, data, op->has_tid ? op->tid : -1, sample->time, sample);
 	s->unowned += sample->tid < 0;
 	s->records++;
-	for (size_t n = 0; n < PD_COUNT(choices); n++) {
-		if (!s->events[n].id || !(n == INSTRUCTIONS ? s->records % s->period == 0
-					  : n == MEMORY	    ? op->loads || op->stores
-							    : op->events & choices[n].events))
+	for (unsigned left = s->chosen; left; left &= left - 1) {
+		int n = __builtin_ctz(left);
+
+		if (!(n == INSTRUCTIONS ? s->records % s->period == 0
+		      : n == MEMORY	? op->loads || op->stores
+					: op->events & choices[n].events))
 			continue;
 		sample->period = s->events[n].attr.sample_period;
 		events_put_sample(&s->host->records, &s->events[n], mode, sample);
