@@ -10,6 +10,7 @@ from pathlib import Path
 import forms
 import simpleperf as android
 from stream import JitDump, Stream, byte_order, pack
+from waits import Timed
 
 
 def simpleperf() -> Iterator[bytes]:
@@ -125,7 +126,7 @@ def filter() -> Iterator[bytes]:
 def counting() -> Iterator[bytes]:
     yield from stream()
     byte_order("little")
-    s = Stream("callchain", events=("cpu-clock", "offcpu-time"))
+    s = Timed("callchain", events=("cpu-clock", "offcpu-time"))
     s.execve(1, "app")
     for how, other in ("out", None), ("in", None), ("preempted", 2), ("in", 2):
         s.sample(1, 1000, 64, 128, event=how == "out")

@@ -5,19 +5,23 @@ WANT_SWITCHES, SW_CPU_CLOCK, SW_CONTEXT_SWITCHES = 1 << 26, 0, 3
 ID_SIZE = 8
 
 
-class Waits(Stream):
-    """Process 100 runs "app"; the last event is sampled at switches."""
-
-    def __init__(self, events=("cpu-clock", "context-switches")):
-        super().__init__("callchain", events=events)
-        self.execve(100, "app")
-        self.app = self.load(100, "app")
+class Timed(Stream):
+    """Its events are the kernel's software ones, and it has switch records."""
 
     def _attr(self, event):
         config = SW_CPU_CLOCK if self.events[event] == "cpu-clock" else SW_CONTEXT_SWITCHES
         flags = SAMPLE_ID_ALL | WANT_SWITCHES * (event == 0)
         return pack("IIQQQQQ80x", TYPE_SOFTWARE, ATTR_SIZE, config, 1, BASIC | CALLCHAIN,
                     FORMAT_ID, flags)
+
+
+class Waits(Timed):
+    """Process 100 runs "app"; the last event is sampled at switches."""
+
+    def __init__(self, events=("cpu-clock", "context-switches")):
+        super().__init__("callchain", events=events)
+        self.execve(100, "app")
+        self.app = self.load(100, "app")
 
     def leave(self, name, tid=100, how="out", other=None):
         if name:
