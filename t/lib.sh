@@ -187,12 +187,15 @@ body() {
 	sed -e '/^#/d' -e '/^ *$/d' -e 's/  */ /g' -e 's/^ //' -e 's/ $//' "$@"
 }
 
-# unmarked FILE: print a little-endian stream without the marks that begin and end it.
+# unmarked FILE: print a stream that pd wrote, without the marks that begin and end it.
 unmarked() {
 	synthesize "$1" <<-\EOF
 		import sys
 		data = Path(sys.argv[1]).read_bytes()
-		mark = re.escape(pack("IHH", EVENT_UPDATE, 0, MARK_SIZE)) + b"[\x05\x06]\0dp.{20}"
-		sys.stdout.buffer.write(re.sub(mark, b"", data, flags=re.S))
+		byte_order("little" if data.startswith(b"PERF") else "big")
+		for kind in 0x70640005, 0x70640006:
+		    mark = re.escape(pack("IHHQ", EVENT_UPDATE, 0, MARK_SIZE, kind)) + b".{16}"
+		    data = re.sub(mark, b"", data, flags=re.S)
+		sys.stdout.buffer.write(data)
 	EOF
 }

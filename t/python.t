@@ -35,7 +35,7 @@ test_expect_success 'samples have names, types and stacks' '
 	EOF
 '
 
-test_expect_success 'rows have their keys, through pdinject too' '
+test_expect_success NATIVE 'rows have their keys, through pdinject too' '
 	given recording && with_pd <<-\EOF
 		assert list(pd.read("in.pipe").inject("-b").rows("symbol", "pid")) == [
 		    pd.Row("cycles", 75.0, 3000, 30000, None, {"symbol": "one", "pid": 8}),

@@ -37,6 +37,14 @@ all_are_named() {
 			com.example.Jit.run mapped "[unknown]"
 }
 
+if ! pdsort -i "$FIXTURES/example.pipe" | head -c 8 | grep -q PERFILE2; then
+	test_expect_success 'a big-endian host counts the samples, and says what it leaves out' '
+		given symbols FILES && rows samples --sort tgid -i in.data >actual 2>err &&
+		grep "feature 128 .* other byte order" err && lines_are actual 9
+	'
+	test_done
+fi
+
 for feature in FILES FILES_2; do
 	test_expect_success "each kind of file is named from feature $feature" '
 		given symbols $feature && all_are_named -i in.data
