@@ -70,6 +70,11 @@ test_expect_success '-k and -m read the ELF files' '
 	all_named -k vmlinux -m && rows symbol -k vmlinux <in.pipe >actual && ! grep send actual
 '
 
+test_expect_success 'an empty kallsyms is called that' '
+	given kernel_and_module && : >empty && pdhist --kallsyms empty <in.pipe >hist 2>err &&
+	grep "empty: the file is empty" err
+'
+
 test_expect_success 'the cache may hold the kallsyms' '
 	given kernel_and_module &&
 	install -D kallsyms ".debug/.build-id/$(build_id vmlinux | sed "s|..|&/|")/kallsyms" && all_named

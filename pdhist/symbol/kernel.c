@@ -92,7 +92,9 @@ static void read_given_listing(struct resolver *r, const char *path)
 		    "%s: every address is 0, so the kernel has no names; copy it as root, or with "
 		    "kernel.kptr_restrict set to 0",
 		    path);
-	else if (r->kallsyms.bad_lines || !r->kallsyms.lines)
+	else if (!r->kallsyms.lines && !r->kallsyms.bad_lines)
+		pd_warn("%s: the file is empty, so the kernel has no names", path);
+	else if (r->kallsyms.bad_lines)
 		pd_warn("%s: %zu of its %zu lines are not 'ADDRESS TYPE NAME', and were skipped",
 			path, r->kallsyms.bad_lines, r->kallsyms.lines + r->kallsyms.bad_lines);
 }
