@@ -176,8 +176,8 @@ static void run_again(struct session *s)
 {
 	repeat_next(s->repeat, &s->set, &s->command, now() - s->start);
 	begin(s);
-	command_start(&s->command);
-	run(s);
+	if (command_start(&s->command))
+		run(s);
 }
 
 /* False if an event failed on the way. */
@@ -215,7 +215,8 @@ int session_run(const struct options *opt, struct target *target, struct event_l
 
 	/* Fork first, so that the command inherits none of our descriptors, limits or handlers. */
 	if (opt->command)
-		s.command = command_prepare(opt->command, is_standard_output(opt->common.output));
+		s.command = command_prepare(opt->command, is_standard_output(opt->common.output),
+					    signals_ignored());
 	if (target->kind == TARGET_COMMAND)
 		target_set_command(target, s.command.pid);
 
@@ -224,7 +225,7 @@ int session_run(const struct options *opt, struct target *target, struct event_l
 	s.repeat = opt->stat && !opt->interval ? repeat_new(opt, events, target) : NULL;
 	s.waiting = signals_catch(s.command.pid);
 	s.children = children_find(target, opt);
-	s.set = counters_open(events, target, opt);
+	s.set = counters_open(events, target, opt, false);
 	pd_writer_expose(writer);
 	s.queue = queue_new(writer); /* with a second thread, making room for descriptors is slow */
 	if (!opt->stat) {
@@ -232,9 +233,9 @@ int session_run(const struct options *opt, struct target *target, struct event_l
 		s.sampler = sampler_new(opt, events, &s.set, &s.buffers, s.queue);
 	}
 	describe(&s, pmus);
-	if (opt->command)
-		command_start(&s.command);
-	else if (isatty(STDERR_FILENO) && !opt->duration)
+	if (opt->command && !command_start(&s.command))
+		exit(s.command.status);
+	if (!opt->command && isatty(STDERR_FILENO) && !opt->duration)
 		pd_warn("recording; press Ctrl-C to stop");
 	if (opt->delay)
 		s.begin = now() + opt->delay;

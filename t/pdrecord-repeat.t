@@ -74,6 +74,23 @@ test_expect_success SAMPLING 'every run gets the same signal mask, limits and de
 	pdrecord --stat -r 2 -o file -- ls /proc/self/fd >out && sort out | uniq -u >odd && test_must_be_empty odd
 '
 
+test_expect_success SAMPLING 'every run ignores the signals that were ignored' '
+	(trap "" INT PIPE && grep SigIgn /proc/self/status >expected &&
+	 pdrecord --stat -r 2 -o file -- grep SigIgn /proc/self/status >out) &&
+	cat expected expected | test_cmp - out
+'
+
+test_expect_success SAMPLING 'a command that is gone by a later run leaves the counts of the others' '
+	printf "#!/bin/sh\nrm once\n" >once && chmod +x once &&
+	test_expect_code 127 pdrecord --stat -r 3 -e faults:u -- ./once >stream 2>err &&
+	grep "cannot run ./once" err && grep "1 of the 3 runs" err &&
+	pdprint --format tsv <stream | columns event,runs >actual && grep -x "faults:u | 1" actual
+'
+
+test_expect_success SAMPLING 'what is said of the events is said once' '
+	pdrecord --stat -r 3 -e cs:u -- true >stream 2>err && test "$(grep -c "only in the kernel" err)" = 1
+'
+
 test_expect_success '-r needs --stat and whole runs of a command' '
 	test_expect_code 2 pdrecord -r 2 -- true && test_expect_code 2 pdrecord --stat -r 2 &&
 	test_expect_code 2 pdrecord --stat -r 0 -- true && test_expect_code 2 pdrecord --stat -r 2 -I 10 -- true

@@ -235,7 +235,7 @@ static void raise_descriptor_limit(void)
 }
 
 struct counters counters_open(struct event_list *events, struct target *target,
-			      const struct options *opt)
+			      const struct options *opt, bool again)
 {
 	struct opener o = { .events = events, .target = target, .opt = opt };
 
@@ -250,7 +250,8 @@ struct counters counters_open(struct event_list *events, struct target *target,
 		if (events->items[i].cpu_only)
 			open_on_cpus(&o, i, -1);
 	check_groups(&o);
-	fallbacks_report(&o.taken, events, opt);
+	if (!again)
+		fallbacks_report(&o.taken, events, opt);
 	if (o.denied)
 		pd_warn("no permission for some of the user's processes, which are left out");
 	return o.set;

@@ -30,10 +30,11 @@ struct reading {
 /*
  * Open the events, disabled, and fill in their ids.  An event that the kernel refuses is changed
  * to the nearest that it takes, with a notice; if there is none, this exits.  Threads that begin
- * meanwhile are added to the target.  Borrows events.
+ * meanwhile are added to the target.  Borrows events.  If they were open before, say so with
+ * `again`, and the notices are not repeated.
  */
 struct counters counters_open(struct event_list *events, struct target *target,
-			      const struct options *opt);
+			      const struct options *opt, bool again);
 
 /* Start either the tracker or all the others; those that wait for an exec go on waiting. */
 void counters_enable(const struct counters *set, bool tracker);

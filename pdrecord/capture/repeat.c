@@ -128,14 +128,14 @@ void repeat_next(struct repeat *r, struct counters *set, struct command *command
 	counters_close(set);
 	setrlimit(RLIMIT_NOFILE, &r->files);
 	pthread_sigmask(SIG_SETMASK, &r->mask, &held);
-	*command = command_prepare(r->opt->command, command->diverted);
+	*command = command_prepare(r->opt->command, command->diverted, command->ignored);
 	pthread_sigmask(SIG_SETMASK, &held, NULL);
 	signals_catch(command->pid);
 	if (r->target->kind == TARGET_COMMAND) {
 		r->target->processes.count = r->target->threads.count = 0;
 		target_set_command(r->target, command->pid);
 	}
-	*set = counters_open(r->events, r->target, r->opt);
+	*set = counters_open(r->events, r->target, r->opt, true);
 }
 
 static void put_extension(const struct repeat *r, struct pd_buffer *b)

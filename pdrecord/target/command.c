@@ -31,7 +31,7 @@ static _Noreturn void become(char *const argv[], bool divert, int channel)
 	_exit(EXIT_CANNOT_RUN);
 }
 
-struct command command_prepare(char *const argv[], bool divert)
+struct command command_prepare(char *const argv[], bool divert, sigset_t ignored)
 {
 	int ends[2];
 
@@ -43,11 +43,15 @@ struct command command_prepare(char *const argv[], bool divert)
 		pd_fail_errno("cannot start %s", argv[0]);
 	if (pid == 0) {
 		close(ends[0]);
+		signals_release(&ignored);
 		become(argv, divert, ends[1]);
 	}
 	close(ends[1]);
-	return (
-	    struct command){ .name = argv[0], .pid = pid, .channel = ends[0], .diverted = divert };
+	return (struct command){ .name = argv[0],
+				 .pid = pid,
+				 .channel = ends[0],
+				 .diverted = divert,
+				 .ignored = ignored };
 }
 
 static bool reap(struct command *command, int flags)
@@ -62,7 +66,7 @@ static bool reap(struct command *command, int flags)
 	return command->ended;
 }
 
-void command_start(struct command *command)
+bool command_start(struct command *command)
 {
 	int error = 0;
 
@@ -70,9 +74,11 @@ void command_start(struct command *command)
 	if (read(command->channel, &error, sizeof(error)) == sizeof(error)) {
 		reap(command, 0);
 		pd_error("cannot run %s: %s", command->name, strerror(error));
-		exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+		command->ended = true;
+		command->status = error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	}
 	close(command->channel);
+	return !error;
 }
 
 bool command_has_ended(struct command *command)

@@ -11,13 +11,17 @@ struct command {
 	int channel; /* carries the word to start, and the error if that fails */
 	bool diverted, ended;
 	int status; /* as a shell gives it */
+	sigset_t ignored;
 };
 
-/* Fork a process that waits to become argv.  divert sends its stdout to our stderr. */
-struct command command_prepare(char *const argv[], bool divert);
+/*
+ * Fork a process that waits to become argv.  divert sends its stdout to our stderr, and `ignored`
+ * is from signals_ignored().
+ */
+struct command command_prepare(char *const argv[], bool divert, sigset_t ignored);
 
-/* Let it exec.  If it cannot, say why and exit 127 or 126, as a shell does. */
-void command_start(struct command *command);
+/* Let it exec.  If it cannot, say why; it has then ended with 127 or 126, as in a shell. */
+bool command_start(struct command *command);
 
 bool command_has_ended(struct command *command);
 

@@ -7,6 +7,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/base/memory.h"
+
+static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE };
+
 /* A handler, on either thread, has no other way to tell.  Only it uses `milliseconds`. */
 static volatile struct {
 	atomic_int signal, from_terminal, reader_gone, child;
@@ -76,6 +80,24 @@ sigset_t signals_catch(pid_t child)
 	sigaddset(&waiting, SIGPIPE);
 	sigdelset(&waiting, SIGCHLD);
 	return waiting;
+}
+
+sigset_t signals_ignored(void)
+{
+	struct sigaction action;
+	sigset_t ignored;
+
+	sigemptyset(&ignored);
+	for (size_t i = 0; i < PD_COUNT(caught); i++)
+		if (sigaction(caught[i], NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+			sigaddset(&ignored, caught[i]);
+	return ignored;
+}
+
+void signals_release(const sigset_t *ignored)
+{
+	for (size_t i = 0; i < PD_COUNT(caught); i++)
+		signal(caught[i], sigismember(ignored, caught[i]) ? SIG_IGN : SIG_DFL);
 }
 
 void signals_enter_writer(void)

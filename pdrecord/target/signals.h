@@ -17,6 +17,10 @@ struct stop_request {
  */
 sigset_t signals_catch(pid_t child);
 
+/* Those that signals_catch() is about to catch, and that are ignored until then. */
+sigset_t signals_ignored(void);
+void signals_release(const sigset_t *ignored); /* in a child, put them back as they were */
+
 void signals_enter_writer(void); /* leave the calling thread SIGPIPE, and that alone */
 struct stop_request signals_stop_request(void);
 _Noreturn void signals_die_of_pipe(void); /* as any filter would have, long before */
