@@ -144,4 +144,10 @@ test_expect_success 'runs must be alike, and --fail-above takes only one' '
 	test_expect_code 1 pdprint --diff old.hist <both 2>err && grep "histogram 3 has other keys" err
 '
 
+test_expect_success '-o does not overwrite the baseline' '
+	given old_and_new && cp old.hist kept &&
+	test_expect_code 2 pdprint --diff kept -o ./kept <new.hist 2>err && grep "that is the baseline" err &&
+	cmp old.hist kept
+'
+
 test_done

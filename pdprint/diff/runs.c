@@ -157,6 +157,9 @@ void runs_load_baseline(struct runs *runs, const struct options *opt)
 	struct pd_hist next;
 	bool series = false;
 
+	if (opt->common.output && pd_reader_reads(in, opt->common.output))
+		pd_misuse("-o %s: that is the baseline; choose another name for the text",
+			  opt->common.output);
 	do {
 		for (struct pd_record rec; pd_read(in, &rec);) {
 			if (pd_hist_load(&loader, in, &rec, pd_reader_offset(in, &rec), &next) !=
