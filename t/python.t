@@ -111,6 +111,29 @@ test_expect_success SAMPLING 'samples flow while it runs, and leaving the loop e
 	EOF
 '
 
+test_expect_success SAMPLING 'leaving the loop ends a command that ignores SIGTERM' '
+	with_pd <<-\EOF
+		stubborn = ["sh", "-c", "trap \"\" TERM; : >ready; while :; do :; done"]
+		for sample in pd.record(stubborn, events=["cpu-clock:u"], frequency=50).samples():
+		    if os.path.exists("ready"):
+		        break
+		if os.path.exists(f"/proc/{sample.pid}"):
+		    os.kill(sample.pid, 9)
+		    assert False
+	EOF
+'
+
+test_expect_success SAMPLING 'a notice does not hide that the command failed' '
+	with_pd <<-\EOF
+		try:
+		    list(pd.record(["sh", "-c", "exit 5"], events=["cs:u"]).counts())
+		    assert False
+		except pd.Error as error:
+		    assert "only in the kernel" in str(error), error
+		    assert str(error).endswith("\npdrecord: exit status 5"), error
+	EOF
+'
+
 test_expect_success SAMPLING_ALL 'the top of the manual shows a busy program' '
 	{ echo "import signal; signal.signal(signal.SIGALRM, signal.default_int_handler)" &&
 	  echo "signal.alarm(3)" &&

@@ -14,6 +14,7 @@ from typing import IO, Any, Iterator
 _CHUNK = 1 << 16
 _MESSAGES_KEPT = 20
 _GRACE_SECONDS = 2.0
+_ENDING_SECONDS = 20.0  # pdrecord may take 16 to kill a stubborn command and its orphans
 
 
 class Error(Exception):
@@ -66,7 +67,10 @@ class _Stage:
     def error(self) -> Error:
         status = self.process.returncode
         ending = f"{self.name}: " + (f"signal {-status}" if status < 0 else f"exit status {status}")
-        return Error(self.name, status, "\n".join(self.messages) or ending)
+        # After a signal or a command that failed, what it said last may be a mere notice.
+        explained = self.messages and status > 0 and self.name != "pdrecord"
+        lines = [*self.messages] if explained else [*self.messages, ending]
+        return Error(self.name, status, "\n".join(lines))
 
 
 def _objects(output: IO[bytes]) -> Iterator[dict[str, Any]]:
@@ -83,7 +87,7 @@ def _end(stages: list[_Stage]) -> None:
         stage.output.close()
     for stage in stages:
         with suppress(subprocess.TimeoutExpired):
-            stage.process.wait(_GRACE_SECONDS)
+            stage.process.wait(_ENDING_SECONDS if stage.name == "pdrecord" else _GRACE_SECONDS)
         stage.process.kill()
         stage.process.wait()
 
