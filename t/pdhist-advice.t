@@ -87,4 +87,18 @@ test_expect_success 'a chain at the limit hangs from [cut] for people, also afte
 	done
 '
 
+test_expect_success 'an event that asks for one frame is not told to raise the limit' '
+	profile 0 <<-\EOF &&
+	add(100, app["leaf"] + 8)
+	usual = s._attr
+	s._attr = lambda event: usual(event)[:ATTR_MAX_STACK_AT] + pack("H", 1) + usual(event)[ATTR_MAX_STACK_AT + 2:]
+	EOF
+	pdhist <in.pipe >hist 2>err && test_must_be_empty err
+'
+
+test_expect_success 'with no samples, only a report of running time suggests a higher rate' '
+	profile 0 </dev/null && pdhist <in.pipe >hist 2>err && grep "no samples.*-F" err &&
+	pdhist --wall <in.pipe >hist 2>err && grep "no samples; a thread that sleeps" err
+'
+
 test_done

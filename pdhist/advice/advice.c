@@ -126,6 +126,8 @@ static void gather_stacks(struct advice *a, const struct pd_hist *h, const struc
 		} else if (row->cut && attr->sample_type & PERF_SAMPLE_STACK_USER) {
 			a->affected[CAUSE_SMALL_DUMP] += row->samples;
 			a->dump_size = attr->sample_stack_user;
+		} else if (attr->sample_max_stack == 1) {
+			continue; /* no callers were asked for */
 		} else if (row->cut) {
 			a->affected[CAUSE_DEEP_CHAIN] += row->samples;
 			a->chain_limit = chains_limit(event);

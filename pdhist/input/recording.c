@@ -206,9 +206,10 @@ static void report_gaps(const struct recording *r)
 	else if (r->in->meta.features[PD_FEATURE_STAT].present && !r->has_samples)
 		pd_warn("%s: it holds counts, not samples; give it straight to pdprint", name);
 	else if (!r->has_samples && !r->held_histograms && !r->in->damaged)
-		pd_warn("%s: no samples; record for longer, with a higher -F, or with an event "
-			"that occurs",
-			name);
+		pd_warn("%s: no samples; %s", name,
+			r->report->opt->wall
+			    ? "a thread that sleeps throughout leaves none, so record for longer"
+			    : "record for longer, with a higher -F, or with an event that occurs");
 }
 
 /* An interval may be long in coming, and the stages before should not run on for a reader that has
