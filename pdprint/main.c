@@ -133,6 +133,8 @@ static void print_comparison(struct printer *p, const char *name)
 	struct pd_hist *h = &p->runs[AFTER].sum;
 
 	prepare(h, p->baseline, p->opt);
+	if (!p->opt->format->takes_baseline || p->opt->gate_above || p->opt->gate_slower)
+		comparison_warn_unpaired(p->baseline, h);
 	if (p->opt->format->takes_baseline)
 		p->opt->format->histogram(p, h);
 	else

@@ -150,4 +150,18 @@ test_expect_success '-o does not overwrite the baseline' '
 	cmp old.hist kept
 '
 
+test_expect_success 'an event that only one side has is named once' '
+	synthesize <<-\EOF &&
+	for name, other in ("old", "instructions"), ("new", "cache-misses"):
+	    s = Stream(events=("cycles", other))
+	    for n in range(100):
+	        s.sample(1, 10, 64, event=n % 2)
+	    s.save(name)
+	EOF
+	pdhist -s tgid <old.pipe >old.hist && pdhist -s tgid <new.pipe >new.hist &&
+	pdprint --diff old.hist --fail-slower 10 <new.hist >out 2>err && grep "left out" err >actual &&
+	lines_are actual "pdprint: --diff: the input has no samples of instructions, which is left out" \
+		"pdprint: --diff: the baseline has no samples of cache-misses, which is left out"
+'
+
 test_done

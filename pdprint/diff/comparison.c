@@ -31,15 +31,36 @@ static uint32_t *match_events(const struct pd_hist *before, const struct pd_hist
 		if (n < before->events.count) {
 			matches[n] = event;
 			any = taken[n] = true;
-		} else {
-			pd_warn("--diff: the baseline has no samples of %s, which is left out",
-				name);
 		}
 	}
 	free(taken);
 	if (!any)
 		pd_fail("--diff: no event has samples in both; record both with the same -e");
 	return matches;
+}
+
+static void warn_of(const struct pd_hist *h, size_t event, const char *other_side)
+{
+	if (h->events.items[event].all.samples)
+		pd_warn("--diff: %s has no samples of %s, which is left out", other_side,
+			pd_hist_text(h, h->events.items[event].name));
+}
+
+void comparison_warn_unpaired(const struct pd_hist *before, const struct pd_hist *after)
+{
+	uint32_t *matches = match_events(before, after);
+	bool *paired = pd_alloc(after->events.count, sizeof(*paired));
+
+	for (size_t n = 0; n < before->events.count; n++)
+		if (matches[n] == NO_EVENT)
+			warn_of(before, n, "the input");
+		else
+			paired[matches[n]] = true;
+	for (size_t n = 0; n < after->events.count; n++)
+		if (!paired[n])
+			warn_of(after, n, "the baseline");
+	free(paired);
+	free(matches);
 }
 
 struct pd_hist comparison_regroup(const struct pd_hist *before, const struct pd_hist *after)

@@ -28,6 +28,9 @@ void comparison_init(struct comparison *c, const struct pd_hist *before,
 		     escape_fn *escape);
 void comparison_free(struct comparison *c);
 
+/* Name the events that have samples on one side only; exit 1 if all do. */
+void comparison_warn_unpaired(const struct pd_hist *before, const struct pd_hist *after);
+
 /* The baseline as if it had been made with after's keys, or exit 1.  It borrows all its tables. */
 struct pd_hist comparison_regroup(const struct pd_hist *before, const struct pd_hist *after);
 
