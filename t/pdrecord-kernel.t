@@ -58,7 +58,7 @@ test_expect_success 'a clock period that the kernel would raise is raised, and s
 	pdrecord -e faults:u -c 1000 -- true >stream 2>err && test_must_be_empty err
 '
 test_expect_success 'throttling is told whenever the stream has it' '
-	pdrecord -e cpu-clock -c 10000 -m 8M -- awk "BEGIN { while (i++ < 2e6); }" >stream 2>err &&
+	pdrecord -e cpu-clock -c 10000 -- awk "BEGIN { while (i++ < 2e6); }" >stream 2>err &&
 	said=$(sed -n "s/.*throttled sampling \([0-9]*\) time.*/\1/p" err) &&
 	test "${said:-0}" = "$(count_of THROTTLE <stream)"
 '
