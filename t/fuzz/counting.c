@@ -4,6 +4,23 @@
 #include "pdhist/input/recording.h"
 #include "t/fuzz/fuzz.h"
 
+/* With one, --show-switch-events is refused by an exit, which libFuzzer takes for a crash. */
+static bool holds_histogram(const uint8_t *data, size_t size)
+{
+	struct pd_reader *in = fuzz_reader(data, size);
+	bool found = false;
+
+	if (!in)
+		return false;
+	for (struct pd_record rec; !found && pd_read(in, &rec);) {
+		struct pd_cursor body = pd_body(&rec);
+
+		found = rec.type == PD_RECORD_EVENT_UPDATE && pd_u64(&body) == PD_UPDATE_HISTOGRAM;
+	}
+	pd_reader_close(in);
+	return found;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct pd_reader *in = fuzz_reader(data, size);
@@ -13,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 					    .kallsyms = "/dev/null" },
 			       .max_stack = size % 3 ? STACK_DEPTH_MAX : 2,
 			       .series = size % 2 ? PD_HIST_SAMPLES : 0,
-			       .switches = size % 2,
+			       .switches = size % 2 && !holds_histogram(data, size),
 			       .filter.hide_unresolved = size % 5 == 0 };
 	struct report report = { .opt = &opt, .out = fuzz_writer(0) };
 
