@@ -114,6 +114,12 @@ test_expect_success 'growth within the spread of the runs passes, with a warning
 	pdprint --diff noisy --fail-slower 10 <slower >out 2>err && grep "30.0%, but noise explains" err
 '
 
+test_expect_success 'growth that only noise may have taken past the limit passes, with a warning' '
+	runs before 900 1000 1100 && runs after 1500 1600 1700 &&
+	pdprint --diff before --fail-slower 29 <after >out 2>err && grep "30.0%, .* noise of the limit" err &&
+	test_expect_code 3 pdprint --diff before --fail-slower 27 <after >out
+'
+
 test_expect_success '--fail-slower cannot judge a short run, and never passes a lossy one' '
 	runs before 1000 && profile tiny parse=3 && cat before tiny.hist tiny.hist >short &&
 	test_expect_code 1 pdprint --diff short --fail-slower 10 <before >out 2>err &&

@@ -99,6 +99,13 @@ static void judge_event(struct printer *p, const struct comparison *c, uint32_t 
 			v.event, growth, noise, flag);
 		return;
 	}
+	if (growth <= p->opt->fail_slower + typical_margin(before, after)) {
+		pd_warn(
+		    "%s grew by %.1f%%, which is within noise of the limit, so %s lets it pass; "
+		    "give it more runs, or longer ones",
+		    v.event, growth, flag);
+		return;
+	}
 
 	char *amounts = from_to(before->period, after->period, v.unit);
 

@@ -13,10 +13,11 @@
 #include "pdprint/output/text.h"
 
 /*
- * One-sided, 92%.  Growth must pass the limit too, and runs that are taken in turns share part of
- * their spread, so false alarms are rarer than that: in t/bench/gate, as rare as misses.
+ * Growth must be this many standard errors above zero (one-sided, 92%), and MARGIN of them above
+ * the limit.  With these, false alarms are about as rare as misses in t/bench/gate.
  */
 #define STANDARD_ERRORS 1.4
+#define MARGIN 0.5
 #define OUTLIER 2 /* times the median; a busy neighbour alone can make it 1.7 */
 
 static int compare(const void *a, const void *b)
@@ -95,10 +96,19 @@ static double variance(const struct typical *t, const struct typical *other)
 	return fmax(spread * spread, 1 / fmax(t->samples, 1)) / (double)t->kept;
 }
 
+static double standard_error(const struct typical *before, const struct typical *after)
+{
+	return sqrt(variance(before, after) + variance(after, before));
+}
+
 double typical_noise(const struct typical *before, const struct typical *after)
 {
-	return 100 *
-	       expm1(STANDARD_ERRORS * sqrt(variance(before, after) + variance(after, before)));
+	return 100 * expm1(STANDARD_ERRORS * standard_error(before, after));
+}
+
+double typical_margin(const struct typical *before, const struct typical *after)
+{
+	return 100 * MARGIN * standard_error(before, after);
 }
 
 void put_amount(struct pd_buffer *b, double period, const char *unit)
