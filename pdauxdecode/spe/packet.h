@@ -41,24 +41,42 @@ struct packet {
 	uint64_t value;
 };
 
-static inline struct packet packet_of_header(unsigned header)
+static inline struct packet packet_payload(struct pd_cursor *c, enum packet_type type,
+					   unsigned index, size_t size)
 {
-	if (header == 0x71)
-		return (struct packet){ PACKET_TIMESTAMP, 0, 0 };
-	if ((header & 0xf8) == 0xb0)
-		return (struct packet){ PACKET_ADDRESS, header & 7, 0 };
-	if ((header & 0xf8) == 0x98)
-		return (struct packet){ PACKET_COUNTER, header & 7, 0 };
-	if ((header & 0xfc) == 0x64)
-		return (struct packet){ PACKET_CONTEXT, header & 3, 0 };
-	if ((header & 0xfc) == 0x48)
-		return (struct packet){ PACKET_OPERATION, header & 3, 0 };
-	if ((header & 0xce) == 0x42)
-		return (struct packet){ header & 1 ? PACKET_SOURCE : PACKET_EVENTS, 0, 0 };
-	return (struct packet){ PACKET_UNKNOWN, 0, 0 };
+	const unsigned char *payload = pd_take(c, 1, size);
+	uint64_t value = 0;
+
+	if (!payload) {
+		c->pos = c->end;
+		return (struct packet){ PACKET_CUT, 0, 0 };
+	}
+	memcpy(&value, payload, size);
+	return (struct packet){ type, index, le64toh(value) };
 }
 
-/* There must be a byte left.  Bits 4 and 5 of a header give the size of its payload. */
+/* Bits 4 and 5 of a header give the size of its payload. */
+static inline struct packet packet_of_any_size(struct pd_cursor *c, unsigned header,
+					       unsigned high_index)
+{
+	enum packet_type type = header & 1 ? PACKET_SOURCE : PACKET_EVENTS;
+
+	switch (header >> 4 & 3) {
+	case 0:
+		return packet_payload(c, type, high_index, 1);
+	case 1:
+		return packet_payload(c, type, high_index, 2);
+	case 2:
+		return packet_payload(c, type, high_index, 4);
+	default:
+		return packet_payload(c, type, high_index, 8);
+	}
+}
+
+/*
+ * There must be a byte left.  Each size is spelled out, so that the CPU can guess where the next
+ * packet is before it has loaded this one.
+ */
 static inline struct packet packet_take(struct pd_cursor *c)
 {
 	unsigned header = pd_u8(c), high_index = 0;
@@ -68,29 +86,22 @@ static inline struct packet packet_take(struct pd_cursor *c)
 	if ((header & 0xfc) == 0x20) { /* extends the index of the next header */
 		high_index = (header & 3) << 3;
 		header = pd_u8(c);
-		if (!header && !c->overrun) /* an alignment, which padding follows */
-			return (struct packet){ PACKET_PADDING, 0, 0 };
+		if (!header) /* an alignment, which padding follows */
+			return (struct packet){ c->overrun ? PACKET_CUT : PACKET_PADDING, 0, 0 };
 	}
-
-	struct packet packet = packet_of_header(header);
-
-	if (packet.type == PACKET_UNKNOWN && !c->overrun)
-		return packet;
-
-	size_t size = (size_t)1 << (header >> 4 & 3);
-	const unsigned char *payload = pd_take(c, 1, size);
-
-	if (!payload || c->overrun) {
-		c->pos = c->end;
-		return (struct packet){ PACKET_CUT, 0, 0 };
-	}
-	packet.index |= high_index;
-	if (c->end - payload >= 8)
-		packet.value = le64toh(pd_load64(payload)) & UINT64_MAX >> (64 - 8 * size);
-	else
-		while (size--)
-			packet.value = packet.value << 8 | payload[size];
-	return packet;
+	if ((header & 0xf8) == 0xb0)
+		return packet_payload(c, PACKET_ADDRESS, high_index | (header & 7), 8);
+	if ((header & 0xf8) == 0x98)
+		return packet_payload(c, PACKET_COUNTER, high_index | (header & 7), 2);
+	if (header == 0x71)
+		return packet_payload(c, PACKET_TIMESTAMP, high_index, 8);
+	if ((header & 0xfc) == 0x64)
+		return packet_payload(c, PACKET_CONTEXT, high_index | (header & 3), 4);
+	if ((header & 0xfc) == 0x48)
+		return packet_payload(c, PACKET_OPERATION, high_index | (header & 3), 1);
+	if ((header & 0xce) == 0x42)
+		return packet_of_any_size(c, header, high_index);
+	return (struct packet){ PACKET_UNKNOWN, 0, 0 };
 }
 
 /* The top byte holds a privilege level or a tag, and bit 55 says which half of memory is meant. */
