@@ -248,13 +248,8 @@ int main(int argc, char *argv[])
 	if (opt.baseline)
 		runs_load_baseline(&runs[BEFORE], &opt);
 
-	struct pd_reader *in = pd_reader_open(opt.common.input, opt.common.force);
+	struct pd_reader *in = options_open(&opt, opt.common.input, "input");
 	struct stats stats = { 0 };
-
-	if (opt.common.output && pd_reader_reads(in, opt.common.output))
-		pd_misuse("-o %s: that is the input; choose another name for the text",
-			  opt.common.output);
-
 	struct printer printer;
 
 	printer_open(&printer, &opt);

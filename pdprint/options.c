@@ -442,3 +442,13 @@ struct options options_parse(int argc, char *argv[])
 	check(&p);
 	return p.opt;
 }
+
+struct pd_reader *options_open(const struct options *opt, const char *path, const char *role)
+{
+	struct pd_reader *in = pd_reader_open(path, opt->common.force);
+
+	if (opt->common.output && pd_reader_reads(in, opt->common.output))
+		pd_misuse("-o %s: that is the %s; choose another name for the text",
+			  opt->common.output, role);
+	return in;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/cli/options.h"
+#include "common/stream/reader.h"
 #include "pdprint/annotate/annotation.h"
 #include "pdprint/model/ranking.h"
 #include "pdprint/output/terminal.h"
@@ -48,3 +49,6 @@ struct options {
 };
 
 struct options options_parse(int argc, char *argv[]); /* exits 2 on misuse */
+
+/* Open the "input" or the "baseline", as role says.  Exits 2 if -o would replace it. */
+struct pd_reader *options_open(const struct options *opt, const char *path, const char *role);

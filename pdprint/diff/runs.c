@@ -152,14 +152,11 @@ void runs_add(struct runs *runs, struct pd_hist *h, const char *name, const stru
 void runs_load_baseline(struct runs *runs, const struct options *opt)
 {
 	const char *path = opt->baseline;
-	struct pd_reader *in = pd_reader_open(path, opt->common.force);
+	struct pd_reader *in = options_open(opt, path, "baseline");
 	struct pd_hist_loader loader = { 0 };
 	struct pd_hist next;
 	bool series = false;
 
-	if (opt->common.output && pd_reader_reads(in, opt->common.output))
-		pd_misuse("-o %s: that is the baseline; choose another name for the text",
-			  opt->common.output);
 	do {
 		for (struct pd_record rec; pd_read(in, &rec);) {
 			if (pd_hist_load(&loader, in, &rec, pd_reader_offset(in, &rec), &next) !=
