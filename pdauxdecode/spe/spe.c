@@ -56,16 +56,16 @@ static void *start(struct host *host, struct pd_cursor info, uint64_t offset)
 	struct spe *s = pd_alloc(1, sizeof(*s));
 
 	*s = (struct spe){ .host = host, .period = itrace->unit ? itrace->period : 1 };
-	for (size_t n = 0; n < PD_COUNT(choices); n++)
-		if (itrace_has(itrace, choices[n].letter))
-			s->events[n] = events_announce(
-			    &announcer, choices[n].name,
-			    n == INSTRUCTIONS ? PERF_COUNT_HW_INSTRUCTIONS
-					      : PERF_COUNT_HW_CPU_CYCLES,
-			    n == INSTRUCTIONS ? s->period : 1,
-			    PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC);
-	for (size_t n = 0; n < PD_COUNT(choices); n++)
-		s->chosen |= s->events[n].id ? 1U << n : 0;
+	for (size_t n = 0; n < PD_COUNT(choices); n++) {
+		if (!itrace_has(itrace, choices[n].letter))
+			continue;
+		s->events[n] = events_announce(
+		    &announcer, choices[n].name,
+		    n == INSTRUCTIONS ? PERF_COUNT_HW_INSTRUCTIONS : PERF_COUNT_HW_CPU_CYCLES,
+		    n == INSTRUCTIONS ? s->period : 1,
+		    PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC);
+		s->chosen |= 1U << n;
+	}
 	return s;
 }
 
