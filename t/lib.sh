@@ -193,7 +193,7 @@ unmarked() {
 		import sys
 		data = Path(sys.argv[1]).read_bytes()
 		byte_order("little" if data.startswith(b"PERF") else "big")
-		for kind in 0x70640005, 0x70640006:
+		for kind in UPDATE_BEGIN, UPDATE_END:
 		    mark = re.escape(pack("IHHQ", EVENT_UPDATE, 0, MARK_SIZE, kind)) + b".{16}"
 		    data = re.sub(mark, b"", data, flags=re.S)
 		sys.stdout.buffer.write(data)

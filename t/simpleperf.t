@@ -37,7 +37,7 @@ all_are_named() {
 			com.example.Jit.run mapped "[unknown]"
 }
 
-if ! pdsort -i "$FIXTURES/example.pipe" | head -c 8 | grep -q PERFILE2; then
+if [ "$(echo 'import forms; print(forms.NATIVE)' | synthesize)" = big ]; then
 	test_expect_success 'a big-endian host counts the samples, and says what it leaves out' '
 		given symbols FILES && rows samples --sort tgid -i in.data >actual 2>err &&
 		grep "feature 128 .* other byte order" err && lines_are actual 9

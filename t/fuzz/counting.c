@@ -8,15 +8,13 @@
 static bool holds_histogram(const uint8_t *data, size_t size)
 {
 	struct pd_reader *in = fuzz_reader(data, size);
+	struct pd_piece piece;
 	bool found = false;
 
 	if (!in)
 		return false;
-	for (struct pd_record rec; !found && pd_read(in, &rec);) {
-		struct pd_cursor body = pd_body(&rec);
-
-		found = rec.type == PD_RECORD_EVENT_UPDATE && pd_u64(&body) == PD_UPDATE_HISTOGRAM;
-	}
+	for (struct pd_record rec; !found && pd_read(in, &rec);)
+		found = pd_parse_piece(&rec, PD_UPDATE_HISTOGRAM, &piece);
 	pd_reader_close(in);
 	return found;
 }
