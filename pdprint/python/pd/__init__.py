@@ -87,10 +87,13 @@ class Source:
         """Each sample, with its names, in time order.  The flags are pdhist's."""
         pdhist = ["pdhist", *_words(flags), "--samples", *([] if stacks else ["--no-stacks"])]
         with run(self._stages([], pdhist)) as objects:
-            for o in objects:
-                yield Sample(o["event"], o["time"], o["period"], o["comm"], o["tgid"], o["pid"],
-                             o["cpu"], int(o["addr"], 16), o["symbol"], o["dso"],
-                             tuple(map(_frame, o["stack"])) if "stack" in o else ())
+            try:
+                for o in objects:
+                    yield Sample(o["event"], o["time"], o["period"], o["comm"], o["tgid"], o["pid"],
+                                 o["cpu"], int(o["addr"], 16), o["symbol"], o["dso"],
+                                 tuple(map(_frame, o["stack"])) if "stack" in o else ())
+            except KeyError as key:
+                raise ValueError(f"the samples lack {key}; to choose keys, use rows()") from None
 
     def rows(self, *keys: str, interval: float | None = None,
              flags: Sequence[str] = ()) -> Generator[Row, None, None]:
@@ -108,12 +111,16 @@ class Source:
         if interval is not None and self._path is not None:
             raise ValueError("a saved recording keeps the interval that it was made with")
         every = _option("-I", None if interval is None else round(interval * 1000))
+        no_counts = ValueError(f"{self._path} holds no counts; use samples() or rows()")
+        o = None
         with run(self._stages(["--stat", *every], None)) as objects:
             for o in objects:
                 if "count" not in o:
-                    raise ValueError(f"{self._path} holds no counts; use samples() or rows()")
+                    raise no_counts
                 yield Count(o["event"], o["time"], o["count"], o["unit"], o["enabled"],
                             o["running"])
+        if o is None and self._path is not None:
+            raise no_counts
 
     def _stages(self, mode: list[str], pdhist: list[str] | None) -> list[list[str]]:
         stages = [["pdinject", *self._injections]] if self._injections else []
