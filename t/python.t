@@ -94,13 +94,12 @@ test_expect_success SAMPLING 'a command is counted, is heard, and gives its stat
 
 test_expect_success 'a loop that does not fit its flags or its recording says why' '
 	given recording && cp "$FIXTURES/s390.pipe" trace.pipe && with_pd <<-\EOF
+		warnings.filterwarnings("ignore", "pdprint: trace.pipe: no samples")
 		for loop, reason in [(pd.read("in.data").samples(flags=["-s", "comm"]), "use rows()"),
 		                     (pd.read("in.data").counts(), "in.data holds no counts"),
 		                     (pd.read("trace.pipe").counts(), "trace.pipe holds no counts")]:
 		    try:
-		        with warnings.catch_warnings(record=True):
-		            warnings.simplefilter("always")
-		            list(loop)
+		        list(loop)
 		        assert False, reason
 		    except ValueError as error:
 		        assert reason in str(error), error
