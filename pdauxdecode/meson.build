@@ -1,16 +1,14 @@
-# The folders are layers: model, samples, host, then cpumsf, pt and spe side by side, then stream.
 decoding = files(
-  'model/queues.c', 'model/tids.c', 'model/turns.c',
-  'samples/events.c', 'samples/itrace.c',
-  'host/host.c',
-  'cpumsf/block.c', 'cpumsf/cpumsf.c', 'cpumsf/dump.c', 'cpumsf/samples.c',
-  libipt.found() ? ['pt/blocks.c', 'pt/dump.c', 'pt/files.c', 'pt/flow.c', 'pt/images.c',
-                    'pt/pieces.c', 'pt/place.c', 'pt/pt.c', 'pt/samples.c', 'pt/snapshot.c',
-                    'pt/spans.c']
-                 : 'pt/none.c',
-  'spe/cores.c', 'spe/dump.c', 'spe/source.c', 'spe/spe.c',
-  'stream/decoder.c', 'stream/kinds.c',
+  'dispatch.c',
+  'auxtrace/context.c', 'auxtrace/itrace.c', 'auxtrace/queues.c', 'auxtrace/synth.c',
+  'auxtrace/threads.c',
+  'cpumsf/block.c', 'cpumsf/cpumsf.c', 'cpumsf/dump.c',
+  'spe/cores.c', 'spe/data_source.c', 'spe/dump.c', 'spe/snapshot.c', 'spe/spe.c',
+  libipt.found() ? ['pt/address_spaces.c', 'pt/blocks.c', 'pt/dump.c', 'pt/files.c', 'pt/flow.c',
+                    'pt/flow_state.c', 'pt/pt.c', 'pt/range_sets.c', 'pt/reassembly.c',
+                    'pt/samples.c', 'pt/snapshot.c']
+                 : 'pt/pt_none.c',
 )
 decoding_libraries = [libelf, libipt]
-pdauxdecode = executable('pdauxdecode', decoding, 'cpumsf/logs.c', 'main.c',
+pdauxdecode = executable('pdauxdecode', decoding, 'cpumsf/dump_dir.c', 'main.c',
                          dependencies: [common, decoding_libraries], install: true)

@@ -3,16 +3,28 @@
 #include <stdlib.h>
 
 #include "common/base/io.h"
-#include "pdhist/input/prefault.h"
+#include "pdhist/base/jobs.h"
+#include "pdhist/formats/formats.h"
 #include "pdhist/input/recording.h"
-#include "pdhist/input/stop.h"
-#include "pdhist/listing/maps.h"
-#include "pdhist/listing/tasks.h"
-#include "pdhist/work/jobs.h"
+#include "pdhist/input/signals.h"
+#include "pdhist/listing/listing.h"
 
-static struct pd_reader *open_input(struct options *opt, size_t n)
+/* Gives the number of recordings or profiles in it. */
+static size_t count_input(struct pd_reader *in, struct report *report)
 {
-	return pd_reader_open(opt->inputs.items[n], opt->common.force);
+	size_t count = 0;
+
+	if (in->other) {
+		if (!formats_read(in, report))
+			exit(EXIT_FAILURE);
+		return 1;
+	}
+	signals_catch(in);
+	do {
+		recording_read(in, report);
+		count++;
+	} while (pd_reader_next(in));
+	return count;
 }
 
 static bool count(struct options *opt)
@@ -24,27 +36,21 @@ static bool count(struct options *opt)
 	size_t recordings = 0;
 	bool damaged = false;
 
-	for (size_t n = 0; n < opt->inputs.count && !stop_signal(); n++) {
-		struct pd_reader *in = open_input(opt, n);
-		struct prefaulter *prefaulter = prefaulter_start(in);
+	for (size_t n = 0; n < opt->inputs.count && !signals_received(); n++) {
+		struct pd_reader *in = pd_reader_open_any(opt->inputs.items[n], opt->common.force);
 
-		stop_catch(in);
-		do {
-			recording_read(in, &report);
-			recordings++;
-		} while (pd_reader_next(in));
+		recordings += count_input(in, &report);
 		report.incomplete |= in->ending != PD_WHOLE;
 		damaged |= in->damaged;
 		if (in->stopped && !opt->series) {
 			pd_warn("%s: stopped by SIG%s, so the rest is not counted", in->name,
-				sigabbrev_np(stop_signal()));
+				signals_received() == SIGHUP ? "HUP" : "TERM");
 			report_note(&report, "stopped by a signal");
 		}
 		if (report.out)
 			pd_writer_close_input(report.out, in);
 		else
 			damaged |= !pd_reader_close(in);
-		prefaulter_stop(prefaulter);
 	}
 	if (!report.out)
 		return report_finish(&report) && !damaged;
@@ -60,9 +66,9 @@ static bool list(struct options *opt)
 	bool whole = true;
 
 	for (size_t n = 0; n < opt->inputs.count; n++) {
-		struct pd_reader *in = open_input(opt, n);
+		struct pd_reader *in = pd_reader_open(opt->inputs.items[n], opt->common.force);
 
-		pd_reader_spare(in, opt->common.output, "input");
+		pd_reader_refuse_overwrite(in, opt->common.output, "input");
 		do
 			(opt->maps ? maps_list : tasks_list)(in, opt, &text);
 		while (pd_reader_next(in));
@@ -81,15 +87,15 @@ int main(int argc, char *argv[])
 
 	options_parse(&opt, argc, argv);
 	jobs_reserve_stack();
-	if (!opt.series) /* which may run for ever, and should give back what it frees */
+	if (!opt.series) /* a series may run for ever, so it must give back what it frees */
 		pd_heap_prepare(0);
 
 	bool whole = opt.maps || opt.tasks ? list(&opt) : count(&opt);
 
 	options_free(&opt);
-	if (stop_signal()) {
-		signal(stop_signal(), SIG_DFL);
-		raise(stop_signal());
+	if (signals_received()) {
+		signal(signals_received(), SIG_DFL);
+		raise(signals_received());
 	}
 	return whole ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -5,167 +5,45 @@
 #include <unistd.h>
 
 #include "common/base/message.h"
+#include "common/record/field.h"
 
-enum {
-	OPTION_KALLSYMS = PD_OPTION_FIRST,
-	OPTION_NO_DEMANGLE,
-	OPTION_SYMFS,
-	OPTION_BUILDID_DIR,
-	OPTION_NO_STACKS,
-	OPTION_CHILDREN,
-	OPTION_NO_CHILDREN,
-	OPTION_INLINE,
-	OPTION_NO_INLINE,
-	OPTION_MAX_STACK,
-	OPTION_NO_BRANCHES,
-	OPTION_SYMBOL_FILTER,
-	OPTION_PID,
-	OPTION_TID,
-	OPTION_TIME,
-	OPTION_INTERVAL,
-	OPTION_ROTATE,
-	OPTION_SAMPLES,
-	OPTION_MAPS,
-	OPTION_DETAIL,
-	OPTION_SWITCHES,
-	OPTION_TASKS,
-	OPTION_WALL,
-	OPTION_MEM_MODE,
-	OPTION_WAKERS,
-	OPTION_WEIGHT,
-	OPTION_LATENCY,
-	OPTION_NO_LATENCY,
-	OPTION_MIN_PERIOD,
-};
-
-static const char usage[] = /* with a place for the keys */
-    "usage: pdhist [-s KEYS] [-i FILE]... [-o FILE] [OPTION...]\n"
-    "Count a recording's samples in named rows, or merge histograms, for pdprint to show.\n\n"
-    "  -s, --sort KEYS      what tells rows apart (default: comm,dso,symbol); any of\n %s\n"
-    "  -b, --branch-stack   count branches; --no-branch-stack counts samples\n"
-    "      --wall           add running and waiting into one event, after pdinject -s\n"
-    "      --latency        keep how long the calls or waits took; --no-latency drops that\n"
-    "      --mem-mode       weigh each memory access by its latency\n"
-    "      --weight FIELD   weigh each sample by a field, such as a probe's arg1 or retval\n"
-    "      --detail         also keep threads, times and lines, for the page and the browser\n"
-    "      --interval TIME  write a histogram for each TIME, such as 1s\n"
-    "      --rotate PATTERN each in a file of its own, such as 'DIR/%%F/%%H%%M.hist'\n"
-    "      --samples        write a named row for each sample\n"
-    "      --show-switch-events    and one for each switch\n"
-    "      --tasks          print the tree of processes, with their times\n"
-    "      --maps           list the address spaces as text\n"
-    "Stacks:\n"
-    "  -g, --call-graph     insist on stacks; --no-stacks drops them\n"
-    "      --children       add to each row what its callees cost; --no-children does not\n"
-    "      --max-stack N    keep the N innermost frames\n"
-    "      --inline         add inlined functions to the stacks; --no-inline does not\n"
-    "      --wakers         go on from a wait's stack to that of the thread that ended it\n"
-    "  -p, --parent REGEX   add the key parent: the innermost function that matches\n"
-    "  -x, --exclude-other  keep only the samples that have a parent\n"
-    "Filters (a LIST is a,b or file://PATH):\n"
-    "  -c, --comms LIST     -d, --dsos LIST     -S, --symbols LIST     -e, --event LIST\n"
-    "  -C, --cpu 0,2-5      --pid PIDS          --tid TIDS             --time START,STOP\n"
-    "      --symbol-filter TEXT    keep the symbols that contain TEXT\n"
-    "      --min-period TIME       keep the calls and waits that took TIME or longer\n"
-    "  -U, --hide-unresolved       drop the samples that have no symbol\n"
-    "Names:\n"
-    "  -k, --vmlinux FILE   the recorded kernel; or --kallsyms FILE, its symbols\n"
-    "  -m, --modules        read the modules' symbols from their files\n"
-    "      --symfs DIR      look for files under DIR\n"
-    "      --buildid-dir DIR       perf's cache of binaries (default: ~/.debug)\n"
-    "      --no-demangle    leave C++, Rust and OCaml names as they are\n"
-    "Every stage:\n"
-    "  -i, --input FILE     read this, not standard input; repeat it to merge several\n"
-    "  -o, --output FILE    write a perf.data file, not a stream\n"
-    "  -z, --compression-level[=N]  compress the output with zstd\n";
-
-static const struct option long_options[] = {
-	PD_LONG_OPTIONS,
-	PD_LONG_INPUT,
-	PD_LONG_COMPRESS,
-	{ "sort", required_argument, NULL, 's' },
-	{ "kallsyms", required_argument, NULL, OPTION_KALLSYMS },
-	{ "no-demangle", no_argument, NULL, OPTION_NO_DEMANGLE },
-	{ "vmlinux", required_argument, NULL, 'k' },
-	{ "modules", no_argument, NULL, 'm' },
-	{ "symfs", required_argument, NULL, OPTION_SYMFS },
-	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR },
-	{ "call-graph", optional_argument, NULL, 'g' },
-	{ "no-stacks", no_argument, NULL, OPTION_NO_STACKS },
-	{ "children", no_argument, NULL, OPTION_CHILDREN },
-	{ "no-children", no_argument, NULL, OPTION_NO_CHILDREN },
-	{ "inline", no_argument, NULL, OPTION_INLINE },
-	{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
-	{ "max-stack", required_argument, NULL, OPTION_MAX_STACK },
-	{ "parent", required_argument, NULL, 'p' },
-	{ "exclude-other", no_argument, NULL, 'x' },
-	{ "branch-stack", no_argument, NULL, 'b' },
-	{ "no-branch-stack", no_argument, NULL, OPTION_NO_BRANCHES },
-	{ "comms", required_argument, NULL, 'c' },
-	{ "dsos", required_argument, NULL, 'd' },
-	{ "symbols", required_argument, NULL, 'S' },
-	{ "symbol-filter", required_argument, NULL, OPTION_SYMBOL_FILTER },
-	{ "cpu", required_argument, NULL, 'C' },
-	{ "pid", required_argument, NULL, OPTION_PID },
-	{ "tid", required_argument, NULL, OPTION_TID },
-	{ "time", required_argument, NULL, OPTION_TIME },
-	{ "event", required_argument, NULL, 'e' },
-	{ "hide-unresolved", no_argument, NULL, 'U' },
-	{ "interval", required_argument, NULL, OPTION_INTERVAL },
-	{ "rotate", required_argument, NULL, OPTION_ROTATE },
-	{ "samples", no_argument, NULL, OPTION_SAMPLES },
-	{ "maps", no_argument, NULL, OPTION_MAPS },
-	{ "detail", no_argument, NULL, OPTION_DETAIL },
-	{ "tasks", no_argument, NULL, OPTION_TASKS },
-	{ "mem-mode", no_argument, NULL, OPTION_MEM_MODE },
-	{ "wakers", no_argument, NULL, OPTION_WAKERS },
-	{ "weight", required_argument, NULL, OPTION_WEIGHT },
-	{ "latency", no_argument, NULL, OPTION_LATENCY },
-	{ "no-latency", no_argument, NULL, OPTION_NO_LATENCY },
-	{ "min-period", required_argument, NULL, OPTION_MIN_PERIOD },
-	{ "wall", no_argument, NULL, OPTION_WALL },
-	{ "show-switch-events", no_argument, NULL, OPTION_SWITCHES },
-	{ 0 },
-};
+enum { IS_FILTER = 1 }; /* the tag of the options that a report's heading names */
 
 /* A mistyped path should not have to wait for the first sample that needs it. */
-static const char *existing(const char *flag, const char *path, bool folder)
+static void take_path(const struct pd_parsed_option *given, bool is_folder)
 {
 	struct stat st;
 
-	if (stat(path, &st) != 0)
-		pd_fail_errno("%s %s", flag, path);
-	if (S_ISDIR(st.st_mode) != folder)
-		pd_fail("%s %s: expected a %s", flag, path, folder ? "folder" : "file");
-	return path;
+	if (stat(given->text, &st) != 0)
+		pd_fail_errno("%s %s", given->flag, given->text);
+	if (S_ISDIR(st.st_mode) != is_folder)
+		pd_fail("%s %s: expected a %s", given->flag, given->text,
+			is_folder ? "folder" : "file");
+	pd_take_text(given);
 }
 
-static bool take_symbol_option(struct symbol_options *opt, int option)
+static void take_file(const struct pd_parsed_option *given)
 {
-	switch (option) {
-	case 'k':
-		opt->vmlinux = existing("-k", optarg, false);
-		break;
-	case 'm':
-		opt->modules = true;
-		break;
-	case OPTION_KALLSYMS:
-		opt->kallsyms = existing("--kallsyms", optarg, false);
-		break;
-	case OPTION_SYMFS:
-		opt->symfs = existing("--symfs", optarg, true);
-		break;
-	case OPTION_BUILDID_DIR:
-		free(opt->cache);
-		opt->cache = pd_strdup(existing("--buildid-dir", optarg, true));
-		break;
-	case OPTION_NO_DEMANGLE:
-		opt->no_demangle = true;
-		break;
-	default:
-		return false;
-	}
-	return true;
+	take_path(given, false);
+}
+
+static void take_folder(const struct pd_parsed_option *given)
+{
+	take_path(given, true);
+}
+
+static void take_keys(const struct pd_parsed_option *given)
+{
+	*(struct keys *)given->member = keys_parse(given->text);
+}
+
+static void take_weight(const struct pd_parsed_option *given)
+{
+	if (!pd_is_field_name(given->text))
+		pd_misuse(
+		    "--weight %s: expected FIELD or FIELD:TYPE; the types are " PD_FIELD_TYPES,
+		    given->text);
+	pd_take_text(given);
 }
 
 static _Noreturn void refuse_graph_style(const char *style)
@@ -174,140 +52,136 @@ static _Noreturn void refuse_graph_style(const char *style)
 		  style);
 }
 
-static void refuse_if_pdprints(const char *word)
+static void take_stacks(const struct pd_parsed_option *given)
 {
-	static const char *const theirs[] = {
-		"annotate",
-		"asm-raw",
-		"column-widths",
-		"diff",
-		"disassembler-style",
-		"distribution",
-		"dump-raw-trace",
-		"fail-above",
-		"fail-slower",
-		"field-separator",
-		"format",
-		"group",
-		"header",
-		"header-only",
-		"inverted",
-		"no-group",
-		"objdump",
-		"percent-limit",
-		"percentage",
-		"pretty",
-		"show-info",
-		"show-nr-samples",
-		"show-total-period",
-		"showcpuutilization",
-		"source",
-		"stats",
-		"stdio",
-		"threads",
-		"tui",
-	};
-	size_t length = strcspn(word, "=");
+	if (given->text)
+		refuse_graph_style(given->text);
+	*(enum choice *)given->member = CHOICE_YES;
+}
 
-	if (optopt > 0 && optopt <= UINT8_MAX && strchr("ntwDGIMT", optopt))
+static void take_names(const struct pd_parsed_option *given)
+{
+	name_filter_add(given->member, given->flag, given->text);
+}
+
+static void take_pattern(const struct pd_parsed_option *given)
+{
+	pattern_add(given->member, given->flag, given->text);
+}
+
+static void take_ranges(const struct pd_parsed_option *given)
+{
+	range_filter_add(given->member, given->flag, given->text);
+}
+
+static void take_times(const struct pd_parsed_option *given)
+{
+	range_filter_add_times(given->member, given->flag, given->text);
+}
+
+static const struct pd_option options[] = {
+	{ "-i, --input FILE", "read FILE, not standard input; repeat it to merge several",
+	  PD_LIST(inputs) },
+	{ "-s, --sort KEYS", "what tells rows apart (default: comm,dso,symbol)",
+	  PD_INTO(keys, take_keys) },
+	{ "-b, --branch-stack", "count branches", PD_CHOICE(branches, CHOICE_YES) },
+	{ "--no-branch-stack", "count samples", PD_CHOICE(branches, CHOICE_NO) },
+	{ "--wall", "add running and waiting into one event, after pdinject -s", PD_FLAG(wall) },
+	{ "--latency", "keep how long the calls or waits took", PD_CHOICE(latency, CHOICE_YES) },
+	{ "--no-latency", "drop the durations", PD_CHOICE(latency, CHOICE_NO) },
+	{ "--mem-mode", "weigh each memory access by its latency", PD_FLAG(mem_mode) },
+	{ "--weight FIELD", "weigh each sample by a field, such as a probe's arg1 or retval",
+	  PD_INTO(weight, take_weight) },
+	{ "--detail", "also keep threads, times and lines, for the page and the browser",
+	  PD_FLAG(detail) },
+	{ "--interval TIME", "write a histogram for each TIME, such as 1s",
+	  PD_DURATION(interval, 1000000000) },
+	{ "--rotate PATTERN", "each in a file of its own, such as 'DIR/%F/%H%M.hist'",
+	  PD_TEXT(rotate) },
+	{ "--samples", "write a named row for each sample", PD_CHOICE(series, PD_HIST_SAMPLES) },
+	{ "--show-switch-events", "and one for each switch", PD_FLAG(switches) },
+	{ "--tasks", "print the tree of processes, with their times", PD_FLAG(tasks) },
+	{ "--maps", "list the address spaces as text", PD_FLAG(maps) },
+	{ .help = "Stacks:" },
+	{ "-g, --call-graph[=STYLE]", "insist on stacks; give a STYLE to pdprint instead",
+	  PD_INTO(stacks, take_stacks) },
+	{ "--no-stacks", "drop the stacks", PD_CHOICE(stacks, CHOICE_NO) },
+	{ "--children", "add to each row what its callees cost", PD_CHOICE(children, CHOICE_YES) },
+	{ "--no-children", "leave the callees' cost out", PD_CHOICE(children, CHOICE_NO) },
+	{ "--max-stack N", "keep the N innermost frames", PD_NUMBER(max_stack, 1, UINT32_MAX) },
+	{ "--inline", "add inlined functions to the stacks", PD_CHOICE(inlines, CHOICE_YES) },
+	{ "--no-inline", "leave inlined functions out", PD_CHOICE(inlines, CHOICE_NO) },
+	{ "--wakers", "go on from a wait's stack to that of the thread that ended it",
+	  PD_FLAG(wakers) },
+	{ "-p, --parent REGEX", "add the key parent: the innermost function that matches",
+	  PD_TEXT(filter.parent_text) },
+	{ "-x, --exclude-other", "keep only the samples that have a parent",
+	  PD_FLAG(filter.exclude_other), .tags = IS_FILTER },
+	{ .help = "Filters (a LIST is a,b or file://PATH):" },
+	{ "-c, --comms LIST", "keep these commands", PD_INTO(filter.comms, take_names),
+	  .tags = IS_FILTER },
+	{ "-d, --dsos LIST", "these binaries", PD_INTO(filter.dsos, take_names),
+	  .tags = IS_FILTER },
+	{ "-S, --symbols LIST", "these functions", PD_INTO(filter.symbols, take_names),
+	  .tags = IS_FILTER },
+	{ "--symbol-filter LIST", "the functions whose names contain one of these",
+	  PD_INTO(filter.symbol_parts, take_names), .tags = IS_FILTER },
+	{ "--focus REGEX", "the stacks that have a function which matches",
+	  PD_INTO(filter.patterns[PATTERN_FOCUS], take_pattern), .tags = IS_FILTER },
+	{ "--ignore REGEX", "drop those stacks",
+	  PD_INTO(filter.patterns[PATTERN_IGNORE], take_pattern), .tags = IS_FILTER },
+	{ "--hide REGEX", "drop only those functions, and charge their callers",
+	  PD_INTO(filter.patterns[PATTERN_HIDE], take_pattern), .tags = IS_FILTER },
+	{ "-e, --event LIST", "keep these events", PD_INTO(filter.events, take_names),
+	  .tags = IS_FILTER },
+	{ "-C, --cpu CPUS", "these CPUs, such as 0,2-5", PD_INTO(filter.cpus, take_ranges),
+	  .tags = IS_FILTER },
+	{ "--pid PIDS", "these processes", PD_INTO(filter.tgids, take_ranges), .tags = IS_FILTER },
+	{ "--tid TIDS", "these threads", PD_INTO(filter.pids, take_ranges), .tags = IS_FILTER },
+	{ "--time START,STOP", "these times", PD_INTO(filter.times, take_times),
+	  .tags = IS_FILTER },
+	{ "--min-period TIME", "the calls and waits that took TIME or longer",
+	  PD_DURATION(filter.min_period, 1), .tags = IS_FILTER },
+	{ "-U, --hide-unresolved", "drop the samples that have no symbol",
+	  PD_FLAG(filter.hide_unresolved), .tags = IS_FILTER },
+	{ .help = "Names:" },
+	{ "-k, --vmlinux FILE", "the recorded kernel", PD_INTO(symbols.vmlinux, take_file) },
+	{ "--kallsyms FILE", "or its symbols", PD_INTO(symbols.kallsyms, take_file) },
+	{ "-m, --modules", "read the modules' symbols from their files", PD_FLAG(symbols.modules) },
+	{ "--symfs DIR", "look for files under DIR", PD_INTO(symbols.symfs, take_folder) },
+	{ "--buildid-dir DIR", "perf's cache of binaries (default: ~/.debug)",
+	  PD_INTO(symbols.cache, take_folder) },
+	{ "--no-demangle", "leave C++, Rust and OCaml names as they are",
+	  PD_FLAG(symbols.no_demangle) },
+};
+
+static void note_option(const struct pd_parsed_option *given)
+{
+	if (given->option->tags & IS_FILTER)
+		filter_describe(&((struct options *)given->options)->filter, given->flag,
+				given->text);
+}
+
+static void refuse_flag(const char *flag)
+{
+	if (pd_flag_is_among(flag, "-n -t -w -D -G -I -M -T --annotate --asm-raw --column-widths "
+				   "--diff --disassembler-style "
+				   "--distribution --dump-raw-trace --fail-above --fail-slower "
+				   "--field-separator --format --group "
+				   "--header --header-only --inverted --no-group --objdump "
+				   "--percent-limit --percentage --pretty "
+				   "--show-info --show-nr-samples --show-total-period "
+				   "--showcpuutilization --source --stats "
+				   "--stdio --threads --tui"))
 		pd_misuse(
-		    "-%c is pdprint's option: pdhist decides what is counted, pdprint how it looks",
-		    optopt);
-	for (size_t n = 0; !optopt && n < PD_COUNT(theirs); n++)
-		if (length == strlen(theirs[n]) + 2 &&
-		    strncmp(word + 2, theirs[n], length - 2) == 0)
-			pd_misuse("--%s is pdprint's option: pdhist decides what is counted, "
-				  "pdprint how it looks",
-				  theirs[n]);
+		    "%s is pdprint's option: pdhist decides what is counted, pdprint how it looks",
+		    flag);
 }
 
-static bool take_filter(struct filter *f, int option)
+static void refuse_operand(const void *opt, const char *word)
 {
-	const char *flag = NULL, *text = optarg;
-
-	if (option == 'c')
-		name_filter_add(&f->comms, flag = "-c", text);
-	else if (option == 'd')
-		name_filter_add(&f->dsos, flag = "-d", text);
-	else if (option == 'S')
-		name_filter_add(&f->symbols, flag = "-S", text);
-	else if (option == OPTION_SYMBOL_FILTER)
-		name_filter_add(&f->symbol_parts, flag = "--symbol-filter", text);
-	else if (option == 'e')
-		name_filter_add(&f->events, flag = "-e", text);
-	else if (option == 'C')
-		range_filter_add(&f->cpus, flag = "-C", text);
-	else if (option == OPTION_PID)
-		range_filter_add(&f->tgids, flag = "--pid", text);
-	else if (option == OPTION_TID)
-		range_filter_add(&f->pids, flag = "--tid", text);
-	else if (option == OPTION_TIME)
-		range_filter_add_times(&f->times, flag = "--time", text);
-	else if (option == OPTION_MIN_PERIOD)
-		f->min_period = pd_parse_duration(flag = "--min-period", text, 1);
-	else if (option == 'U')
-		f->hide_unresolved = true;
-	else if (option == 'p')
-		f->parent_text = text;
-	else if (option == 'x')
-		f->exclude_other = true;
-	else
-		return false;
-	if (option != 'p')
-		filter_describe(f, flag ? flag : option == 'U' ? "-U" : "-x", flag ? text : NULL);
-	return true;
-}
-
-static bool take_mode(struct options *opt, int option)
-{
-	if (option == 'b' || option == OPTION_NO_BRANCHES) {
-		opt->branches = option == 'b' ? CHOICE_YES : CHOICE_NO;
-	} else if (option == OPTION_INTERVAL) {
-		opt->series |= PD_HIST_INTERVAL;
-		opt->interval = pd_parse_duration("--interval", optarg, 1000000000);
-	} else if (option == OPTION_ROTATE) {
-		opt->rotate = optarg;
-	} else if (option == OPTION_SAMPLES) {
-		opt->series |= PD_HIST_SAMPLES;
-	} else if (option == OPTION_MAPS) {
-		opt->maps = true;
-	} else if (option == OPTION_DETAIL) {
-		opt->detail = true;
-	} else if (option == OPTION_TASKS) {
-		opt->tasks = true;
-	} else if (option == OPTION_WALL) {
-		opt->wall = true;
-	} else if (option == OPTION_LATENCY || option == OPTION_NO_LATENCY) {
-		opt->latency = option == OPTION_LATENCY ? CHOICE_YES : CHOICE_NO;
-	} else if (option == OPTION_MEM_MODE) {
-		opt->mem_mode = true;
-	} else if (option == OPTION_WEIGHT) {
-		opt->weight = optarg;
-	} else if (option == OPTION_SWITCHES) {
-		opt->switches = true;
-	} else {
-		return false;
-	}
-	return true;
-}
-
-static bool take_stack_option(struct options *opt, int option)
-{
-	if (option == 'g' && optarg)
-		refuse_graph_style(optarg);
-	if (option == 'g' || option == OPTION_NO_STACKS)
-		opt->stacks = option == 'g' ? CHOICE_YES : CHOICE_NO;
-	else if (option == OPTION_CHILDREN || option == OPTION_NO_CHILDREN)
-		opt->children = option == OPTION_CHILDREN ? CHOICE_YES : CHOICE_NO;
-	else if (option == OPTION_INLINE || option == OPTION_NO_INLINE)
-		opt->inlines = option == OPTION_INLINE;
-	else if (option == OPTION_WAKERS)
-		opt->wakers = true;
-	else if (option == OPTION_MAX_STACK)
-		opt->max_stack = pd_parse_number("--max-stack", optarg, 1, UINT32_MAX);
-	else
-		return false;
-	return true;
+	if (((const struct options *)opt)->stacks == CHOICE_YES && access(word, F_OK) != 0)
+		refuse_graph_style(word);
 }
 
 static void complete_durations(struct options *opt)
@@ -329,15 +203,25 @@ static void complete_durations(struct options *opt)
 	opt->branches = CHOICE_NO;
 }
 
+static void check_output(const char *path)
+{
+	const char *dot = path ? strrchr(path, '.') : NULL;
+
+	if (dot && (strcasecmp(dot, ".html") == 0 || strcasecmp(dot, ".svg") == 0))
+		pd_misuse("-o %s: pdprint draws the pictures; use: pdhist | pdprint -o %s", path,
+			  path);
+}
+
 static void complete(struct options *opt)
 {
 	complete_durations(opt);
+	check_output(opt->common.output);
 	if (opt->stacks == CHOICE_NO &&
-	    (opt->children == CHOICE_YES || opt->inlines || opt->wakers))
-		pd_misuse("%s needs the stacks that --no-stacks drops", opt->inlines ? "--inline"
-									: opt->wakers
-									    ? "--wakers"
-									    : "--children");
+	    (opt->children == CHOICE_YES || opt->inlines == CHOICE_YES || opt->wakers))
+		pd_misuse("%s needs the stacks that --no-stacks drops",
+			  opt->inlines == CHOICE_YES ? "--inline"
+			  : opt->wakers		     ? "--wakers"
+						     : "--children");
 	if (opt->series == (PD_HIST_INTERVAL | PD_HIST_SAMPLES))
 		pd_misuse("--interval and --samples cannot be combined");
 	if (opt->rotate && (!opt->interval || opt->common.output || !*opt->rotate))
@@ -367,48 +251,36 @@ static void complete(struct options *opt)
 		pd_misuse("--maps and --tasks cannot be combined");
 	if ((opt->maps || opt->tasks) &&
 	    (opt->keys.count || opt->series || opt->common.level || opt->wall || opt->detail ||
-	     opt->mem_mode || opt->wakers || opt->weight ||
+	     opt->mem_mode || opt->wakers || opt->weight || filter_stack_flag(&opt->filter) ||
 	     (opt->tasks && (opt->filter.times.flag || opt->filter.events.flag)) ||
 	     filter_keys(&opt->filter) & ~(KEY(COMM) | KEY(TGID))))
 		pd_misuse("%s prints text and counts nothing; of the filters it takes only -c and "
 			  "--pid",
 			  opt->maps ? "--maps" : "--tasks");
 	filter_prepare(&opt->filter);
-	if (!opt->symbols.cache)
-		opt->symbols.cache = pd_build_id_cache();
+	opt->symbols.cache =
+	    opt->symbols.cache ? pd_strdup(opt->symbols.cache) : pd_build_id_cache();
 	if (!opt->inputs.count)
 		*PD_PUSH(opt->inputs) = NULL;
 }
 
-static void take_common_option(struct options *opt, int c, char *argv[])
-{
-	char *keys = keys_list(88), *text = pd_format(usage, keys);
-
-	pd_option(&opt->common, c, argv, text);
-	free(text);
-	free(keys);
-}
-
 void options_parse(struct options *opt, int argc, char *argv[])
 {
-	static const char letters[] =
-	    PD_SHORT_OPTIONS PD_SHORT_INPUT PD_SHORT_COMPRESS "bc:C:d:e:g::k:mp:s:S:Ux";
+	char *keys = keys_list(88);
+	char *usage = pd_format(
+	    "usage: pdhist [-s KEYS] [-i FILE]... [-o FILE] [OPTION...]\n"
+	    "Count a recording's samples in named rows, or merge histograms, for pdprint to show.\n"
+	    "Folded stacks, pprof, .cpuprofile and the text of perf script are input too.\n"
+	    "The keys of --sort are:\n %s\n",
+	    keys);
 
 	*opt = (struct options){ .symbols.symfs = "", .max_stack = STACK_DEPTH_MAX };
-	for (int c; (c = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
-		if (c == '?')
-			refuse_if_pdprints(argv[optind - 1]);
-		if (c == 'i')
-			*PD_PUSH(opt->inputs) = optarg;
-		else if (c == 's')
-			opt->keys = keys_parse(optarg);
-		else if (!take_symbol_option(&opt->symbols, c) && !take_stack_option(opt, c) &&
-			 !take_filter(&opt->filter, c) && !take_mode(opt, c))
-			take_common_option(opt, c, argv);
-	}
-	if (optind < argc && opt->stacks == CHOICE_YES && access(argv[optind], F_OK) != 0)
-		refuse_graph_style(argv[optind]);
-	pd_no_operands(argc, argv);
+	pd_parse_options(&(struct pd_command){ usage, options, PD_COUNT(options), PD_WRITES_STREAM,
+					       note_option, refuse_flag, refuse_operand },
+			 opt, argc, argv);
+	free(usage);
+	free(keys);
+	opt->series |= opt->interval ? PD_HIST_INTERVAL : 0;
 	complete(opt);
 }
 
@@ -417,6 +289,23 @@ void options_free(struct options *opt)
 	filter_free(&opt->filter);
 	free(opt->inputs.items);
 	free(opt->symbols.cache);
+}
+
+struct keys options_usual_keys(const struct options *opt)
+{
+	return keys_parse(opt->series == PD_HIST_SAMPLES ? "comm,pid,tgid,cpu,addr,symbol,dso"
+			  : opt->mem_mode		 ? "mem,symbol,dso,symbol_daddr"
+							 : "comm,dso,symbol");
+}
+
+const char *options_recording_flag(const struct options *opt)
+{
+	return opt->filter.min_period ? "--min-period"
+	       : opt->switches	      ? "--show-switch-events"
+	       : opt->mem_mode	      ? "--mem-mode"
+	       : opt->weight	      ? "--weight"
+	       : opt->wakers	      ? "--wakers"
+				      : NULL;
 }
 
 const char *options_duration_flag(const struct options *opt)

@@ -9,80 +9,45 @@
 #include "pdinject/duration/ordered.h"
 #include "pdinject/jit/jit.h"
 #include "pdinject/jit/perf_maps.h"
-#include "pdinject/wait/sleeps.h"
-
-enum {
-	OPTION_BUILDID_ALL = PD_OPTION_FIRST,
-	OPTION_CACHE,
-	OPTION_BUILDID_DIR,
-	OPTION_KALLSYMS,
-	OPTION_CALLS
-};
+#include "pdinject/wait/sched_stat.h"
 
 struct options {
 	struct pd_options common;
 	bool build_ids, all_ids, sleeps, calls, jit;
+	uint64_t during; /* or 0 */
 	struct cache cache;
 };
 
-static const char usage[] =
-    "usage: pdinject [-b] [-j] [-s] [--calls] [--cache] [OPTION...] [-i FILE] [-o FILE]\n"
-    "Pass a recording on, adding what the kernel did not say.\n"
-    "\n"
-    "  -b, --build-ids      add the build-id of each binary that is hit\n"
-    "      --buildid-all    of each that is mapped, hit or not\n"
-    "      --cache          and copy it, kallsyms, the vDSO and perf maps into perf's cache\n"
-    "      --kallsyms FILE  cache FILE as the recorded kernel's symbols\n"
-    "      --buildid-dir DIR       the cache (default: ~/.debug)\n"
-    "  -j, --jit            name the code that jitdump files describe\n"
-    "  -s, --sched-stat     charge each wait to the stack that began it\n"
-    "      --calls          make each entry and its return one sample, with its duration\n"
-    "  -i, --input FILE     read FILE, not standard input\n"
-    "  -o, --output FILE    write a perf.data file, not a stream\n"
-    "  -z[LEVEL], --compression-level[=LEVEL]\n"
-    "                       compress the output with zstd\n";
+static const struct pd_option options[] = {
+	{ "-b, --build-ids", "add the build-id of each binary that is hit", PD_FLAG(build_ids) },
+	{ "--buildid-all", "add the build-id of each binary that is mapped, hit or not",
+	  PD_FLAG(all_ids) },
+	{ "--cache", "also copy it, kallsyms, the vDSO and perf maps into perf's cache",
+	  PD_FLAG(cache.binaries) },
+	{ "--kallsyms FILE", "cache FILE as the recorded kernel's symbols",
+	  PD_TEXT(cache.kallsyms) },
+	{ "--buildid-dir DIR", "the cache (default: ~/.debug)", PD_TEXT(cache.folder) },
+	{ "-j, --jit", "name the code that jitdump files describe", PD_FLAG(jit) },
+	{ "-s, --sched-stat", "charge each wait to the stack that began it", PD_FLAG(sleeps) },
+	{ "--calls", "make each entry and its return one sample, with its duration",
+	  PD_FLAG(calls) },
+	{ "--during TIME", "keep only what happened within calls that took so long",
+	  PD_DURATION(during, 0) },
+};
 
-static const struct option long_options[] = {
-	PD_LONG_OPTIONS,
-	PD_LONG_INPUT,
-	PD_LONG_COMPRESS,
-	{ "build-ids", no_argument, NULL, 'b' },
-	{ "buildid-all", no_argument, NULL, OPTION_BUILDID_ALL },
-	{ "cache", no_argument, NULL, OPTION_CACHE },
-	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR },
-	{ "kallsyms", required_argument, NULL, OPTION_KALLSYMS },
-	{ "calls", no_argument, NULL, OPTION_CALLS },
-	{ "jit", no_argument, NULL, 'j' },
-	{ "sched-stat", no_argument, NULL, 's' },
-	{ 0 },
+static const struct pd_command command = {
+	"usage: pdinject [-b] [-j] [-s] [--calls] [--cache] [OPTION...] [-i FILE] [-o FILE]\n"
+	"Pass a recording on, adding what the kernel did not say.\n",
+	options, PD_COUNT(options), .flags = PD_READS | PD_WRITES_STREAM
 };
 
 static struct options parse_options(int argc, char *argv[])
 {
-	static const char letters[] = PD_SHORT_OPTIONS PD_SHORT_INPUT PD_SHORT_COMPRESS "bjs";
 	struct options opt = { 0 };
 
-	for (int c; (c = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
-		if (c == 'b')
-			opt.build_ids = true;
-		else if (c == 'j')
-			opt.jit = true;
-		else if (c == 's')
-			opt.sleeps = true;
-		else if (c == OPTION_CALLS)
-			opt.calls = true;
-		else if (c == OPTION_BUILDID_ALL)
-			opt.all_ids = true;
-		else if (c == OPTION_CACHE)
-			opt.cache.binaries = true;
-		else if (c == OPTION_BUILDID_DIR)
-			opt.cache.folder = optarg;
-		else if (c == OPTION_KALLSYMS)
-			opt.cache.kallsyms = optarg;
-		else
-			pd_option(&opt.common, c, argv, usage);
-	}
-	pd_no_operands(argc, argv);
+	pd_parse_options(&command, &opt, argc, argv);
+	if (opt.during && !opt.calls)
+		pd_misuse("--during chooses among timed calls; add --calls");
 	if (opt.cache.folder && !opt.cache.binaries && !opt.cache.kallsyms)
 		pd_misuse("--buildid-dir says where --cache and --kallsyms write; add one of them");
 	if (opt.cache.kallsyms && access(opt.cache.kallsyms, R_OK) != 0)
@@ -100,54 +65,51 @@ static void push_last(void *context, const struct pd_record *rec, const struct p
 {
 	struct last_step *last = context;
 
-	if (last->ids)
+	if (last->ids) {
 		build_ids_pass(last->ids, rec, chunk);
-	else
-		pd_pass(last->out, rec);
-	pd_writer_settle(last->out); /* the loan ends with this call */
+		pd_writer_release_borrowed(last->out); /* the loan ends with this call */
+	} else {
+		pd_write(last->out, rec);
+	}
 }
 
 /* What later steps know of the recording, after one that may add events. */
-struct relearner {
+struct meta_tracker {
 	struct pd_meta meta;
 	const struct sink *next;
 };
 
-static void push_relearned(void *context, const struct pd_record *rec, const struct pd_chunk *chunk)
+static void push_tracked(void *context, const struct pd_record *rec, const struct pd_chunk *chunk)
 {
-	struct relearner *r = context;
-	const char *problem = pd_meta_absorb(&r->meta, rec);
+	struct meta_tracker *r = context;
+	const char *problem =
+	    rec->type == PERF_RECORD_SAMPLE ? NULL : pd_meta_update(&r->meta, rec);
 
 	if (problem && rec->type == PD_RECORD_ATTR)
 		pd_fail("cannot add an event: %s", problem);
 	sink_push(r->next, rec, chunk);
 }
 
-static void take_call(void *calls, const struct pd_span *span, const struct pd_record *rec)
-{
-	calls_push(calls, rec, span->chunk);
-}
-
 /* The waits come first, as an entry or a return shows that its thread runs. */
 static void add_durations(const struct options *opt, struct pd_reader *in,
-			  struct relearner *changed)
+			  struct loss_lookahead *ahead, struct meta_tracker *changed)
 {
-	const struct sink next = { push_relearned, changed };
+	const struct sink next = { push_tracked, changed };
 
 	if (!opt->calls) {
-		sleeps_charge(in, &next);
+		waits_charge(in, ahead, &next);
 		return;
 	}
 
-	struct relearner waited = { 0 };
-	struct calls *calls =
-	    calls_new(in, opt->sleeps ? &waited.meta : &in->meta, &changed->meta, &next);
+	struct meta_tracker waited = { 0 };
+	struct calls *calls = calls_new(in, ahead, opt->sleeps ? &waited.meta : &in->meta,
+					&changed->meta, &next, opt->during);
 
 	waited.next = &(struct sink){ calls_push, calls };
 	if (opt->sleeps)
-		sleeps_charge(in, &(struct sink){ push_relearned, &waited });
+		waits_charge(in, ahead, &(struct sink){ push_tracked, &waited });
 	else
-		ordered_read(in, take_call, calls);
+		ordered_read(in, ahead, calls_take, calls);
 	calls_finish(calls);
 	pd_meta_free(&waited.meta);
 }
@@ -155,7 +117,8 @@ static void add_durations(const struct options *opt, struct pd_reader *in,
 static void inject(const struct options *opt, struct pd_reader *in, struct pd_writer *out)
 {
 	struct last_step last = { .out = out };
-	struct relearner changed = { 0 };
+	struct meta_tracker changed = { 0 };
+	struct loss_lookahead ahead = { 0 };
 	bool adds_events = opt->sleeps || opt->calls;
 	const struct pd_meta *meta = adds_events ? &changed.meta : &in->meta;
 
@@ -173,7 +136,7 @@ static void inject(const struct options *opt, struct pd_reader *in, struct pd_wr
 
 	changed.next = jit ? &(struct sink){ jit_push, jit } : after_jit;
 	if (adds_events)
-		add_durations(opt, in, &changed);
+		add_durations(opt, in, &ahead, &changed);
 	else if (jit || maps)
 		for (struct pd_record rec; pd_read(in, &rec);)
 			sink_push(changed.next, &rec, in->chunk);
@@ -182,6 +145,7 @@ static void inject(const struct options *opt, struct pd_reader *in, struct pd_wr
 	else
 		for (struct pd_record rec; pd_read(in, &rec);)
 			pd_pass(out, &rec);
+	lookahead_finish(&ahead, in->name);
 	if (jit)
 		jit_finish(jit);
 	if (maps)

@@ -6,24 +6,21 @@
 
 #include "common/hist/load.h"
 #include "common/record/date.h"
-#include "common/record/gaps.h"
+#include "common/record/loss_counters.h"
 #include "pdprint/annotate/annotation.h"
-#include "pdprint/diff/gates.h"
-#include "pdprint/diff/print.h"
-#include "pdprint/diff/runs.h"
+#include "pdprint/diff/diff.h"
 #include "pdprint/dump/dump.h"
 #include "pdprint/header/header.h"
-#include "pdprint/listing/counters.h"
-#include "pdprint/listing/samples.h"
-#include "pdprint/listing/stats.h"
-#include "pdprint/options.h"
+#include "pdprint/listing/listing.h"
+#include "pdprint/output/options.h"
 #include "pdprint/output/prepare.h"
+#include "pdprint/table/table.h"
 #include "pdprint/tui/tui.h"
 
 enum { EXIT_REGRESSION = 3 };
 enum { SMALL_HEAP = 4 << 20 }; /* enough for most reports */
 
-/* One recording on its way to the printer. */
+/* The state of printing one recording. */
 struct recording {
 	struct pd_reader *in;
 	struct printer *printer;
@@ -33,7 +30,7 @@ struct recording {
 	struct samples samples;
 	struct counters counters;
 	struct pd_buffer build_ids;	/* for the header */
-	struct pd_gaps gaps;		/* that the output does not tell of */
+	struct pd_loss_counters losses; /* losses that the output has not shown */
 	uint64_t first_date, last_date; /* for the header, or 0 */
 	bool header_due, has_histogram;
 };
@@ -47,7 +44,7 @@ static void before_reading(void *recording, bool idle)
 	tui_wait(r->browser, r->in);
 }
 
-/* As late as may be, since a pipe's features can come at any point. */
+/* Call this as late as possible, since a pipe's features can come at any point. */
 static void print_header_once(struct recording *r)
 {
 	if (r->header_due)
@@ -55,13 +52,22 @@ static void print_header_once(struct recording *r)
 	r->header_due = false;
 }
 
-/* A pager would hold back what flows from a pipe as it happens. */
+/* Output from a live pipe gets no pager, which would hold it back. */
 static void begin_flow(struct recording *r)
 {
 	r->printer->pager_due &= !r->in->is_live;
 }
 
-/* Refuse what a histogram cannot give at all, and report what it can give only in part. */
+static bool lacks_latency(const struct pd_hist *h)
+{
+	for (size_t n = 0; !(h->flags & (PD_HIST_LATENCY | PD_HIST_SAMPLES)) && n < h->events.count;
+	     n++)
+		if (h->events.items[n].timing == PD_TIMING_CALL && h->events.items[n].kept.samples)
+			return true;
+	return false;
+}
+
+/* Exit if the histogram cannot be shown as asked, and report what it lacks for a part of that. */
 static void check_histogram(const struct recording *r, const struct pd_hist *h)
 {
 	const struct options *opt = r->printer->opt;
@@ -97,6 +103,9 @@ static void check_histogram(const struct recording *r, const struct pd_hist *h)
 		pd_error("%s: -T: no counts for threads; record with pdrecord -s", name);
 		r->printer->failed = true;
 	}
+	if (lacks_latency(h) && opt->format == &table_format && !opt->annotate.symbol &&
+	    !opt->baseline)
+		pd_warn("%s: for each call's mean and percentiles, use: pdhist --latency", name);
 	if (!h->rows.count && !flows && !opt->threads && !opt->format->lists)
 		pd_warn("%s: the histogram is empty; record for longer, or filter less", name);
 }
@@ -120,11 +129,11 @@ static void print_histogram(struct recording *r, struct pd_hist *h)
 	print_header_once(r);
 	p->live = h->flags & PD_HIST_INTERVAL && r->in->is_live && p->terminal.addressable &&
 		  !p->opt->graph.asked;
-	p->gaps_shown = false;
+	p->losses_shown = false;
 	if (p->opt->format != &tui_format)
 		p->opt->format->histogram(p, h);
-	if (!p->gaps_shown)
-		pd_gaps_add(&r->gaps, &h->gaps);
+	if (!p->losses_shown)
+		pd_losses_add(&r->losses, &h->losses);
 	if (p->opt->format == &tui_format)
 		r->browser = tui_show(r->browser, p, h);
 	pd_hist_free(h);
@@ -142,16 +151,18 @@ static enum outcome print_comparison(struct printer *p, struct runs runs[2], con
 			pd_warn(
 			    "--diff: %s has runs with no samples, which are left out (%zu of %zu)",
 			    side_name(side), runs[side].empty, runs_count(&runs[side]));
-	if (p->opt->format->picture)
+	if (p->opt->format->picture) {
+		diff_check_names(p, runs);
 		p->opt->format->histogram(p, h);
-	else
+	} else {
 		diff_print(p, runs);
+	}
 
 	enum outcome above = p->opt->gate_above ? gate_above(runs, p->opt) : PASSED;
 	enum outcome slower = p->opt->gate_slower ? gate_slower(runs, p->opt) : PASSED;
 
-	if (!p->gaps_shown)
-		pd_gaps_warn(name, &h->gaps);
+	if (!p->losses_shown)
+		pd_losses_warn(name, &h->losses);
 	return MAX(above, slower);
 }
 
@@ -171,6 +182,12 @@ static void print_sample(struct recording *r, const struct pd_record *rec)
 	if (opt->table_flag || opt->graph.asked)
 		pd_fail("%s: %s needs a histogram, %s", name,
 			opt->table_flag ? opt->table_flag : "-g", advice);
+	if (!r->samples.seen && !r->printer->has_named_pdhist && opt->format == &table_format) {
+		pd_warn(
+		    "%s: these are raw samples; for a profile with names, use: pdhist | pdprint",
+		    name);
+		r->printer->has_named_pdhist = true;
+	}
 	begin_flow(r);
 	samples_print(&r->samples, r->printer, r->in, rec);
 }
@@ -183,12 +200,11 @@ static void print_counts(struct recording *r, const struct pd_record *rec)
 
 static void report(struct recording *r, const struct pd_record *rec)
 {
-	struct pd_remark remark;
+	struct pd_private priv;
 	struct pd_hist h;
 
-	if (r->header_due && pd_parse_remark(rec, &remark) && remark.time &&
-	    pd_remark_epoch(remark)) {
-		r->last_date = remark.time + pd_remark_epoch(remark);
+	if (r->header_due && pd_parse_private(rec, &priv) && priv.time && pd_private_epoch(priv)) {
+		r->last_date = priv.time + pd_private_epoch(priv);
 		r->first_date = r->first_date ? r->first_date : r->last_date;
 	}
 	if (rec->type == PERF_RECORD_SAMPLE && !r->printer->opt->header)
@@ -200,7 +216,7 @@ static void report(struct recording *r, const struct pd_record *rec)
 		 pd_hist_load(&r->loader, r->in, rec, pd_reader_offset(r->in, rec), &h) ==
 		     PD_HIST_READY)
 		print_histogram(r, &h);
-	else if (!r->printer->opt->header && !pd_gaps_note(&r->gaps, &r->in->meta, rec))
+	else if (!r->printer->opt->header && !pd_losses_note(&r->losses, &r->in->meta, rec))
 		pd_reader_malformed(r->in, pd_reader_offset(r->in, rec), rec);
 }
 
@@ -215,7 +231,7 @@ static void print_recording(struct pd_reader *in, struct printer *p, struct runs
 	if (opt->dump)
 		begin_flow(&r);
 	for (struct pd_record rec; pd_read(in, &rec);) {
-		if (opt->stats && !in->made_up)
+		if (opt->stats && !in->synthesized)
 			stats_add(stats, &rec);
 		if (opt->dump)
 			dump_record(p, in, &rec);
@@ -232,7 +248,7 @@ static void print_recording(struct pd_reader *in, struct printer *p, struct runs
 	if (opt->report && !opt->header && !r.has_histogram && !r.samples.seen &&
 	    !r.counters.seen && !in->damaged)
 		pd_warn("%s: no samples and no histogram; --stats shows what it holds", in->name);
-	pd_gaps_warn(in->name, &r.gaps);
+	pd_losses_warn(in->name, &r.losses);
 	counters_finish(&r.counters, in);
 	samples_finish(&r.samples, in);
 	free(r.build_ids.data);
@@ -253,7 +269,7 @@ int main(int argc, char *argv[])
 	enum outcome outcome = PASSED;
 	struct printer printer;
 
-	pd_reader_spare(in, opt.common.output, "input");
+	pd_reader_refuse_overwrite(in, opt.common.output, "input");
 	printer_open(&printer, &opt);
 	printer.meta = &in->meta;
 	printer.baseline = opt.baseline ? &runs[BEFORE].sum : NULL;

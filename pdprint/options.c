@@ -1,160 +1,15 @@
-#include "pdprint/options.h"
-
+/* The command line: its options, and which of them each format can use. */
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "pdprint/arguments.h"
-#include "pdprint/picture/formats.h"
+#include "common/base/message.h"
+#include "pdprint/format/formats.h"
+#include "pdprint/output/options.h"
+#include "pdprint/picture/picture.h"
 #include "pdprint/table/table.h"
 #include "pdprint/tui/tui.h"
 
-enum {
-	OPTION_ANNOTATE = PD_OPTION_FIRST,
-	OPTION_ASM_RAW,
-	OPTION_BUILDID_DIR,
-	OPTION_COLOR,
-	OPTION_DIFF,
-	OPTION_DISTRIBUTION,
-	OPTION_FAIL_ABOVE,
-	OPTION_FAIL_SLOWER,
-	OPTION_FORMAT,
-	OPTION_FULL_PATH,
-	OPTION_GROUP,
-	OPTION_HEADER,
-	OPTION_HEADER_ONLY,
-	OPTION_INSTRUCTIONS,
-	OPTION_MODES,
-	OPTION_NAME_UNKNOWN,
-	OPTION_NO_PAGER,
-	OPTION_NS,
-	OPTION_OBJDUMP,
-	OPTION_PDHIST,
-	OPTION_PERCENTAGE,
-	OPTION_PERCENT_LIMIT,
-	OPTION_PERIOD,
-	OPTION_PRETTY,
-	OPTION_SHORT_NAMES,
-	OPTION_SOURCE,
-	OPTION_STATS,
-	OPTION_STDIO,
-	OPTION_TUI,
-};
-
-static const char usage[] =
-    "usage: pdprint [--format FORMAT] [-i FILE] [-o FILE] [OPTION...]\n"
-    "Print a histogram from pdhist, or a line for each sample of a recording.\n"
-    "\n"
-    "      --format FORMAT  table (the default, or --stdio), tsv, csv, json, folded,\n"
-    "                       flamegraph (SVG), html or pprof\n"
-    "      --tui            browse it in the terminal\n"
-    "      --diff BASELINE  compare each row's share with that in a saved histogram\n"
-    "      --fail-above P   with --diff, exit 3 if one has grown by more than P points\n"
-    "      --fail-slower P  with --diff, exit 3 if the total has grown by over P percent;\n"
-    "                       several histograms on a side are several runs\n"
-    "Rows:\n"
-    "      --percent-limit P  leave out rows below P percent\n"
-    "      --percentage absolute|relative  shares of all, or of what passed the filters\n"
-    "      --full-source-path  show the folders of source files\n"
-    "      --name-unknown   call a function that has no symbol DSO+0xSTART, in any format\n"
-    "      --short-names    write template arguments as <>\n"
-    "  -T, --threads        each thread's counts; --pretty raw gives a line to each\n"
-    "Tables:\n"
-    "  -n, --show-nr-samples  add a column of samples\n"
-    "      --show-total-period  add a column of periods\n"
-    "      --showcpuutilization  add the kernel's and user space's shares\n"
-    "                       (also --show-cpu-utilization)\n"
-    "      --distribution   draw how long the calls or waits took, after pdhist --latency\n"
-    "      --group          put a group's events side by side\n"
-    "  -t, --field-separator SEP  put SEP between fields, and do not align them\n"
-    "  -w, --column-widths W,...  set the columns' widths\n"
-    "  -g, --call-graph [graph|fractal|flat|folded|none][,MIN[,LIMIT]][,caller|callee]\n"
-    "                   [,percent|period|count]\n"
-    "                       how to show stacks (default: graph,0.5)\n"
-    "  -G, --inverted       callers first\n"
-    "      --ns             durations, and times of pdhist --samples, in nanoseconds\n"
-    "      --color WHEN     always, never or auto (also --stdio-color)\n"
-    "      --no-pager       write straight to the terminal\n"
-    "Code, after pdhist --detail or pdhist --sort dso,symbol,addr:\n"
-    "      --annotate SYMBOL  show each instruction's share\n"
-    "      --source         with source lines; in a page, the text of the hot lines\n"
-    "      --instructions   in a page, the instructions of the hot functions\n"
-    "      --asm-raw        with each instruction's bytes\n"
-    "  -M, --disassembler-style STYLE  such as intel\n"
-    "      --objdump PROGRAM  the disassembler\n"
-    "      --buildid-dir DIR  perf's cache of binaries (default: ~/.debug)\n"
-    "Any stream:\n"
-    "      --header         say where and how it was recorded, above any table\n"
-    "      --header-only    the same, and nothing else\n"
-    "  -I, --show-info      the whole header\n"
-    "      --stats          count the records of each type\n"
-    "  -D, --dump-raw-trace  show every record, then count them\n"
-    "\n"
-    "  -i, --input FILE     read FILE, not standard input\n"
-    "  -o, --output FILE    write to FILE, not standard output; .svg and .html choose a format\n";
-
-#define PDHIST_LETTERS "bCcdekmpSsUx"
-#define PDHIST(name)                                                                               \
-	{                                                                                          \
-		name, optional_argument, NULL, OPTION_PDHIST                                       \
-	}
-
-static const char letters[] = PD_SHORT_OPTIONS PD_SHORT_INPUT "Dg::GIM:nt:Tw:" PDHIST_LETTERS;
-
-static const struct option long_options[] = {
-	PD_LONG_OPTIONS,
-	PD_LONG_INPUT,
-	{ "annotate", required_argument, NULL, OPTION_ANNOTATE },
-	{ "asm-raw", no_argument, NULL, OPTION_ASM_RAW },
-	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR },
-	{ "call-graph", optional_argument, NULL, 'g' },
-	{ "color", required_argument, NULL, OPTION_COLOR },
-	{ "column-widths", required_argument, NULL, 'w' },
-	{ "diff", required_argument, NULL, OPTION_DIFF },
-	{ "disassembler-style", required_argument, NULL, 'M' },
-	{ "distribution", no_argument, NULL, OPTION_DISTRIBUTION },
-	{ "dump-raw-trace", no_argument, NULL, 'D' },
-	{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
-	{ "fail-slower", required_argument, NULL, OPTION_FAIL_SLOWER },
-	{ "field-separator", required_argument, NULL, 't' },
-	{ "format", required_argument, NULL, OPTION_FORMAT },
-	{ "full-source-path", no_argument, NULL, OPTION_FULL_PATH },
-	{ "group", no_argument, NULL, OPTION_GROUP },
-	{ "header", no_argument, NULL, OPTION_HEADER },
-	{ "header-only", no_argument, NULL, OPTION_HEADER_ONLY },
-	{ "instructions", no_argument, NULL, OPTION_INSTRUCTIONS },
-	{ "inverted", no_argument, NULL, 'G' },
-	{ "name-unknown", no_argument, NULL, OPTION_NAME_UNKNOWN },
-	{ "no-pager", no_argument, NULL, OPTION_NO_PAGER },
-	{ "ns", no_argument, NULL, OPTION_NS },
-	{ "objdump", required_argument, NULL, OPTION_OBJDUMP },
-	{ "percent-limit", required_argument, NULL, OPTION_PERCENT_LIMIT },
-	{ "percentage", required_argument, NULL, OPTION_PERCENTAGE },
-	{ "pretty", required_argument, NULL, OPTION_PRETTY },
-	{ "short-names", no_argument, NULL, OPTION_SHORT_NAMES },
-	{ "show-cpu-utilization", no_argument, NULL, OPTION_MODES },
-	{ "show-info", no_argument, NULL, 'I' },
-	{ "show-nr-samples", no_argument, NULL, 'n' },
-	{ "show-total-period", no_argument, NULL, OPTION_PERIOD },
-	{ "showcpuutilization", no_argument, NULL, OPTION_MODES },
-	{ "source", no_argument, NULL, OPTION_SOURCE },
-	{ "stats", no_argument, NULL, OPTION_STATS },
-	{ "stdio", no_argument, NULL, OPTION_STDIO },
-	{ "stdio-color", required_argument, NULL, OPTION_COLOR },
-	{ "threads", no_argument, NULL, 'T' },
-	{ "tui", no_argument, NULL, OPTION_TUI },
-	/* clang-format off */
-	PDHIST("branch-stack"), PDHIST("children"), PDHIST("comms"),
-	PDHIST("cpu"), PDHIST("detail"), PDHIST("dsos"), PDHIST("event"), PDHIST("exclude-other"),
-	PDHIST("hide-unresolved"), PDHIST("inline"), PDHIST("interval"), PDHIST("kallsyms"),
-	PDHIST("maps"), PDHIST("max-stack"), PDHIST("modules"), PDHIST("no-branch-stack"),
-	PDHIST("no-children"), PDHIST("no-demangle"), PDHIST("no-stacks"), PDHIST("parent"),
-	PDHIST("pid"), PDHIST("samples"), PDHIST("sort"), PDHIST("symbol-filter"),
-	PDHIST("symbols"), PDHIST("symfs"), PDHIST("tid"), PDHIST("time"), PDHIST("vmlinux"),
-	PDHIST("wall"), PDHIST("tasks"), PDHIST("latency"), PDHIST("no-latency"), PDHIST("min-period"),
-	/* clang-format on */
-	{ 0 },
-};
-
-/* What an option has an effect on. */
+/* The outputs that an option can affect. */
 enum {
 	IN_FIELDS = 1 << 0, /* the rows of tsv, csv and json */
 	IN_TABLE = 1 << 1,
@@ -163,206 +18,361 @@ enum {
 	IN_DIFF = 1 << 4,
 	IN_TUI = 1 << 5,
 	IN_PICTURE = 1 << 6,
-	IN_ALL = 1 << 7, /* that shows a histogram */
+	IN_ALL = 1 << 7, /* any output that shows a histogram */
 	IN_PAGE = 1 << 8,
 	IN_PAGE_CODE = 1 << 9, /* with --instructions */
 	IN_ROWS = IN_FIELDS | IN_TABLE | IN_DIFF | IN_TUI,
 	IN_ANY_CODE = IN_CODE | IN_PAGE_CODE | IN_TUI,
 };
 
-/* An option that only sets a bool of struct options, or only gives it a text. */
-#define SETS(member) .kind = SWITCH, .offset = offsetof(struct options, member)
-#define NAMES(member) .kind = TEXT, .offset = offsetof(struct options, member)
-
-/* The options that shape how a histogram's rows are shown. */
-static const struct scope {
-	const char *flag;
-	int option;
-	unsigned uses;
-	enum { PARSED, SWITCH, TEXT } kind;
-	size_t offset;
-} scopes[] = {
-	{ "--annotate", OPTION_ANNOTATE, IN_CODE, NAMES(annotate.symbol) },
-	{ "--asm-raw", OPTION_ASM_RAW, IN_ANY_CODE, SETS(annotate.raw) },
-	{ "--buildid-dir", OPTION_BUILDID_DIR, IN_ANY_CODE, NAMES(annotate.cache) },
-	{ "--distribution", OPTION_DISTRIBUTION, IN_TABLE, SETS(distribution) },
-	{ "--full-source-path", OPTION_FULL_PATH, IN_ROWS | IN_SAMPLES, SETS(ranking.full_paths) },
-	{ "--group", OPTION_GROUP, IN_TABLE, SETS(ranking.group) },
-	{ "--instructions", OPTION_INSTRUCTIONS, IN_PAGE, SETS(instructions) },
-	{ "--name-unknown", OPTION_NAME_UNKNOWN, IN_ALL, SETS(name_unknown) },
-	{ "--short-names", OPTION_SHORT_NAMES, IN_ALL, SETS(short_names) },
-	{ "--ns", OPTION_NS, IN_FIELDS | IN_TABLE | IN_SAMPLES, SETS(nanoseconds) },
-	{ "--objdump", OPTION_OBJDUMP, IN_ANY_CODE, NAMES(annotate.objdump) },
-	{ "--percent-limit", OPTION_PERCENT_LIMIT, IN_ROWS | IN_PICTURE, .kind = PARSED },
-	{ "--percentage", OPTION_PERCENTAGE, IN_ROWS | IN_PICTURE | IN_CODE, .kind = PARSED },
-	{ "--pretty", OPTION_PRETTY, IN_TABLE, .kind = PARSED },
-	{ "--show-total-period", OPTION_PERIOD, IN_ROWS | IN_CODE | IN_SAMPLES, SETS(show_period) },
-	{ "--showcpuutilization", OPTION_MODES, IN_TUI | IN_TABLE, SETS(ranking.modes) },
-	{ "--source", OPTION_SOURCE, IN_PAGE | IN_TUI | IN_CODE, SETS(annotate.source) },
-	{ "-G", 'G', IN_PICTURE | IN_TUI | IN_TABLE, .kind = PARSED },
-	{ "-M", 'M', IN_ANY_CODE, NAMES(annotate.style) },
-	{ "-T", 'T', IN_FIELDS | IN_TABLE, SETS(threads) },
-	{ "-g", 'g', IN_TABLE | IN_SAMPLES, .kind = PARSED },
-	{ "-n", 'n', IN_ROWS | IN_CODE, SETS(show_samples) },
-	{ "-t", 't', IN_TABLE, .kind = PARSED },
-	{ "-w", 'w', IN_TABLE, .kind = PARSED },
-};
-
+/* What the parser keeps besides the options. */
 struct parser {
 	struct options opt;
-	bool given[PD_COUNT(scopes)];
+	char **argv;
+	PD_ARRAY(struct pd_parsed_option) shaping; /* the options that shape how rows are shown */
 	bool has_graph_min, has_pretty;
 };
 
-/* Note that it was given.  False unless the table also says all that it does. */
-static bool take_scoped(struct parser *p, int option)
-{
-	for (size_t n = 0; n < PD_COUNT(scopes); n++) {
-		void *member = (char *)&p->opt + scopes[n].offset;
+enum { WIDTH_MAX = 4096 };
 
-		if (scopes[n].option != option)
-			continue;
-		p->given[n] = true;
-		if (scopes[n].kind == SWITCH)
-			*(bool *)member = true;
-		else if (scopes[n].kind == TEXT)
-			*(const char **)member = optarg;
-		return scopes[n].kind != PARSED;
+/* It is defined here so that --tui is checked even in a build without the browser. */
+const struct format tui_format = {
+	.name = "tui",
+	.for_people = true,
+	.single = true,
+	.takes_detail = true,
+};
+
+static const struct format *const formats[] = { &table_format, &tsv_format,    &csv_format,
+						&json_format,  &folded_format, &flamegraph_format,
+						&html_format,  &pprof_format };
+
+static const struct format *parse_format(const char *name)
+{
+	char known[128] = "";
+
+	for (size_t i = 0; i < PD_COUNT(formats); i++) {
+		if (strcmp(name, formats[i]->name) == 0)
+			return formats[i];
+		strlcat(known, i ? ", " : "", sizeof(known));
+		strlcat(known, formats[i]->name, sizeof(known));
+	}
+	pd_misuse("--format %s: no such format; use one of %s", name, known);
+}
+
+static const struct format *format_for_file(const char *path)
+{
+	for (size_t i = 0; path && i < PD_COUNT(formats); i++) {
+		for (size_t n = 0; n < PD_COUNT(formats[i]->suffixes); n++) {
+			const char *suffix = formats[i]->suffixes[n];
+
+			if (suffix && strlen(path) >= strlen(suffix) &&
+			    strcasecmp(path + strlen(path) - strlen(suffix), suffix) == 0)
+				return formats[i];
+		}
+	}
+	return &table_format;
+}
+
+static bool find_choice(const char *text, const char *choices, unsigned *index)
+{
+	for (*index = 0; *choices; ++*index) {
+		size_t size = strcspn(choices, "|");
+
+		if (strlen(text) == size && strncmp(text, choices, size) == 0)
+			return true;
+		choices += size + (choices[size] == '|');
 	}
 	return false;
 }
 
-static bool take_listing(struct options *opt, int option)
+/* The index of text among choices, which have '|' between them.  Exits 2 if it is not one. */
+static unsigned parse_choice(const char *flag, const char *text, const char *choices)
 {
-	switch (option) {
-	case OPTION_FORMAT:
-		opt->format = parse_format(optarg);
-		return true;
-	case OPTION_STDIO:
-	case OPTION_TUI:
-		opt->format = option == OPTION_TUI ? &tui_format : &table_format;
-		return true;
-	case OPTION_DIFF:
-		opt->baseline = optarg;
-		return true;
-	case OPTION_FAIL_ABOVE:
-		opt->fail_above = parse_percent("--fail-above", optarg);
-		opt->gate = opt->gate_above = true;
-		return true;
-	case OPTION_FAIL_SLOWER:
-		opt->fail_slower = parse_percent("--fail-slower", optarg);
-		opt->gate = opt->gate_slower = true;
-		return true;
-	case OPTION_HEADER:
-	case OPTION_HEADER_ONLY:
-	case 'I':
-		opt->header = true;
-		opt->show_info |= option == 'I';
-		opt->report &= option != OPTION_HEADER_ONLY;
-		return true;
-	case OPTION_STATS:
-	case 'D':
-		opt->stats = true;
-		opt->dump |= option == 'D';
-		opt->report = false;
-		return true;
-	case OPTION_COLOR:
-		opt->colour = parse_choice("--color", optarg, "auto|always|never");
-		return true;
-	case OPTION_NO_PAGER:
-		opt->no_pager = true;
-		return true;
-	default:
-		return false;
+	unsigned index;
+
+	if (!find_choice(text, choices, &index))
+		pd_misuse("%s %s: use one of %s", flag, text, choices);
+	return index;
+}
+
+static double parse_percent(const char *flag, const char *text)
+{
+	char *end;
+	double percent = strtod(text, &end);
+
+	if (end == text || end[*end == '%'] || !(percent >= 0 && percent <= 100))
+		pd_misuse("%s %s: give a percentage from 0 to 100", flag, text);
+	return percent;
+}
+
+/* text is the argument of -g, or NULL.  Returns true if it gives a least percentage. */
+static bool parse_graph(struct graph_options *graph, char *text)
+{
+	unsigned index, numbers = 0;
+
+	for (const char *item; (item = strsep(&text, ","));) {
+		bool is_number = *item && strchr("0123456789.", *item);
+
+		if (find_choice(item, "graph|fractal|flat|folded|none", &index))
+			graph->type = index;
+		else if (find_choice(item, "caller|callee", &index))
+			graph->order = ORDER_CALLER + index;
+		else if (find_choice(item, "percent|period|count", &index))
+			graph->value = index;
+		else if (is_number && numbers++ == 0)
+			graph->min_percent = parse_percent("-g", item);
+		else if (is_number && numbers == 2)
+			graph->limit = pd_parse_number("-g", item, 0, UINT32_MAX);
+		else if (strcmp(item, "function") != 0) /* perf's word for what we always do */
+			pd_misuse(
+			    "-g: cannot use \"%s\"; the form is graph|fractal|flat|folded|none,"
+			    "MIN,LIMIT,caller|callee,percent|period|count",
+			    item);
+	}
+	return numbers;
+}
+
+static void take_format(const struct pd_parsed_option *given)
+{
+	*(const struct format **)given->member = given->text ? parse_format(given->text)
+						 : strcmp(given->flag, "--tui") == 0
+						     ? &tui_format
+						     : &table_format;
+}
+
+static void take_gate(const struct pd_parsed_option *given)
+{
+	struct options *opt = given->options;
+
+	*(double *)given->member = parse_percent(given->flag, given->text);
+	opt->gate = true;
+	*(given->member == &opt->fail_above ? &opt->gate_above : &opt->gate_slower) = true;
+}
+
+static void take_header_only(const struct pd_parsed_option *given)
+{
+	((struct options *)given->options)->report = false;
+	pd_take_flag(given);
+}
+
+static void take_percent_limit(const struct pd_parsed_option *given)
+{
+	struct parser *p = given->options;
+
+	p->opt.ranking.percent_limit = parse_percent(given->flag, given->text);
+	if (!p->has_graph_min)
+		p->opt.graph.min_percent = p->opt.ranking.percent_limit;
+}
+
+static void take_percentage(const struct pd_parsed_option *given)
+{
+	*(bool *)given->member = parse_choice(given->flag, given->text, "relative|absolute");
+}
+
+static void take_pretty(const struct pd_parsed_option *given)
+{
+	*(bool *)given->member = parse_choice(given->flag, given->text, "normal|raw");
+	((struct parser *)given->options)->has_pretty = true;
+}
+
+static void take_colour(const struct pd_parsed_option *given)
+{
+	*(enum colour_choice *)given->member =
+	    parse_choice(given->flag, given->text, "auto|always|never");
+}
+
+static void take_inverted(const struct pd_parsed_option *given)
+{
+	struct options *opt = given->options;
+
+	opt->inverted = opt->graph.asked = true;
+	opt->graph.order = ORDER_CALLER;
+}
+
+static void take_graph(const struct pd_parsed_option *given)
+{
+	struct parser *p = given->options;
+	char *text = given->text;
+
+	if (!text && p->argv[optind] && *p->argv[optind] != '-')
+		text = p->argv[optind++]; /* as in perf, it may be the next word */
+	p->has_graph_min |= parse_graph(&p->opt.graph, text);
+	p->opt.graph.asked = true;
+}
+
+static void take_separator(const struct pd_parsed_option *given)
+{
+	if (!*given->text)
+		pd_misuse("-t: the separator is empty");
+	pd_take_text(given);
+}
+
+static void take_widths(const struct pd_parsed_option *given)
+{
+	struct options *opt = given->options;
+	char *text = given->text;
+
+	opt->nr_widths = 0;
+	for (const char *item; (item = strsep(&text, ","));) {
+		if (opt->nr_widths == WIDTHS_MAX)
+			pd_misuse("-w: give at most %d widths", WIDTHS_MAX);
+		opt->widths[opt->nr_widths++] = (uint16_t)pd_parse_number("-w", item, 0, WIDTH_MAX);
 	}
 }
 
-static bool take_table(struct parser *p, int option, int argc, char *argv[])
-{
-	struct options *opt = &p->opt;
+/* The tags say what an option has an effect on, if it shapes how rows are shown. */
+static const struct pd_option options[] = {
+	{ "--format FORMAT",
+	  "table (the default), tsv, csv, json, folded, flamegraph (SVG), html or pprof",
+	  PD_INTO(format, take_format) },
+	{ "-o, --output FILE", "write to FILE, whose extension may choose the format",
+	  PD_TEXT(common.output) },
+	{ "--stdio", "print a table", PD_INTO(format, take_format) },
+	{ "--tui", "browse it in the terminal", PD_INTO(format, take_format) },
+	{ "--diff BASELINE", "compare each row's share with that in a saved histogram",
+	  PD_TEXT(baseline) },
+	{ "--fail-above P", "with --diff, exit 3 if one has grown by more than P points",
+	  PD_INTO(fail_above, take_gate) },
+	{ "--fail-slower P",
+	  "with --diff, exit 3 if the total has grown by over P percent; several histograms on a "
+	  "side are several runs",
+	  PD_INTO(fail_slower, take_gate) },
+	{ .help = "Rows:" },
+	{ "--percent-limit P", "leave out rows below P percent", PD_CALL(take_percent_limit),
+	  .tags = IN_ROWS | IN_PICTURE },
+	{ "--percentage WHICH",
+	  "absolute for shares of all, or relative for those of what passed the filters",
+	  PD_INTO(ranking.absolute, take_percentage), .tags = IN_ROWS | IN_PICTURE | IN_CODE },
+	{ "--full-source-path", "show the folders of source files", PD_FLAG(ranking.full_paths),
+	  .tags = IN_ROWS | IN_SAMPLES },
+	{ "--name-unknown", "call a function that has no symbol DSO+0xSTART, in any format",
+	  PD_FLAG(name_unknown), .tags = IN_ALL },
+	{ "--short-names", "write template arguments as <>", PD_FLAG(short_names), .tags = IN_ALL },
+	{ "--merge-threads", "give a function one row, or one tower, whichever thread ran it",
+	  PD_FLAG(merge_threads), .tags = IN_PICTURE | IN_TUI | IN_TABLE },
+	{ "-T, --threads", "show each thread's counts", PD_FLAG(threads),
+	  .tags = IN_FIELDS | IN_TABLE },
+	{ "--pretty STYLE", "with raw, give a line to each of those",
+	  PD_INTO(raw_threads, take_pretty), .tags = IN_TABLE },
+	{ .help = "Tables:" },
+	{ "-n, --show-nr-samples", "add a column of samples", PD_FLAG(show_samples),
+	  .tags = IN_ROWS | IN_CODE },
+	{ "--show-total-period", "add a column of periods", PD_FLAG(show_period),
+	  .tags = IN_ROWS | IN_CODE | IN_SAMPLES },
+	{ "--showcpuutilization, --show-cpu-utilization",
+	  "add the kernel's and user space's shares", PD_FLAG(ranking.modes),
+	  .tags = IN_TUI | IN_TABLE },
+	{ "--distribution", "draw how long the calls or waits took, after pdhist --latency",
+	  PD_FLAG(distribution), .tags = IN_TABLE },
+	{ "--group", "put a group's events side by side", PD_FLAG(ranking.group),
+	  .tags = IN_TABLE },
+	{ "-t, --field-separator SEP", "put SEP between fields, and do not align them",
+	  PD_INTO(separator, take_separator), .tags = IN_TABLE },
+	{ "-w, --column-widths W,...", "set the columns' widths", PD_CALL(take_widths),
+	  .tags = IN_TABLE },
+	{ "-g, --call-graph[=STYLE]",
+	  "how to show stacks (default: graph,0.5): [graph|fractal|flat|folded|none][,MIN[,LIMIT]] "
+	  "[,caller|callee][,percent|period|count]",
+	  PD_CALL(take_graph), .tags = IN_TABLE | IN_SAMPLES },
+	{ "-G, --inverted", "callers first", PD_CALL(take_inverted),
+	  .tags = IN_PICTURE | IN_TUI | IN_TABLE },
+	{ "--ns", "durations, and times of pdhist --samples, in nanoseconds", PD_FLAG(nanoseconds),
+	  .tags = IN_FIELDS | IN_TABLE | IN_SAMPLES },
+	{ "--color, --stdio-color WHEN", "always, never or auto", PD_INTO(colour, take_colour) },
+	{ "--no-pager", "write straight to the terminal", PD_FLAG(no_pager) },
+	{ .help = "Code, after pdhist --detail or pdhist --sort dso,symbol,addr:" },
+	{ "--annotate SYMBOL", "show each instruction's share", PD_TEXT(annotate.symbol),
+	  .tags = IN_CODE },
+	{ "--source", "with source lines; in a page, the text of the hot lines",
+	  PD_FLAG(annotate.source), .tags = IN_PAGE | IN_TUI | IN_CODE },
+	{ "--instructions", "in a page, the instructions of the hot functions",
+	  PD_FLAG(instructions), .tags = IN_PAGE },
+	{ "--asm-raw", "with each instruction's bytes", PD_FLAG(annotate.raw),
+	  .tags = IN_ANY_CODE },
+	{ "-M, --disassembler-style STYLE", "such as intel", PD_TEXT(annotate.style),
+	  .tags = IN_ANY_CODE },
+	{ "--objdump PROGRAM", "the disassembler", PD_TEXT(annotate.objdump), .tags = IN_ANY_CODE },
+	{ "--buildid-dir DIR", "perf's cache of binaries (default: ~/.debug)",
+	  PD_TEXT(annotate.cache), .tags = IN_ANY_CODE },
+	{ .help = "Any stream:" },
+	{ "--header", "say where and how it was recorded, above any table", PD_FLAG(header) },
+	{ "--header-only", "the same, and nothing else", PD_INTO(header, take_header_only) },
+	{ "-I, --show-info", "the whole header", PD_FLAG(show_info) },
+	{ "--stats", "count the records of each type", PD_FLAG(stats) },
+	{ "-D, --dump-raw-trace", "show every record, then count them", PD_FLAG(dump) },
+};
 
-	switch (option) {
-	case OPTION_PERCENT_LIMIT:
-		opt->ranking.percent_limit = parse_percent("--percent-limit", optarg);
-		if (!p->has_graph_min)
-			opt->graph.min_percent = opt->ranking.percent_limit;
-		return true;
-	case OPTION_PERCENTAGE:
-		opt->ranking.absolute = parse_choice("--percentage", optarg, "relative|absolute");
-		return true;
-	case OPTION_PRETTY:
-		opt->raw_threads = parse_choice("--pretty", optarg, "normal|raw");
-		p->has_pretty = true;
-		return true;
-	case 'G':
-		opt->inverted = opt->graph.asked = true;
-		opt->graph.order = ORDER_CALLER;
-		return true;
-	case 'g':
-		if (!optarg && optind < argc && *argv[optind] != '-')
-			optarg = argv[optind++]; /* as in perf, it may be the next word */
-		p->has_graph_min |= parse_graph(&opt->graph, optarg);
-		opt->graph.asked = true;
-		return true;
-	case 't':
-		if (!*optarg)
-			pd_misuse("-t: the separator is empty");
-		opt->separator = optarg;
-		return true;
-	case 'w':
-		parse_widths(opt, optarg);
-		return true;
-	default:
-		return false;
-	}
+static void note_option(const struct pd_parsed_option *given)
+{
+	struct parser *p = given->options;
+
+	if (given->option->tags)
+		*PD_PUSH(p->shaping) = *given;
 }
 
-static void refuse_if_pdhists(int option, const char *long_name)
+static void refuse_flag(const char *flag)
 {
 	static const char advice[] = "is for pdhist, which decides what is counted: pdhist";
 
-	if (option == OPTION_PDHIST && strcmp(long_name, "no-children") == 0)
+	if (strcmp(flag, "--no-children") == 0)
 		pd_misuse("--no-children %s | pdprint; it is the default there", advice);
-	if (option == OPTION_PDHIST)
-		pd_misuse("--%s %s --%s ... | pdprint", long_name, advice, long_name);
-	if (option < PD_OPTION_VERSION && strchr(PDHIST_LETTERS, option))
-		pd_misuse("-%c %s -%c ... | pdprint", option, advice, option);
+	if (pd_flag_is_among(flag, "-b -C -c -d -e -k -m -p -S -s -U -x --branch-stack --children "
+				   "--comms --cpu --detail --dsos "
+				   "--event --exclude-other --hide-unresolved --inline --interval "
+				   "--kallsyms --latency --maps "
+				   "--max-stack --min-period --modules --no-branch-stack "
+				   "--no-demangle --no-latency --no-stacks "
+				   "--parent --pid --samples --sort --symbol-filter --symbols "
+				   "--symfs --tasks --tid --time "
+				   "--vmlinux --wall"))
+		pd_misuse("%s %s %s ... | pdprint", flag, advice, flag);
 }
 
-static void check_scope(struct options *opt, const struct scope *scope)
+static const struct pd_command command = {
+	"usage: pdprint [--format FORMAT] [-i FILE] [-o FILE] [OPTION...]\n"
+	"Print a histogram from pdhist, or a line for each sample of a recording.\n",
+	options,
+	PD_COUNT(options),
+	PD_READS,
+	note_option,
+	.refuse_flag = refuse_flag
+};
+
+static void check_effect(struct options *opt, const char *flag, unsigned uses)
 {
 	unsigned use = opt->annotate.symbol	      ? IN_CODE
 		       : opt->format == &table_format ? IN_TABLE
 						      : IN_FIELDS;
 
 	if (!opt->report)
-		pd_misuse("%s is for a histogram's rows, which are not shown here", scope->flag);
-	if (scope->uses & IN_ALL)
+		pd_misuse("%s is for a histogram's rows, which are not shown here", flag);
+	if (uses & IN_ALL)
 		return;
-	if (scope->option == 'G' && (opt->format->picture || opt->format == &tui_format))
+	if (strcmp(flag, "-G") == 0 && (opt->format->picture || opt->format == &tui_format))
 		opt->graph.asked = false; /* there it works with no stacks too */
-	if (opt->format->picture && scope->uses & IN_PICTURE)
+	if (opt->format->picture && uses & IN_PICTURE)
 		return;
-	if (opt->format == &html_format && scope->uses & IN_PAGE_CODE && !opt->instructions)
-		pd_misuse("%s needs --instructions", scope->flag);
-	if (opt->format == &html_format && scope->uses & (IN_PAGE | IN_PAGE_CODE))
+	if (opt->format == &html_format && uses & IN_PAGE_CODE && !opt->instructions)
+		pd_misuse("%s needs --instructions", flag);
+	if (opt->format == &html_format && uses & (IN_PAGE | IN_PAGE_CODE))
 		return;
-	if (scope->uses == IN_PAGE)
-		pd_misuse("%s needs --format html", scope->flag);
-	if (opt->format == &tui_format && !(scope->uses & IN_TUI))
-		pd_misuse("%s has no effect on --tui", scope->flag);
+	if (uses == IN_PAGE)
+		pd_misuse("%s needs --format html", flag);
+	if (opt->format == &tui_format && !(uses & IN_TUI))
+		pd_misuse("%s has no effect on --tui", flag);
 	if (opt->format == &tui_format)
 		return;
-	if (opt->baseline && !(scope->uses & IN_DIFF))
-		pd_misuse("%s has no effect on --diff", scope->flag);
-	if (opt->format != &table_format && !(opt->format->dialect && scope->uses & IN_FIELDS))
-		pd_misuse("%s has no effect on --format %s", scope->flag, opt->format->name);
-	if (!(scope->uses & use))
+	if (opt->baseline && !(uses & IN_DIFF))
+		pd_misuse("%s has no effect on --diff", flag);
+	if (opt->format != &table_format && !(opt->format->dialect && uses & IN_FIELDS))
+		pd_misuse("%s has no effect on --format %s", flag, opt->format->name);
+	if (!(uses & use))
 		pd_misuse(use == IN_CODE ? "%s has no effect on --annotate"
 					 : "%s needs --annotate SYMBOL",
-			  scope->flag);
-	if (!(scope->uses & IN_SAMPLES))
-		opt->table_flag = scope->flag;
+			  flag);
+	if (!(uses & IN_SAMPLES))
+		opt->table_flag = flag;
 }
 
 static void check(struct parser *p)
@@ -379,9 +389,9 @@ static void check(struct parser *p)
 				  opt->format->name);
 		opt->report = false;
 	}
-	for (size_t n = 0; n < PD_COUNT(scopes); n++)
-		if (p->given[n])
-			check_scope(opt, &scopes[n]);
+	for (size_t n = 0; n < p->shaping.count; n++)
+		check_effect(opt, p->shaping.items[n].flag, p->shaping.items[n].option->tags);
+	free(p->shaping.items);
 	if (opt->format == &tui_format && opt->common.output)
 		pd_misuse("--tui writes to the terminal, so it takes no -o");
 	if (opt->gate && !opt->baseline)
@@ -400,13 +410,11 @@ struct options options_parse(int argc, char *argv[])
 		.opt = { .report = true, .ranking.absolute = true, .graph.min_percent = 0.5 }
 	};
 
-	for (int c, at = 0; (c = getopt_long(argc, argv, letters, long_options, &at)) != -1;) {
-		refuse_if_pdhists(c, long_options[at].name);
-		if (!take_scoped(&p, c) && !take_listing(&p.opt, c) &&
-		    !take_table(&p, c, argc, argv))
-			pd_option(&p.opt.common, c, argv, usage);
-	}
-	pd_no_operands(argc, argv);
+	p.argv = argv;
+	pd_parse_options(&command, &p, argc, argv);
+	p.opt.header |= p.opt.show_info;
+	p.opt.stats |= p.opt.dump;
+	p.opt.report &= !p.opt.stats;
 	if (!p.opt.format && (!p.opt.report || p.opt.header || p.opt.annotate.symbol))
 		p.opt.format = &table_format; /* only rows can be drawn */
 	if (!p.opt.format)

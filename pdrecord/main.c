@@ -1,10 +1,10 @@
 /* pdrecord: from the kernel's sample buffers to a stream. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/stream/writer.h"
-#include "pdrecord/describe/header.h"
-#include "pdrecord/event/attrs.h"
-#include "pdrecord/event/list.h"
+#include "pdrecord/describe/describe.h"
+#include "pdrecord/event/setup.h"
 #include "pdrecord/session.h"
 
 static int dry_run(const struct options *opt, const struct target *target,
@@ -23,6 +23,19 @@ static int dry_run(const struct options *opt, const struct target *target,
 	return EXIT_SUCCESS;
 }
 
+/* All that is known of a running process comes from there, and so does our own tracefs. */
+static void check_proc(const struct options *opt)
+{
+	if (access("/proc/self", F_OK) == 0)
+		return;
+	if (!opt->list &&
+	    (opt->pids.count || opt->tids.count || opt->user || opt->runtimes || opt->calls.count))
+		pd_fail("/proc is not mounted; run: mount -t proc proc /proc");
+	pd_warn(
+	    "/proc is not mounted, so tracepoints, the kernel's names and running processes are "
+	    "missing; run: mount -t proc proc /proc");
+}
+
 static int record(const struct options *opt, const struct pmus *pmus)
 {
 	struct target target = target_of(opt);
@@ -38,6 +51,9 @@ static int record(const struct options *opt, const struct pmus *pmus)
 int main(int argc, char *argv[])
 {
 	struct options opt = options_parse(argc, argv);
+
+	check_proc(&opt);
+
 	struct pmus pmus = pmus_load();
 	int status = opt.list ? !events_print(&pmus, opt.command) : record(&opt, &pmus);
 

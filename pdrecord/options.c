@@ -7,134 +7,11 @@
 #include <unistd.h>
 
 #include "common/base/message.h"
+#include "pdrecord/runtimes.h"
 
 enum { RING_BYTES_MAX = 1 << 30, QUEUE_BYTES_DEFAULT = 64 << 20 };
 
-enum {
-	OPTION_BUFFER = PD_OPTION_FIRST,
-	OPTION_CALL_GRAPH,
-	OPTION_CALLS,
-	OPTION_SYSCALLS,
-	OPTION_DRY_RUN,
-	OPTION_DURATION,
-	OPTION_FILTER,
-	OPTION_GROUP,
-	OPTION_LIST,
-	OPTION_OFF_CPU,
-	OPTION_SAMPLE_CPU,
-	OPTION_STAT,
-	OPTION_SWITCH_EVENTS,
-	OPTION_CMDLINES,
-	OPTION_WAKERS,
-	OPTION_PYTHON,
-	OPTION_CONTROL,
-	OPTION_DESCENDANTS,
-	OPTION_LAST,
-};
-
-static const char usage[] =
-    "usage: pdrecord [OPTION...] [-- COMMAND [ARG...]]\n"
-    "       pdrecord --list [BINARY] [PATTERN...]\n"
-    "Sample COMMAND, some processes, or (by default) all CPUs until Ctrl-C.\n"
-    "\n"
-    "    pdrecord -- make | pdhist | pdprint\n"
-    "    pdrecord --stat -- make | pdprint\n"
-    "\n"
-    "Events:\n"
-    "  -e, --event LIST        such as cycles:u,sched:sched_switch or '{a,b}:S'\n"
-    "                          (default: cycles:P)\n"
-    "      --group             make one group of all the events\n"
-    "      --filter EXPR       keep the samples of the -e before it for which EXPR holds\n"
-    "      --calls LIST        time each [BINARY:]FUNCTION, for pdinject --calls\n"
-    "      --syscalls[=LIST]   time system calls, likewise\n"
-    "      --list              show this machine's events, or a binary's probes\n"
-    "      --dry-run           write only the header, for pdprint --header\n"
-    "      --stat              count the events rather than sample them\n"
-    "  -I, --interval MS       with --stat, write the counts this often\n"
-    "                          (also --interval-print)\n"
-    "  -r, --repeat N          with --stat, run COMMAND N times for a mean and spread\n"
-    "Where and when:\n"
-    "  -a, --all-cpus          everything, while COMMAND runs\n"
-    "  -C, --cpu LIST          on these CPUs, such as 0,2-3\n"
-    "  -p, --pid LIST          these processes\n"
-    "      --descendants       and the children that they have already\n"
-    "  -t, --tid LIST          these threads\n"
-    "  -u, --uid USER          this user's processes\n"
-    "  -G, --cgroup NAME       whatever runs in this cgroup\n"
-    "  -i, --no-inherit        not the threads and processes that they start\n"
-    "  -D, --delay MS          begin after this time; with -1, when told to\n"
-    "      --control fifo:CONTROL[,ACK] | fd:CONTROL[,ACK]\n"
-    "                          take commands such as enable and disable, as perf does\n"
-    "      --last TIME         keep only the last TIME, and save that on SIGUSR2 and at\n"
-    "                          the end; -o is then a pattern, such as app-%F-%T.data\n"
-    "      --duration TIME     end after this time, such as 10s\n"
-    "Samples:\n"
-    "  -F, --freq HZ|max       samples a second (default: 4000; 229 for dwarf)\n"
-    "  -c, --count N           one sample every N events instead\n"
-    "  -g                      record call chains, by frame pointers\n"
-    "      --call-graph HOW    or by fp[,DEPTH], dwarf[,SIZE] or lbr\n"
-    "      --python            add Python's frames, with no flag or restart; implies dwarf\n"
-    "  -b, --branch-any        record the latest branches\n"
-    "  -j, --branch-filter K   only these kinds, such as any_call,u\n"
-    "  -d, --data              record the addresses of data\n"
-    "      --sample-cpu        record each sample's CPU, as -a and -C do\n"
-    "  -s, --thread-counts     record each thread's totals\n"
-    "      --off-cpu           record waits too, for pdinject -s | pdhist --wall\n"
-    "      --wakers            and who ended each, for pdhist --wakers\n"
-    "      --switch-events     record context switches\n"
-    "      --cmdlines          record command lines, for pdhist --tasks\n"
-    "  -k, --clockid CLOCK     take times from mono, raw, real, boot or tai\n"
-    "Output:\n"
-    "  -m, --mmap-pages N[,M]  each CPU's buffer (default: 512K) and AUX buffer\n"
-    "      --buffer SIZE       hold this much for a slow reader (default: 64M)\n"
-    "  -o, --output FILE       write a perf.data file, not a stream\n"
-    "  -z[LEVEL], --compression-level[=LEVEL]\n"
-    "                          compress with zstd\n";
-
-static const struct option long_options[] = {
-	PD_LONG_OPTIONS,
-	PD_LONG_COMPRESS,
-	{ "all-cpus", no_argument, NULL, 'a' },
-	{ "branch-any", no_argument, NULL, 'b' },
-	{ "branch-filter", required_argument, NULL, 'j' },
-	{ "buffer", required_argument, NULL, OPTION_BUFFER },
-	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
-	{ "calls", required_argument, NULL, OPTION_CALLS },
-	{ "syscalls", optional_argument, NULL, OPTION_SYSCALLS },
-	{ "cgroup", required_argument, NULL, 'G' },
-	{ "clockid", required_argument, NULL, 'k' },
-	{ "control", required_argument, NULL, OPTION_CONTROL },
-	{ "count", required_argument, NULL, 'c' },
-	{ "cpu", required_argument, NULL, 'C' },
-	{ "data", no_argument, NULL, 'd' },
-	{ "delay", required_argument, NULL, 'D' },
-	{ "descendants", no_argument, NULL, OPTION_DESCENDANTS },
-	{ "dry-run", no_argument, NULL, OPTION_DRY_RUN },
-	{ "duration", required_argument, NULL, OPTION_DURATION },
-	{ "event", required_argument, NULL, 'e' },
-	{ "filter", required_argument, NULL, OPTION_FILTER },
-	{ "freq", required_argument, NULL, 'F' },
-	{ "group", no_argument, NULL, OPTION_GROUP },
-	{ "interval", required_argument, NULL, 'I' },
-	{ "interval-print", required_argument, NULL, 'I' },
-	{ "last", required_argument, NULL, OPTION_LAST },
-	{ "list", no_argument, NULL, OPTION_LIST },
-	{ "mmap-pages", required_argument, NULL, 'm' },
-	{ "no-inherit", no_argument, NULL, 'i' },
-	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "python", no_argument, NULL, OPTION_PYTHON },
-	{ "repeat", required_argument, NULL, 'r' },
-	{ "sample-cpu", no_argument, NULL, OPTION_SAMPLE_CPU },
-	{ "stat", no_argument, NULL, OPTION_STAT },
-	{ "switch-events", no_argument, NULL, OPTION_SWITCH_EVENTS },
-	{ "cmdlines", no_argument, NULL, OPTION_CMDLINES },
-	{ "thread-counts", no_argument, NULL, 's' },
-	{ "tid", required_argument, NULL, 't' },
-	{ "uid", required_argument, NULL, 'u' },
-	{ "wakers", no_argument, NULL, OPTION_WAKERS },
-	{ 0 },
-};
+enum { FOR_SAMPLES = 1 }; /* the tag of the options that --stat refuses */
 
 /* A bare number counts pages, as in perf.  The kernel takes only powers of two. */
 static size_t parse_ring_pages(const char *text)
@@ -154,19 +31,20 @@ static size_t parse_ring_pages(const char *text)
 }
 
 /* "N", "N,M" or ",M". */
-static void parse_rings(struct options *opt, const char *text)
+static void take_rings(const struct pd_parsed_option *given)
 {
-	const char *comma = strchr(text, ',');
-	char *first = pd_format("%.*s", (int)strcspn(text, ","), text);
+	struct options *opt = given->options;
+	const char *comma = strchr(given->text, ',');
+	char *first = pd_format("%.*s", (int)strcspn(given->text, ","), given->text);
 
-	if (comma != text)
+	if (comma != given->text)
 		opt->ring_pages = parse_ring_pages(first);
 	if (comma)
 		opt->aux_pages = parse_ring_pages(comma + 1);
 	free(first);
 }
 
-static int parse_clock(const char *text)
+static void take_clock(const struct pd_parsed_option *given)
 {
 	static const struct {
 		const char *name, *brief;
@@ -178,184 +56,191 @@ static int parse_clock(const char *text)
 		{ "boottime", "boot", CLOCK_BOOTTIME },
 		{ "tai", "tai", CLOCK_TAI },
 	};
-	const char *name = strncasecmp(text, "CLOCK_", 6) == 0 ? text + 6 : text;
+	struct options *opt = given->options;
+	const char *text = given->text,
+		   *name = strncasecmp(text, "CLOCK_", 6) == 0 ? text + 6 : text;
 	char *end;
 	long number = strtol(text, &end, 10);
 
-	for (size_t i = 0; i < PD_COUNT(clocks); i++)
+	opt->use_clock = true;
+	for (size_t i = 0; i < PD_COUNT(clocks); i++) {
+		opt->clock = clocks[i].id;
 		if (!strcasecmp(name, clocks[i].name) || !strcasecmp(name, clocks[i].brief) ||
 		    (*text && !*end && number == clocks[i].id))
-			return clocks[i].id;
+			return;
+	}
 	pd_misuse("-k %s: expected mono, raw, real, boot or tai", text);
 }
 
-static void check(const char *flag, char *problem)
+/* Takes over problem, which may be NULL. */
+static void check(const struct pd_parsed_option *given, char *problem)
 {
 	if (!problem)
 		return;
-	pd_error("%s %s: %s", flag, optarg, problem);
+	pd_error("%s %s: %s", given->flag, given->text, problem);
 	free(problem);
 	exit(PD_EXIT_MISUSE);
 }
 
-/* Takes the options that mean something only for samples; false if c is another. */
-static bool take_sample_option(struct options *opt, int c)
+static void take_call_graph(const struct pd_parsed_option *given)
 {
-	switch (c) {
-	case 'F':
-		opt->frequency = strcmp(optarg, "max") == 0
-				     ? FREQUENCY_MAX
-				     : pd_parse_number("-F", optarg, 1, INT32_MAX);
-		break;
-	case 'c':
-		opt->period = pd_parse_number("-c", optarg, 1, INT64_MAX);
-		break;
-	case 'g':
-		if (!opt->call_graph.kind)
-			opt->call_graph.kind = CALL_GRAPH_FP;
-		break;
-	case OPTION_CALL_GRAPH:
-		check("--call-graph", call_graph_parse(optarg, &opt->call_graph));
-		break;
-	case OPTION_CALLS:
-		*PD_PUSH(opt->calls) = optarg;
-		break;
-	case OPTION_SYSCALLS:
-		*PD_PUSH(opt->syscalls) = optarg;
-		break;
-	case 'b':
-		opt->branches |= PERF_SAMPLE_BRANCH_ANY;
-		break;
-	case 'j':
-		check("-j", branch_filter_parse(optarg, &opt->branches));
-		break;
-	case 'd':
-		opt->data = true;
-		break;
-	case OPTION_SAMPLE_CPU:
-		opt->sample_cpu = true;
-		break;
-	case OPTION_CMDLINES:
-		opt->cmdlines = true;
-		break;
-	case 's':
-		opt->thread_counts = true;
-		break;
-	case OPTION_OFF_CPU:
-		opt->off_cpu = opt->switch_events = true;
-		opt->clock = opt->use_clock ? opt->clock : CLOCK_MONOTONIC;
-		opt->use_clock = true;
-		break;
-	case OPTION_WAKERS:
-		opt->wakers = true;
-		break;
-	case OPTION_PYTHON:
-		opt->python = true;
-		break;
-	case OPTION_SWITCH_EVENTS:
-		opt->switch_events = true;
-		break;
-	case 'k':
-		opt->clock = parse_clock(optarg);
-		opt->use_clock = true;
-		break;
-	case 'm':
-		parse_rings(opt, optarg);
-		break;
-	case OPTION_LAST:
-		opt->last = pd_parse_duration("--last", optarg, SECOND);
-		break;
-	case OPTION_BUFFER:
-		opt->queue_bytes = (size_t)pd_parse_size("--buffer", optarg, 1);
-		break;
-	default:
-		return false;
-	}
-	return true;
+	struct call_graph *graph = given->member;
+
+	if (given->text)
+		check(given, call_graph_parse(given->text, graph));
+	else if (!graph->kind)
+		graph->kind = CALL_GRAPH_FP;
 }
 
-static bool take_target_option(struct options *opt, int c)
+static void take_branches(const struct pd_parsed_option *given)
 {
-	switch (c) {
-	case 'a':
-		opt->cpu_wide = true;
-		break;
-	case 'C':
-		opt->cpus = optarg;
-		break;
-	case 'p':
-		*PD_PUSH(opt->pids) = optarg;
-		break;
-	case 't':
-		*PD_PUSH(opt->tids) = optarg;
-		break;
-	case 'u':
-		opt->user = optarg;
-		break;
-	case 'G':
-		if (opt->cgroups)
-			pd_misuse(
-			    "-G is given twice; name the cgroups in one list, such as -G a,b");
-		opt->cgroups = optarg;
-		break;
-	case 'i':
-		opt->no_inherit = true;
-		break;
-	case 'D':
-		opt->delay = strcmp(optarg, "0") == 0 ? 0
-			     : strcmp(optarg, "-1") == 0
-				 ? NEVER
-				 : pd_parse_duration("-D", optarg, MILLISECOND);
-		break;
-	case OPTION_CONTROL:
-		opt->control = optarg;
-		break;
-	case OPTION_DESCENDANTS:
-		opt->descendants = true;
-		break;
-	case OPTION_DURATION:
-		opt->duration =
-		    pd_parse_duration("--duration", optarg, UINT64_C(1000) * MILLISECOND);
-		break;
-	default:
-		return false;
-	}
-	return true;
+	if (given->text)
+		check(given, branch_filter_parse(given->text, given->member));
+	else
+		*(uint64_t *)given->member |= PERF_SAMPLE_BRANCH_ANY;
 }
 
-static bool take_event_option(struct options *opt, int c)
+static void take_frequency(const struct pd_parsed_option *given)
 {
-	switch (c) {
-	case 'e':
-		*PD_PUSH(opt->events) = optarg;
-		break;
-	case OPTION_FILTER:
-		*PD_PUSH(opt->filters) = (struct filter_option){ optarg, opt->events.count };
-		break;
-	case OPTION_GROUP:
-		opt->group = true;
-		break;
-	case OPTION_LIST:
-		opt->list = true;
-		break;
-	case OPTION_DRY_RUN:
-		opt->dry_run = true;
-		break;
-	case OPTION_STAT:
-		opt->stat = true;
-		break;
-	case 'r':
-		opt->repeat = pd_parse_number("-r", optarg, 1, 1000000);
-		break;
-	case 'I':
-		opt->interval = pd_parse_duration("-I", optarg, MILLISECOND);
-		if (opt->interval < MILLISECOND)
-			pd_misuse("-I %s: an interval is at least 1ms", optarg);
-		break;
-	default:
-		return false;
-	}
-	return true;
+	*(uint64_t *)given->member = strcmp(given->text, "max") == 0
+					 ? FREQUENCY_MAX
+					 : pd_parse_number("-F", given->text, 1, INT32_MAX);
+}
+
+static void take_delay(const struct pd_parsed_option *given)
+{
+	*(uint64_t *)given->member = strcmp(given->text, "0") == 0 ? 0
+				     : strcmp(given->text, "-1") == 0
+					 ? PD_NEVER
+					 : pd_parse_duration("-D", given->text, PD_MILLISECOND);
+}
+
+static void take_interval(const struct pd_parsed_option *given)
+{
+	*(uint64_t *)given->member = pd_parse_duration("-I", given->text, PD_MILLISECOND);
+	if (*(uint64_t *)given->member < PD_MILLISECOND)
+		pd_misuse("-I %s: an interval is at least 1ms", given->text);
+}
+
+static void take_cgroups(const struct pd_parsed_option *given)
+{
+	if (*(const char **)given->member)
+		pd_misuse("-G is given twice; name the cgroups in one list, such as -G a,b");
+	pd_take_text(given);
+}
+
+static void take_filter(const struct pd_parsed_option *given)
+{
+	struct options *opt = given->options;
+
+	*PD_PUSH(opt->filters) = (struct filter_option){ given->text, opt->events.count };
+}
+
+static void take_runtime(const struct pd_parsed_option *given)
+{
+	*(unsigned *)given->member |= 1U << given->option->min;
+}
+
+static const struct pd_option options[] = {
+	{ .help = "Events:" },
+	{ "-e, --event LIST",
+	  "such as cycles:u,sched:sched_switch or '{a,b}:S' (default: cycles:P)", PD_LIST(events) },
+	{ "--group", "make one group of all the events", PD_FLAG(group) },
+	{ "--filter EXPR", "keep the samples of the -e before it for which EXPR holds",
+	  PD_CALL(take_filter) },
+	{ "--calls LIST", "time each [BINARY:]FUNCTION, for pdinject --calls", PD_LIST(calls),
+	  .tags = FOR_SAMPLES },
+	{ "--syscalls[=LIST]", "time system calls, likewise", PD_LIST(syscalls),
+	  .tags = FOR_SAMPLES },
+	{ "--list", "show this machine's events, or a binary's probes", PD_FLAG(list) },
+	{ "--dry-run", "write only the header, for pdprint --header", PD_FLAG(dry_run) },
+	{ "--stat", "count the events rather than sample them", PD_FLAG(stat) },
+	{ "-I, --interval, --interval-print MS", "with --stat, write the counts this often",
+	  PD_INTO(interval, take_interval) },
+	{ "-r, --repeat N", "with --stat, run COMMAND N times for a mean and spread",
+	  PD_NUMBER(repeat, 1, 1000000) },
+	{ .help = "Where and when:" },
+	{ "-a, --all-cpus", "everything, while COMMAND runs", PD_FLAG(cpu_wide) },
+	{ "-C, --cpu LIST", "on these CPUs, such as 0,2-3", PD_TEXT(cpus) },
+	{ "-p, --pid LIST", "these processes", PD_LIST(pids) },
+	{ "--descendants", "and the children that they have already", PD_FLAG(descendants) },
+	{ "-t, --tid LIST", "these threads", PD_LIST(tids) },
+	{ "-u, --uid USER", "this user's processes", PD_TEXT(user) },
+	{ "-G, --cgroup NAME", "whatever runs in this cgroup", PD_INTO(cgroups, take_cgroups) },
+	{ "-i, --no-inherit", "not the threads and processes that they start",
+	  PD_FLAG(no_inherit) },
+	{ "-D, --delay MS", "begin after this time; with -1, when told to",
+	  PD_INTO(delay, take_delay) },
+	{ "--control CHANNELS",
+	  "take commands such as enable and disable, as perf does, from fifo:CONTROL[,ACK] or "
+	  "fd:CONTROL[,ACK]",
+	  PD_TEXT(control) },
+	{ "--last TIME",
+	  "keep only the last TIME, and save that on SIGUSR2 and at the end; -o is then a pattern, "
+	  "such as app-%F-%T.data",
+	  PD_DURATION(last, PD_SECOND), .tags = FOR_SAMPLES },
+	{ "--duration TIME", "end after this time, such as 10s", PD_DURATION(duration, PD_SECOND) },
+	{ .help = "Buffers:" },
+	{ "-m, --mmap-pages N[,M]", "each CPU's buffer (default: 512K) and AUX buffer",
+	  PD_CALL(take_rings), .tags = FOR_SAMPLES },
+	{ "--buffer SIZE", "hold this much for a slow reader (default: 64M)",
+	  PD_SIZE(queue_bytes, 1), .tags = FOR_SAMPLES },
+	{ .help = "Samples:" },
+	{ "-F, --freq HZ|max", "samples a second (default: 4000; about 210 for dwarf)",
+	  PD_INTO(frequency, take_frequency), .tags = FOR_SAMPLES },
+	{ "-c, --count N", "one sample every N events instead", PD_NUMBER(period, 1, INT64_MAX),
+	  .tags = FOR_SAMPLES },
+	{ "-g", "record call chains, by frame pointers", PD_INTO(call_graph, take_call_graph),
+	  .tags = FOR_SAMPLES },
+	{ "--call-graph HOW", "or by fp[,DEPTH], dwarf[,SIZE] or lbr",
+	  PD_INTO(call_graph, take_call_graph), .tags = FOR_SAMPLES },
+	{ "-b, --branch-any", "record the latest branches", PD_INTO(branches, take_branches),
+	  .tags = FOR_SAMPLES },
+	{ "-j, --branch-filter K", "only these kinds, such as any_call,u",
+	  PD_INTO(branches, take_branches), .tags = FOR_SAMPLES },
+	{ "-d, --data", "record the addresses of data", PD_FLAG(data), .tags = FOR_SAMPLES },
+	{ "--sample-cpu", "record each sample's CPU, as -a and -C do", PD_FLAG(sample_cpu),
+	  .tags = FOR_SAMPLES },
+	{ "-s, --thread-counts", "record each thread's totals", PD_FLAG(thread_counts),
+	  .tags = FOR_SAMPLES },
+	{ "--off-cpu", "record waits too, for pdinject -s | pdhist --wall", PD_FLAG(off_cpu),
+	  .tags = FOR_SAMPLES },
+	{ "--wakers", "and who ended each, for pdhist --wakers", PD_FLAG(wakers),
+	  .tags = FOR_SAMPLES },
+	{ "--switch-events", "record context switches", PD_FLAG(switch_events),
+	  .tags = FOR_SAMPLES },
+	{ "--cmdlines", "record command lines, for pdhist --tasks", PD_FLAG(cmdlines),
+	  .tags = FOR_SAMPLES },
+	{ "-k, --clockid CLOCK", "take times from mono, raw, real, boot or tai",
+	  PD_CALL(take_clock), .tags = FOR_SAMPLES },
+	{ .help = "Runtimes, which need no flag or restart; each implies dwarf:" },
+};
+
+static void note_option(const struct pd_parsed_option *given)
+{
+	if (given->option->tags & FOR_SAMPLES)
+		((struct options *)given->options)->sample_flag = given->flag;
+}
+
+static char **parse(struct options *opt, int argc, char *argv[])
+{
+	struct pd_option all[PD_COUNT(options) + RUNTIMES];
+	const struct pd_command command = {
+		"usage: pdrecord [OPTION...] [-- COMMAND [ARG...]]\n"
+		"       pdrecord --list [BINARY] [PATTERN...]\n"
+		"Sample COMMAND, some processes, or (by default) all CPUs until Ctrl-C.\n\n"
+		"    pdrecord -- make | pdhist | pdprint\n"
+		"    pdrecord --stat -- make | pdprint\n",
+		all, PD_COUNT(all), PD_WRITES_STREAM | PD_RUNS_COMMAND, .note = note_option
+	};
+
+	memcpy(all, options, sizeof(options));
+	for (unsigned n = 0; n < RUNTIMES; n++)
+		all[PD_COUNT(options) + n] =
+		    (struct pd_option){ runtimes[n]->flag, runtimes[n]->help,
+					PD_INTO(runtimes, take_runtime), .min = n,
+					.tags = FOR_SAMPLES };
+	return pd_parse_options(&command, opt, argc, argv);
 }
 
 static void settle_target(struct options *opt)
@@ -391,7 +276,7 @@ static void check_times(const struct options *opt)
 {
 	const char *output = opt->common.output;
 
-	if (opt->delay == NEVER && !opt->control)
+	if (opt->delay == PD_NEVER && !opt->control)
 		pd_misuse("-D -1 waits for the command enable; add --control");
 	if (opt->last && (!output || strcmp(output, "-") == 0))
 		pd_misuse("--last saves files, so it needs -o, such as -o 'app-%%F-%%T.data'");
@@ -405,44 +290,44 @@ static void check_times(const struct options *opt)
 			  "--control, -p, -t or -u");
 }
 
-static const char *long_name(int c)
+static void check_runtimes(struct options *opt)
 {
-	const struct option *option = long_options;
+	const char *flag = runtimes[__builtin_ctz(opt->runtimes)]->flag;
 
-	while (option->name && option->val != c)
-		option++;
-	return option->name ? option->name : "call-graph"; /* for -g */
+	if (opt->call_graph.kind == CALL_GRAPH_LBR)
+		pd_misuse("%s places its frames by a dump of the stack, so not by lbr", flag);
+
+	char *problem = call_graph_parse("dwarf", &opt->call_graph);
+
+	if (problem)
+		pd_misuse("%s: %s", flag, problem);
 }
 
 struct options options_parse(int argc, char *argv[])
 {
-	static const char letters[] =
-	    "+" PD_SHORT_OPTIONS PD_SHORT_COMPRESS "abC:c:D:de:F:G:gI:ij:k:m:p:r:st:u:";
 	struct options opt = { .argv = argv, .queue_bytes = QUEUE_BYTES_DEFAULT };
-	int for_samples = 0;
+	char **command = parse(&opt, argc, argv);
 
-	for (int c; (c = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
-		if (take_sample_option(&opt, c))
-			for_samples = c;
-		else if (!take_target_option(&opt, c) && !take_event_option(&opt, c))
-			pd_option(&opt.common, c, argv, usage);
-	}
+	opt.command = *command ? command : NULL;
+	opt.switch_events |= opt.off_cpu;
 	if (opt.frequency && opt.period)
 		pd_misuse("-F and -c both say how often to sample; give one of them");
-	if (opt.stat && for_samples)
-		pd_misuse("--%s is about samples, and --stat takes none", long_name(for_samples));
+	if (opt.stat && opt.sample_flag)
+		pd_misuse("%s is about samples, and --stat takes none", opt.sample_flag);
 	if (opt.wakers && !opt.off_cpu)
 		pd_misuse("--wakers says who ended each wait; add --off-cpu");
-	if (opt.python && opt.call_graph.kind == CALL_GRAPH_LBR)
-		pd_misuse("--python places its frames by a dump of the stack, so not by lbr");
-	if (opt.python && opt.call_graph.kind != CALL_GRAPH_DWARF)
-		check("--python", call_graph_parse("dwarf", &opt.call_graph));
+	if (opt.runtimes)
+		check_runtimes(&opt);
+	/* The remote reader compares its own times with those of the samples. */
+	if (!opt.use_clock &&
+	    (opt.off_cpu || opt.runtimes || call_graph_is_whole(&opt.call_graph))) {
+		opt.use_clock = true;
+		opt.clock = CLOCK_MONOTONIC;
+	}
 	if (opt.interval && !opt.stat)
 		pd_misuse("-I needs --stat; for a profile per interval, use pdhist --interval");
 	if (opt.group && !opt.events.count)
 		pd_misuse("--group needs -e, to name the group's events");
-	if (optind < argc)
-		opt.command = argv + optind;
 	check_times(&opt);
 	settle_target(&opt);
 	return opt;

@@ -1,10 +1,10 @@
 /* The command line. */
 #pragma once
 
+#include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/cli/options.h"
 #include "pdrecord/syntax/call_graph.h"
-#include "pdrecord/system/clock.h"
 
 #define FREQUENCY_MAX UINT64_MAX /* -F max */
 
@@ -19,18 +19,18 @@ struct options {
 	bool list, dry_run, stat;
 	uint64_t repeat; /* 0 if not given */
 
-	PD_ARRAY(const char *) events; /* the argument of each -e */
+	struct pd_texts events; /* the argument of each -e */
 	PD_ARRAY(struct filter_option) filters;
 	bool group;
-	PD_ARRAY(const char *) calls;
-	PD_ARRAY(const char *) syscalls; /* NULL among them means all */
+	struct pd_texts calls;
+	struct pd_texts syscalls; /* NULL among them means all */
 
-	PD_ARRAY(const char *) pids; /* the argument of each -p */
-	PD_ARRAY(const char *) tids;
+	struct pd_texts pids; /* the argument of each -p */
+	struct pd_texts tids;
 	const char *cpus, *user, *cgroups; /* or NULL */
 	bool cpu_wide;			   /* sample whatever runs, rather than certain tasks */
 	bool no_inherit, descendants;
-	uint64_t delay; /* NEVER to wait for --control */
+	uint64_t delay; /* PD_NEVER to wait for --control */
 	uint64_t duration, interval, last;
 	const char *control; /* or NULL */
 
@@ -38,11 +38,13 @@ struct options {
 	struct call_graph call_graph;
 	uint64_t branches; /* PERF_SAMPLE_BRANCH_* */
 	bool sample_cpu, data, thread_counts, switch_events, use_clock, cmdlines;
-	bool off_cpu, wakers, python;
+	bool off_cpu, wakers;
+	unsigned runtimes; /* the set of those whose frames are read */
 	int clock;
 
 	size_t ring_pages, aux_pages; /* powers of two; 0 for the default */
-	size_t queue_bytes;
+	uint64_t queue_bytes;
+	const char *sample_flag; /* the last given that means something only for samples, or NULL */
 
 	char **command; /* NULL if there is none */
 	char **argv;

@@ -3,27 +3,19 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "pdrecord/capture/sampler.h"
-#include "pdrecord/counter/hold.h"
-#include "pdrecord/describe/bpf.h"
-#include "pdrecord/describe/cmdlines.h"
-#include "pdrecord/describe/header.h"
-#include "pdrecord/describe/kernel.h"
-#include "pdrecord/describe/runtimes.h"
-#include "pdrecord/describe/tasks.h"
+#include "pdrecord/control.h"
+#include "pdrecord/counter/enable.h"
+#include "pdrecord/describe/describe.h"
 #include "pdrecord/stat/repeat.h"
 #include "pdrecord/stat/stat.h"
-#include "pdrecord/steering.h"
 #include "pdrecord/target/children.h"
 #include "pdrecord/target/command.h"
 
-enum { ROUND = 100 * MILLISECOND };	  /* the longest that a record waits in a ring */
-enum { CMDLINE_ROUND = 2 * MILLISECOND }; /* the same, when a process must be caught alive */
-enum { SAVE_CHECK = MILLISECOND };	  /* while a snapshot's acknowledgement is due */
-enum { CPU_CHECK = 1000 * MILLISECOND };
+enum { WAIT_MAX = 100 * PD_MILLISECOND };
+enum { SAVE_CHECK = PD_MILLISECOND }; /* while a snapshot's acknowledgement is due */
+enum { CPU_CHECK = 1000 * PD_MILLISECOND };
 
 struct session {
 	const struct options *opt;
@@ -35,17 +27,15 @@ struct session {
 	struct buffers buffers;
 	struct sample_clock clock;
 	struct queue *queue;
-	struct sampler *sampler; /* NULL under --stat */
-	struct repeat *repeat;	 /* NULL unless --stat writes only a final round */
+	struct repeat *repeat; /* NULL unless --stat writes only a final round */
 	struct pd_buffer records;
 	sigset_t waiting;
-	struct steering steering;
+	struct control control; /* which has the pipeline */
+	bool has_failed;	/* the output has, so the events are off */
 
-	/*
-	 * On the monotonic clock.  Counting began at `start`; the
-	 * others are when things are due.
+	/* On the monotonic clock.  Counting began at `start`; the others are when things are due.
 	 */
-	uint64_t start, begin, tick, end, cpu_check, round;
+	uint64_t start, begin, tick, end, cpu_check, pass;
 };
 
 static bool is_standard_output(const char *path)
@@ -58,50 +48,53 @@ static bool is_standard_output(const char *path)
 		named.st_ino == standard.st_ino);
 }
 
-/* A recording cannot be made again, so a kill is to leave what was written. */
-static void expose(struct pd_output *out)
+/* How large the rings may be shows only once the events are open, and their dumps depend on it. */
+static void open_events(struct session *s)
 {
-	int error = out->path ? pd_output_name(out, pd_format("%s.partial", out->path)) : 0;
-
-	for (unsigned n = 2; error == EEXIST; n++) /* an earlier kill's, or another run's */
-		error = pd_output_name(out, pd_format("%s.partial.%u", out->path, n));
-	if (error && !out->temporary)
-		pd_warn("cannot create %s.partial, so a kill would leave nothing: %s", out->path,
-			strerror(error));
+	for (bool again = false;; again = true) {
+		s->set = counters_open(s->events, s->target, s->opt, again);
+		s->buffers = buffers_map(&s->set, s->opt);
+		if (!buffers_fit_dumps(&s->buffers, &s->set))
+			return;
+		buffers_unmap(&s->buffers);
+		counters_take_back(&s->set);
+	}
 }
 
-/* NULL under --last, whose first file may be days away, so that its place is tried now. */
-static struct pd_writer *open_output(const struct options *opt, const struct event_list *events)
+static void open_pipeline(struct session *s)
 {
-	if (!opt->last)
-		return pd_writer_open(opt->common.output, opt->common.level);
-	for (size_t i = 0; i < events->count; i++)
-		if (events->items[i].has_aux)
-			pd_misuse("--last cannot keep the trace of %s", events->items[i].base_name);
+	struct capture borrowed = { s->opt,  s->events,	  s->target,
+				    &s->set, &s->buffers, .clock = &s->clock };
 
-	char *path = pd_dated_path(opt->common.output, time(NULL));
-	struct pd_output trial = pd_output_open(path, 0600);
-
-	pd_output_discard(&trial);
-	free(path);
-	signals_catch_snapshots();
-	return NULL;
+	s->control.pipeline = s->buffers.count ? pipeline_new(borrowed, s->queue) : NULL;
 }
 
-static void begin(void *session)
+static void close_pipeline(struct session *s)
+{
+	if (s->control.pipeline)
+		pipeline_finish(s->control.pipeline);
+	buffers_unmap(&s->buffers);
+}
+
+static void enable(struct session *s)
+{
+	s->control.has_begun = true;
+	counters_enable(&s->set, false);
+	s->start = pd_clock_now();
+	if (s->opt->delay) /* a thread that was cloned meanwhile may have inherited them disabled */
+		counters_enable(&s->set, false);
+	s->begin = PD_NEVER;
+	s->tick = s->opt->interval ? s->start + s->opt->interval : PD_NEVER;
+	s->end = s->opt->duration ? s->start + s->opt->duration : PD_NEVER;
+}
+
+static void begin_late(void *session)
 {
 	struct session *s = session;
 
-	s->steering.has_begun = true;
-	counters_enable(&s->set, false);
-	s->start = clock_now();
-	if (s->opt->delay) /* a thread that was cloned meanwhile may have inherited them disabled */
-		counters_enable(&s->set, false);
-	if (s->sampler)
-		sampler_begin(s->sampler, s->target);
-	s->begin = NEVER;
-	s->tick = s->opt->interval ? s->start + s->opt->interval : NEVER;
-	s->end = s->opt->duration ? s->start + s->opt->duration : NEVER;
+	enable(s);
+	if (!s->opt->stat)
+		pipeline_note_enabling(s->control.pipeline);
 }
 
 /* Tasks are described only once the kernel reports changes, so that none falls in between. */
@@ -117,32 +110,29 @@ static void describe(struct session *s, const struct pmus *pmus)
 	}
 	if (s->opt->last)
 		queue_divert(s->queue, window_new(s->opt, s->events, &s->records));
+	queue_push(s->queue, &s->records, 0);
 	counters_enable(&s->set, true);
 	if (!s->opt->delay)
-		begin(s);
-	if (!s->opt->stat) {
-		size_t start = s->records.size;
-
-		tasks_put(&s->records, s->target, s->events);
-		runtimes_put(&s->records, start, s->records.size, NULL);
-		if (s->opt->cmdlines && s->target->kind != TARGET_COMMAND)
-			cmdlines_put(&s->records, start, s->records.size, NULL);
-		bpf_put(&s->records, s->events);
-	}
+		enable(s);
+	if (s->opt->stat)
+		return;
+	pipeline_describe(s->control.pipeline);
+	if (!s->opt->delay)
+		pipeline_note_enabling(s->control.pipeline);
+	bpf_put(&s->records, s->events);
 	queue_push(s->queue, &s->records, 0);
 }
 
 static void put_counts(struct session *s)
 {
-	uint64_t elapsed = s->start ? clock_now() - s->start : 0;
+	uint64_t elapsed = s->start ? pd_clock_now() - s->start : 0;
 
 	if (!s->opt->interval)
-		elapsed -= MIN(elapsed, steering_time_held(&s->steering));
-
+		elapsed -= MIN(elapsed, control_time_disabled(&s->control));
 	if (s->repeat) {
 		repeat_put(s->repeat, &s->records, &s->set, &s->command, elapsed);
 	} else {
-		struct reading *sums = stat_read(s->events, &s->set, s->target);
+		struct counter_value *sums = stat_read(s->events, &s->set, s->target);
 
 		stat_put_round(&s->records, s->events, sums, s->target, elapsed, NULL);
 		free(sums);
@@ -150,76 +140,112 @@ static void put_counts(struct session *s)
 	queue_push(s->queue, &s->records, 0);
 }
 
-static bool is_over(struct session *s)
+static bool have_tasks_ended(const struct session *s)
 {
-	bool attached = s->target->kind == TARGET_PROCESSES || s->target->kind == TARGET_THREADS;
-
-	if (s->steering.told_to_stop || signals_stop_request().signal ||
-	    (s->command.pid && command_has_ended(&s->command)))
-		return true;
-	return attached && (s->sampler ? !s->set.live.count : !target_is_alive(s->target));
+	if (s->target->kind != TARGET_PROCESSES && s->target->kind != TARGET_THREADS)
+		return false;
+	if (s->opt->stat)
+		return !target_is_alive(s->target);
+	return s->events->items->on_whole_cpus ? pipeline_has_no_tasks(s->control.pipeline)
+					       : !s->set.live.count;
 }
 
-/* -C names its CPUs, and a task's counts are tied to none. */
+/* If the output has failed, the command runs on unwatched for as long as it would have. */
+static bool is_over(struct session *s)
+{
+	if (!s->has_failed && queue_has_failed(s->queue)) {
+		s->has_failed = true;
+		counters_disable(&s->set);
+	}
+	if (s->control.told_to_stop || signals_stop_request().signal)
+		return true;
+	if (s->command.pid ? command_has_ended(&s->command) : s->has_failed)
+		return true;
+	return have_tasks_ended(s);
+}
+
+/*
+ * -C names its CPUs, and a task's counts are tied to none.  The kernel ends a whole CPU's events as
+ * it goes offline, but not those of tasks.
+ */
 static void check_cpus(struct session *s)
 {
-	if (s->cpu_check == NEVER || s->opt->cpus ||
-	    (s->opt->stat && s->target->kind != TARGET_CPUS))
+	bool is_on_cpus = s->target->kind == TARGET_CPUS;
+
+	if (s->cpu_check == PD_NEVER || (s->opt->stat && !is_on_cpus))
 		return;
 
-	int cpu = target_new_cpu(s->target);
+	int cpu = s->opt->cpus ? -1 : target_new_cpu(s->target);
 
+	if (cpu < 0 && (is_on_cpus || s->events->items->on_whole_cpus))
+		cpu = target_returned_cpu(s->target);
 	if (cpu >= 0)
 		pd_warn("CPU %d came online after the recording began, so what runs there is left "
 			"out; record again",
 			cpu);
-	s->cpu_check = cpu >= 0 ? NEVER : clock_now() + CPU_CHECK;
+	s->cpu_check = cpu >= 0 ? PD_NEVER : pd_clock_now() + CPU_CHECK;
+}
+
+static void await_work(struct session *s, uint64_t timeout)
+{
+	const struct control *control = &s->control;
+	uint64_t now = pd_clock_now(), due = MIN(MIN(s->begin, s->tick), MIN(s->end, s->pass));
+
+	if (control->owes_ack)
+		due = MIN(due, now + SAVE_CHECK);
+	else if (control->control.due)
+		due = MIN(due, control->control.due);
+	counters_wait(&s->set, control->owes_ack ? -1 : control->control.in,
+		      due > now ? MIN(due - now, timeout) : 0, &s->waiting);
+}
+
+/* Counts run from the start, so a later round makes up for one that is left out. */
+static void tick(struct session *s, uint64_t now)
+{
+	if (queue_size(s->queue) < s->opt->queue_bytes)
+		put_counts(s);
+	s->tick = now + s->opt->interval - (now - s->tick) % s->opt->interval;
 }
 
 /* True if it ended because the time was up, or it was told to. */
 static bool run(struct session *s)
 {
-	uint64_t round =
-	    MIN(s->opt->cmdlines ? CMDLINE_ROUND : ROUND, buffers_patience(&s->buffers, s->events));
+	uint64_t timeout = MIN(WAIT_MAX, buffers_timeout(&s->buffers, &s->set));
 
 	while (!is_over(s)) {
-		uint64_t time = clock_now(),
-			 due = MIN(MIN(s->begin, s->tick), MIN(s->end, s->round));
+		await_work(s, timeout);
 
-		due = s->steering.owes_ack ? MIN(due, time + SAVE_CHECK) : due;
-		counters_wait(&s->set, s->steering.owes_ack ? -1 : s->steering.control.in,
-			      due > time ? MIN(due - time, round) : 0, &s->waiting);
-		time = clock_now();
-		if (time >= s->end)
+		uint64_t now = pd_clock_now();
+
+		if (now >= s->end)
 			return true;
-		if (time >= s->begin)
-			steering_hold(&s->steering, "", false);
-		if (s->opt->control)
-			steering_obey(&s->steering);
-		if (time >= s->cpu_check)
+		if (now >= s->begin)
+			control_disable(&s->control, "", false);
+		control_poll(&s->control);
+		if (now >= s->cpu_check)
 			check_cpus(s);
-		if (s->start && time > s->start)
-			children_watch(s->children, time - s->start);
-		if (s->sampler) {
-			s->round = sampler_round(s->sampler);
-		} else if (time >= s->tick) {
-			/* Counts run from the start, so a later round makes up for one left out. */
-			if (queue_size(s->queue) < s->opt->queue_bytes)
-				put_counts(s);
-			s->tick = time + s->opt->interval - (time - s->tick) % s->opt->interval;
-		}
+		if (s->start && now > s->start)
+			children_watch(s->children, now - s->start);
+		if (now >= s->tick)
+			tick(s, now);
+		s->pass = s->control.pipeline ? pipeline_pass(s->control.pipeline) : PD_NEVER;
 		if (s->opt->last)
-			steering_keep_last(&s->steering);
+			control_advance_window(&s->control);
 	}
-	if (s->steering.owes_ack)
-		control_acknowledge(&s->steering.control);
-	return s->steering.told_to_stop;
+	if (s->control.owes_ack)
+		control_fd_acknowledge(&s->control.control);
+	return s->control.told_to_stop;
 }
 
 static void run_again(struct session *s)
 {
-	repeat_next(s->repeat, &s->set, &s->command, clock_now() - s->start);
-	begin(s);
+	uint64_t elapsed = pd_clock_now() - s->start;
+
+	close_pipeline(s);
+	repeat_next(s->repeat, &s->set, &s->command, elapsed);
+	s->buffers = buffers_map(&s->set, s->opt);
+	open_pipeline(s);
+	enable(s);
 	if (command_start(&s->command))
 		run(s);
 }
@@ -233,15 +259,13 @@ static bool finish(struct session *s)
 	check_cpus(s);
 	if (!s->start)
 		pd_warn("the recording ended before %s",
-			s->opt->delay == NEVER ? "it was enabled" : "the delay of -D was over");
-	if (s->sampler) {
-		sampler_finish(s->sampler);
-		buffers_unmap(&s->buffers);
-		sample_clock_close(&s->clock);
-	} else {
+			s->opt->delay == PD_NEVER ? "it was enabled" : "the delay of -D was over");
+	if (s->opt->stat) {
 		put_counts(s);
 		stat_report(s->events, &s->set);
 	}
+	close_pipeline(s);
+	sample_clock_close(&s->clock);
 	children_finish(s->children);
 	counters_close(&s->set);
 	repeat_free(s->repeat);
@@ -249,49 +273,55 @@ static bool finish(struct session *s)
 	return whole;
 }
 
-int session_run(const struct options *opt, struct target *target, struct event_list *events,
-		const struct pmus *pmus)
+static void prepare(struct session *s)
 {
-	struct session s = { .opt = opt,
-			     .target = target,
-			     .events = events,
-			     .begin = NEVER,
-			     .tick = NEVER,
-			     .end = NEVER };
-	struct control control = control_open(opt->control);
+	const struct options *opt = s->opt;
+	struct control_fd control = control_fd_open(opt->control);
+
+	for (const struct event *e = s->events->items; e < s->events->items + s->events->count; e++)
+		if (opt->last && e->has_aux)
+			pd_misuse("--last cannot keep the trace of %s", e->base_name);
 
 	/* Fork first, so that the command inherits none of our descriptors, limits or handlers. */
 	if (opt->command)
-		s.command = command_prepare(opt->command, is_standard_output(opt->common.output),
-					    signals_ignored());
-	if (target->kind == TARGET_COMMAND)
-		target_set_command(target, s.command.pid);
-
-	struct pd_writer *writer = open_output(opt, events);
-
-	s.repeat = opt->stat && !opt->interval ? repeat_new(opt, events, target) : NULL;
-	s.waiting = signals_catch(s.command.pid);
-	s.children = children_find(target, opt);
-	s.set = counters_open(events, target, opt, false);
-	if (writer)
-		expose(writer->output);
+		s->command = command_prepare(opt->command, is_standard_output(opt->common.output),
+					     signals_ignored());
+	if (s->target->kind == TARGET_COMMAND)
+		target_set_command(s->target, s->command.pid);
+	s->queue = queue_new(opt);
+	s->repeat = opt->stat && !opt->interval ? repeat_new(opt, s->events, s->target) : NULL;
+	s->waiting = signals_catch(s->command.pid);
+	s->children = children_find(s->target, opt);
+	open_events(s);
 	if (opt->delay)
-		hold_mark(events, "", true);
-	s.queue = queue_new(writer); /* with a second thread, making room for descriptors is slow */
-	if (!opt->stat) {
-		s.clock = sample_clock_open(opt);
-		s.buffers = buffers_map(&s.set, opt);
-		s.sampler = sampler_new(opt, events, &s.set, &s.buffers, &s.clock, s.queue);
-	}
-	s.steering = (struct steering){ opt,	 events,  &s.set, &s.clock,	s.sampler,
-					s.queue, control, begin,  .context = &s };
+		events_set_disabled(s->events, "", true);
+	queue_start(s->queue); /* with a second thread, making room for descriptors is slow */
+	s->clock = sample_clock_open(opt);
+	s->control = (struct control){ opt,	 s->events, &s->set,	&s->clock,   NULL,
+				       s->queue, control,   begin_late, .context = s };
+	open_pipeline(s);
+}
+
+int session_run(const struct options *opt, struct target *target, struct event_list *events,
+		const struct pmus *pmus)
+{
+	struct session s = {
+		opt, target, events, .begin = PD_NEVER, .tick = PD_NEVER, .end = PD_NEVER
+	};
+
+	prepare(&s);
 	describe(&s, pmus);
-	if (opt->command && !command_start(&s.command))
-		exit(s.command.status);
+
+	if (opt->command && !command_start(&s.command)) {
+		queue_abandon(s.queue);
+		finish(&s);
+		queue_close(s.queue);
+		return s.command.status;
+	}
 	if (!opt->command && isatty(STDERR_FILENO) && !opt->duration)
 		pd_warn("recording; press Ctrl-C to stop");
-	if (opt->delay && opt->delay != NEVER)
-		s.begin = clock_now() + opt->delay;
+	if (opt->delay && opt->delay != PD_NEVER)
+		s.begin = pd_clock_now() + opt->delay;
 
 	bool timed_out = run(&s) && !(opt->command && command_has_ended(&s.command));
 
@@ -300,8 +330,9 @@ int session_run(const struct options *opt, struct target *target, struct event_l
 
 	bool whole = finish(&s);
 	int status = opt->command ? command_finish(&s.command, signals_stop_request()) : 0;
+	enum queue_result written = queue_close(s.queue);
 
-	if (!queue_close(s.queue))
+	if (written == QUEUE_READER_GONE)
 		signals_die_of_pipe();
-	return !whole ? EXIT_FAILURE : timed_out ? EXIT_SUCCESS : status;
+	return !whole || written == QUEUE_FAILED ? EXIT_FAILURE : timed_out ? EXIT_SUCCESS : status;
 }

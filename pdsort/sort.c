@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-#include "common/record/remark.h"
+#include "common/record/private.h"
 #include "common/stream/order.h"
 #include "pdsort/spill.h"
 
@@ -19,7 +19,7 @@ struct sorter {
 	struct pd_writer *out;
 	struct spill *spill;
 	size_t round_bytes; /* of kernel records since the last FINISHED_ROUND */
-	int rounds_due;	    /* before a reader has released all that was written */
+	int rounds_due;	    /* rounds still needed for a reader to release all that is written */
 	uint64_t strays;
 };
 
@@ -68,7 +68,7 @@ static void write_spilled(struct sorter *s, uint64_t limit)
 		write_sorted(s, rec.data, rec.size);
 }
 
-/* What was spilled came before all that is still held, so it wins ties. */
+/* Spilled records were read before any that are still in memory, so they win ties. */
 static void merge_span(struct sorter *s, const struct pd_span *span)
 {
 	for (const unsigned char *at = span->first.data; at < span->end;) {
@@ -83,12 +83,12 @@ static void merge_span(struct sorter *s, const struct pd_span *span)
 static void write_span(struct sorter *s, const struct pd_span *span)
 {
 	if (span->first.type == PD_RECORD_FINISHED_ROUND) {
-		/* A reader lags by a round; what is final here should be final there too. */
+		/* A reader lags by a round, so it takes up to two to release what is final here. */
 		while (s->rounds_due)
 			end_round(s);
 		return;
 	}
-	if (span->first.type >= PD_RECORD_ATTR && !pd_is_remark(&span->first)) {
+	if (span->first.type >= PD_RECORD_ATTR && !pd_is_private(&span->first)) {
 		pd_write(s->out, &span->first);
 		return;
 	}
@@ -116,7 +116,7 @@ static void spill_held(struct sorter *s, struct pd_order *order)
 void sort_recording(struct pd_reader *in, struct pd_writer *out, size_t max_bytes)
 {
 	struct sorter s = { .in = in, .out = out, .spill = spill_new() };
-	struct pd_order *order = pd_order_new(in, PD_ORDER_JOINED, max_bytes);
+	struct pd_order *order = pd_order_new(in, PD_ORDER_JOINED, max_bytes, NULL);
 	struct pd_span span;
 
 	for (enum pd_order_step step; (step = pd_order_next(order, &span)) != PD_ORDER_END;) {

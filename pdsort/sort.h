@@ -1,4 +1,4 @@
-/* One recording, from any order to time order. */
+/* Sorting one recording by time. */
 #pragma once
 
 #include "common/stream/writer.h"

@@ -82,8 +82,7 @@ static bool has_record(const struct run *run)
 	return left >= TIME_SIZE + PD_HEADER_SIZE && left >= TIME_SIZE + first_of(run).size;
 }
 
-/* Bring a run's first record into its buffer.  At its end, give its disk space back and say false.
- */
+/* Read a run's first record into its buffer.  At its end, free its disk space and return false. */
 static bool fill(struct spill *s, struct run *run)
 {
 	if (has_record(run))

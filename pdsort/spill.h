@@ -10,7 +10,7 @@
 struct spill *spill_new(void); /* makes no file until it is needed */
 void spill_free(struct spill *s);
 
-/* Copy a kernel record to the open run, whose times must not fall; then end that run. */
+/* spill_add() copies a kernel record to the open run, whose times must not fall. */
 void spill_add(struct spill *s, const struct pd_record *rec, uint64_t time);
 void spill_end_run(struct spill *s);
 

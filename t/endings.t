@@ -21,7 +21,7 @@ inputs() {
 test_expect_success 'every stage knows when the one before it ended between two records' '
 	given inputs && for writer in pdauxdecode pdinject pdsort "pdsort -z" pdhist; do
 		$writer <in.pipe >whole && head -c "-$mark_size" whole >short &&
-		for reader in pdauxdecode pdinject pdsort pdhist pdprint; do
+		for reader in pdauxdecode pdinject pdsort pdhist "pdprint --format tsv"; do
 			$reader <whole >out 2>err && test ! -s err &&
 			test_expect_code 1 $reader <short >out 2>err &&
 			grep "byte $(wc -c <short): .*incomplete.*no end mark" err || return 1

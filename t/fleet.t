@@ -68,7 +68,7 @@ test_expect_success PARALLEL,SAMPLING 'and with live jobs' '
 	rows host,samples --sort host <live.hist >actual && grep "^$(uname -n) | [1-9]" actual
 '
 
-for version in 1 2 3; do
+for version in 1 2 3 4; do
 	test_expect_success "a histogram of format version $version opens whole" '
 		pdprint --format tsv -i "$FIXTURES/histogram-$version.pipe" >actual &&
 		pdprint --format folded -i "$FIXTURES/histogram-$version.pipe" >>actual &&
@@ -83,6 +83,13 @@ test_expect_success 'version 2 keeps its detail' '
 test_expect_success 'version 3 keeps its date and what it lacks' '
 	TZ=UTC pdprint --header -i "$FIXTURES/histogram-3.pipe" >out &&
 	grep "from : 2026-03-01 13:00:00" out && grep "1 of 6 calls are left out" out
+'
+
+test_expect_success 'saved streams with named frames, deep stacks and calls open whole' '
+	folded -q -s sym <"$FIXTURES/frames-1.pipe" >actual &&
+	lines_are actual "[unknown];[unknown];[unknown] 1" "[unknown];py::outer:a.py;py::inner:a.py 1" &&
+	rows event,period,trace:arg1,trace:retval -q -s trace:arg1,trace:retval <"$FIXTURES/calls-1.pipe" >actual &&
+	lines_are actual "call-time | 80000 | 5 | -2" "syscall-time | 9000 | 3 | 4096"
 '
 
 test_done

@@ -6,15 +6,15 @@ test_description='the source keeps to its layers'
 # Each part's layers, from the bottom.  A layer is a folder, or a source and its header.
 layers='
 common: base record stream hist binary cli
-pdrecord: system syntax filter options target probe event describe counter stat flight output
-pdrecord: live python stack escort wait capture steering session main
-pdauxdecode: model samples host cpumsf pt spe stream main
+pdrecord: system syntax elf remote python java node runtimes filter options target probe event describe counter
+pdrecord: stat stack flight output step remote_reader wait capture control session main
+pdauxdecode: auxtrace cpumsf pt spe dispatch main
 pdinject: sink build_id jit duration wait call main
 pdsort: spill sort main
-pdhist: work model spell elf cfi go generated locate dwarf kernel symbol unwind query options merge
-pdhist: name advice count input listing main
+pdhist: base model demangle elf cfi go locate dwarf kernel symbol unwind query options merge
+pdhist: formats frame count input listing main
 pdprint: base model web output annotate header format listing dump diff table tui picture
-pdprint: arguments options main
+pdprint: options main
 '
 
 # check: run the Python on standard input, with each C file's text by its path, less its comments.
@@ -70,7 +70,7 @@ test_expect_success 'each public function of common/ serves two stages, or commo
 		for name in sorted(names - set(re.findall(r"pd_\w+", within))):
 		    stages = {path.parts[0] for path in files if name in words[path]} - {"common"}
 		    # A record is written in one stage and read in another, by code that stays together.
-		    is_one_side = name.startswith(("pd_put_", "pd_parse_", "pd_script_"))
+		    is_one_side = name.startswith(("pd_put_", "pd_parse_"))
 		    assert len(stages) >= (1 if is_one_side else 2), (name, stages)
 	EOF
 '

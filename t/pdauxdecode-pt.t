@@ -25,12 +25,12 @@ counted() {
 		shift 2 && lines_are actual "$@"
 }
 
-test_expect_success 'every instruction, or every so many' '
+test_expect_success 'i samples every instruction, or one in so many' '
 	given ten_turns && counted i1i symbol "_start | 33" "outer | 30" "inner | 22" && test_must_be_empty err &&
 	counted i8i symbol "_start | 80" && counted i20 event "instructions:u | 80"
 '
 
-test_expect_success 'branches, calls and returns' '
+test_expect_success 'b, c and r sample branches, calls and returns' '
 	given ten_turns && counted b event "branches:u | 53" &&
 	counted c symbol "_start | 12" "outer | 10" && counted r symbol "inner | 11" "outer | 10" "[unknown] | 1"
 '
@@ -46,7 +46,7 @@ test_expect_success PERF 'perf finds the same, and reads what we make' '
 	pdauxdecode --itrace=i1igl --strip -i in.pipe | perf report -i - --stdio >out && grep outer out
 '
 
-test_expect_success 'stacks and last branches' '
+test_expect_success 'g adds stacks, and l adds the last branches' '
 	given ten_turns && pdauxdecode --itrace=i1ig -i in.pipe | pdhist -s symbol | pdprint --format folded | sort >actual &&
 	lines_are actual "_start 33" "_start;inner 2" "_start;outer 30" "_start;outer;inner 20" &&
 	pdauxdecode --itrace=i85il3 -i in.pipe >decoded && rows symbol_from,symbol_to -s symbol_from,symbol_to <decoded |
@@ -65,7 +65,7 @@ test_expect_success 'the data may be cut anywhere, and padded there' '
 	counted i1i symbol "_start | 1088" "outer | 960" "inner | 704" && test_must_be_empty err
 '
 
-test_expect_success 'time gives the period, and says whose trace it is' '
+test_expect_success 'timestamps decide the thread, and a period may be a time' '
 	traced <<-\EOF && counted i1i pid "1 | 85" "2 | 21" && counted i100us pid "2 | 36" "1 | 22"
 		start(s, 2)
 		t = s.time + 5
@@ -81,7 +81,7 @@ test_expect_success 'time gives the period, and says whose trace it is' '
 	EOF
 '
 
-test_expect_success 'a thread with no times, and code that another takes the place of' '
+test_expect_success 'a trace with no times is decoded, and so is one whose code is replaced by an exec' '
 	synthesize <<-\EOF && counted i1i symbol "_start | 33" "outer | 30" "inner | 22" &&
 		from traces import *
 		assemble("app")
@@ -99,7 +99,7 @@ test_expect_success 'a thread with no times, and code that another takes the pla
 	EOF
 '
 
-test_expect_success 'overflows, lost data and missing code are counted, and it goes on' '
+test_expect_success 'overflows, lost data and missing code are counted, and decoding goes on' '
 	traced <<-\EOF && counted i1ie comm "app | 102" &&
 		head = sync(s.time + 5) + enable(app["_start"]) + answers("TTT")
 		rest = answers("TTN") + jump(app["inner"]) + answers("T") + DISABLE
@@ -110,14 +110,14 @@ test_expect_success 'overflows, lost data and missing code are counted, and it g
 	grep "1 gap where there was no code" err && pdprint --stats <decoded | grep "AUXTRACE_ERROR.* 3 "
 '
 
-test_expect_success 'another build is not decoded, and a bad packet costs only its stretch' '
+test_expect_success 'another build is not decoded, and a bad packet loses data only up to the next sync point' '
 	traced <<-\EOF &&
 		s.trace(sync(s.time + 5) + b"\x02\xff" + sync(s.time + 9) + whole_run(app, 10), 0)
 	EOF
 	test_expect_code 1 pdauxdecode --itrace=i1i -i in.pipe >decoded 2>err && grep "byte [0-9]*: skipped" err &&
 	rows period -s comm <decoded >actual && lines_are actual 85 &&
 	ten_turns && program app other && pdauxdecode --itrace=i1i -i in.pipe >decoded 2>err &&
-	grep "app is not the recorded file" err
+	grep "app is not the recorded file" err && pdprint --stats <decoded >out && ! grep SAMPLE out
 '
 
 test_expect_success '-D lists the packets; without --itrace they pass; --strip drops the switches' '
@@ -148,7 +148,8 @@ test_expect_success 'a truncated buffer is one gap, and only in the trace of its
 '
 
 test_expect_success 'short stacks from a trace bring no advice about frame pointers' '
-	given ten_turns && pdauxdecode --itrace=i1ig -i in.pipe | pdhist >out 2>err && test_must_be_empty err
+	given ten_turns && pdauxdecode --itrace=i1ig -i in.pipe >decoded &&
+	folded <decoded >out 2>err && grep "outer;inner 20" out && test_must_be_empty err
 '
 
 # late_cpu TURNS: after a round in which CPU 0 runs that many turns, CPU 1 runs ten, and reports rounds later.
@@ -234,7 +235,7 @@ test_expect_success 'each address has the code of its time, whatever the order o
 	EOF
 '
 
-test_expect_success 'a mapping from a little later will do, but not one from after an exec' '
+test_expect_success 'a slightly later mapping is used, but not one from after an exec' '
 	traced <<-\EOF && counted i1i pid "2 | 85" && grep "1 gap where there was no code" err
 		data = b""
 		for pid in 2, 3:
@@ -410,7 +411,7 @@ test_expect_success 'snapshots that do not meet are neither dropped nor joined' 
 	snapshots timed 65:120:0 0:64:0 && counted i1i comm "app | 13" && grep "1 gap where data was lost" err
 '
 
-test_expect_success 'very many pieces may share a sync point, and damage among them has its offset' '
+test_expect_success 'very many buffers may share a sync point, and damage among them has its offset' '
 	traced <<-\EOF &&
 		data = sync(s.time + 5) + whole_run(app, 600000) + sync(s.time + 6) + b"\x02\xff" + bytes(16)
 		data += sync(s.time + 9) + whole_run(app, 10)

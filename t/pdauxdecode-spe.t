@@ -68,6 +68,38 @@ test_expect_success 'a bad record is skipped, with its offset, and -D shows the 
 	test_expect_code 1 pdauxdecode -D -i in.pipe >out && grep "+000000 pc 0x1000 el0" out && grep "bad packet" out
 '
 
+for timed in True False; do
+	test_expect_success "what snapshots share counts once, with timestamps: $timed" '
+		synthesize <<-EOF &&
+			from traces import *
+			s = Traced(KIND_SPE)
+			records = [operation(0x1000 + 4 * n, $timed * (s.time + n), tid=1) for n in range(900)]
+			size, ring = len(records[0]), 300 * len(records[0]) - 7
+			trace = b"".join(records)
+			# Two before the ring wraps; then one that repeats both, itself, little and nothing.
+			for begin, end in (0, 100), (100, 110), (None, 350), (None, 350), (None, 645), (800, 900):
+			    for cpu in 0, 1:
+			        at = end * size - ring if begin is None else begin * size
+			        s.positions[cpu] = at % ring
+			        s.trace(trace[at:end * size], cpu)
+			s.save()
+		EOF
+		pdauxdecode --itrace=i -i in.pipe >decoded 2>err && test_must_be_empty err &&
+		rows samples -s addr,cpu <decoded | uniq -c | body >actual && lines_are actual "1490 1"
+	'
+done
+
+test_expect_success 'buffers that follow each other all count, however alike they are' '
+	synthesize <<-\EOF &&
+		from traces import *
+		s = Traced(KIND_SPE)
+		for _ in range(3):
+		    s.trace(5 * operation(0x1000, 0, tid=1), 0)
+		s.save()
+	EOF
+	pdauxdecode --itrace=i -i in.pipe >decoded && rows samples -s pid <decoded >actual && lines_are actual 15
+'
+
 test_expect_success 'the switches of a CPU that gives no trace are forgotten, and its thread is then unknown' '
 	program app work && synthesize <<-\EOF &&
 		from traces import *

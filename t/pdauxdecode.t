@@ -24,17 +24,17 @@ test_expect_success 'the samples are those that the simulation put in' '
 	EOF
 '
 
-test_expect_success 'pdhist names them' '
+test_expect_success 'pdhist names the decoded samples' '
 	given decoded &&
 	rows event,comm,dso -s comm,dso -i decoded.pipe >actual 2>err &&
 	grep "^rbd000 | sh | libc.so.6$" actual && ! grep pdauxdecode err
 '
 
 test_expect_success 'pdhist asks for pdauxdecode if it was left out' '
-	{ pdhist -i "$FIXTURES/s390.pipe" >out 2>err || :; } && grep pdauxdecode err
+	pdhist -i "$FIXTURES/s390.pipe" >out 2>err && grep pdauxdecode err
 '
 
-test_expect_success 'times: by the frequency, never before the last block; or the time of the block' '
+test_expect_success 'entries are spaced by the frequency, never before the last block, or else have the time of their block' '
 	synthesize <<-\EOF
 	from decoded import *
 	for frequency, times in (True, [-2, -1, 0, 0, 0, 1]), (False, [0, 0, 0, 1, 1, 1]):
@@ -47,7 +47,7 @@ test_expect_success 'times: by the frequency, never before the last block; or th
 	EOF
 '
 
-test_expect_success 'modes, guests, and the entries that give no sample' '
+test_expect_success 'each entry has its mode, and invalid, limited or excluded ones give no sample' '
 	synthesize <<-\EOF
 	from decoded import *
 	entries = [entry(1), entry(2, flags=0x26), entry(3, flags=0x36), entry(4, level=0x80),
@@ -96,7 +96,7 @@ test_expect_success 'a skipped block fails pdauxdecode, and later stages tell of
 	pdprint <hist >out && grep "^# Incomplete" out
 '
 
-test_expect_success 'damage is skipped and placed; unwritten blocks are no damage' '
+test_expect_success 'a damaged block is skipped with its offset, and an unwritten one silently' '
 	synthesize <<-\EOF
 	from decoded import *
 	good, bad = block(SECOND, [entry(1)]), [entry(2)]
@@ -119,7 +119,7 @@ test_expect_success 'damage is skipped and placed; unwritten blocks are no damag
 	EOF
 '
 
-test_expect_success 'losses give a record with CPU and time, and a total' '
+test_expect_success 'a truncation gives a record with its CPU and time, and one warning totals the losses' '
 	synthesize <<-\EOF
 	from decoded import *
 	s = Sampling()
@@ -134,7 +134,7 @@ test_expect_success 'losses give a record with CPU and time, and a total' '
 	EOF
 '
 
-test_expect_success 'the rounds hold for the samples, however late a CPU reports' '
+test_expect_success 'the rounds stay valid for the decoded samples, however late a CPU reports' '
 	synthesize <<-\EOF
 	from decoded import *
 	for seed in range(6):
@@ -282,7 +282,7 @@ test_expect_success '-D follows a live stream, is silent on a closed pipe, and s
 	cp in.data x && test_expect_code 2 pdauxdecode -D -i x -o x && cmp in.data x
 '
 
-test_expect_success 'the logs hold each CPU'\''s raw data, anew for each run' '
+test_expect_success '--dump-dir writes each CPU'\''s raw data, anew for each run' '
 	given blocks_and_counters &&
 	mkdir logs && pdauxdecode -q --dump-dir logs -i in.pipe >out &&
 	pdauxdecode -q --dump-dir logs -i in.data >out &&
@@ -291,7 +291,7 @@ test_expect_success 'the logs hold each CPU'\''s raw data, anew for each run' '
 	pdauxdecode -q --itrace=d -i in.pipe >out && cmp expect.smp aux.smp.1a
 '
 
-test_expect_success 'a log that cannot be written costs one warning' '
+test_expect_success 'a --dump-dir that cannot be written causes one warning' '
 	given decoded &&
 	pdauxdecode --dump-dir absent -i "$FIXTURES/s390.pipe" >out 2>err &&
 	test "$(wc -l <err)" = 1 && grep absent/aux.smp err && cmp decoded.pipe out

@@ -1,5 +1,5 @@
 #!/bin/sh
-test_description='pdhist says what would help, and marks the stacks that are cut'
+test_description='pdhist: advice on missing names and callers, and the mark on cut stacks'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -40,7 +40,7 @@ test_expect_success 'a good profile gets no warning, nor does a small share or a
 	done
 '
 
-test_expect_success 'no caller, or garbage for one, is a lack of frame pointers' '
+test_expect_success 'a missing or unmapped caller gets the advice about frame pointers' '
 	echo "add(50, app[\"leaf\"] + 4); add(50, app[\"leaf\"] + 4, 0x1234)" | profile 300 &&
 	warns "25.0% of the samples (100 of 400) have no callers.*--call-graph dwarf" &&
 	warns "25.0%" --interval 1us &&
@@ -58,22 +58,22 @@ test_expect_success 'a binary that is gone is named, if names were asked for' '
 '
 
 while read -r cure mapped; do
-	test_expect_success "generated code beside $mapped wants $cure" '
+	test_expect_success "the advice for generated code beside $mapped is $cure" '
 		echo "generate($mapped)" | profile 100 && warns "50.0% .*$cure"
 	'
 done <<\EOF
-DumpPerfMapAtExit "/x/libjvm.so"
---perf-basic-prof "/x/node"
+pdrecord.--java "/x/libjvm.so"
+pdrecord.--node "/x/node"
 pdinject.-j.before "/x/node", "/x/jit-5999999.dump"
 /tmp/perf-PID.map "/x/other"
 EOF
 
-test_expect_success 'a Python interpreter wants --python' '
+test_expect_success 'the advice for a Python interpreter is --python' '
 	echo "add(100, app[\"leaf\"] + 4, app[\"_PyEval_EvalFrameDefault\"] + 8)" | profile 100 &&
 	warns "50.0% .*--python"
 '
 
-test_expect_success 'a chain at the limit hangs from [cut] for people, also after a merge' '
+test_expect_success 'a chain at the depth limit is shown under [cut], also after a merge' '
 	profile 10 <<-\EOF &&
 	for depth in 126, 127:
 	    add(10, *[app["leaf"] + 8] * depth)
@@ -98,7 +98,7 @@ test_expect_success 'an event that asks for one frame is not told to raise the l
 
 test_expect_success 'with no samples, only a report of running time suggests a higher rate' '
 	profile 0 </dev/null && pdhist <in.pipe >hist 2>err && grep "no samples.*-F" err &&
-	pdhist --wall <in.pipe >hist 2>err && grep "no samples; a thread that sleeps" err
+	test_expect_code 1 pdhist --wall <in.pipe >hist 2>err && grep "no samples; a thread that sleeps" err
 '
 
 test_done

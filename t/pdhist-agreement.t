@@ -1,5 +1,5 @@
 #!/bin/sh
-test_description='one question has one answer, whichever way it is put'
+test_description='pdhist: different paths and inputs give the same rows'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -76,7 +76,7 @@ test_expect_success 'a sample whose chain comes later keeps the names of its own
 	rows comm --samples <in.pipe >actual && lines_are actual before after
 '
 
-test_expect_success 'a share of the time works on a pipe, and on a file that pd wrote' '
+test_expect_success 'a percentage in --time works on a pipe, and on a file that pd wrote' '
 	synthesize <<-\EOF &&
 	s = Stream()
 	for n in range(101):

@@ -85,7 +85,7 @@ test_expect_success 'x30 gives a chain the caller of its leaf, with or without C
 	stack_is "_start;outer;middle;bare" "chain(*\"middle bare outer _start\".split(), width=39)"
 '
 
-test_expect_success 'under kernel frames too' '
+test_expect_success 'x30 gives the caller under kernel frames too' '
 	stack_is "outer;middle;leaf;[unknown]" "chain(*\"middle leaf outer\".split(), kernel=[1 << 63])"
 '
 

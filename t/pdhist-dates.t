@@ -21,7 +21,7 @@ dated() {
 			    date = int(datetime.fromisoformat(text).timestamp()) * 10**9
 			    epoch = epoch or date - s.time
 			    s.time = date - epoch
-			    s.remark(REMARK_CLOCK, date)
+			    s.private(PRIVATE_CLOCK, date)
 			    s.comm(1, comm); s.sample(1, 1, 0x1000); s.finish_round()
 		EOF
 		cat && echo 's.save(sys.argv[1])'
@@ -67,7 +67,19 @@ test_expect_success '--time takes times of day and dates, on a recording and on 
 	EOF
 '
 
-test_expect_success 'yesterday and today' '
+test_expect_success 'a date that drifts against the clock adds no interval to a range' '
+	for drift in -40 40; do
+		dated in <<-EOF &&
+			at("2026-03-01 14:00:00", "a"); epoch += $drift
+			at("2026-03-01 14:00:15", "b"); at("2026-03-01 14:00:25", "c")
+		EOF
+		pdhist -q -i in.pipe --interval 10s >in.hist && test "$(within +0,+10 -i in.hist)" = a &&
+		test "$(within +10,+20 -i in.hist)" = b || return 1
+	done
+'
+
+test_expect_success '--time takes yesterday and today' '
+	TZ=NOON$(($(date -u +%-H) - 12)) && # so that midnight cannot pass during the test
 	dated in <<-EOF &&
 		at("$(date -d "yesterday" +%F) 14:00:10", "old"); at("$(date +%F) 14:00:10", "new")
 	EOF
@@ -121,7 +133,7 @@ test_expect_success 'hosts merge by date, in either order, and --detail is cut b
 	done
 '
 
-test_expect_success 'a file that cannot be written costs that one, and says what it held' '
+test_expect_success 'if a file cannot be written, only it is lost, and an error says what it held' '
 	given day && mkdir kept && : >kept/2026-03-01 &&
 	test_expect_code 1 rotate -i in.pipe 2>err && test -s kept/2026-03-02/0005.hist &&
 	grep "1400.hist: .*lost the 2 samples from 2026-03-01 14:00:00" err &&
@@ -129,12 +141,18 @@ test_expect_success 'a file that cannot be written costs that one, and says what
 	test_expect_code 1 rotate -i "$FIXTURES/example.pipe" 2>err && grep "no date" err
 '
 
+# ends_by SIGNAL PID
+ends_by() {
+	wait "$2"
+	test "$(kill -l $?)" = "$1"
+}
+
 # interrupt SIGNAL ARG...: give pdhist in.pipe, with no end, and send it that once it has read it.
 interrupt() {
 	signal=$1
 	shift
 	rm -f fifo && mkfifo fifo && { pdhist "$@" <fifo & } && exec 5>fifo &&
-		synthesize <<-\EOF >&5 && kill -"$signal" $! && ! wait $! && exec 5>&-
+		synthesize <<-\EOF >&5 && kill -"$signal" $! && ends_by "$signal" $! && exec 5>&-
 			import sys
 			sys.stdout.buffer.write(Path("in.pipe").read_bytes() + record(FINISHED_ROUND, 0, b"") * 400000 + b"\x09\0")
 		EOF

@@ -25,7 +25,7 @@ spread() {
 	EOF
 }
 
-test_expect_success 'tables and scripts see the same rows' '
+test_expect_success '--detail does not change the rows of tables and scripts' '
 	given spread 2 &&
 	for keys in "" "-s dso --no-stacks" "-s pid --children" "-s srcline" "-s sym -S one" \
 		"-s srcline --children" "--inline --children"; do
@@ -37,7 +37,16 @@ test_expect_success 'tables and scripts see the same rows' '
 	done
 '
 
-test_expect_success 'the threads are there to regroup and filter by' '
+test_expect_success '--detail takes the fast path, which agrees with the general one' '
+	given spread 2 &&
+	for flags in "" --no-stacks; do
+		pdhist -v --detail $flags <in.pipe >fast 2>err && grep " 2000 samples took the fast path" err &&
+		PD_NO_SHORTCUTS=1 pdhist --detail $flags <in.pipe >general &&
+		pdprint -o expect.html <general && pdprint -o actual.html <fast && cmp expect.html actual.html || return
+	done
+'
+
+test_expect_success 'a detailed histogram can be regrouped and filtered by thread' '
 	given spread 2 && pdhist --detail -s dso <in.pipe >detailed &&
 	for flags in "-s pid,tgid,sym" "--tid 2 -s comm,sym"; do
 		rows samples,period $flags <in.pipe >expect && rows samples,period $flags <detailed >actual &&
@@ -47,7 +56,7 @@ test_expect_success 'the threads are there to regroup and filter by' '
 	grep "made without --detail" err
 '
 
-test_expect_success LIBDW 'so are lines, files and addresses, but not those of callers' '
+test_expect_success LIBDW 'it can be regrouped by line, file and address, except with --children' '
 	given spread 2 && pdhist --detail -s dso <in.pipe >detailed &&
 	for key in srcline srcfile addr; do
 		rows $key,samples,period -s $key <in.pipe >expect && ! grep unknown expect &&

@@ -3,6 +3,7 @@ test_description='pdhist: finding binaries and debug files, and surviving bad on
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+built_with libdw && test_set_prereq LIBDW
 built_with liblzma && test_set_prereq LZMA
 built_with libdebuginfod && test_set_prereq DEBUGINFOD
 
@@ -35,9 +36,11 @@ test_expect_success 'a debug link is followed, but not to another build' '
 	program .debug/app.debug "innocent hot cold" && unnamed
 '
 
-test_expect_success 'compressed debug sections are read' '
+test_expect_success LIBDW 'lines are read from a debug file with compressed sections' '
 	stripped && objcopy --compress-debug-sections symbols app.debug &&
-	objcopy --add-gnu-debuglink=app.debug app && named
+	objcopy --add-gnu-debuglink=app.debug app && named &&
+	readelf -SW app.debug | grep "debug_info .* C " &&
+	rows srcline -s srcline <in.pipe >actual && lines_are actual "<stdin>:2" "<stdin>:3"
 '
 
 test_expect_success '--symfs holds the binary and /usr/lib/debug' '
@@ -72,7 +75,7 @@ test_expect_success 'a FIFO, a device, text or a cut binary costs one warning' '
 	done
 '
 
-test_expect_success 'no damage to a binary is fatal' '
+test_expect_success 'forty randomly damaged binaries are read without a failure' '
 	stripped &&
 	"$PYTHON" -c "
 import random
@@ -87,7 +90,7 @@ for n in range(40):
 	done
 '
 
-test_expect_success 'a live process lends the file that its path no longer names' '
+test_expect_success 'a deleted binary is read through its live process' '
 	echo "#include <unistd.h>
 	int hot(void) { return write(1, &(char){ 10 }, 1); } int main(void) { hot(); return sleep(60); }" |
 		gcc -Wl,--build-id -o sleeper -x c - && mkfifo started &&
@@ -121,20 +124,69 @@ test_expect_success 'PLT stubs are named' '
 	rows symbol <in.pipe >actual && lines_are actual rand@plt getpid@plt
 '
 
+# with_vdso: as synthesize, with this one in the file vdso; it has start, end and a function's address.
+with_vdso() {
+	{ cat <<-\EOF && cat; } | synthesize
+		span = next(l.split()[0] for l in open("/proc/self/maps") if "[vdso]" in l)
+		start, end = (int(word, 16) for word in span.split("-"))
+		with open("/proc/self/mem", "rb", buffering=0) as memory:
+		    memory.seek(start)
+		    Path("vdso").write_bytes(memory.read(end - start))
+		address = re.search(r"(\w+) T \w*clock_getres", output_of("nm", "-D", "vdso"))[1]
+	EOF
+}
+
 test_expect_success NATIVE 'the vDSO is named' '
-	synthesize <<-\EOF &&
-	span = next(l.split()[0] for l in open("/proc/self/maps") if "[vdso]" in l)
-	start, end = (int(word, 16) for word in span.split("-"))
-	with open("/proc/self/mem", "rb", buffering=0) as memory:
-	    memory.seek(start)
-	    Path("vdso").write_bytes(memory.read(end - start))
-	address = re.search(r"(\w+) T \w*clock_getres", output_of("nm", "-D", "vdso"))[1]
+	with_vdso <<-\EOF &&
 	s = Stream()
 	s.mmap(1, LIB_BASE, end - start, 0, "[vdso]", build_id=build_id_of("vdso"))
 	s.sample(1, 1, LIB_BASE + int(address, 16))
 	s.save()
 	EOF
 	rows dso,symbol <in.pipe >actual && grep "^\[vdso\] | .*clock_getres" actual
+'
+
+# A program of 32 bits that needs no library: it asks for its pid through the vDSO, until it is ended.
+program32() {
+	cat >app.s <<-\EOF && as --32 -o app.o app.s && ld -m elf_i386 --eh-frame-hdr -o app32 app.o
+		.globl _start; .type _start, @function; .type ask, @function
+		_start: .cfi_startproc; .cfi_undefined %eip
+		   pop %eax
+		1: pop %eax; test %eax, %eax; jnz 1b
+		2: pop %eax; test %eax, %eax; jnz 2b
+		3: pop %eax; pop %esi; cmp $32, %eax; jne 3b
+		   mov $1000000, %edi
+		4: call ask; dec %edi; jnz 4b
+		   mov $1, %eax; xor %ebx, %ebx; int $0x80; .cfi_endproc; .size _start, . - _start
+		ask: .cfi_startproc; mov $20, %eax; call *%esi; ret; .cfi_endproc; .size ask, . - ask
+	EOF
+}
+if test_have_prereq SAMPLING && [ "$(uname -m)" = x86_64 ] && given program32 && ./app32 2>/dev/null; then
+	test_set_prereq I386
+fi
+
+test_expect_success I386 'the vDSO of a 32-bit program has its own names and tables, beside that of a 64-bit one' '
+	given program32 &&
+	pdrecord -q --call-graph dwarf,1024 -- sh -c "$PYTHON -S -c \"import time; [time.time() for _ in range(10**6)]\"; ./app32" >in.pipe &&
+	pdinject --cache <in.pipe >cached.pipe && test -d ".debug/[vdso32]" &&
+	for input in in.pipe cached.pipe; do
+		folded -q <$input >stacks && grep "^app32;_start;ask;__kernel_vsyscall[; ]" stacks &&
+		! grep "^app32;.*__vdso_" stacks && ! grep -v ^app32 stacks | grep __kernel_vsyscall || return 1
+	done
+'
+
+test_expect_success NATIVE 'the id of the 64-bit vDSO gives a 32-bit one no names' '
+	with_vdso <<-\EOF &&
+	s = Stream()
+	s.features[FEAT_OSRELEASE] = counted("another")
+	s.list_build_id("[vdso]", build_id_of("vdso"))
+	for pid, base in (1, LIB_BASE), (2, 0xF7F00000):
+	    s.mmap(pid, base, end - start, 0, "[vdso]")
+	    s.sample(pid, 3 - pid, base + int(address, 16))
+	s.save()
+	EOF
+	rows dso,symbol -q -s pid,dso,symbol <in.pipe | sed "s/ [_a-z]*clock/ clock/" >actual &&
+	lines_are actual "[vdso] | clock_getres" "[vdso] | [unknown]"
 '
 
 test_expect_success 'ARM'\''s mapping symbols and Thumb bit are no part of a name' '

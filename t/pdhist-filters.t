@@ -45,12 +45,12 @@ while read -r period flags; do
 		given server &&
 		total -i in.data --sort comm $flags >actual && lines_are actual $period &&
 		case $flags in
-		--time*) test_expect_code 1 pdhist -i in.hist $flags >out ;;
+		--time*) test_expect_code 1 pdhist -i in.hist $flags >out 2>err && grep "needs the recording" err ;;
 		*) total -i in.hist --sort comm $flags >actual && lines_are actual $period ;;
 		esac
 	'
 	case $flags in *file:* | --symbol-filter*) continue ;; esac
-	test_expect_success PERF "as perf report $flags does" '
+	test_expect_success PERF "perf report $flags also leaves $period" '
 		given server &&
 		perf_total $flags -s comm,dso,sym >actual && lines_are actual $period
 	'

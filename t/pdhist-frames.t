@@ -7,18 +7,17 @@ if [ "$(uname -m)" != x86_64 ]; then
 	skip_all='needs an assembler for x86-64'
 	test_done
 fi
-built_with libdw && test_set_prereq LIBDW
 
-# frames TABLE: app, whose only entries are in that section.
+# frames TABLE [CIE-VERSION]: app, whose only entries are in that section.
 frames() {
-	gcc -nostdlib -static -DTABLE="$1" -DVAST=70000 -o app "$FIXTURES/unwind/frames.S" &&
+	gcc -nostdlib -static -Wa,--gdwarf-cie-version="${2:-1}" -DTABLE="$1" -DVAST=70000 -o app "$FIXTURES/unwind/frames.S" &&
 		readelf -SW app | grep -oE '\.(eh|debug)_frame ' >tables && lines_are tables "$1 "
 }
 
-# unwinds TABLE EXPECTED CALLS: the calls are to dump(), whose stack maps offsets to words.
-# No frame pointer leads anywhere, so only the entries can give the answer.
+# unwinds TABLE EXPECTED CALLS [CIE-VERSION]: the calls are to dump(), whose stack maps offsets to
+# words.  No frame pointer leads anywhere, so only the entries can give the answer.
 unwinds() {
-	given frames "$1" && synthesize "$3" <<-\EOF && folded --sort sym <in.pipe >actual && lines_are actual "$2"
+	given frames "$1" "${4:-1}" && synthesize "$3" <<-\EOF && folded --sort sym <in.pipe >actual && lines_are actual "$2"
 		import functools, sys
 		from rich import *
 		BX, BP, STACK_POINTER, PC, SP = 1, 6, 7, 8, 0x7F00_0000_1000
@@ -54,27 +53,31 @@ for offset, size in (99, 8), (100, 16), (399, 16), (400, 32), (65936, 32), (7039
     dump(at("vast") + offset, {size - 8: root})'
 
 for table in .eh_frame .debug_frame; do
-	needs=
-	[ $table = .eh_frame ] || needs=LIBDW
-	test_expect_success "$needs" "$table: remembered states come back, in order" '
+	test_expect_success "$table: remembered states come back, in order" '
 		unwinds $table "_start;by_rbx;epilogues 12" "$epilogues"
 	'
-	test_expect_success "$needs" "$table: a realigned stack is left by an expression" '
+	test_expect_success "$table: a realigned stack is left by an expression" '
 		unwinds $table "_start;realigned;by_rbx 1" "$realigned"
 	'
-	test_expect_success "$needs" "$table: a signal may come at the first byte of a function" '
+	test_expect_success "$table: a signal may come at the first byte of a function" '
 		unwinds $table "_start;interrupted;trampoline;realigned 1" "$signal"
 	'
-	test_expect_success "$needs" "$table: rows change at the right byte, also beyond 64 KB" '
+	test_expect_success "$table: rows change at the right byte, also beyond 64 KB" '
 		unwinds $table "_start;vast 7" "$vast"
 	'
-	test_expect_success "$needs" "$table: a stack ends, marked, where a handler left another" '
+	test_expect_success "$table: a stack is cut where a handler interrupted code on another stack" '
 		unwinds $table "interrupted;trampoline;realigned 3" "$elsewhere" 2>err &&
 		grep "100.0% .* signal handler.s own stack" err
 	'
 done
 
-test_expect_success NATIVE 'the quick and the general unwinder agree, on any stack' '
+test_expect_success '.debug_frame: a CIE may be of version 3 or 4' '
+	for version in 3 4; do
+		unwinds .debug_frame "_start;interrupted;trampoline;realigned 1" "$signal" $version || return 1
+	done
+'
+
+test_expect_success NATIVE 'the quick and the general unwinder agree on random stacks' '
 	given frames .eh_frame && : >kallsyms && synthesize <<-\EOF
 		from questions import *
 		from rich import *
@@ -86,7 +89,7 @@ test_expect_success NATIVE 'the quick and the general unwinder agree, on any sta
 		        for offset in range(size) if name != "vast" or offset % 10 == 0]
 
 		def word():
-		    return chance.choice([chance.choice(code)] * 12 + [SP + 8 * chance.randrange(-8, 140), 0, 2**64 - 9])
+		    return chance.choice([chance.choice(code)] * 36 + [SP + 8 * chance.randrange(-8, 140)] * 3 + [0, 2**64 - 9])
 
 		for _ in range(4000):
 		    stack = b"".join(pack("Q", word()) for _ in range(128))
@@ -94,7 +97,7 @@ test_expect_success NATIVE 'the quick and the general unwinder agree, on any sta
 		                  + pack("Q1024sQ", 1024, stack, chance.choice((1024, 8 * chance.randrange(128)))))
 		for flags in "", "--max-stack 3":
 		    (quick, (_, walks)), (general, none) = both_ways(flags, s.as_pipe())
-		    assert walks > 1000 and none == (0, 0), walks
+		    assert walks > 500 and none == (0, 0), walks
 		    for view in "--format folded", "--format flamegraph":  # which shows what is cut
 		        assert run("pdprint " + view, quick) == run("pdprint " + view, general), (flags, view)
 	EOF

@@ -44,27 +44,27 @@ test_expect_success 'a stripped program has names, lines and inlined frames' '
 	given ledger && is_named
 '
 
-test_expect_success 'so has one that is position-independent' '
+test_expect_success 'a position-independent program has names, lines and inlined frames' '
 	ledger -buildmode=pie && is_named
 '
 
 for linker in bfd lld; do
-	test_expect_success "so has one that $linker has linked with C" '
+	test_expect_success "a program that $linker has linked with C has names, lines and inlined frames" '
 		export CGO_ENABLED=1 &&
 		ledger -buildmode=pie -ldflags="-linkmode=external -extldflags=-fuse-ld=$linker" &&
 		is_named
 	'
 done
 
-test_expect_success X86_64 'so has one for a 32-bit machine' '
+test_expect_success X86_64 'a 32-bit program has names, lines and inlined frames' '
 	export GOARCH=386 && ledger && is_named
 '
 
-test_expect_success LIBDW 'one with symbols but no DWARF gets lines and inlined frames' '
+test_expect_success LIBDW 'a program with symbols but no DWARF gets lines and inlined frames' '
 	ledger -ldflags=-w && cp full app && is_named
 '
 
-test_expect_success 'one with symbols keeps their names' '
+test_expect_success 'a program with symbols keeps their names' '
 	given ledger && objcopy --redefine-sym main.add=renamed full other && hit other renamed &&
 	rows symbol --sort symbol <in.pipe >actual && lines_are actual renamed
 '
@@ -133,7 +133,7 @@ test_expect_success X86_64 "from C, the kernel's chain leads on to the goroutine
 	lines_are actual "runtime.goexit main.main main.cross runtime.asmcgocall"
 '
 
-test_expect_success X86_64 'with no such chain the stack ends at the switch, and a warning has the cure' '
+test_expect_success X86_64 'with no kernel chain the stack ends at the stack switch, and a warning gives the cure' '
 	given crossing && go_frames <c.pipe >actual && lines_are actual runtime.asmcgocall &&
 	grep "goroutine.*--call-graph fp" err && ! grep "cut short" err
 '

@@ -61,7 +61,7 @@ test_expect_success IBERTY 'a name that doubles at each level stays mangled, wit
 	lines_are actual "$name" && grep "too large to demangle" err
 '
 
-test_expect_success IBERTY 'so does one that doubles inside a pack, where nothing is printed' '
+test_expect_success IBERTY 'a name that doubles inside a parameter pack stays mangled, with a warning' '
 	shown "\"_Z1fIDp1PI1QIiiE\" + \"\".join(f\"S1_IS{d}_S{d}_E\" for d in \"23456789ABCDEFGHIJKLMNOPQRSTUVWXYZ\") + \"EEvv\"" >actual &&
 	lines_are actual "$name" && grep "too large to demangle" err
 '

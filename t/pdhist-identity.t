@@ -24,56 +24,56 @@ recording() {
 	EOF
 }
 
-believed() {
+is_used() {
 	rows symbol <in.pipe >actual && lines_are actual work &&
 		pdinject -b -v <in.pipe >out 2>err && grep "$(build_id app)" err
 }
 
-refused() {
+is_refused() {
 	rows symbol <in.pipe >actual 2>err && lines_are actual '[unknown]' && grep app err &&
 		pdinject -b -v <in.pipe >out 2>err && ! grep "$(build_id app)" err &&
 		rows symbol --symfs / <in.pipe >actual && lines_are actual work
 }
 
-test_expect_success NATIVE 'pdhist and pdinject believe the file that was mapped' '
-	recording pass && believed
+test_expect_success NATIVE 'pdhist and pdinject use the file that was mapped' '
+	recording pass && is_used
 '
 
-test_expect_success 'neither believes the same inode on another host' '
-	recording "s.features[FEAT_HOSTNAME] = counted(\"another-host.invalid\")" && refused
+test_expect_success 'both refuse the same inode on another host' '
+	recording "s.features[FEAT_HOSTNAME] = counted(\"another-host.invalid\")" && is_refused
 '
 
-test_expect_success 'nor another inode' '
-	recording "inode += 1" && refused
+test_expect_success 'both refuse another inode' '
+	recording "inode += 1" && is_refused
 '
 
-test_expect_success GENERATIONS 'nor another generation of the inode' '
-	recording "generation = int(output_of(\"lsattr\", \"-v\", \"app\").split()[0]) ^ 1 << 30" && refused
+test_expect_success GENERATIONS 'both refuse another generation of the inode' '
+	recording "generation = int(output_of(\"lsattr\", \"-v\", \"app\").split()[0]) ^ 1 << 30" && is_refused
 '
 
-test_expect_success 'nor a file that was written after it was mapped' '
-	recording "s.features[FEAT_CLOCK_DATA] = pack(\"IIQQ\", 1, 1, 10**18, s.time)" && refused
+test_expect_success 'both refuse a file that was written after it was mapped' '
+	recording "s.features[FEAT_CLOCK_DATA] = pack(\"IIQQ\", 1, 1, 10**18, s.time)" && is_refused
 '
 
-test_expect_success NATIVE 'but one that was written during the recording, before the first sample' '
+test_expect_success NATIVE 'both use a file that was written during the recording, before the first sample' '
 	recording "s.features[FEAT_CLOCK_DATA] = pack(\"IIQQ\", 1, 1, os.stat(\"app\").st_mtime_ns - 10**8, 1)" &&
-	believed
+	is_used
 '
 
 test_expect_success NATIVE 'a build-id bit over a device and an inode is ignored' '
 	for major in 254 0 259; do
-		recording "misc |= MISC_BUILD_ID; major = $major" && believed || return 1
+		recording "misc |= MISC_BUILD_ID; major = $major" && is_used || return 1
 	done
 '
 
 # overwrite_by FILE ARG...: count a sample in app, overwrite app in place, and count another.
-# shellcheck disable=SC2094 # the writer waits for pdhist to say that it has read app
+# The empty rounds are more than the pipe and pdhist's buffer hold, so pdhist has counted the first
+# sample, with its line, by the time that they have all been written.
+# shellcheck disable=SC2094 # the writer checks that pdhist has read app
 overwrite_by() {
 	by=$1 && shift && rm -f err && cp old app && {
-		cat before && tries=0 &&
-			until grep -qs "symbols from" err || [ $((tries += 1)) = 200 ]; do sleep 0.05; done
-		cat "$by" >app && cat after
-	} | pdhist -v "$@" >out.hist 2>err && pdprint --format tsv <out.hist >out.tsv
+		cat before rounds && grep -q "symbols from" err && cat "$by" >app && cat after
+	} | pdhist -v "$@" >out.hist 2>err && cmp "$by" app && pdprint --format tsv <out.hist >out.tsv
 }
 
 # two_parts FIELD...: the second sample has a stack dump, if the fields allow.
@@ -87,6 +87,7 @@ two_parts() {
 			for _ in range(3):
 			    s.finish_round()
 			Path("before").write_bytes(s.as_pipe())
+			Path("rounds").write_bytes(record(FINISHED_ROUND, 0, b"") * (1 << 20))
 			s.records = []
 			s.sample(1, 1, app["second"] + 8, user=pack("Q56xQQ88xQ8192xQ", 2, 1 << 40, app["second"] + 8, 8192, 64))
 			Path("after").write_bytes(b"".join(s.records))
@@ -99,14 +100,14 @@ test_expect_success 'a binary that is overwritten or emptied keeps the names tha
 	done
 '
 
-test_expect_success LIBDW 'and the lines' '
+test_expect_success LIBDW 'a binary that is overwritten or emptied keeps the lines that were read' '
 	two_parts && for by in new /dev/null; do
 		overwrite_by $by --sort srcline && columns srcline <out.tsv >actual &&
 		lines_are actual "<stdin>:2" "<stdin>:3" || return 1
 	done
 '
 
-test_expect_success LIBDW 'what had not been read is not taken from the new file' '
+test_expect_success 'unwind tables are not read from an overwritten binary, and one warning says so' '
 	two_parts stack && for by in new /dev/null; do
 		overwrite_by $by && columns symbol <out.tsv >actual && lines_are actual first second &&
 		test "$(grep -c "/app: overwritten" err)" = 1 || return 1

@@ -26,7 +26,7 @@ alike() {
 		sort expected >sorted && test_cmp sorted actual
 }
 
-test_expect_success 'a file of many windows, which are mapped ahead' '
+test_expect_success 'a large file gives the same bytes on one CPU and on all' '
 	program app "first second" && synthesize <<-\EOF &&
 	s = Stream("callchain")
 	app = s.load(1, "app")
@@ -58,7 +58,7 @@ large_sections() {
 }
 
 for method in zlib zlib-gnu zstd; do
-	test_expect_success LIBDW "debug sections that $method compressed" '
+	test_expect_success LIBDW "debug sections that $method compressed give the same bytes on one CPU and on all" '
 		given wordy &&
 		for file in first second; do
 			objcopy --compress-debug-sections=$method $file && test "$(large_sections $file)" -ge 2 || return 1
@@ -100,11 +100,11 @@ live() {
 	EOF
 }
 
-test_expect_success KALLSYMS 'the symbols of the running kernel, which are read ahead' '
+test_expect_success KALLSYMS '/proc/kallsyms gives the same bytes on one CPU and on all' '
 	live 200 && alike symbol --sort sym -i in.data
 '
 
-test_expect_success KALLSYMS 'and when no sample turns out to need them' '
+test_expect_success KALLSYMS 'a read of /proc/kallsyms that no sample needs changes nothing' '
 	live 0 && alike symbol --sort sym -i in.data
 '
 
@@ -119,12 +119,12 @@ listed_before() {
 	grep -b -m 1 " $1\$" /proc/kallsyms | cut -d : -f 1
 }
 
-test_expect_success KALLSYMS,IO_COUNTS 'the reading stops after the last hit' '
+test_expect_success KALLSYMS,IO_COUNTS '/proc/kallsyms is read only as far as the last hit' '
 	live 20 0 5 && alike symbol --sort sym -i in.data &&
 	test "$(bytes_read --sort sym -i in.data)" -lt $(($(listed_before _etext) / 2))
 '
 
-test_expect_success KALLSYMS,IO_COUNTS 'unless the kernel has moved' '
+test_expect_success KALLSYMS,IO_COUNTS '/proc/kallsyms is read past the last hit if the kernel has moved' '
 	live 200 $((4 << 20)) 5 && alike symbol --sort sym -i in.data &&
 	test "$(bytes_read --sort sym -i in.data)" -gt "$(listed_before _etext)"
 '

@@ -59,7 +59,7 @@ test_expect_success 'BPF programs that only kallsyms lists are named, but not fr
 	done
 '
 
-test_expect_success 'with a BOM, CRLF, blank lines and no last newline too' '
+test_expect_success 'kallsyms may have a BOM, CRLF, blank lines and no last newline' '
 	given kernel_and_module &&
 	{ printf "\357\273\277" && sed "s/\$/\r\n\r/" kallsyms; } | head -c -4 >saved &&
 	all_named --kallsyms saved 2>err && test_must_be_empty err
@@ -70,7 +70,7 @@ test_expect_success '-k and -m read the ELF files' '
 	all_named -k vmlinux -m && rows symbol -k vmlinux <in.pipe >actual && ! grep send actual
 '
 
-test_expect_success 'an empty kallsyms is called that' '
+test_expect_success 'an empty kallsyms gets a warning that says so' '
 	given kernel_and_module && : >empty && pdhist --kallsyms empty <in.pipe >hist 2>err &&
 	grep "empty: the file is empty" err
 '

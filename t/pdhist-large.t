@@ -7,9 +7,8 @@ if ! built_with libdw; then
 	skip_all='pd was built without libdw'
 	test_done
 fi
-packings='none zlib-gabi'
+packings='none zlib-gabi zlib-gnu'
 objcopy --help | grep -q zstd && packings="$packings zstd"
-built_with libisal && test_set_prereq ISAL
 
 # Forty megabytes of units, lines and strings that describe nothing, and do not pack past belief.
 padding() {
@@ -95,11 +94,11 @@ all_agree() {
 }
 
 for flags in -gdwarf-4 -gsplit-dwarf -flto -gdwarf-5; do
-	test_expect_success "with $flags, neither size nor packing changes a byte" '
+	test_expect_success "with $flags, the size and compression of the sections do not change the histogram" '
 		build $flags && all_agree
 	'
 done
-test_expect_success 'nor does a lack of .debug_aranges' '
+test_expect_success 'a lack of .debug_aranges does not change the histogram' '
 	build && histograms >expect && pack zlib-gabi && objcopy -R .debug_aranges app &&
 	histograms >actual && cmp expect actual
 '
@@ -108,10 +107,12 @@ peak() {
 	/usr/bin/time -f %M -o peak pdhist --detail <in.pipe >/dev/null && cat peak
 }
 
-test_expect_success ISAL 'what is not hit costs little memory' '
+# Each padded section has 13 MB, and decompression takes 7 to 10, so reading any one whole fails.
+test_expect_success 'what is not hit costs little memory' '
 	build && base=$(peak) &&
 	for how in $packings; do
-		pack $how && test $(($(peak) - base)) -lt 25000 || return 1
+		pack $how && used=$(peak) && echo "$how: $((used - base)) KB" &&
+		test $((used - base)) -lt "$(test $how = none && echo 6000 || echo 20000)" || return 1
 	done
 '
 
@@ -147,8 +148,7 @@ one_by_one() {
 # shellcheck disable=SC2094 # it waits for the output
 meanwhile() {
 	rm -f actual && {
-		head -c -20 in.pipe &&
-			for _ in $(seq 100); do grep -qsa first actual || sleep 0.1; done &&
+		head -c -20 in.pipe && timeout 60 sh -c 'until grep -qsa first actual; do sleep 0.02; done' &&
 			"$@" && tail -c 20 in.pipe
 	} | pdhist --inline --interval 1s >actual 2>err
 }
@@ -159,7 +159,7 @@ test_expect_success 'a live stream gets later units from a file that has been re
 		pack $how && meanwhile rm app && cmp expect actual && test_must_be_empty err || return 1
 	done
 '
-test_expect_success 'and one warning from one that was overwritten' '
+test_expect_success 'a live stream gets one warning for a file that was overwritten' '
 	one_by_one && pack none && meanwhile truncate -s 100 app &&
 	test "$(wc -l <err)" = 1 && grep overwritten err
 '

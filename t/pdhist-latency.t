@@ -57,7 +57,7 @@ test_expect_success 'the table has readable units, and draws the distribution' '
 	grep "pdhist --latency" err && test_expect_code 2 pdprint --distribution --format tsv <calls.hist
 '
 
-test_expect_success 'any durations: exact counts, close percentiles, and the same in any grouping' '
+test_expect_success 'random durations give exact counts and close percentiles, in any grouping' '
 	program app "f0 f1 f2 f3" && synthesize <<-\EOF
 		import json, random
 		from subprocess import check_output
@@ -92,9 +92,10 @@ test_expect_success 'any durations: exact counts, close percentiles, and the sam
 		    whole = figures(pdhist(b"".join(parts), "--latency", "-s", "symbol"))
 		    assert whole.keys() == truth.keys()
 		    for name, all in truth.items():
-		        row, count = whole[name], len(all)
-		        all.sort()
-		        assert (row["samples"], row["max"]) == (count, all[-1]), (seed, row)
+		        row, samples = whole[name], len(all)
+		        all = sorted(filter(None, all))  # a call of 0 ns has no duration
+		        count = len(all)
+		        assert (row["samples"], row["max"]) == (samples, all[-1]), (seed, row)
 		        assert row["mean"] == (2 * sum(all) + count) // (2 * count), (seed, row)
 		        for percent in 50, 90, 99:
 		            true = all[-(-count * percent // 100) - 1]
@@ -124,7 +125,7 @@ test_expect_success 'a wait counts once and whole, in slices, in a range and in 
 	lines_are actual "cpu-clock | " "offcpu-time | 900000000"
 '
 
-test_expect_success 'a wait that borrows a stack keeps its own length' '
+test_expect_success 'a wait with an imputed stack keeps its own length' '
 	program app nap && synthesize <<-\EOF &&
 		class Borrowing(Stream):
 		    def _ids(self, event):
@@ -156,7 +157,7 @@ test_expect_success '--min-period keeps the slow ones, with their stacks and tim
 	lines_are actual "offcpu-time | 2 | 451000000"
 '
 
-test_expect_success 'histograms with and without distributions do not mix unasked' '
+test_expect_success 'histograms with and without distributions are merged only with --no-latency' '
 	given calls && pdhist -s symbol <calls.pipe >plain.hist &&
 	test_expect_code 1 pdhist -i calls.hist -i plain.hist >out 2>err && grep "plain.hist: .*without --latency" err &&
 	test_expect_code 1 pdhist -i plain.hist -i calls.hist >out 2>err && grep "calls.hist: .*--no-latency" err &&

@@ -1,5 +1,5 @@
 #!/bin/sh
-test_description='pdhist: debug information that is shared, split or packed'
+test_description='pdhist: debug information that is shared, split or compressed'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -115,16 +115,16 @@ test_expect_success '.dwo files are found in the folder of the build, or above t
 	(cd bin && sample_all && same) &&
 	build gcc -gsplit-dwarf -fdebug-prefix-map="$PWD"=/gone && mv app bin && cd bin && sample_all && same
 '
-test_expect_success '.dwo files that are missing, stale or no files cost one warning' '
+test_expect_success '.dwo files that are missing, stale or FIFOs cost one warning' '
 	sources && build gcc -gsplit-dwarf && cp b.dwo a.dwo && warns "a.dwo is damaged or of another build" &&
 	rm ./*.dwo && warns "dwo is not found.*app.dwp" && mkfifo a.dwo b.dwo && warns "dwo is not found"
 '
-test_expect_success LLVM 'so does a .dwp file of another build' '
+test_expect_success LLVM 'a .dwp file of another build costs one warning' '
 	sources && build clang -gsplit-dwarf && llvm-dwp -e app -o app.dwp &&
 	sed -i s/in_the_middle/between/g inner.h a.c b.c && build clang -gsplit-dwarf && rm ./*.dwo &&
 	warns "the .dwp file is damaged or of another build"
 '
-test_expect_success ZSTD 'sections may be packed with zstd, or with zlib in either form' '
+test_expect_success ZSTD 'sections may be compressed with zstd, or with zlib in either form' '
 	plain gcc && mv app full &&
 	for how in zstd zlib-gabi zlib-gnu; do
 		objcopy --compress-debug-sections=$how full app && same || return 1
@@ -158,16 +158,16 @@ pack() {
 [ "$(getconf LONG_BIT)" = 64 ] && test_set_prereq WIDE
 [ "$(uname -m)" = x86_64 ] && test_set_prereq X86_64
 
-test_expect_success WIDE 'so may symbol tables' '
+test_expect_success WIDE 'symbol tables may be compressed' '
 	plain gcc && pack .symtab .strtab && same
 '
-test_expect_success WIDE 'a packed section that lies about its size costs one warning' '
+test_expect_success WIDE 'a compressed section that lies about its size costs one warning' '
 	plain gcc && cp app full &&
 	for EXTRA in -1 1 1000000000000; do
 		export EXTRA && cp full app && pack .debug_info && warns "debug_info is damaged" || return 1
 	done
 '
-test_expect_success X86_64,SAMPLING 'a packed .debug_frame gives callers' '
+test_expect_success X86_64,SAMPLING 'a compressed .debug_frame gives callers' '
 	echo "void hot(void) { for (volatile int i = 0; i < 100000000; i++); } int main(void) { hot(); }" |
 	gcc -g -fomit-frame-pointer -fno-asynchronous-unwind-tables -o app -x c - && pack .debug_frame &&
 	pdrecord -e cpu-clock:u --call-graph dwarf -- ./app >in.pipe && stacks && grep ";main;hot " actual

@@ -58,7 +58,9 @@ test_expect_success 'the rows before a cut in a histogram are kept' '
 	EOF
 	pdhist --sort pid <many.pipe >cut.hist && truncate -s -100 cut.hist &&
 	test_expect_code 1 pdhist <cut.hist >saved.hist 2>err && grep "byte .*cut off" err &&
-	test_expect_code 1 pdprint --format tsv <saved.hist >actual && test "$(wc -l <actual)" -gt 5000
+	test_expect_code 1 pdprint --format tsv <saved.hist >actual &&
+	# The cut loses the last record, which holds fewer than 2,000 of the rows.
+	test "$(wc -l <actual)" -gt 18000
 '
 
 test_done

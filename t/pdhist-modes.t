@@ -19,7 +19,7 @@ with_branches() {
 	EOF
 }
 
-test_expect_success 'branches are counted by themselves when the recording has them' '
+test_expect_success 'branches are counted by default when the recording has them' '
 	given with_branches &&
 	rows comm,dso_from,symbol_from,dso_to,symbol_to,samples <in.pipe >actual &&
 	lines_are actual "app | app | caller | app | callee | 3" "app | app | callee | app | caller | 1" &&
@@ -27,7 +27,7 @@ test_expect_success 'branches are counted by themselves when the recording has t
 	lines_are actual "callee | N | 2" "callee | Y | 1" "caller | N | 1"
 '
 
-test_expect_success PERF 'as perf counts them' '
+test_expect_success PERF 'branches are counted as perf counts them' '
 	given with_branches &&
 	perf report -i in.data -b --stdio -q -F sample,symbol_to -s symbol_to >report &&
 	awk "NF { print \$3, \"|\", \$1 }" report | sort >expect &&
@@ -91,14 +91,14 @@ test_expect_success '--samples gives a named row for each, in time order' '
 	lines_are actual "0 | caller" "1 | callee" "1 | callee" "0 | caller"
 '
 
-test_expect_success 'they can be filtered, or added up, afterwards' '
+test_expect_success 'the rows of --samples can be filtered, or added up, afterwards' '
 	given four_samples &&
 	pdhist --samples <in.pipe >samples.hist &&
 	rows cpu --samples -S callee <samples.hist >actual && lines_are actual 1 1 &&
 	rows symbol,samples --sort sym <samples.hist >actual && lines_are actual "callee | 2" "caller | 2"
 '
 
-test_expect_success '--interval gives a histogram for each stretch that has samples' '
+test_expect_success '--interval gives a histogram for each interval that has samples' '
 	given four_samples &&
 	rows time,symbol,samples --interval 1s --sort sym <in.pipe >actual &&
 	lines_are actual "2.000001000 | callee | 2" "2.000001000 | caller | 1" "5.000001000 | caller | 1"

@@ -44,7 +44,7 @@ is_honest() {
 	esac || { echo "status $1" && cat err && false; }
 }
 
-test_expect_success NATIVE,PLAIN 'whichever allocation fails' '
+test_expect_success NATIVE,PLAIN 'whichever allocation fails, the output is the same or the error names memory' '
 	in_plenty && gcc -shared -fPIC -o no_memory.so "$TESTS/lib/no_memory.c" && n=0 && : >failed &&
 	while rm failed 2>/dev/null; do
 		n=$((n + 1)) && NO_MEMORY_AT=$n LD_PRELOAD=./no_memory.so $count >out 2>err
@@ -52,14 +52,14 @@ test_expect_success NATIVE,PLAIN 'whichever allocation fails' '
 	done && test $n -gt 100
 '
 
-test_expect_success NATIVE,PLAIN 'however few descriptors there are' '
+test_expect_success NATIVE,PLAIN 'with few descriptors, the output is the same or the error names them' '
 	in_plenty && for limit in 4 5 6 7 8 9 10 12 16; do
 		sh -c "ulimit -n $limit && exec $count" >out 2>err 3>&- 4>&- 5>&- 6>&- 7>&-
 		is_honest $? "too many open files" || return 1
 	done && cmp expect out
 '
 
-test_expect_success NATIVE,PLAIN 'however few addresses there are, for the stack too' '
+test_expect_success NATIVE,PLAIN 'with little address space, the output is the same or the error names memory' '
 	in_plenty && for limit in $(seq 8000 100 16000) $(seq 20000 200 30000) 1000000; do
 		sh -c "ulimit -c 0 && ulimit -v $limit && exec $count" >out 2>err
 		status=$? && { test $status = 127 || is_honest $status memory; } || return 1

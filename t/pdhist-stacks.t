@@ -111,13 +111,13 @@ replay() {
 }
 
 for arch in i386 aarch64 s390x; do
-	test_expect_success LIBDW "$arch unwinds by .eh_frame, .debug_frame and frame pointers" '
+	test_expect_success "$arch unwinds by .eh_frame, .debug_frame and frame pointers" '
 		replay $arch 1024 && folded --sort sym <in.pipe >actual &&
 		lines_are actual "begin;by_frame_pointer;by_debug_frame;by_eh_frame;leaf 1"
 	'
 done
 
-test_expect_success LIBDW 'a stack that is cut short keeps what it has, with one warning' '
+test_expect_success 'a stack that is cut short keeps what it has, with one warning' '
 	replay i386 200 && folded --sort sym <in.pipe >actual 2>err &&
 	lines_are actual "by_debug_frame;by_eh_frame;leaf 1" && grep "100.0% .*dwarf,4096" err &&
 	pdprint -G <folded.hist >out && grep -F -e "---[cut]" out

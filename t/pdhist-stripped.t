@@ -24,13 +24,13 @@ named() {
 }
 
 for kind in -pie -no-pie -static; do
-	test_expect_success "they are told apart by their unwind entries, $kind" '
+	test_expect_success "stripped functions are told apart by their unwind entries, $kind" '
 		stripped $kind && pdhist <in.pipe >hist && named <hist >actual &&
 		lines_are actual "$(cat beta) | 4" "$(cat alpha) | 3"
 	'
 done
 
-test_expect_success 'people see them unasked, and scripts do not' '
+test_expect_success 'views for people name them by default, and formats for scripts only with --name-unknown' '
 	given stripped && pdhist <in.pipe >hist &&
 	for format in table flamegraph html; do
 		pdprint --format $format <hist >out && grep -qF "$(cat alpha)" out || return 1
@@ -41,7 +41,7 @@ test_expect_success 'people see them unasked, and scripts do not' '
 	lines_are actual "app;$(cat main);$(cat beta) 4" "app;$(cat main);$(cat alpha) 3"
 '
 
-test_expect_success 'folded and pprof name the flag once, and only for a real share' '
+test_expect_success 'folded and pprof suggest --name-unknown once, and only for a large share' '
 	stripped && pdhist <in.pipe >hist && formats=folded &&
 	if built_with libz; then formats="folded pprof"; fi &&
 	program other named && hit other named && pdhist -i hist -i in.pipe >mixed &&
@@ -54,7 +54,7 @@ test_expect_success 'folded and pprof name the flag once, and only for a real sh
 	cat hist hist | pdprint --format folded >out 2>err && test "$(wc -l <err)" = 1
 '
 
-test_expect_success 'filters take their names, and [unknown] as before' '
+test_expect_success 'filters match a stripped function by its label, or as [unknown]' '
 	given stripped && pdhist <in.pipe >hist &&
 	for input in in.pipe hist; do
 		pdhist -S "$(cat alpha)" <$input >kept && named <kept >actual &&
@@ -65,7 +65,7 @@ test_expect_success 'filters take their names, and [unknown] as before' '
 	done
 '
 
-test_expect_success NATIVE 'one is annotated from its first instruction to its last' '
+test_expect_success NATIVE 'a stripped function is annotated from its first instruction to its last' '
 	given stripped && pdhist -s sym,addr <in.pipe >hist &&
 	pdprint --annotate "$(cat alpha)" <hist >out && grep "^# app+0x.* 2 samples" out &&
 	objdump -d --disassemble=alpha --no-show-raw-insn full | grep -cE "^ +[0-9a-f]+:" >expect &&

@@ -43,7 +43,7 @@ for style in gnu sysv; do
 	'
 done
 
-test_expect_success 'so it has if they are cut off, with a warning' '
+test_expect_success 'exported names survive section headers that are cut off, with a warning' '
 	program lib.so hot -shared && hit lib.so hot && truncate -s -1000 lib.so &&
 	rows symbol <in.pipe >actual 2>err && lines_are actual hot && grep "damaged: .* only the names" err
 '
@@ -66,7 +66,7 @@ test_expect_success DEMANGLER 'C++ and Rust names lose their parameters and hash
 	test_cmp expect demangled
 '
 
-test_expect_success '--no-demangle leaves them' '
+test_expect_success '--no-demangle leaves C++ and Rust names mangled' '
 	given mangled &&
 	rows symbol --no-demangle <in.pipe >actual && printf "%s\n" $cpp $rust $v0 >expect &&
 	test_cmp expect actual
@@ -112,7 +112,7 @@ test_expect_success 'hidden addresses, or another kernel, give no names and say 
 	echo "[unknown]" >expect &&
 	rows symbol --kallsyms hidden <in.pipe >actual 2>err && test_cmp expect actual &&
 	grep kptr_restrict err &&
-	rows symbol <in.pipe >actual 2>err && test_cmp expect actual && test -s err
+	rows symbol <in.pipe >actual 2>err && test_cmp expect actual && grep -e "is not the recorded one" -e "kallsyms hides its addresses" err
 '
 
 test_done

@@ -61,7 +61,7 @@ test_expect_success '--time keeps the part of a wait that is in its ranges' '
 '
 
 test_expect_success '--wall says what is missing' '
-	given mixed && pdhist -e cpu-clock <in.pipe | pdhist --wall >hist 2>err && grep "pdinject -s" err &&
+	given mixed && pdhist -e cpu-clock <in.pipe | test_expect_code 1 pdhist --wall >hist 2>err && grep "pdinject -s" err &&
 	pdhist -e offcpu-time <in.pipe | pdhist --wall >hist 2>err && grep "no clock" err
 '
 
@@ -154,15 +154,24 @@ test_expect_success '--tasks keeps reused pids apart, and a process lives as lon
 	lines_are actual "2.000 0.500 0.100 0.400 2 cc" "2.000 0.500 0.300 0.300 3 ld"
 '
 
-test_expect_success SAMPLING 'command lines are recorded only when asked for' '
-	pdrecord -q --cmdlines -- sh -c "sleep 0.31; true" >with && pdhist --tasks <with >out &&
-	grep " 0.[3-9]... .*  sleep 0.31\$" out &&
+# with_cmdlines: "with" records a cat that lives until its command line is in the stream, and then
+# for 0.31 s more.  "elapsed" has the milliseconds that this took.
+with_cmdlines() {
+	mkfifo gate31 && start=$(date +%s%3N) || return
+	# shellcheck disable=SC2016 # so that the recorder's own command line lacks the name
+	pdrecord -q --cmdlines -- sh -c 'cat gate$((30 + 1)); true' >with &
+	timeout 60 sh -c 'exec 5>gate31 && until grep -qa gate31 with; do sleep 0.02; done && sleep 0.31' &&
+		wait $! && echo $(($(date +%s%3N) - start + 1)) >elapsed
+}
+
+test_expect_success SAMPLING '--tasks shows a command line, which is recorded only when asked for' '
+	given with_cmdlines && pdhist --tasks <with >out && grep "  cat gate31\$" out >line &&
+	awk -v most="$(cat elapsed)" "{ exit \$2 < 0.31 || \$2 > most / 1000 }" line &&
 	pdrecord -q -- sh -c "sleep 0.\$((30 + 1)); true" >without && ! grep -aF 0.31 without
 '
 
 test_expect_success SAMPLING,PERF 'perf reads a stream with command lines' '
-	pdrecord -q --cmdlines -- sh -c "sleep 0.1; true" >with &&
-	perf script --show-task-events -i - <with >out && grep "COMM exec: sleep" out
+	given with_cmdlines && perf script --show-task-events -i - <with >out && grep "COMM exec: cat" out
 '
 
 # chosen: as timed, with the events that pdrecord makes up: 3, blocked; and 4, waker.
@@ -204,7 +213,7 @@ chosen() {
 	} | synthesize
 }
 
-test_expect_success 'a wait borrows the stack of one of its thread and about its length' '
+test_expect_success 'a wait with no stack is imputed that of a wait of the same thread and about its length' '
 	chosen <<-\EOF &&
 	borrow(5000), wait(6000, nap, main), wait(900000, poll, main), wait(6000, burn, main, tid=2)
 	for n in range(10):
@@ -217,7 +226,7 @@ test_expect_success 'a wait borrows the stack of one of its thread and about its
 	rows symbol --samples <in.pipe >actual && test "$(grep -c unknown actual)" = 31
 '
 
-test_expect_success 'the stacks of a burst take turns' '
+test_expect_success 'the stacks of a burst are imputed in turn' '
 	chosen <<-\EOF &&
 	wait(5000, nap, main), wait(5000, nap, main), wait(5000, nap, main), wait(5000, poll, main)
 	for n in range(400):
@@ -226,7 +235,7 @@ test_expect_success 'the stacks of a burst take turns' '
 	folded -s sym <in.pipe >actual && lines_are actual "main;nap 1515000" "main;poll 505000"
 '
 
-test_expect_success 'a wait that has no stand-in is marked for people, with a warning' '
+test_expect_success 'a wait with no stack to impute is marked for people, with a warning' '
 	chosen <<-\EOF &&
 	wait(30000000, nap, main), wait(19000000), borrow(1000000)
 	EOF
@@ -256,6 +265,31 @@ test_expect_success 'a wait is joined to the wakeup that ended it, and to no oth
 		"main;poll;[woken by timer] 40000000" &&
 	rows symbol,period -s sym --wakers <in.pipe >actual &&
 	lines_are actual "burn | 100000000" "nap | 70000000" "poll | 70000000"
+'
+
+test_expect_success 'nothing beyond the name of a waker counts for the sleeper' '
+	chosen <<-\EOF &&
+	s.time += 10**8
+	wake(b"", unlock, burn, main), s.sample(1, 50000000, nap, poll, main, event=1)
+	EOF
+	pdhist -s sym --wakers <in.pipe >hist &&
+	whole="main;poll;nap;[woken by holder];unlock;burn;main" &&
+	pdprint -g folded,callee <hist >table && grep -Fx "100.00% [woken by holder];nap;poll;main" table &&
+	pdprint -G -g folded <hist >table && grep -Fx "100.00% $whole" table &&
+	pdhist --children <hist | pdprint -g folded,callee | grep "^100.00% [^ ]" | LC_ALL=C sort >actual &&
+	lines_are actual "100.00% [woken by holder];nap;poll;main" "100.00% [woken by holder];nap;poll;main" \
+		"100.00% main" "100.00% poll;main" &&
+	pdprint -G --format flamegraph <hist | sed -n "s/^<g><title>\([^(]*\) (.*class=.\(.\).*/\1 \2/p" >actual &&
+	lines_are actual "all c" "[woken by holder] w" "nap w" "poll w" "main w" &&
+	rows parent -s parent -p "unlock|poll" <hist >actual && lines_are actual poll &&
+	for filter in "-x -p unlock" "-S unlock --children" "--focus unlock" "--hide nap|poll|main"; do
+		# shellcheck disable=SC2086
+		folded $filter <hist >actual && test_must_be_empty actual || return
+	done &&
+	folded --ignore unlock <hist >actual && lines_are actual "$whole 50000000" &&
+	rows symbol --hide nap <hist >actual && lines_are actual poll &&
+	folded --hide woken <hist >actual && lines_are actual "main;poll;nap 50000000" &&
+	folded --max-stack 2 <hist >actual && lines_are actual "poll;nap;[woken by holder];unlock;burn 50000000"
 '
 
 test_expect_success 'wakers need a recording that has them' '

@@ -122,6 +122,30 @@ test_expect_success 'a file that has changed gets no id' '
 	gives rewritten sample && grep "hot: .*changed" err &&
 	gives untouched "hot sample"
 '
+
+# replace HOW: record ./app as on a kernel whose mappings have no ids, before and after "HOW next app".
+replace() {
+	. "$TESTS/lib/live.sh" && other_kernel &&
+		echo "KEPT void one(void) { BURN(100); } int main(void) { one(); }" | build app &&
+		echo "KEPT void two(void) { BURN(101); } int main(void) { two(); }" | build next &&
+		LINUX=5.10 LD_PRELOAD=./other_kernel.so ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0" \
+			pdrecord -q -e cpu-clock:u -- sh -c './app
+				for _ in $(seq 500); do [ ! -d cache ] || [ -e "cache/$PWD/app/"*/elf ] || sleep 0.02; done
+				$0 next app && ./app' "$1"
+}
+
+for how in mv cp; do
+	test_expect_success SAMPLING "a binary that $how replaces has the names of each file" '
+		mkdir cache && replace $how | pdinject --cache --buildid-dir cache >in.pipe && rm app &&
+		rows symbol --buildid-dir cache -d app <in.pipe >actual && grep -x one actual && grep -x two actual
+	'
+done
+test_expect_success SAMPLING 'in a saved recording, the file that is still there has them' '
+	replace mv >saved.pipe && pdinject --cache --buildid-dir cache <saved.pipe >in.pipe && rm app &&
+	rows symbol --buildid-dir cache -d app <in.pipe >actual && ! grep -x one actual &&
+	grep -x two actual && grep unknown actual
+'
+
 test_expect_success 'a waiting sample is released while the input is silent' '
 	given recordings &&
 	mkfifo back && size=$(($(wc -c <unexplained.pipe) + $(value_of MARK_SIZE))) &&

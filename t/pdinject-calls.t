@@ -41,6 +41,20 @@ test_expect_success 'recursion, tail calls and threads' '
 	timed trace:arg1,period && lines_are actual "4 | 10000" "2 | 22000" "1 | 33000" "3 | 41000"
 '
 
+test_expect_success 'the time of the remote reader is taken off each call, as far as it lies within it' '
+	calls <<-\EOF &&
+		def read(after, length, tid=1):
+		    s.time += 1000 * after
+		    s.private(PRIVATE_READER, 1000 * length, pid=1, tid=tid)
+		s.hit(1, F, 900, 1); s.hit(1, F, 900, 3, tid=2); s.hit(100, F, 800, 2)
+		read(20, 30); read(10, 15); read(5, 4, tid=9)
+		s.hit(2, F_RETURN, 808); s.hit(10, F_RETURN, 908); s.hit(1, F_RETURN, 908, tid=2)
+		read(5, 5)
+		s.hit(1, F, 900, 4); s.hit(8, F_RETURN, 908)
+	EOF
+	timed trace:arg1,period && lines_are actual "2 | 7000" "1 | 108000" "3 | 148000" "4 | 8000"
+'
+
 test_expect_success 'calls that longjmp leaves, or that the recording cuts, are counted and not timed' '
 	calls <<-\EOF &&
 		s.hit(1, F_RETURN, 2008)
@@ -65,6 +79,16 @@ test_expect_success 'perf probe has no stack pointer, and the kernel no return f
 	grep "6 of 70 calls" err
 '
 
+test_expect_success 'no call is timed that returns on another CPU before a loss is reported' '
+	calls <<-\EOF &&
+		s.hit(1, F, 900, 1); s.hit(5, F_RETURN, 908)
+		s.cpu = 1; s.hit(1, F, 900, 2)
+		s.cpu = 0; s.hit(500, F_RETURN, 908); s.finish_round()
+		s.cpu = 1; s.lost(2); s.hit(1, F, 900, 3); s.hit(7, F_RETURN, 908)
+	EOF
+	timed trace:arg1,period && lines_are actual "1 | 5000" "3 | 7000"
+'
+
 test_expect_success 'no call is made of the records on either side of a loss' '
 	calls <<-\EOF &&
 		s.hit(1, F, 900, 1); s.lost(2); s.hit(500, F_RETURN, 908)
@@ -75,7 +99,7 @@ test_expect_success 'no call is made of the records on either side of a loss' '
 '
 
 test_expect_success 'nor of those on either side of a pause' '
-	echo "s.hit(1, F, 900); s.remark(0x70640104); s.hit(500, F_RETURN, 908)" | calls &&
+	echo "s.hit(1, F, 900); s.private(0x70640104); s.hit(500, F_RETURN, 908)" | calls &&
 	grep "2 of 2 calls are left out" err
 '
 

@@ -67,6 +67,19 @@ test_expect_success 'a thread is followed while thousands come and go, and their
 	waits_are "app;[unknown] 12000000" "app;main;nap 100000000000"
 '
 
+test_expect_success 'a thread that the remote reader preempts waits only from when that has finished' '
+	recording <<-\EOF &&
+		for name, how, after in ("poll", "preempted", 50000), ("poll", "preempted", 51000), ("nap", "out", 2000):
+		    s.leave(name, how=how)
+		    s.time += 300000
+		    s.private(PRIVATE_READER, 300000, pid=100)
+		    s.time += after - 1000
+		    s.switch(100, "in")
+		    s.wait("", 4000, how="preempted")
+	EOF
+	waits_are "app;[unknown] 12000" "app;main;nap 302000" "app;main;poll 51000"
+'
+
 # across RECORDS: a wait of 10 s, of which the 2 after the first 3 may hide so many records.
 across() {
 	recording <<-EOF
@@ -98,6 +111,37 @@ test_expect_success 'a thread that turns up running has waited only until the lo
 	waits_are "app;main;nap 3000000000" && grep "up to 2.000000 s" err
 '
 
+# reported_after ROUNDS: the thread runs unseen on CPU 1, and is back on CPU 0 before that is told.
+reported_after() {
+	recording <<-EOF
+		s.finish_round()
+		s.leave("nap")
+		s.cpu, s.time = 1, s.time + 3 * 10**9 - 1000
+		s.comm(100, "other", tid=101)
+		s.cpu, s.time = 0, s.time + 2 * 10**9 - 1000
+		s.switch(100, "in")
+		for _ in range($1):
+		    s.finish_round()
+		s.cpu = 1
+		s.lost(2)
+		s.cpu = 0
+		s.leave("poll")
+		s.time += 6000
+		s.switch(100, "in")
+	EOF
+}
+
+test_expect_success 'a loss that is reported after the end of a wait still divides it' '
+	for rounds in 0 1; do
+		reported_after $rounds && waits_are "app;main;nap 3000000000" "app;main;poll 7000" &&
+		grep "up to 2.000000 s of waiting" err && ! grep "too long" err || return 1
+	done
+'
+
+test_expect_success 'one that is reported when the wait has been written costs a warning' '
+	reported_after 2 && pdinject -s <in.pipe >out.pipe 2>err && grep "first 2.000000 s may be too long" err
+'
+
 test_expect_success 'a thread that is stuck through thousands of losses keeps the time between them' '
 	recording <<-\EOF &&
 		s.leave("nap")
@@ -123,20 +167,7 @@ test_expect_success 'the loss of nothing but samples costs no wait' '
 
 # made_up: as recording, with the events that pdrecord writes itself.
 made_up() {
-	{ cat <<-\EOF && cat; } | recording
-		BLOCKED, WAKER, SW_BPF_OUTPUT = 1, 2, 10
-		class MadeUp(Waits):
-		    def _id(self, event):
-		        return 0x7064726563000000 + event if event in (BLOCKED, WAKER) else super()._id(event)
-		    def _ids(self, event):
-		        return pack("Q", self._id(event)) * CPUS if event in (BLOCKED, WAKER) else super()._ids(event)
-		    def _attr(self, event):
-		        attr = super()._attr(event)
-		        return attr[:8] + pack("Q", SW_BPF_OUTPUT) + attr[16:] if event in (BLOCKED, WAKER) else attr
-		    def seen(self, event, name, tid=100):
-		        self.sample(100, 1, self.app[name] + 8, self.app["main"] + 8, tid=tid, event=event)
-		s = MadeUp(("cpu-clock", "blocked", "waker", "context-switches"))
-	EOF
+	recording MadeUp
 }
 
 test_expect_success 'a stack that was read serves the wait in which it was read, and no other' '
@@ -146,18 +177,73 @@ test_expect_success 'a stack that was read serves the wait in which it was read,
 		s.time += 2 * 10**7 - 2000
 		s.switch(100, "in")
 		s.seen(BLOCKED, "poll")
-		s.wait("", 3 * 10**7)
+		s.wait("", 4 * 10**7)
 	EOF
 	pdinject -s <in.pipe >out.pipe && folded -e offcpu-time <out.pipe >actual &&
-	grep -x "app;main;nap 20000000" actual && grep "\] 30000000$" actual && ! grep poll actual
+	grep -x "app;main;nap 20000000" actual && grep "\] 40000000$" actual && ! grep poll actual
 '
 
-test_expect_success NATIVE 'of waits with no stack, short ones and preempted ones may borrow' '
+test_expect_success 'the sample of a switch may come within its wait, but not after a loss' '
+	made_up <<-\EOF &&
+		s.leave("")
+		s.time += 7000
+		s.seen(3, "nap")
+		s.switch(100, "in")
+		s.leave("poll")
+		s.comm(100, "other", tid=101)
+		s.lost(3)
+		s.seen(3, "nap")
+		s.time += 48000
+		s.switch(100, "in")
+	EOF
+	waits_are "app;[unknown] 50000" "app;main;nap 9000" "app;main;poll 1000"
+'
+
+test_expect_success 'where a return is missing, a sample just before the next switch is still for that' '
+	made_up <<-\EOF &&
+		s.leave("poll")
+		s.wait("nap", 9000)
+		s.leave("poll")
+		s.comm(100, "other", tid=101)
+		s.lost(3)
+		s.wait("nap", 20000)
+	EOF
+	waits_are "app;main;nap 29000" "app;main;poll 1000"
+'
+
+test_expect_success 'a fifth of the stacks of 300 threads stand for the rest, though they come late' '
+	made_up <<-\EOF &&
+		nap, poll, main = (s.app[name] + 8 for name in ("nap", "poll", "main"))
+		threads = range(200, 500)
+		for tid in threads:
+		    s.fork(100, 100, tid=tid)
+		for turn in range(100):
+		    place, length = (nap, 30 * 10**6) if turn % 2 else (poll, 12 * 10**6)
+		    start = s.time
+		    for tid in threads:
+		        s.time = start + tid
+		        s.switch(100, "out", tid)
+		    for tid in threads:
+		        if turn // 2 >= 10 + tid % 20 and (turn // 2 + tid) % 3 == 0:
+		            s.time = start + tid + length - 1
+		            s.sample(100, 1, place, main, tid=tid, event=3)
+		        s.time = start + tid + length
+		        s.switch(100, "in", tid)
+		    s.finish_round()
+	EOF
+	waits_are "app;main;nap 450000000000" "app;main;poll 180000000000"
+'
+
+test_expect_success NATIVE 'a whole wait with no stack may borrow, whatever its length' '
 	made_up <<-\EOF &&
 		s.wait("nap", 5000)
 		s.wait("", 5000)
 		s.wait("", 10**7)
 		s.wait("", 10**7, how="preempted")
+		s.leave("")
+		s.comm(100, "other", tid=101)
+		s.lost(3)
+		s.switch(100, "in")
 	EOF
 	pdinject -s <in.pipe >out.pipe && synthesize >actual <<-\EOF &&
 		data, at = Path("out.pipe").read_bytes(), 16
@@ -167,7 +253,7 @@ test_expect_success NATIVE 'of waits with no stack, short ones and preempted one
 		        print(misc >> 15)
 		    at += size
 	EOF
-	lines_are actual 0 1 0 1
+	lines_are actual 0 1 1 1 0 0
 '
 
 test_expect_success 'a waker during a loss neither shortens the loss nor ends the wait' '

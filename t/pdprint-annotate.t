@@ -64,7 +64,7 @@ test_expect_success '--objdump names a program, not a command line, and its text
 	{ ! test_have_prereq NATIVE || grep "cannot run" err; } &&
 	test_expect_code 1 pdprint --annotate hot --objdump false <hist 2>err && grep "false failed" err
 '
-test_expect_success 'an unknown symbol brings near ones, and no addresses the flag to give' '
+test_expect_success 'an unknown symbol gets suggestions, and a histogram with no addresses gets advice' '
 	given profile &&
 	test_expect_code 1 pdprint --annotate HO <hist 2>err && grep "try hot$" err &&
 	pdhist -i in.data >names && test_expect_code 1 pdprint --annotate hot <names 2>err &&

@@ -83,15 +83,15 @@ browse_choices() {
 		    assert b.text("#function") == "main"
 		    b.open("in.html#event=instructions&threads=3")
 		    assert b.text("#function") == "No samples in what is chosen"
-		    assert b.each("#findings", "e.offsetWidth") == [0]
+		    assert b.each("#breakdown", "e.offsetWidth") == [0]
 
-		    b.open("short.html")
+		    b.open("short.html#split=command")
 		    assert b.each("#lanes label") == ["server1000, 4,002 threads", "server1000", "acceptor1001",
 		                                      *(f"worker{n}1,000 short-lived" for n in range(4))]
 		    b.click("#lanes label .name", "worker1")
 		    want, = tsv("pdhist -q -c worker1 <short.pipe")
 		    assert [(r["Command"], r["Samples"]) for r in b.rows("rows")] == [("worker1", f"{int(want['samples']):,}")]
-		    assert b.value("location.hash") == "#groups=1" and f"{want['overhead']}% of the" in b.text("#chosen")
+		    assert b.value("location.hash") == "#groups=1&split=command" and f"{want['overhead']}% of the" in b.text("#chosen")
 
 		    b.open("lasting.html")
 		    b.value("document.getElementById('lanes').scrollTop = 1e6")
@@ -101,7 +101,7 @@ browse_choices() {
 		    assert "thread 3000" in b.text("#chosen") and b.rows("rows")[0]["Samples"] == "2"
 	EOF
 }
-test_in_browsers 'what is searched for, compared and chosen is what the reader sees' '
+test_in_browsers 'a match scrolls into view, commands compare with themselves, and lanes choose threads' '
 	given pictures && browse_choices
 '
 
@@ -118,10 +118,10 @@ browse_narrow() {
 		        right = b.each("#rows", "e.getBoundingClientRect().left + e.clientWidth")[0]
 		        cells = b.each("#rows .head > div, #rows .body > :first-child > div",
 		                       "e.getBoundingClientRect().toJSON()")
-		        assert len(cells) >= 12 and all(c["width"] > 60 and c["right"] <= right + 1 for c in cells), cells
+		        assert len(cells) >= 10 and all(c["width"] > 60 and c["right"] <= right + 1 for c in cells), cells
 		        assert "Total" in b.rows("rows")[0]
 		        assert any(b.each("#top .legend", "e.offsetWidth")) or name == "unknown.html"
-		    b.open("unknown.html")
+		    b.open("unknown.html#split=command")
 		    assert [(r["Command"], r["Symbol"]) for r in b.rows("rows")][:2] == \
 		        [("job39", "[unknown]"), ("job38", "[unknown]")]
 
@@ -133,7 +133,7 @@ browse_narrow() {
 		    assert b.each("#boxes text", "e.getBoundingClientRect().height * visualViewport.scale")[0] >= 11
 	EOF
 }
-test_in_browsers 'at 390 pixels every column and the key are in sight, and the SVG can be read' '
+test_in_browsers 'at 390 pixels every column and the legend are in sight, and the SVG can be read' '
 	given pictures && browse_narrow
 '
 

@@ -31,6 +31,26 @@ test_expect_success 'the table says what was scaled or not counted' '
 	pdprint <in.pipe >table && grep " 1,234  *cycles$" table &&
 	grep "<not counted>  *a,\"b.x1b" table && grep " 400  *cycles .*25.00%" table
 '
+test_expect_success 'the table gives the ratios of scaled counts, in each interval' '
+	synthesize <<-\EOF &&
+		s = Stream(events=list(EVENTS))
+		for round, counts in enumerate([(1000, 2500, 80, 20, 400, 2), (1500, 3500, 80, 20, 800, 8)], 1):
+		    for event, count in enumerate(counts):
+		        running = 5 * round if event == EVENTS["branches"] else 10 * round
+		        s.records.append(record(STAT, 0, pack("QIIQQQ", 100 + event * CPUS, 0, 0, count, 10 * round, running)))
+		    s.records.append(record(STAT_ROUND, 0, pack("QQ", 0, round * 10**9)))
+		s.save()
+	EOF
+	pdprint <in.pipe | sed -n "s/.* \([a-z-]\{1,\}\)  *# /\1: /p" >actual &&
+	lines_are actual "instructions: 2.50 instructions per cycle" "cache-misses: 25.00% of cache references" \
+		"branch-misses: 0.25% of branches" "instructions: 2.00 instructions per cycle" \
+		"branch-misses: 0.75% of branches"
+'
+test_expect_success SAMPLING 'CPUs used is the clock over the elapsed time' '
+	pdrecord -q --stat -e task-clock,cs -- sh -c "seq 999999 | cksum; sleep 0.05" | pdprint >table &&
+	awk "/task-clock/ { clock = \$1; used = \$5 } /elapsed/ { off = used - clock / 1000 / \$1 }
+		END { exit !(used > 0 && off > -0.006 && off < 0.006) }" table && test "$(grep -c " # " table)" = 1
+'
 test_expect_success 'csv and json keep names as text' '
 	given intervals &&
 	pdprint --format csv <in.pipe >csv && grep -F "\"a,\"\"b\\x1b\",2.000000000,7," csv &&

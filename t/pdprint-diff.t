@@ -44,7 +44,7 @@ test_expect_success '--fail-above exits 3 for growth past it, and names the row'
 	pdprint --diff old.hist --fail-above 9 <new.hist >out
 '
 
-test_expect_success 'but not for what sampling noise explains' '
+test_expect_success '--fail-above passes growth that sampling noise explains' '
 	given old_and_new &&
 	profile few parse=28 emit=12 && pdprint --diff old.hist --fail-above 5 <few.hist >out 2>err &&
 	grep "+20.00  " out && grep "parse: grew from 50.00% to 70.00% .* noise explains that" err
@@ -57,9 +57,10 @@ test_expect_success 'a baseline may have more keys, but not fewer' '
 	test_expect_code 1 pdprint --diff symbols.hist <new.hist 2>err && grep "lacks the key comm" err
 '
 
-test_expect_success 'the gate does not pass on what it cannot compare' '
+test_expect_success '--diff refuses a cut baseline, a recording, and sides with no event in common' '
 	given old_and_new &&
-	head -c -20 old.hist >cut.hist && test_expect_code 1 pdprint --diff cut.hist --fail-above 1 <new.hist &&
+	head -c -20 old.hist >cut.hist && test_expect_code 1 pdprint --diff cut.hist --fail-above 1 <new.hist 2>err &&
+	grep "cut.hist: byte [0-9]" err &&
 	test_expect_code 1 pdprint --diff in.pipe <new.hist 2>err && grep "no histogram" err &&
 	test_expect_code 1 pdprint --diff old.hist <in.pipe 2>err && grep "put pdhist" err &&
 	pdhist --no-stacks --sort symbol -i "$FIXTURES/histogram-1.pipe" >other.hist &&
@@ -67,7 +68,7 @@ test_expect_success 'the gate does not pass on what it cannot compare' '
 	test_expect_code 2 pdprint --fail-above 1 <new.hist
 '
 
-test_expect_success 'it says that it cannot judge a few samples, or a run that lost many' '
+test_expect_success '--fail-above cannot judge a few samples, or a run that lost many' '
 	profile many parse=4000 && profile tiny parse=2 emit=1 &&
 	test_expect_code 1 pdprint --diff many.hist --fail-above 5 <tiny.hist >out 2>err &&
 	grep "cannot judge: the input has too few samples of cycles (3," err && ! grep grew err &&
@@ -151,7 +152,7 @@ altered() {
 	EOF
 }
 
-test_expect_success 'poor evidence passes neither gate, even where nothing seems to have grown' '
+test_expect_success 'a short, lossy, weightless or throttled run passes neither gate, even where nothing seems to have grown' '
 	altered good pass && pdprint --diff good --fail-above 10 --fail-slower 10 <good >out &&
 	altered poor "count = 29" && unjudged good poor "the input has too few samples" &&
 	unjudged poor good "the baseline has too few samples" &&
@@ -161,7 +162,7 @@ test_expect_success 'poor evidence passes neither gate, even where nothing seems
 	unjudged good poor "the input was throttled 2 times"
 '
 
-test_expect_success 'an empty run is not a fast one' '
+test_expect_success '--fail-slower cannot judge an empty run, and --diff leaves it out' '
 	runs before 1000 1000 && runs after 1600 1600 && echo "Stream().save()" | synthesize &&
 	pdhist -q <in.pipe >empty && cat empty after >first && cat after empty >last &&
 	for input in first last; do

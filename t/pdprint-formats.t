@@ -166,10 +166,10 @@ test_expect_success '-I adds the long features, the flags of attrs and the build
 	grep "type = 0 (HARDWARE), config = 0 (cycles).*flags = exclude_kernel|mmap|comm|freq" actual &&
 	grep "build-id : 000102.* /bin/x" actual
 '
-test_expect_success '-o names the text, but never the input' '
+test_expect_success '-o writes to a file, but never over the input' '
 	given recordings &&
 	pdprint <hist >expect && pdprint -i hist -o actual && test_cmp expect actual &&
-	test_expect_code 2 pdprint -i hist -o hist
+	cp hist kept && test_expect_code 2 pdprint -i hist -o hist && cmp kept hist
 '
 test_expect_success 'samples before a cut are printed' '
 	given recordings &&

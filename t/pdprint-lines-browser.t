@@ -88,8 +88,8 @@ test_in_browsers 'inlined code and callees count for the line that calls them' '
 	given inlined && browse_c
 '
 
-# woven: pictures of an interpreter whose frames are woven in, as in pdhist-weave.t.
-woven() {
+# python_stacks: pictures of an interpreter whose Python frames are merged into its native stacks.
+python_stacks() {
 	program app "loop builtin" -fno-omit-frame-pointer && mkdir -p deep/pkg &&
 	printf '%s\n' 'inner()' 'spin' 'sorted(x)' >deep/pkg/job.py && synthesize <<-\EOF &&
 		from rich import *
@@ -107,7 +107,7 @@ woven() {
 		        text, last = text + f"py::{name}\0".encode(), anchor
 		    if frames:
 		        s.time += 999
-		        s.remark(REMARK_SCRIPT, 0, app["loop"], 16, len(text), text, len(frames), *data, pid=1)
+		        s.private(PRIVATE_NAMED_FRAMES, 0, app["loop"], 16, len(text), text, len(frames), *data, pid=1)
 		        s.time -= 999
 		    s.rich_sample(1, period, pcs[0], pack("4Q", 2, SP + 32, SP, pcs[0])
 		                  + pack("Q1024sQ", 1024, stack, len(stack) or 8))
@@ -129,16 +129,16 @@ browse_python() {
 		        b.open(name)
 		        assert "Python" in b.each(key) and len(b.each("#boxes [class^=y]")) == 2
 		        assert {"inner (job.py)", "builtin", "main"} < set(b.each("#boxes text"))
-		        b.click("#python")
+		        b.click("#runtime")
 		        assert b.each("#boxes text") == ["all", "[native code]", "outer (job.py)", "inner (job.py)"]
 
 		    assert [(r["Self"], r["Total"], r["Symbol"]) for r in b.rows("rows")] == [
 		        ("80.00%", "80.00%", "inner (job.py)"), ("20.00%", "20.00%", "[native code]"),
 		        ("0.00%", "80.00%", "outer (job.py)")]
 		    assert lines() == [("50.00%", "50.00%", "job.py:3", "sorted(x)"), ("30.00%", "30.00%", "job.py:2", "spin")]
-		    assert b.value("location.hash") == "#python=true"
+		    assert b.value("location.hash") == "#runtime=true"
 		    b.click("#rows .body .row div", "inner (job.py)")
-		    b.click("#python")
+		    b.click("#runtime")
 		    assert lines()[0] == ("50.00%", "0.00%", "job.py:3", "sorted(x)")
 		    b.click("#callers .body .row div", "outer (job.py)")
 		    assert lines() == [("80.00%", "0.00%", "job.py:1", "inner()")]
@@ -149,7 +149,7 @@ browse_python() {
 	EOF
 }
 test_in_browsers 'Python has a colour, short paths and lines, and a switch hides the rest' '
-	given woven && browse_python
+	given python_stacks && browse_python
 '
 
 test_done

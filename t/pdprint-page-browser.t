@@ -2,9 +2,8 @@
 test_description='pdprint: threads, time, lines and changes in the page, against tsv'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
-
-chromium --version >/dev/null 2>&1 && test_set_prereq chromium
-firefox-esr --version >/dev/null 2>&1 && test_set_prereq firefox-esr
+# shellcheck source=t/lib/browsers.sh
+. "$TESTS/lib/browsers.sh"
 
 # pages: of in.pipe, where three threads of two commands run for two seconds, and of old.pipe.
 pages() {
@@ -39,8 +38,8 @@ pages() {
 }
 
 browse() {
-	synthesize <<-\EOF
-		import csv, subprocess
+	synthesize "$(built_with libdw && echo lines)" <<-\EOF
+		import csv, subprocess, sys
 		from browser import Browser
 
 		def tsv(flags, printing="--percentage relative"):
@@ -48,7 +47,8 @@ browse() {
 		    text = subprocess.check_output(command, shell=True, text=True)
 		    return list(csv.DictReader(text.splitlines(), delimiter="\t"))
 
-		LINES = "app.c" in str(tsv("-s srcline"))
+		LINES = bool(sys.argv[1])
+		assert LINES == ("app.c" in str(tsv("-s srcline")))
 
 		def share(text):
 		    return float(text.rstrip("%"))
@@ -93,7 +93,7 @@ browse() {
 		        return (rows("rows"), b.each("#boxes text"), text("#chosen"), text("#matched"),
 		                b.each("input, select", "[e.value, e.checked]"))
 
-		    b.open("in.html")
+		    b.open("in.html#split=command")
 		    assert b.each("#lanes label") == ["app71, 2 threads", "app71", "app72", "child73"]
 		    assert b.each("#plain, #filters", "e.offsetWidth") == [0, 0]
 		    agrees("")
@@ -154,6 +154,7 @@ browse() {
 
 		    for width in 390, 600, 900:
 		        b.resize(width, 900)
+		        b.until(f"innerWidth == {width}")
 		        b.settle()
 		        b.settle()
 		        left, right = b.each("#rows .body .row > :last-child",
@@ -163,7 +164,7 @@ browse() {
 		    b.resize(1400, 1300)
 
 		    # Samples that a filter leaves only to their callers are part of the whole.
-		    b.open("callers.html#threads=73")
+		    b.open("callers.html#threads=73&split=command")
 		    assert [r[1] for r in rows("rows") if r[5] == "main"] == ["100.00%"]
 
 		    b.open("threads.html#search=73")
@@ -173,7 +174,7 @@ browse() {
 		    b.press("/", *"operator()")
 		    assert text("#matched") == "Matched: 69.00%" and len(rows("rows")) == 1
 
-		    b.open("diff.html")
+		    b.open("diff.html#split=command")
 		    want = [(r["comm"], r["symbol"], share(r["change"]))
 		            for r in tsv("-e cycles", "--diff old.hist")]
 		    shown = [(r[5], r[7], float(r[0])) for r in rows("rows") if r[7] != "main"]
@@ -189,13 +190,11 @@ browse() {
 	EOF
 }
 
-for name in chromium firefox-esr; do
-	test_expect_success $name "in $name, the page filters as pdhist does, and its link holds the state" "
-		given pages && (export PD_BROWSER=$name && browse)
-	"
-done
+test_in_browsers 'the page filters as pdhist does, and its URL holds the state' '
+	given pages && browse
+'
 
-test_expect_success 'a baseline must have the keys and the stacks' '
+test_expect_success 'the page refuses a baseline that lacks its keys or its stacks' '
 	given pages && pdhist -s sym <old.pipe >few && pdhist --no-stacks <old.pipe >flat &&
 	test_expect_code 1 pdprint --diff few --format html <in.hist >out 2>err &&
 	grep "lacks the key comm" err &&

@@ -30,7 +30,10 @@ pictures() {
 }
 
 test_expect_success 'both formats take stacks, no stacks and no samples' '
-	given pictures
+	given pictures && for pair in in:3 flat:3 none:0; do
+		grep ">${pair#*:} samples" ${pair%:*}.svg && test "$(tail -n 1 ${pair%:*}.html)" = "</html>" || return 1
+	done && grep -q "\"stacks\":true" in.html && grep -q "\"stacks\":false" flat.html &&
+	grep -qF "\"events\":[]" none.html
 '
 
 # A browser is slow to start, so each test asks much of one.
@@ -125,7 +128,7 @@ browse_page() {
 		    b.scheme("light")
 		    b.open("in.html")
 		    assert b.each("h1") == ["<b>job</b>"] and "far</script>away" in b.each("#facts dd")
-		    assert rows("rows", 0, 1, 5) == ["90.00% 90.00% copy", "10.00% 10.00% walk",
+		    assert rows("rows", 0, 1, 4) == ["90.00% 90.00% copy", "10.00% 10.00% walk",
 		        "0.00% 100.00% main", "0.00% 60.00% draw", "0.00% 40.00% parse"]
 		    assert rows("callers", 0, 1) == ["60.00% draw", "30.00% parse"] and not rows("callees", 0)
 		    light = colours()
@@ -133,9 +136,9 @@ browse_page() {
 		    assert colours() != light
 
 		    b.click("#rows button", "Symbol")
-		    assert rows("rows", 5) == ["copy", "draw", "main", "parse", "walk"]
+		    assert rows("rows", 4) == ["copy", "draw", "main", "parse", "walk"]
 		    b.click("#rows button", "Symbol")
-		    assert rows("rows", 5)[0] == "walk"
+		    assert rows("rows", 4)[0] == "walk"
 
 		    # A stack counts once, however often it passes through a function or a call.
 		    b.click("#rows .body .row div", "parse")
@@ -150,14 +153,14 @@ browse_page() {
 		    b.click("#invert")
 		    inverted = b.each("#boxes text")
 		    b.open("inverted.svg")
-		    assert inverted == b.each("#boxes text")
+		    assert inverted == [name for name in b.each("#boxes text") if name != "app"]
 		    b.open("inverted.html")
 		    assert inverted == b.each("#boxes text")
 
 		    # With the keyboard alone.
 		    b.open("in.html")
 		    b.press("/", *"pa|dr")
-		    assert rows("rows", 5) == ["draw", "parse"] and b.each("#matched") == ["Matched: 100.00%"]
+		    assert rows("rows", 4) == ["draw", "parse"] and b.each("#matched") == ["Matched: 100.00%"]
 		    b.press("Enter", "ArrowDown")
 		    assert b.each("#function") == ["parse"]
 		    for _ in range(9):
@@ -172,8 +175,8 @@ browse_page() {
 		        if b.value("document.activeElement.tagName") == "SELECT":
 		            break
 		    b.press("ArrowDown")
-		    assert rows("rows", 0, 5) == ["100.00% count", "0.00% main"]
-		    assert b.each("#boxes text") == ["all", "app", "main", "count"]
+		    assert rows("rows", 0, 4) == ["100.00% count", "0.00% main"]
+		    assert b.each("#boxes text") == ["all", "main", "count"]
 
 		    b.open("many.html")
 		    assert b.each("#count")[0].startswith("3,00") and len(rows("rows", 0)) < 40
@@ -182,13 +185,13 @@ browse_page() {
 		        b.each("#rows", "e.getAttribute('aria-rowcount')")
 
 		    b.open("flat.html")
-		    assert rows("rows", 0, 4) == ["90.00% copy", "10.00% walk"]
+		    assert rows("rows", 0, 3) == ["90.00% copy", "10.00% walk"]
 		    assert b.each("#right", "e.offsetWidth") == [0]
 		    b.open("none.html")
 		    assert b.each("#nothing", "e.offsetWidth") != [0]
 
 		    b.open("odd.html")
-		    assert sorted(rows("rows", 5)) == sorted(ODD_SHOWN)
+		    assert sorted(rows("rows", 4)) == sorted(ODD_SHOWN)
 		    assert len(b.each("script")) == 2 and not b.each("img, b")
 	EOF
 }

@@ -16,7 +16,7 @@ two_events() {
 	EOF
 }
 
-test_expect_success LIBRARIES 'it has a type for each event, mappings with build-ids, lines and labels' '
+test_expect_success LIBRARIES 'the profile has a type for each event, mappings with build-ids, lines and labels' '
 	two_events &&
 	pdhist --sort comm,cpu,symbol,srcline <in.pipe >in.hist && pdprint --format pprof <in.hist >out.gz &&
 	"$PYTHON" "$TESTS/lib/pprof.py" <out.gz >actual &&

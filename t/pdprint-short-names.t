@@ -39,7 +39,7 @@ pairs() {
 	EOF
 }
 
-test_expect_success 'only what follows a name is an argument list' '
+test_expect_success '--short-names drops template arguments, and no other text in angle brackets' '
 	pairs | cut -d "|" -f 1 | names && pairs | cut -d "|" -f 2 >expect &&
 	pdprint --short-names --format tsv <in.hist | columns symbol >actual && test_cmp expect actual
 '
@@ -58,7 +58,7 @@ command -v tmux >/dev/null && built_with libncursesw && test_set_prereq TERMINAL
 test_expect_success TERMINAL 'a terminal shortens what does not fit, and the browser has it whole' '
 	printf "%s\n" "Executor<$(seq -s , 50)>::dfs" "f<int>" | names &&
 	begin "pdprint --no-pager -i in.hist; read line; pdprint --tui -i in.hist" &&
-	sees "Executor<>::dfs" && grep "f<int>" screen && term send-keys Enter &&
+	sees "Executor<>::dfs" && sees "f<int>" && term send-keys Enter &&
 	sees "? help" && grep "Executor<>::dfs" screen && term send-keys n && sees "49,50>::"
 '
 

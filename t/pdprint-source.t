@@ -37,7 +37,7 @@ embedded() {
 	EOF
 }
 
-test_expect_success 'no source enters the page unasked, and then only lines with samples' '
+test_expect_success 'the page has source only under --source, and then only lines with samples' '
 	given profile &&
 	pdprint -o plain.html <hist && ! grep -c "return sink" plain.html &&
 	pdprint --instructions -o code.html <hist && ! grep -c "return sink" code.html &&
@@ -56,7 +56,7 @@ test_expect_success 'the instructions are those of --annotate' '
 		if one[\"name\"] == \"hot\" for at, _, text in one[\"code\"])" >actual &&
 	test_cmp expect actual
 '
-test_expect_success 'what cannot be read costs a warning, and the page is still made' '
+test_expect_success 'a file that cannot be read causes a warning, and the page is still made' '
 	profile && sed -i "3,\$d" app.c &&
 	pdprint --source -o page.html <hist 2>err && grep "app.c has no line 3" err &&
 	! grep -c "return sink" page.html &&

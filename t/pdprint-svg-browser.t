@@ -88,15 +88,16 @@ browse() {
 		        search("copy")
 		        for width in 390, 600, 760, 900:
 		            b.resize(width, 700)
+		            b.until(f"innerWidth == {width}")
 		            b.settle()
 		            b.settle()
-		            parts = b.each(".title, button, input, .remarks, #status, #zoomed, #boxes",
+		            parts = b.each(".title, button, input, .notes, #status, #zoomed, #boxes",
 		                           "e.getBoundingClientRect().toJSON()")
 		            assert len(parts) == 7 and all(0 <= p["left"] < p["right"] <= width for p in parts)
 		            for p, q in combinations(parts, 2):
 		                assert min(p["right"], q["right"]) <= max(p["left"], q["left"]) or \
 		                    min(p["bottom"], q["bottom"]) <= max(p["top"], q["top"]), (width, p, q)
-		            assert b.each("#status, .remarks", "e.scrollWidth <= e.clientWidth") == [True] * 2
+		            assert b.each("#status, .notes", "e.scrollWidth <= e.clientWidth") == [True] * 2
 
 		        # Labels can be read, on dimmed boxes too: WCAG's ratio.
 		        for scheme in "dark", "light":
@@ -108,8 +109,76 @@ browse() {
 		                assert not 1 / 4.5 < luminance(seen) / luminance(ink) < 4.5, (name, scheme, fill, opacity)
 	EOF
 }
-test_in_browsers 'search gives the change, keys undo one thing, and it reads at any width' '
+test_in_browsers 'a search gives the change, Escape undoes one thing, and the SVG is legible at any width' '
 	given pictures && browse
+'
+
+# runtimes: java.svg, js.svg and mixed.svg, and a tower that is taller than the window, both ways up.
+runtimes() {
+	printf 'app 1 1.0: 10 cycles:\n\t1 memcpy (/lib/libc.so)\n\t2 %s\n\t3 main (/bin/app)\n\n' \
+		"java.util.TreeMap.put ([java])" "js::f:/a/b.js ([js])" >mixed.txt &&
+	head -n 5 mixed.txt >java.txt && tail -n 5 mixed.txt >js.txt &&
+	printf '%s 1\n' "$(seq -s ";" -f f%g 100)" "f1;other" >tall.txt &&
+	(for name in java js mixed tall; do
+		pdhist -q -i $name.txt -s sym >$name.hist && pdprint -o $name.svg <$name.hist || exit
+	done) && pdprint -G -o hanging.svg <tall.hist
+}
+
+follow_links() {
+	synthesize <<-\EOF
+		from browser import Browser
+
+		with Browser() as b:
+		    def state():
+		        return b.each("#zoomed")[0].split(": ")[-1], b.each("input[type=search]", "e.value")[0]
+
+		    def back():
+		        b.value("window.left = location.href, history.back()")
+		        b.until("location.href != left")
+		        b.settle()
+
+		    def reload():
+		        link = b.value("location.href")
+		        b.driver.load("about:blank", True)
+		        b.driver.load(link, True)
+		        b.settle()
+
+		    b.open("in.svg")
+		    b.click("#boxes text", "draw")
+		    b.press("/", *"copy")
+		    back()
+		    assert state() == ("draw", "")
+		    back()
+		    assert state() == ("Click a frame to zoom", "")
+		    b.click("#boxes text", "parse")
+		    b.press("/", *"walk")
+		    reload()
+		    assert state() == ("parse", "walk") and b.each("#status") == ["Matched: 10.00%"]
+		    b.value("location.hash = 'zoom=9999&runtime=true'")
+		    b.until("document.querySelector('button').disabled")
+
+		    for name, label, shown in (("java", "Java", ["TreeMap.put"]), ("js", "JavaScript", ["f (b.js)"]),
+		                               ("mixed", "Runtime", ["TreeMap.put", "f (b.js)"])):
+		        b.open(name + ".svg")
+		        assert b.each("label") == [label + " only"] and label in b.each(".key")
+		        b.click("label input")
+		        reload()
+		        assert b.each("#boxes text") == ["all", *shown]
+
+		    # A box at the edge of the window is zoomed, and the next 20 rows come into sight.
+		    for name, step in ("tall.svg", 1), ("hanging.svg", -1):
+		        b.open(name)
+		        def in_sight():
+		            return b.value("""[...document.querySelectorAll("#boxes text")].filter(e =>
+		                e.getBoundingClientRect().top >= document.querySelector(".top").offsetHeight &&
+		                e.getBoundingClientRect().bottom <= innerHeight).map(e => e.textContent)""")
+		        edge = in_sight()[-1]
+		        b.click("#boxes text", edge)
+		        assert {f"f{int(edge[1:]) + step * n}" for n in range(21)} <= set(in_sight()), (edge, in_sight())
+	EOF
+}
+test_in_browsers 'the link keeps the view, each runtime has its switch, and a zoom shows the callees' '
+	given pictures && given runtimes && follow_links
 '
 
 test_done

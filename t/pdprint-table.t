@@ -112,7 +112,7 @@ test_expect_success '--percent-limit leaves small rows out, of tsv too' '
 	pdprint --percent-limit 10.5 --format tsv <hist >tsv && test "$(columns dso <tsv)" = app &&
 	pdprint --percent-limit 99 <hist >table && grep "No row reaches" table
 '
-test_expect_success '--percentage chooses the whole, and a single value moves to the heading' '
+test_expect_success '--percentage chooses what 100% is, and a single value moves to the heading' '
 	given recordings &&
 	shows in.data "-e cycles -s dso,sym -d app" <<-\EOF &&
 	70.00% [.] hot
@@ -122,7 +122,8 @@ test_expect_success '--percentage chooses the whole, and a single value moves to
 	77.78% [.] hot
 	22.22% [.] warm
 	EOF
-	grep -x "# dso: app" table && pdprint --format tsv <hist >tsv && columns dso <tsv
+	grep -x "# dso: app" table && pdprint --format tsv <hist >tsv &&
+	columns dso <tsv >actual && lines_are actual app app
 '
 test_expect_success '--group puts members side by side, and other events apart' '
 	given recordings &&
@@ -134,7 +135,7 @@ test_expect_success '--group puts members side by side, and other events apart' 
 	EOF
 	grep "^#  *cycles  *instructions$" table
 '
-test_expect_success '--group refuses a table that is the square of its input, and says what to do' '
+test_expect_success '--group refuses a table of over 20 million empty cells, and says what to do' '
 	synthesize <<-\EOF &&
 	EVENTS.update({f"e{n}": n for n in range(500)})
 	s = Stream(events=[f"e{n}" for n in range(500)])
@@ -162,7 +163,7 @@ test_expect_success '-T with no counts says how to record them' '
 	given recordings &&
 	pdhist -q -i in.data >hist && test_expect_code 1 pdprint -T <hist 2>err && grep "record -s" err
 '
-test_expect_success 'branches have both ends and a verdict' '
+test_expect_success 'branches have both ends, and say whether they were mispredicted' '
 	given recordings &&
 	shows branches.data "-s symbol_from,symbol_to,mispredict" <<-\EOF
 	75.00% [.] hot [.] warm N
@@ -223,7 +224,7 @@ test_expect_success 'a terminal gets the pager, which is waited for' '
 	on_terminal 80 "PAGER=false PD_PAGER= pdprint -i hist" >table && grep "^# Overhead" table &&
 	on_terminal 80 "cat wide.pipe | PAGER=false pdprint" >table && grep cycles table
 '
-test_expect_success "pdhist's flags are sent there" '
+test_expect_success "a flag of pdhist's is refused with the advice to give it to pdhist" '
 	given recordings &&
 	pdhist -q -i wide.data -s dso,pid >hist &&
 	for flag in -s --sort=dso --children --no-children -d -b --time --max-stack -U --samples; do

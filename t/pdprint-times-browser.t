@@ -26,7 +26,7 @@ waits() {
 		s.execve(1, "app")
 		s.fork(1, 1, 2)
 		s.comm(1, "holder", 2)
-		s.remark(REMARK_CLOCK, 1772373630 * 10**9)  # 2026-03-01 14:00:30 UTC
+		s.private(PRIVATE_CLOCK, 1772373630 * 10**9)  # 2026-03-01 14:00:30 UTC
 		app = s.load(1, "app")
 		burn, nap, lock, unlock, main = (app[name] + 8 for name in "burn nap lock unlock main".split())
 		def wait(length, where, waker, *frames):
@@ -89,7 +89,7 @@ browse() {
 		cost = f"{locked}, {lock['overhead']}%"
 
 		with Browser(1280, 1100) as b:
-		    for name, status in ("in.svg", "#status"), ("in.html", "#matched"):
+		    for name, status in ("in.svg", "#status"), ("in.html#split=command", "#matched"):
 		        b.open(name)
 		        b.hover("#boxes text", f"lock · {locked}")
 		        assert b.each(".tip div")[:3] == ["lock", cost + ", 60 samples", f"Woken by holder ({locked})"]
@@ -111,7 +111,7 @@ browse() {
 		    assert [r["Share time"] for r in b.rows("callees")][:2] == [napped, locked]
 
 		    b.click("#rows .body .row div", "lock")
-		    bars = b.each("#distribution div", "[e.children[0].textContent, e.children[1].textContent]")
+		    bars = b.each("#distribution button", "[e.children[0].textContent, e.children[1].textContent]")
 		    lengths = [int(r["period"]) for r in tsv("pdhist --samples -e offcpu-time -S lock <in.pipe")]
 		    assert bars == [[f"{duration(2 ** (n - 1))} to {duration(2 ** n)}",
 		                     str(sum(length.bit_length() == n for length in lengths))]
@@ -148,7 +148,7 @@ browse() {
 		    assert [(r["Waker"], r["Self time"], r["p90"]) for r in b.rows("rows")] == [
 		        (r["waker"], duration(r["period"]), duration(r["p90"]))
 		        for r in tsv("pdhist -e offcpu-time --latency -s waker <in.pipe")]
-		    assert b.text("#function") == "[timer]" and shown("#distribution div")
+		    assert b.text("#function") == "[timer]" and shown("#distribution button")
 
 		    b.open("series.html")
 		    assert b.text("#clock .caption") == "2026-03-01 +0530"

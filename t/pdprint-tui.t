@@ -31,7 +31,7 @@ profile() {
 	pdhist --sort comm,dso,symbol,addr <in.pipe >in.hist
 }
 
-test_expect_success CURSES 'it scrolls, opens chains, searches, zooms and switches event' '
+test_expect_success CURSES 'the browser scrolls, opens chains, searches, zooms and switches event' '
 	given profile &&
 	begin "cat in.hist | pdprint --tui" && sees "^+ .*inner" outer && sees "x1b\[2J宽字 .*plugin" &&
 	term send-keys Enter && sees "outer" && term send-keys Left && sees inner outer &&
@@ -43,7 +43,46 @@ test_expect_success CURSES 'it scrolls, opens chains, searches, zooms and switch
 	term send-keys q && sees "status 0" Overhead && sees restored
 '
 
-test_expect_success CURSES 'it annotates, helps, and follows the terminal'\''s size' '
+# workers: three threads with different names, which run the same code.
+workers() {
+	program pool work && synthesize <<-\EOF &&
+		s = Stream("callchain")
+		s.execve(1, "pool")
+		app = s.load(1, "pool")
+		for tid in 2, 3, 4:
+		    s.fork(1, 1, tid=tid)
+		    s.comm(1, f"worker{tid}", tid=tid)
+		    s.sample(1, 100, app["work"], app["main"] + 8, tid=tid)
+		s.save("pool")
+	EOF
+	pdhist <pool.pipe >pool.hist
+}
+
+test_expect_success '--merge-threads gives a function one row and one tower' '
+	given workers &&
+	pdprint -g none <pool.hist >table && test "$(grep -c "33.33%.* work$" table)" = 3 &&
+	pdprint --merge-threads -g none <pool.hist >table && grep "100.00%.* work$" table && ! grep worker table &&
+	pdprint --merge-threads -o pool.svg <pool.hist &&
+	grep "<title>work (3 samples, 100.00%)" pool.svg && ! grep worker2 pool.svg &&
+	pdprint --merge-threads --diff pool.hist -o pool.svg <pool.hist && ! grep worker2 pool.svg &&
+	pdprint --merge-threads -o pool.html <pool.hist &&
+	pdhist -s comm <pool.hist | pdprint --merge-threads -g none | grep 100.00% &&
+	for other in --format=tsv --format=folded --format=pprof --annotate=work --diff=pool.hist; do
+		test_expect_code 2 pdprint --merge-threads $other <pool.hist 2>err && grep "no effect" err || return
+	done &&
+	pdhist --samples <pool.pipe >samples && test_expect_code 1 pdprint --merge-threads <samples
+'
+
+test_expect_success CURSES 'the browser merges threads, and splits them again' '
+	given workers &&
+	begin "pdprint --tui --merge-threads -i pool.hist" && sees "100.00%.*work" worker2 &&
+	term send-keys t && sees "split them with m" &&
+	term send-keys m && sees "33.33%.*worker2" merged &&
+	term send-keys m && sees "threads merged" worker2 &&
+	term send-keys q && sees "status 0"
+'
+
+test_expect_success CURSES 'the browser annotates, shows its help, and follows the terminal'\''s size' '
 	given profile &&
 	begin "pdprint --tui -i in.hist" && sees inner f20 &&
 	term send-keys a && sees "100.00 .*push" && term send-keys q && sees plugin &&
@@ -67,7 +106,7 @@ test_expect_success 'on a terminal, each interval replaces the last and fits the
 	cat second.hist >&8 && sees instructions inner && exec 8>&- && sees "status 0"
 '
 
-test_expect_success 'elsewhere, they are successive tables' '
+test_expect_success 'off a terminal, intervals are successive tables' '
 	given profile &&
 	pdhist --interval 1s <in.pipe | pdprint >out && test "$(grep -c "^# time: " out)" = 2 && grep f40 out
 '
@@ -109,7 +148,7 @@ test_expect_success CURSES,NATIVE 'with --detail, a row or a call chain is annot
 	term send-keys Enter Down Down a && sees "outer: 1 samples" && term send-keys q q && sees "status 0"
 '
 
-test_expect_success CURSES 'the browser follows a live view, and q ends the stages before it' '
+test_expect_success CURSES 'the browser shows a live view, f freezes it, and q ends the stages before it' '
 	given profile && cat >feed <<-\EOF &&
 	from stream import *
 	import sys, time
@@ -121,7 +160,7 @@ test_expect_success CURSES 'the browser follows a live view, and q ends the stag
 	    time.sleep(0.02)
 	EOF
 	begin "PYTHONPATH=$TESTS/lib $PYTHON feed 2>/dev/null | pdhist --interval 0.5s | pdprint --tui" &&
-	sees ", live" && grep inner screen && term send-keys f && sees ", frozen" &&
+	sees ", live" && sees inner && term send-keys f && sees ", frozen" &&
 	term send-keys q && sees "status 0" && sees restored
 '
 

@@ -3,11 +3,9 @@ test_description='pdrecord --calls, --syscalls and probes'
 . "$(dirname "$0")/lib.sh"
 . "$TESTS/lib/live.sh"
 
-if test_have_prereq TRACEFS && [ "$(uname -m)" = x86_64 ] &&
-	with_tracefs test -w /sys/kernel/tracing/uprobe_events; then
-	test_set_prereq PROBES
-fi
-for tool in g++ go objdump; do
+. "$TESTS/lib/probes.sh"
+
+for tool in g++ go; do
 	command -v $tool >/dev/null && test_set_prereq "HAS_$(echo $tool | tr a-z+ A-ZX)"
 done
 
@@ -56,17 +54,6 @@ app() {
 		gcc -O0 -g -w -pthread -Wl,--build-id -o app app.c -L. -llent -Wl,-rpath,\$ORIGIN
 }
 
-# timed ARG...: write in.pipe and out.pipe, and in "actual" how often each function was called.
-timed() {
-	pdrecord "$@" >in.pipe && pdinject --calls <in.pipe >out.pipe &&
-		rows symbol,samples -s symbol <out.pipe >unsorted && LC_ALL=C sort unsorted >actual
-}
-
-# refused TEXT ARG...: pdrecord fails, and says that.
-refused() {
-	text=$1 && shift && test_must_fail pdrecord "$@" >out 2>err && cat err && grep -q -e "$text" err
-}
-
 has_probes() {
 	with_tracefs grep -q ":pdrecord_$1/" /sys/kernel/tracing/uprobe_events
 }
@@ -90,6 +77,65 @@ test_expect_success PROBES 'a running process is probed, though its file is gone
 	rows trace:arg1 -e call-time -s trace:arg1 <out.pipe >actual && lines_are actual 1
 '
 
+test_expect_success PROBES 'a replaced file means the running one, also by a relative path or a link' '
+	given app && ln -s app link && { ./app wait & } && pid=$! && test_when_finished "kill $pid" &&
+	await grep -q liblent /proc/$pid/maps && cp app new && mv new app &&
+	for name in ./app ./link; do
+		timed --calls $name:handle -p $pid --duration 0.3 && grep "^handle | " actual || return 1
+	done
+'
+
+test_expect_success PROBES 'a process whose main thread has exited is probed' '
+	build app <<-\END &&
+		KEPT void tick(void) { usleep(5000); }
+		void *run(void *none) { for (;;) tick(); }
+		int main(void) { spawn(run, 0), pthread_exit(0); }
+	END
+	{ ./app & } && pid=$! && test_when_finished "kill $pid" && await has_ended $pid &&
+	timed --calls tick -p $pid --duration 0.3 && grep "^tick | " actual
+'
+
+prolific() {
+	other_kernel && build app <<-\END
+		KEPT int step(int n) { return n + 1; }
+		void *nothing(void *none) { return none; }
+		int main(int count, char **words)
+		{
+			for (int i = 0; i < 200; i = step(i))
+				if (i % 2)
+					pthread_join(spawn(nothing, 0), 0);
+				else if (fork() ? wait(0) < 0 : (_exit(0), 0))
+					return 1;
+		}
+	END
+}
+
+test_expect_success PROBES 'a descendant that starts threads and processes keeps its probes' '
+	given prolific && for turn in 1 2 3; do
+		timed --calls ./app:step -- sh -c "./app; true" && lines_are actual "step | 200" || return 1
+	done
+'
+
+test_expect_success PROBES 'so it does before Linux 6.12, and the calls of others stay out' '
+	given prolific && { sh -c "until [ -e over ]; do ./app; done" & } && test_when_finished ": >over; wait $!" &&
+	REFUSE=inherited_read LD_PRELOAD=./other_kernel.so ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0" \
+		pdrecord --calls ./app:step -- sh -c "./app; true" >in.pipe 2>err && test_must_be_empty err &&
+	pdinject --calls <in.pipe >out.pipe && rows symbol,samples -s symbol <out.pipe >actual &&
+	lines_are actual "step | 200"
+'
+
+test_expect_success PROBES,WITH_LIBDW 'narrow arguments and results have their types' '
+	build app <<-\END &&
+		KEPT short mixed(int a, double skipped, unsigned char b, long c) { return a; }
+		int main(void) { return mixed(-1, 0.5, 200, -5000000000) != -1; }
+	END
+	keys=trace:arg1,trace:arg2,trace:arg3 && timed --calls mixed -- ./app &&
+	rows $keys -s $keys <out.pipe >actual && lines_are actual "-1 | 200 | -5000000000" &&
+	rows trace:retval -s trace:retval <out.pipe >actual && lines_are actual -1 &&
+	pdrecord -e uprobe:./app:mixed --filter "arg1 == -1" -- ./app >in.pipe &&
+	rows trace:arg1 -s trace:arg1 <in.pipe >actual && lines_are actual -1
+'
+
 test_expect_success PROBES 'a stripped program has its functions from its debug file' '
 	given app && objcopy --only-keep-debug app app.debug && strip app &&
 	refused "stripped" --calls outer_most -- ./app &&
@@ -100,8 +146,8 @@ test_expect_success PROBES 'a stripped program has its functions from its debug 
 test_expect_success PROBES 'what cannot be probed is refused with the reason' '
 	given app && refused "did you mean handle" --calls hanlde -- ./app &&
 	refused "indirect function" --calls memcpy -- ./app &&
-	refused "returns twice" --calls _setjmp -- ./app &&
-	refused "not called as functions are" --calls _start -- ./app &&
+	refused "runs in the vDSO" --calls gettimeofday -- ./app &&
+	refused "never returns" --calls _start -- ./app &&
 	refused "write BINARY:handle" --calls handle -a &&
 	refused "not an ELF file" -e uprobe:./app.c:handle -- ./app &&
 	refused "expected usdt:BINARY:PROVIDER:NAME" -e usdt:./app:x -- ./app &&
@@ -112,12 +158,15 @@ test_expect_success PROBES,WITH_LIBDW 'a function that is inlined everywhere is 
 	given app && refused "melted is inlined everywhere" --calls melted -- ./app
 '
 
-test_expect_success PROBES,USER_ONLY 'without the privilege, it says which is needed' '
+# Where tracefs is mounted, root may write it even with no capabilities.
+[ -w /sys/kernel/tracing/uprobe_events ] || test_set_prereq NO_TRACEFS
+
+test_expect_success PROBES,USER_ONLY,NO_TRACEFS 'without the privilege, it says which is needed' '
 	given app && ! unprivileged pdrecord --calls handle -- ./app >out 2>err && grep "root\|CAP_" err
 '
 
 test_expect_success PROBES 'longjmp does no harm, and the calls that it leaves are not timed' '
-	given app && timed --calls leap -- ./app && lines_are actual "leap | 100"
+	given app && timed --calls leap,_setjmp -- ./app && grep -x "leap | 100" actual
 '
 
 for method in fp dwarf; do
@@ -146,7 +195,7 @@ test_expect_success PROBES 'a function with no frame of its own has its caller' 
 	grep ";main;above;leaf 1" actual
 '
 
-test_expect_success PROBES,HAS_GXX,HAS_OBJDUMP,WITH_LIBIBERTY 'C++ goes by its names, and may throw' '
+test_expect_success PROBES,HAS_GXX,WITH_LIBIBERTY 'C++ goes by its names, and may throw' '
 	cat >app.cc <<-\END &&
 		namespace shop {
 		template <class A, class B> __attribute__((noipa)) int sell(A n, B) { if (n % 4 == 0) throw 1; return n; }
@@ -165,7 +214,7 @@ test_expect_success PROBES,HAS_GXX,HAS_OBJDUMP,WITH_LIBIBERTY 'C++ goes by its n
 	timed --calls "./app:shop::sell<int, long>" -- ./app && lines_are actual "shop::sell<int, long> | 15"
 '
 
-test_expect_success PROBES,HAS_RUSTC,HAS_OBJDUMP,WITH_LIBIBERTY 'Rust goes by its names, and may panic' '
+test_expect_success PROBES,HAS_RUSTC,WITH_LIBIBERTY 'Rust goes by its names, and may panic' '
 	cat >app.rs <<-\END &&
 		struct Shop;
 		trait Sell { fn sell(&self, n: u32); }
@@ -230,9 +279,19 @@ test_expect_success PROBES,WITH_LIBSECCOMP 'system calls are chosen by name' '
 	refused "did you mean getppid" --syscalls=getppidd -- ./app
 '
 
+test_expect_success PROBES,WITH_LIBSECCOMP 'a 32-bit program has other numbers for those names' '
+	gcc -m32 -O1 -static -nostdlib -fno-pie -o narrow -x c - <<-\END &&
+		static void call(int n) { __asm__ volatile("int $0x80" : "+a"(n) : "b"(n == 1 ? 0 : -1) : "memory"); }
+		void _start(void) { call(3), call(3), call(3), call(6), call(1); }
+	END
+	timed --syscalls=close -- ./narrow && lines_are actual "close | 1" &&
+	timed --syscalls=read -- ./narrow && lines_are actual "read | 3" &&
+	timed --syscalls=execve -- env ./narrow && lines_are actual "execve | 1"
+'
+
 test_expect_success PROBES 'on whole CPUs, its own system calls are left out' '
-	pdrecord --syscalls -a -- sleep 0.2 >in.pipe && rows comm -s comm <in.pipe >actual &&
-	grep -x sleep actual && ! grep -x pdrecord actual
+	pdrecord --syscalls -a -- sh -c "echo \$\$ \$PPID >pids; sleep 0.2" >in.pipe && read -r shell recorder <pids &&
+	listed tgid <in.pipe >actual && grep -qx "$shell" actual && ! grep -qx "$recorder" actual
 '
 
 test_expect_success PROBES,PERF 'perf reads the recording, and the calls' '

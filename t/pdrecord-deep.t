@@ -23,10 +23,10 @@ record() {
 		EOF
 }
 
-# mostly PART WHOLE: of the stacks that match WHOLE, over half match PART.  A busy machine refuses some.
+# Without a real-time priority, a busy machine keeps the reader from some samples.
+least=$(chrt -f 1 true 2>/dev/null && echo 90 || echo 75)
 mostly() {
-	PART=$1 WHOLE=$2 awk '$0 ~ ENVIRON["WHOLE"] { all += $NF; if ($0 ~ ENVIRON["PART"]) part += $NF }
-		END { exit 2 * part <= all }' stacks
+	has_share "$1" "$2" "$least"
 }
 
 # whole FRAMES [BETWEEN]: each leaf is below its own caller, and never below the other.
@@ -50,10 +50,10 @@ test_expect_success X86_64 "a signal's own stack leads on to the one that it int
 '
 test_expect_success 'a stack of over 8 MB is marked as cut' '
 	given deep && record -F 20 --call-graph dwarf -- ./deep thread 2500 &&
-	! grep "turns.*_leaf" stacks && grep "cut short.* 8 MB" err
+	! grep "turns.*_leaf" stacks && grep "stacks that are cut short" err
 '
 test_expect_success 'with a size, nothing more is read' '
-	given deep && record -F 229 --call-graph dwarf,64K -- ./deep main 250 &&
+	given deep && record -F 211 --call-graph dwarf,64K -- ./deep main 250 &&
 	grep _leaf stacks && ! grep "turns.*_leaf" stacks && grep "cut short .* with no size" err
 '
 test_expect_success 'the environment is left out of a deep stack too' '

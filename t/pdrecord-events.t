@@ -6,9 +6,9 @@ sysroot() {
 	"$PYTHON" "$TESTS/lib/machines.py" "$1" "$1"
 }
 
-# machine hybrid|s390: from here on, pdrecord sees that one.
+# machine plain|hybrid|s390: from here on, pdrecord sees that one.
 machine() {
-	given sysroot "$1" && export PD_SYSROOT="$PWD/$1"
+	given sysroot "$1" && export PD_SYSROOT="$PWD/$1" LIBPFM_FORCE_PMU=none
 }
 
 # events ARG...: write attrs, with a line for each event, and actual, with its name and code.
@@ -51,6 +51,35 @@ test_expect_success 'a group is made for each core type that has all its events'
 	pdrecord --dry-run --group -e cs -e cycles -- true | pdprint --header >header &&
 	grep "2 events from number 0.*2 events from number 2" header &&
 	refuses 2 "no CPU has all" -e "{cpu_core/cycles/,cpu_atom/cycles/}"
+'
+grep -q processor_pfm "$PD_BUILD/build.ninja" && [ "$(uname -m)" = x86_64 ] && test_set_prereq LIBPFM
+
+# The codes are those of Intel's manual for Skylake.
+test_expect_success NATIVE,LIBPFM "a processor's own names take groups, modifiers and terms" '
+	machine plain && export LIBPFM_FORCE_PMU=skl &&
+	events -e "mem_load_retired.l3_miss:upp,{BR_MISP_RETIRED.ALL_BRANCHES,inst_retired.any}" \
+		-e l2_rqsts.miss/edge,period=7/,cpu/frontend_retired.dsb_miss/k &&
+	lines_are actual "mem_load_retired.l3_miss:upp type=0x4 config=0x20d1" \
+		"BR_MISP_RETIRED.ALL_BRANCHES type=0x4 config=0xc5" "inst_retired.any config=0x1" \
+		"l2_rqsts.miss/edge,period=7/ type=0x4 config=0x43f24" \
+		"cpu/frontend_retired.dsb_miss/k type=0x4 config=0x1c6" &&
+	grep "l3_miss.*exclude_kernel.*precise_ip=0x2" attrs && grep "dsb_miss.*=0x11" attrs &&
+	events --stat -e mem_load_retired.l3_miss && grep config=0x20d1 actual &&
+	refuses 2 "did you mean.*mem_load_retired.l3_miss" -e mem_load_retired.l3_mis &&
+	refuses 2 "unknown event" -e mem_load_retired.l3_miss.u &&
+	refuses 2 "did you mean mem_load_retired.l3_miss" -e mem_load_retired:l3_miss &&
+	refuses 2 "second event" -e cpu/l2_rqsts.miss,l2_rqsts.references/ &&
+	test_expect_code 1 pdrecord --list mem_load_retierd.l3_miss 2>err && grep "mean mem_load_retired.l3_miss" err &&
+	LIBPFM_FORCE_PMU=spr && events -e topdown.bad_spec_slots && grep config=0x4a4 actual
+'
+test_expect_success NATIVE,LIBPFM 'they are listed with what they mean, and open on the core type that has them' '
+	machine hybrid && export LIBPFM_FORCE_PMU=skl &&
+	pdrecord --list mem_load_retired.l3 >list && ! grep cpu_atom list &&
+	grep "^cpu_core/mem_load_retired.l3_miss/  *processor  Retired load.* L3" list &&
+	events -e "{cycles,mem_load_retired.l3_miss}" &&
+	lines_are actual "cpu_core/cycles/ config=0x400000000" \
+		"cpu_core/mem_load_retired.l3_miss/ type=0x4 config=0x20d1" "dummy:u type=0x1 config=0x9" &&
+	refuses 2 "cpu_atom has no event" -e cpu_atom/mem_load_retired.l3_miss/
 '
 test_expect_success '-C leaves out the core types that it has no CPU of' '
 	machine hybrid &&

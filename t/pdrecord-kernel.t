@@ -3,9 +3,6 @@ test_description='pdrecord tells what the kernel does not, and what it does othe
 . "$(dirname "$0")/lib.sh"
 . "$TESTS/lib/live.sh"
 
-other_kernel() {
-	gcc -D_GNU_SOURCE -shared -fPIC -o other_kernel.so "$TESTS/lib/other_kernel.c" -ldl
-}
 
 bpf_loader() {
 	gcc -o load_bpf "$TESTS/lib/load_bpf.c"
@@ -69,10 +66,26 @@ test_expect_success SETUID 'a program that the kernel stops sampling is named, a
 	pdrecord -e faults -- ./setuid >stream 2>err && grep "when it ran setuid," err &&
 	pdrecord -e faults -- sh -c "seq 200 | xargs -P4 -n1 true" >stream 2>err && test_must_be_empty err
 '
+test_expect_success SETUID 'so is one that it stops counting, in each run' '
+	setuid_program && pdrecord --stat -r 2 -e faults -- sh -c "/bin/true; ./setuid" >stream 2>err &&
+	test "$(grep -c "stopped counting process [0-9]* when it ran setuid," err)" = 2 &&
+	pdrecord --stat -e faults -- sh -c "seq 200 | xargs -P4 -n1 true" >stream 2>err && test_must_be_empty err
+'
+test_expect_success SETUID,SAMPLING_ALL 'on whole CPUs it is sampled, and needs no warning' '
+	echo "int main(void) { BURN(100); }" | build setuid && chown 65534 setuid && chmod u+s setuid &&
+	pdrecord -e cpu-clock --call-graph dwarf -- ./setuid >stream 2>err && test_must_be_empty err &&
+	rows comm,symbol <stream | grep -x "setuid | main"
+'
 test_expect_success 'a CPU that comes online later is named' '
 	online=root/sys/devices/system/cpu/online && mkdir -p "${online%/*}" && echo 0 >$online &&
 	PD_SYSROOT=root pdrecord -e faults:u -- sh -c "echo 0,5 >$online" >stream 2>err &&
 	test "$(grep -c "CPU 5 came online" err)" = 1
+'
+test_expect_success SAMPLING_ALL 'so is one that has been offline for a moment, if that ended its events' '
+	folder=root/sys/devices/system/cpu/cpu0/topology && mkdir -p $folder old new && echo 0 >${folder%/cpu0/*}/online &&
+	PD_SYSROOT=root pdrecord -e faults:u -- mv -T old $folder >stream 2>err && test_must_be_empty err &&
+	PD_SYSROOT=root pdrecord -e cpu-clock --call-graph dwarf -- mv -T new $folder >stream 2>err &&
+	test "$(grep -c "CPU 0 came online" err)" = 1
 '
 test_expect_success BPF,SAMPLING_ALL 'BPF programs that are loaded already are named as in kallsyms' '
 	given bpf_loader &&

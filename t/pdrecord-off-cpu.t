@@ -35,9 +35,41 @@ test_expect_success SAMPLING_ALL 'a wait has its callers with --call-graph dwarf
 
 test_expect_success SAMPLING_ALL 'however many switches are sampled, each is a wait' '
 	given app && pdrecord --off-cpu -m 8M -- ./app 20000 20 >in.pipe 2>err &&
-	switches=$(count_of SWITCH <in.pipe) && test "$switches" -gt 20000 &&
+	pdsort <in.pipe | pdprint -D >records &&
+	waits=$(sed /RECORD_EXIT/q records | grep -c "RECORD_SWITCH.* in$") && test "$waits" -gt 5000 &&
 	pdinject -s <in.pipe >out.pipe && rows samples -e offcpu-time --sort comm <out.pipe >actual &&
-	lines_are actual $((switches / 2)) && ! grep lost err
+	lines_are actual "$waits" && ! grep lost err
+'
+
+# ./turns COUNT: so many times, it sleeps twice in often() and once, as briefly, in seldom().
+turns() {
+	build turns <<-\END
+		#include <sys/prctl.h>
+		KEPT int often(void) { return usleep(20) + 1; }
+		KEPT int seldom(void) { return usleep(20) + 2; }
+		int main(int count, char **words)
+		{
+			prctl(PR_SET_TIMERSLACK, 1);
+			for (int i = atoi(words[1]); i; i--)
+				often(), often(), seldom();
+		}
+	END
+}
+
+# The first takes a period on whole CPUs, and the second windows.
+for flags in '' '-F 999'; do
+	test_expect_success SAMPLING_ALL "where few waits have stacks, each kind has its share, with options '$flags'" '
+		given turns && pdrecord -q --off-cpu --call-graph dwarf $flags -o in.data -- ./turns 15000 &&
+		pdinject -s -i in.data -o out.data && folded -q -e offcpu-time -i out.data -s state >all &&
+		grep -e ";often;" -e ";seldom;" all >stacks && has_share ";often;" . 55 && has_share ";seldom;" . 22
+	'
+done
+
+# Without the reading of short waits, about 20 of the 300 would have a stack.
+test_expect_success SAMPLING_ALL 'a quiet program keeps stacks beside another that switches all the time' '
+	given app && given turns && { taskset -c 0 ./turns 1000000 & } && test_when_finished "kill $!" &&
+	pdrecord -q --off-cpu -g -- taskset -c 0 ./app 300 2000 >in.pipe && ! grep -aq turns in.pipe &&
+	listed event <in.pipe >events && test "$(grep -c -e blocked -e context-switches events)" -gt 50
 '
 
 test_expect_success SAMPLING_ALL 'a wait that is open at the end counts, in a process that was running' '
@@ -128,7 +160,7 @@ test_expect_success USER_ONLY 'a process that may not be read costs its stacks a
 	grep -x stuck actual
 '
 
-test_expect_success 'processes that exec and exit all the time leave a whole recording' '
+test_expect_success USER_ONLY 'processes that exec and exit all the time leave a whole recording' '
 	unprivileged pdrecord --off-cpu -g -- \
 		sh -c "for n in \$(seq 60); do sh -c \"sleep 0.003; exec sleep 0.003\"; done" >in.pipe 2>err &&
 	test "$(grep -c "stacks of waits" err)" -le 1 &&

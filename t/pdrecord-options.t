@@ -145,9 +145,13 @@ test_expect_success PERF 'perf stat report reads the same counts' '
 	listed event,count <counts >actual && n=$(sed -n "s/^faults:u | //p" actual) && test -n "$n" &&
 	perf stat report -i - <counts 2>report && grep " $n  *faults:u" report
 '
+has_interval() {
+	pdprint --stats --format tsv <counts 2>/dev/null | grep -q STAT_ROUND
+}
+
 test_expect_success '--stat -I gives each interval its own, and -p ends with the process' '
 	given worker &&
-	{ sleep 0.5 | ./work wait >tid & } && pid=$! && await test -s tid &&
+	{ await has_interval | ./work wait >tid & } && pid=$! && await test -s tid &&
 	pdrecord --stat -I 50 -e faults:u -p $pid >counts && listed count <counts >actual &&
 	test "$(wc -l <actual)" -ge 2 && n=$(awk "{ n += \$1 } END { print n }" actual) &&
 	test "$n" -ge 400 && test "$n" -lt 500

@@ -12,11 +12,10 @@ record() {
 	pdrecord --python -F 499 -o out.data "$@" >expected
 }
 
-# agrees: the stacks under spin(), with their lines, are exactly those that Python printed.
+# agrees: the stacks under spin(), with their lines, are exactly those that Python printed, and
+# they have at least 80% of the 40 ms that each call spins for.
 agrees() {
-	pdhist -i out.data -s sym,srcline --max-stack 1000 >out.hist &&
-		pdprint --format pprof <out.hist >out.pprof &&
-		"$PYTHON" "$TESTS/lib/pprof.py" <out.pprof >samples && synthesize <<-\EOF
+	folded -q -i out.data >stacks && spins_for ";py::spin:" 32 && synthesize <<-\EOF
 		found = set()
 		for line in Path("samples").read_text().splitlines():
 		    frames = re.findall(r"(py::\S+):(\d+)(?= |$)", line.partition(" py::spin:")[2])
@@ -123,8 +122,7 @@ test_expect_success SAMPLING_ALL 'a system call that writes to the stack does no
 	record -- "$PYTHON" -c "
 import time
 while time.process_time() < 0.5: pass" &&
-	folded -q -i out.data >stacks &&
-	awk "/py::<module>/ { with += \$NF } /do_syscall|el0_svc/ { all += \$NF } END { exit with < all * 0.8 }" stacks
+	folded -q -i out.data >stacks && has_share "py::<module>" clock_gettime 80
 '
 
 test_done

@@ -3,7 +3,8 @@ test_description='pdrecord on a service: --control, --last and --descendants'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# A program that does what its arguments say: spin or sleep in a function, or send a command.
+# A program that does what its arguments say: spin or sleep in a function, send a command, or
+# print the time in milliseconds.
 actor() {
 	cc -O0 -pthread -o actor -x c - <<-\EOF
 		#include <fcntl.h>
@@ -27,6 +28,7 @@ actor() {
 		}
 		int main(int count, char **words) {
 			pthread_t other;
+			struct timespec now;
 			while (*++words) {
 				int ms = atoi(*words + 1);
 				switch (**words) {
@@ -38,6 +40,7 @@ actor() {
 				case 'f': if (fork()) return wait(0) < 0; break;
 				case 'x': if (!fork()) chosen(ms), _exit(0); wait(0); break;
 				case 'u': kill(getppid(), SIGUSR2); break;
+				case 'n': clock_gettime(CLOCK_MONOTONIC, &now), printf("%.0f ", now.tv_sec * 1e3 + now.tv_nsec / 1e6); break;
 				case '!': if (system(*words + 1)) return 8; break;
 				case ':': tell(*words + 1);
 				}
@@ -86,6 +89,13 @@ test_expect_success SAMPLING 'stop ends the recording and the command; any comma
 	grep "nonsense. is no command" err && grep "cpu-clock.* is enabled" err && grep "named nope" err
 '
 
+test_expect_success SAMPLING 'a command may come in pieces, or with no newline' '
+	stage && steer -D -1 -o out.data -- sh -c "
+		for piece in ena \"ble cpu-\" \"clock\\n\"; do printf \"\$piece\"; sleep 0.2; done >control
+		head -c 5 ack && ./actor c50 && printf disable >control && head -c 5 ack && ./actor l50" 2>err &&
+	test "$(functions_in out.data)" = chosen && ! grep -a -e "no command" -e "no event" err
+'
+
 test_expect_success SAMPLING 'an event is switched by its name, and descriptors work too' '
 	stage && pdrecord -e cpu-clock,task-clock -F 999 -D -1 --control fd:5,6 -o out.data -- \
 		./actor ":enable task-clock" c50 5<>control 6<>ack &&
@@ -95,13 +105,14 @@ test_expect_success SAMPLING 'an event is switched by its name, and descriptors 
 test_expect_success SAMPLING '--stat counts only the region' '
 	stage && pdrecord --stat -e task-clock -D -1 --control fifo:control,ack -- \
 		./actor e200 :enable c50 :disable l200 >out.pipe &&
-	pdprint <out.pipe >out && awk "/task-clock/ { ok = \$1 > 40 && \$1 < 150 } END { exit !ok }" out
+	pdprint <out.pipe >out && awk "/task-clock/ { ok = \$1 > 45 && \$1 < 70 } END { exit !ok }" out
 '
 
 test_expect_success SAMPLING 'time while disabled is not a wait' '
 	stage && pdrecord --off-cpu --call-graph dwarf -D -1 --control fifo:control,ack -o out.data -- \
-		./actor t s20 :enable s200 :disable s2000 :enable s200 :disable &&
-	waited out.data dozing >ms && cat ms && test "$(cat ms)" -ge 380 && test "$(cat ms)" -lt 1900
+		./actor t s20 n :enable n s200 n :disable n s500 n :enable n s200 n :disable n >clock &&
+	waited out.data dozing >>clock && cat clock &&
+	awk "{ exit \$9 < \$3 - \$2 + \$7 - \$6 - 5 || \$9 > \$4 - \$1 + \$8 - \$5 + 5 }" clock
 '
 
 test_expect_success SAMPLING 'a snapshot has the last moments, with the names of old and of ended processes' '
@@ -118,12 +129,38 @@ test_expect_success SAMPLING 'a snapshot has the last moments, with the names of
 test_expect_success SAMPLING 'SIGUSR2 saves, and a wait that began long before has its stack' '
 	stage && pdrecord --off-cpu --call-graph dwarf --last 300ms -o at.data -- ./actor t s1500 u s300 &&
 	test -s at.2.data && waited at.data dozing >ms && cat ms &&
-	test "$(cat ms)" -ge 280 && test "$(cat ms)" -lt 1200
+test "$(cat ms)" -ge 295 && test "$(cat ms)" -lt 480
 '
 
 test_expect_success SAMPLING 'a window that the bound has shortened says so' '
 	stage && steer --call-graph dwarf,4096 --last 1m --buffer 300K -o at.data -- ./actor e500 l500 2>err &&
 	grep "at.data: it has only the last 0.* of 60.0 s" err && test "$(functions_in at.data)" = late
+'
+
+test_expect_success SAMPLING 'mappings that are never unmapped keep to --buffer, and code keeps its names' '
+	cc -o mapper -x c - <<-\EOF &&
+		#include <sys/mman.h>
+		#include <time.h>
+		#include <unistd.h>
+		void late(void) { for (clock_t end = clock() + 100000; clock() < end;) for (volatile int i = 0; i < 99999; i++); }
+		int main(void) {
+			for (char *at = (char *)0x100000000; at < (char *)0x100000000 + 60000 * 8192L; at += 8192) {
+				munmap(mmap(at, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0), 4096);
+				if ((long)at % (500 * 8192) == 0) usleep(5000);
+			}
+			usleep(500000), late();
+		}
+	EOF
+	pdrecord -e cpu-clock:u -F 99 --call-graph dwarf,4096 --last 200ms --buffer 2M -o at.data -- ./mapper &&
+	test "$(wc -c <at.data)" -lt 2000000 && test "$(functions_in at.data)" = late
+'
+
+test_expect_success SAMPLING "a Python thread's frames are kept for a wait that began long before" '
+	pdrecord --python --off-cpu --last 200ms -o at.data -- "$PYTHON" -c "
+import os, threading, time
+def dozing(): time.sleep(60)
+time.sleep(0.1), threading.Thread(target=dozing, daemon=True).start(), time.sleep(1), os._exit(0)" &&
+	waited at.data py::dozing >ms && cat ms && test "$(cat ms)" -ge 175 && test "$(cat ms)" -lt 380
 '
 
 test_expect_success SAMPLING '--descendants follows the children and grandchildren that already run' '

@@ -23,7 +23,7 @@ test_expect_success 'options that contradict each other' '
 	refuses "-F and -c" -F 99 -c 1000 && refuses "-a .* -p" -a -p 1
 '
 test_expect_success 'options that would do nothing' '
-	refuses "--freq is about samples" --stat -F 99 && refuses "-I needs --stat" -I 100 &&
+	refuses "-F is about samples" --stat -F 99 && refuses "-I needs --stat" -I 100 &&
 	refuses "--group needs -e" --group && refuses "-p and -t" -p 1 -t 1 && refuses -s -s -a &&
 	refuses "takes no samples to filter" --stat --filter "cpu == 1" &&
 	refuses "give one of them" -b --call-graph lbr

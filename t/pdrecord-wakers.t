@@ -75,10 +75,10 @@ done
 test_expect_success TRACEFS 'where tracefs is not mounted, tracepoints work and no mount shows' '
 	cat >unmounted <<-\END &&
 		! grep -q " tracefs " /proc/mounts || umount -a -l -t tracefs,debugfs || exit
-		pdrecord -e sched:sched_process_exit -- cp /proc/mounts during >stream && cp /proc/mounts after
+		pdrecord -e sched:sched_process_exec -- cp /proc/mounts during >stream && cp /proc/mounts after
 	END
 	unshare -m sh unmounted && ! grep " tracefs " during after &&
-	listed event <stream >actual && lines_are actual sched:sched_process_exit
+	listed event <stream >actual && lines_are actual sched:sched_process_exec
 '
 
 test_expect_success WAKERS 'it is refused inside a pid namespace' '

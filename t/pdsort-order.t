@@ -53,9 +53,10 @@ test_expect_success PERF 'perf reads the result' '
 	perf script -i - -F period <out >script 2>err && ! grep -i order err &&
 	tr -d " " <script >actual && test_cmp rounds.expect actual
 '
-test_expect_success 'a file comes out as a compressed file' '
+test_expect_success '-z writes a sorted file of under half the size' '
 	given recording rounds &&
-	pdsort -z -i rounds.data -o out.data && periods out.data >actual && test_cmp rounds.expect actual
+	pdsort -z -i rounds.data -o out.data && periods out.data >actual && test_cmp rounds.expect actual &&
+	test "$(wc -c <out.data)" -lt $(($(wc -c <rounds.data) / 2))
 '
 test_expect_success 'a stream with no rounds is sorted beyond -m, and gains rounds' '
 	given recording large &&
@@ -73,9 +74,10 @@ test_expect_success 'a late record is kept and counted when it is spilled' '
 	pdsort -m 4M <mixed-late.pipe >out 2>err && grep "too late.*: 1$" err &&
 	periods out >actual && test "$(sort -u actual | wc -l)" = 89974
 '
-test_expect_success 'so is one that falls within a run that was partly released' '
+test_expect_success 'a late record is kept and counted when it falls within a run that was partly released' '
 	given recording within &&
-	pdsort -m 4M <within.pipe >out 2>err && grep "too late.*: 1$" err
+	pdsort -m 4M <within.pipe >out 2>err && grep "too late.*: 1$" err &&
+	periods out >actual && sort -n actual >all && seq 90005 >expect && test_cmp expect all
 '
 test_expect_success 'more runs than are merged at once stay in order, on few descriptors' '
 	synthesize <<-\EOF | (ulimit -n 12 && pdsort -m 4M) | pdprint --format tsv >listing &&
@@ -96,8 +98,8 @@ test_expect_success 'a TMPDIR that cannot be written is named' '
 '
 test_expect_success 'a late record is kept, with a warning' '
 	given recording late &&
-	pdsort <late.pipe >out 2>err && grep "too late.*: 1" err &&
-	periods out >actual && test "$(wc -l <actual)" = 4
+	pdsort <late.pipe >out 2>err && grep "too late.*: 1$" err &&
+	periods out >actual && lines_are actual 1 2 4 3
 '
 test_expect_success 'records before a cut are still sorted' '
 	given recording small &&

@@ -12,6 +12,7 @@ with_pd() {
 recording() {
 	program app "one two" && synthesize <<-\EOF
 		s = Stream("callchain")
+		del s.features[FEAT_ARCH]
 		s.execve(7, "a\t\"b\n$(x)")
 		app = s.load(7, "app")
 		s.fork(7, 7, tid=8)
@@ -42,7 +43,7 @@ test_expect_success NATIVE 'rows have their keys, through pdinject too' '
 		    pd.Row("cycles", 25.0, 1000, 10000, None, {"symbol": "two", "pid": 8})]
 		top = next(pd.read("in.data").rows("symbol", flags=["--children"]))
 		assert (top.keys, top.period, top.children_period) == ({"symbol": "main"}, 0, 40000), top
-		assert len({row.keys["time"] for row in pd.read("in.data").rows("dso", interval=0.001)}) >= 4
+		assert len({row.keys["time"] for row in pd.read("in.data").rows("dso", interval=0.001)}) == 4
 	EOF
 '
 
@@ -79,7 +80,7 @@ test_expect_success 'lost samples are a warning' '
 	EOF
 '
 
-test_expect_success 'every message of a stage comes, however many there are' '
+test_expect_success 'every message of a stage becomes a warning, however many there are' '
 	synthesize <<-\EOF && with_pd <<-\EOF
 		s = Stream()
 		for n in range(1, 51):
@@ -95,11 +96,16 @@ test_expect_success 'every message of a stage comes, however many there are' '
 	EOF
 '
 
-test_expect_success SAMPLING 'a command is counted, is heard, and gives its status' '
+test_expect_success SAMPLING 'a command is counted, its output is passed on, and its status is reported' '
 	with_pd 2>err <<-\EOF && grep -x hello err
 		[count] = pd.record(["echo", "hello"], events=["faults:u"]).counts()
 		assert count.event == "faults:u" and count.value > 10 and count.running > 0, count
-		assert len(list(pd.record(["sleep", "0.1"], events=["faults:u"]).counts(interval=0.02))) > 1
+		waiter, times = ["sh", "-c", "until test -e enough; do sleep 0.01; done"], []
+		for count in pd.record(waiter, events=["faults:u"], duration=60).counts(interval=0.02):
+		    times.append(count.time)
+		    if len(times) == 2:
+		        open("enough", "w").close()
+		assert len(times) > 1 and times[0] < times[1], times
 		try:
 		    list(pd.record(["sh", "-c", "exit 5"], events=["faults:u"]).counts())
 		    assert False
@@ -164,10 +170,24 @@ test_expect_success SAMPLING 'a notice does not hide that the command failed' '
 	EOF
 '
 
-test_expect_success SAMPLING_ALL 'the top of the manual shows a busy program' '
-	{ echo "import signal; signal.signal(signal.SIGALRM, signal.default_int_handler)" &&
-	  echo "signal.alarm(3)" &&
-	  sed -n "/^import itertools/,/^\.Ed/{/^\.Ed/d;s/\\\\e/\\\\/g;p;}" "$TESTS/../man/pd.3"; } >top.py &&
-	{ timeout 3 sh -c "while :; do :; done" & } && with_pd <top.py >out && wait && grep "%  sh  " out
+# The example runs until it prints the busy program's name, which no other process has.
+test_expect_success SAMPLING_ALL 'the top-like example of pd(3) shows a busy program' '
+	sed -n "/^import itertools/,/^\.Ed/{/^\.Ed/d;s/\\\\e/\\\\/g;p;}" "$TESTS/../man/pd.3" >top.py &&
+	cp /bin/sh busy$$ && with_pd <<-EOF
+		import signal, subprocess
+		shown = []
+		def watch(line, **_):
+		    if "%  busy$$ " in line:
+		        shown.append(line)
+		        raise KeyboardInterrupt
+		signal.signal(signal.SIGALRM, signal.default_int_handler)
+		signal.alarm(60)
+		with subprocess.Popen(["sh", "-c", "while :; do :; done"], executable="./busy$$") as busy:
+		    try:
+		        exec(open("top.py").read(), {"print": watch})
+		    finally:
+		        busy.kill()
+		assert shown
+	EOF
 '
 test_done

@@ -98,6 +98,7 @@ test_expect_success SAMPLING 'Python' '
 '
 
 # benchmark FILE MILLISECONDS STATUS: it uses so much CPU time, however busy the machine is.
+# A gate refuses a run that lacks a fifth of its samples, and a virtual CPU may stop for 30 ms.
 benchmark() {
 	mkdir -p "$(dirname "$1")" && cc -O1 -o "$1" -x c - <<-EOF
 		#include <stdio.h>
@@ -154,7 +155,28 @@ test_expect_success TRACING 'which call is slow, and who allocates and reads mos
 	answer "How long is a call?" >out && grep " [0-9.]* *ms .* main" out &&
 	answer "Which system call?" >out && body out | head -1 | grep nanosleep &&
 	answer "Who allocates most?" >out && body out | head -5 | grep greedy &&
+	answer "Why is it slow at times?" >out && body out | head -8 | grep -e sleep &&
 	answer "Who reads most?" >out && body out | head -8 | grep reader
+'
+
+# The burst fits in the buffer, so the result does not depend on when the recorder gets to run.
+test_expect_success TRACING 'the shares of a busy allocator are exact' '
+	cc -O2 -o app -x c - <<-\EOF &&
+	#include <stdlib.h>
+	#include <unistd.h>
+	void *volatile kept;
+	#define CALLER(name, size) __attribute__((noipa)) void name(void) { free(kept = malloc(size)); }
+	CALLER(one, 100) CALLER(two, 200) CALLER(three, 300) CALLER(rare, 160000)
+	int main(void)
+	{
+		for (int n = 0; n < 8000; n++)
+			one(), two(), three();
+		for (int n = 0; n < 20; n++)
+			rare(), usleep(1000);
+	}
+	EOF
+	answer "Who allocates most?" >out && grep -o "[0-9.]*%--.*" out >actual &&
+	lines_are actual 40.00%--rare 30.00%--three 20.00%--two 10.00%--one
 '
 
 test_expect_success SAMPLING 'each pipeline in the table of questions gives a report' '
@@ -170,18 +192,18 @@ test_expect_success SAMPLING 'each pipeline in the table of questions gives a re
 
 test_expect_success SAMPLING 'the gate of pd(7) fails a slower benchmark, and a broken one' '
 	sed -n "/^\\.Ss A gate in CI/,/^\\.Ed/p" "$TESTS/../man/pd.7" | sed "1,/^\\.Bd/d;\$d" >recipe &&
-	benchmark main/bench 80 0 && benchmark change/bench 25 0 && sh recipe >out && grep "<svg" diff.svg &&
-	benchmark change/bench 25 7 && test_expect_code 7 sh recipe >out &&
-	benchmark main/bench 25 0 && benchmark change/bench 100 0 &&
+	benchmark main/bench 320 0 && benchmark change/bench 200 0 && sh recipe >out && grep "<svg" diff.svg &&
+	benchmark change/bench 200 7 && test_expect_code 7 sh recipe >out &&
+	benchmark main/bench 200 0 && benchmark change/bench 320 0 &&
 	test_expect_code 3 sh recipe >out 2>err && grep "main: .* of the growth" err
 '
 
 test_expect_success SAMPLING 'so does that of the README' '
 	sed -n "/# Fail a CI job/,/--fail-slower/p" "$TESTS/../README.md" >recipe &&
-	benchmark ./bench 25 0 && sed "\$d" recipe | sh && mv change.hist main.hist &&
-	benchmark ./bench 100 0 && test_expect_code 3 sh recipe >out &&
-	mv change.hist main.hist && benchmark ./bench 25 0 && sh recipe >out &&
-	benchmark ./bench 25 7 && test_expect_code 7 sh recipe >out
+	benchmark ./bench 200 0 && sed "\$d" recipe | sh && mv change.hist main.hist &&
+	benchmark ./bench 320 0 && test_expect_code 3 sh recipe >out &&
+	mv change.hist main.hist && benchmark ./bench 200 0 && sh recipe >out &&
+	benchmark ./bench 200 7 && test_expect_code 7 sh recipe >out
 '
 
 test_done

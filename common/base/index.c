@@ -20,13 +20,8 @@ uint64_t pd_hash_bytes(const void *data, size_t size)
 	return pd_hash(hash * 0xd6e8feb86659fd93, tail);
 }
 
-void pd_index_grow(struct pd_index *index)
+static void resize(struct pd_index *index, uint32_t mask)
 {
-	if (index->mask >= UINT32_MAX / 2)
-		pd_fail("more than %u distinct items in one table", index->count);
-
-	/* Fourfold while small, since every step moves all that came before. */
-	uint32_t mask = index->mask < 1 << 16 ? index->mask << 2 | 15 : index->mask << 1 | 1;
 	struct pd_slot *slots = pd_alloc((size_t)mask + 1, sizeof(*slots));
 
 	for (size_t n = 0; index->slots && n <= index->mask; n++) {
@@ -40,6 +35,25 @@ void pd_index_grow(struct pd_index *index)
 	free(index->slots);
 	index->slots = slots;
 	index->mask = mask;
+}
+
+void pd_index_grow(struct pd_index *index)
+{
+	if (index->mask >= UINT32_MAX / 2)
+		pd_fail("more than %u distinct items in one table", index->count);
+
+	/* Fourfold while small, since every step moves all that came before. */
+	resize(index, index->mask < 1 << 16 ? index->mask << 2 | 15 : index->mask << 1 | 1);
+}
+
+void pd_index_reserve(struct pd_index *index, size_t count)
+{
+	uint32_t mask = index->mask | 15;
+
+	while (mask / 2 <= count && mask < UINT32_MAX / 2)
+		mask = mask << 1 | 1;
+	if (mask > index->mask)
+		resize(index, mask);
 }
 
 void pd_index_free(struct pd_index *index)

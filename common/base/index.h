@@ -40,7 +40,14 @@ static inline uint64_t pd_hash(uint64_t hash, uint64_t word)
 
 uint64_t pd_hash_bytes(const void *data, size_t size);
 void pd_index_grow(struct pd_index *index);
+void pd_index_reserve(struct pd_index *index, size_t count); /* room for so many items in all */
 void pd_index_free(struct pd_index *index);
+
+static inline void pd_index_prefetch(const struct pd_index *index, uint64_t hash)
+{
+	if (index->slots)
+		__builtin_prefetch(&index->slots[(uint32_t)hash & index->mask]);
+}
 
 static inline struct pd_probe pd_index_probe(struct pd_index *index, uint64_t hash)
 {

@@ -14,22 +14,40 @@
 
 #include "common/base/message.h"
 
-void pd_write_all(int fd, const void *data, size_t size, const char *name)
+static bool has_failed(const struct pd_output *out)
 {
-	for (const char *p = data; size;) {
-		ssize_t written = write(fd, p, size);
+	return out->error && *out->error;
+}
+
+static void fail(const struct pd_output *out, const char *action)
+{
+	if (!out->error)
+		pd_fail_errno("cannot %s %s", action, out->name);
+	if (!*out->error)
+		*out->error = errno;
+}
+
+void pd_output_write(struct pd_output *out, const void *data, size_t size)
+{
+	for (const char *p = data; size && !has_failed(out);) {
+		ssize_t written = write(out->fd, p, size);
 
 		if (written >= 0) {
 			p += written;
 			size -= (size_t)written;
 		} else if (errno == EAGAIN) {
-			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
-		} else if (errno == EPIPE) {
+			poll(&(struct pollfd){ .fd = out->fd, .events = POLLOUT }, 1, -1);
+		} else if (errno == EPIPE && !out->error) {
 			exit(EXIT_FAILURE); /* as quiet as the SIGPIPE that someone ignored */
 		} else if (errno != EINTR) {
-			pd_fail_errno("cannot write to %s", name);
+			fail(out, "write to");
 		}
 	}
+}
+
+void pd_write_all(int fd, const void *data, size_t size, const char *name)
+{
+	pd_output_write(&(struct pd_output){ .name = name, .fd = fd }, data, size);
 }
 
 int pd_temp_file(void)
@@ -59,53 +77,74 @@ void pd_pipe_grow(int fd)
 /* The file to remove at an exit before its commit. */
 static const char *unfinished; /* NOLINT(cppcoreguidelines-avoid-non-const-global-variables) */
 
-static void remove_unfinished(void)
+__attribute__((destructor)) static void remove_unfinished(void)
 {
 	if (unfinished)
 		unlink(unfinished);
 }
 
-void pd_sit_out(int number)
+void pd_ignore_signal(int number)
 {
 	(void)number;
 }
 
-/* An unnamed file vanishes even on SIGKILL, but takes /proc to be given a name. */
+static const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+/* A name beside path that no glob matches. */
+static char *hidden_path(const char *path)
+{
+	return pd_format("%.*s.pd-%08x", (int)(base_name(path) - path), path, arc4random());
+}
+
+/*
+ * An unnamed file vanishes even on SIGKILL, but it takes /proc and a hard link to be given a name.
+ * Numbered files are kept for long, often on a file system that has no links, so they do without.
+ */
 static void create_beside(struct pd_output *out, mode_t mode)
 {
 	char *copy = pd_strdup(out->path);
 
-	if (access("/proc/self/fd", F_OK) == 0)
+	if (!out->is_numbered && access("/proc/self/fd", F_OK) == 0)
 		out->fd = open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
 	free(copy);
 	if (out->fd >= 0)
 		return;
-	out->temporary = pd_format("%s.%08x", out->path, arc4random());
-	out->fd = open(out->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
-	if (out->fd < 0) {
-		free(out->temporary);
-		free(out->path);
-		pd_fail_errno("cannot create %s", out->name);
+
+	char *hidden = hidden_path(out->path);
+
+	out->fd = open(hidden, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+	if (out->fd >= 0) {
+		unfinished = out->temporary = hidden;
+		return;
 	}
-	unfinished = out->temporary;
-	atexit(remove_unfinished);
+	free(hidden);
+	free(out->path);
+	out->path = NULL;
+	fail(out, "create");
 }
 
-struct pd_output pd_output_open(const char *path, mode_t mode)
+struct pd_output pd_output_create(struct pd_output out, mode_t mode)
 {
-	struct pd_output out = { .fd = -1, .name = path };
+	const char *path = out.name;
 	struct stat st;
 
-	signal(SIGXFSZ, pd_sit_out); /* a size limit is then a failed write, with its message */
+	signal(SIGXFSZ,
+	       pd_ignore_signal); /* a size limit is then a failed write, with its message */
+	out.fd = -1;
 	if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
-		return (struct pd_output){ .fd = STDOUT_FILENO, .name = "stdout" };
+		return (struct pd_output){ "stdout", out.error, .fd = STDOUT_FILENO };
 
 	bool exists = stat(path, &st) == 0;
 
 	if (exists && !S_ISREG(st.st_mode)) {
 		out.fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
 		if (out.fd < 0)
-			pd_fail_errno("cannot write to %s", path);
+			fail(&out, "write to");
 		return out;
 	}
 	out.path = exists ? realpath(path, NULL) : NULL; /* replace a link's target, not the link */
@@ -116,23 +155,61 @@ struct pd_output pd_output_open(const char *path, mode_t mode)
 	return out;
 }
 
-/* It replaces no file that has the name. */
-int pd_output_name(struct pd_output *out, char *name)
+struct pd_output pd_output_open(const char *path, mode_t mode)
+{
+	return pd_output_create((struct pd_output){ .name = path }, mode);
+}
+
+/* Where the file system lacks RENAME_NOREPLACE, as NFS does, an empty file claims the name. */
+static int rename_if_free(const char *from, const char *to)
+{
+	int result = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+
+	if (result == 0 || (errno != EINVAL && errno != ENOSYS))
+		return result;
+
+	int claim = open(to, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
+
+	if (claim < 0)
+		return -1;
+	close(claim);
+	return rename(from, to);
+}
+
+/* Give the file another name, which this takes over, unless that is in use.  False, with errno. */
+static bool take_name(struct pd_output *out, char *name)
 {
 	char link[32];
 
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", out->fd);
-	if (out->temporary ? renameat2(AT_FDCWD, out->temporary, AT_FDCWD, name, RENAME_NOREPLACE)
+	if (out->temporary ? rename_if_free(out->temporary, name)
 			   : linkat(AT_FDCWD, link, AT_FDCWD, name, AT_SYMLINK_FOLLOW)) {
 		int error = errno;
 
 		free(name);
-		return error;
+		errno = error;
+		return false;
 	}
 	free(out->temporary);
-	unfinished = out->temporary = name;
-	atexit(remove_unfinished);
-	return 0;
+	out->temporary = name;
+	unfinished = out->is_partial ? NULL : name;
+	return true;
+}
+
+void pd_output_keep_partial(struct pd_output *out)
+{
+	if (!out->path)
+		return;
+	out->is_partial = true;
+
+	bool named = take_name(out, pd_format("%s.partial", out->path));
+
+	for (unsigned n = 2; !named && errno == EEXIST; n++)
+		named = take_name(out, pd_format("%s.partial.%u", out->path, n));
+	out->is_partial = named;
+	if (!named)
+		pd_say(0, errno, "cannot create %s.partial, so a kill would leave nothing",
+		       out->path);
 }
 
 void pd_make_folders(char *path, mode_t mode)
@@ -159,40 +236,34 @@ char *pd_dated_path(const char *pattern, time_t date)
 	return pd_strdup(path);
 }
 
-char *pd_numbered_path(const char *path, unsigned n)
+static bool take_free_name(struct pd_output *out)
 {
-	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	const char *path = out->path, *name = base_name(path);
 	const char *dot = *name ? strrchr(name + 1, '.') : NULL;
+	bool named = take_name(out, pd_strdup(path));
 
 	dot = dot ? dot : name + strlen(name);
-	return pd_format("%.*s.%u%s", (int)(dot - path), path, n, dot);
-}
-
-static void name_sparingly(struct pd_output *out)
-{
-	int error = pd_output_name(out, pd_strdup(out->path));
-
-	for (unsigned n = 2; error == EEXIST; n++)
-		error = pd_output_name(out, pd_numbered_path(out->path, n));
-	if ((errno = error))
-		pd_fail_errno("cannot create %s", out->name);
-	free(out->path);
-	out->path = NULL;
+	for (unsigned n = 2; !named && errno == EEXIST; n++)
+		named = take_name(out, pd_format("%.*s.%u%s", (int)(dot - path), path, n, dot));
+	return named;
 }
 
 void pd_output_commit(struct pd_output *out)
 {
-	if (out->path && out->spares)
-		name_sparingly(out);
-	if (out->path && !out->temporary &&
-	    (errno = pd_output_name(out, pd_format("%s.%08x", out->path, arc4random()))))
-		pd_fail_errno("cannot create %s", out->name);
-	if (out->fd != STDOUT_FILENO && close(out->fd) != 0)
-		pd_fail_errno("cannot write to %s", out->name);
+	if (!has_failed(out) && out->path && !out->temporary &&
+	    !take_name(out, hidden_path(out->path)))
+		fail(out, "create");
+	if (out->fd >= 0 && out->fd != STDOUT_FILENO && close(out->fd) != 0)
+		fail(out, "write to");
 	out->fd = -1;
-	if (out->path && rename(out->temporary, out->path) != 0)
-		pd_fail_errno("cannot create %s", out->name);
-	unfinished = NULL;
+	if (!has_failed(out) && out->path &&
+	    !(out->is_numbered ? take_free_name(out) : rename(out->temporary, out->path) == 0))
+		fail(out, "create");
+	if (!has_failed(out) || out->is_partial) {
+		unfinished = NULL;
+		free(out->temporary);
+		out->temporary = NULL;
+	}
 	pd_output_discard(out);
 }
 
@@ -200,8 +271,8 @@ void pd_output_discard(struct pd_output *out)
 {
 	if (out->fd >= 0 && out->fd != STDOUT_FILENO)
 		close(out->fd);
-	if (out->temporary && unfinished == out->temporary) {
-		remove_unfinished();
+	if (out->temporary) {
+		unlink(out->temporary);
 		unfinished = NULL;
 	}
 	free(out->path);

@@ -1,4 +1,4 @@
-/* Writing that never half succeeds: each of these exits 1, with one line, if it fails. */
+/* Writing files.  Unless it says otherwise, each of these exits 1, with one line, if it fails. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,7 +14,7 @@ int pd_temp_file(void);
 /* If fd is a pipe, make it as large as we may. */
 void pd_pipe_grow(int fd);
 
-void pd_sit_out(int number); /* a signal handler that does nothing */
+void pd_ignore_signal(int number); /* a signal handler that does nothing */
 
 /*
  * Where -o sends output.  A regular file appears under its name only at pd_output_commit(), so
@@ -22,18 +22,25 @@ void pd_sit_out(int number); /* a signal handler that does nothing */
  * output; that, a FIFO or a device is written directly.
  */
 struct pd_output {
+	const char *name;
+	int *error;	    /* if set, a failure does not exit: the first errno is stored there */
+	bool is_numbered;   /* a file that has the name stays, and this one becomes "a.2.hist" */
+	bool is_stream;	    /* a writer puts pipe mode in it, even if it is a regular file */
+	bool keeps_partial; /* a writer calls pd_output_keep_partial() as it begins */
+
 	int fd;
-	const char *name; /* for messages */
-	char *path;	  /* NULL unless it is a regular file */
-	char *temporary;  /* its name meanwhile, if the file system needs one */
-	bool spares;	  /* set it, and a file that has the name stays: this one is numbered */
+	char *path;	 /* NULL unless it is a regular file */
+	char *temporary; /* its name until the commit, if it has one */
+	bool is_partial; /* a failure leaves it under that name */
 };
 
 struct pd_output pd_output_open(const char *path, mode_t mode);
+struct pd_output pd_output_create(struct pd_output out, mode_t mode); /* set its first part */
 
-/* Until the commit, call a regular file by that name, which this takes over.  0 or an errno. */
-int pd_output_name(struct pd_output *out, char *name);
+/* Until the commit, call a regular file PATH.partial, so that a kill or a failure leaves it. */
+void pd_output_keep_partial(struct pd_output *out);
 
+void pd_output_write(struct pd_output *out, const void *data, size_t size);
 void pd_output_commit(struct pd_output *out);
 void pd_output_discard(struct pd_output *out);
 
@@ -41,6 +48,3 @@ void pd_make_folders(char *path, mode_t mode); /* those above it, as far as may 
 
 /* The path that strftime(3) makes of pattern, with its folders made as far as may be.  Free it. */
 char *pd_dated_path(const char *pattern, time_t date);
-
-/* The nth to have that path, from 2 on: "a.hist" becomes "a.2.hist".  The caller frees it. */
-char *pd_numbered_path(const char *path, unsigned n);

@@ -19,6 +19,28 @@ size_t pd_utf8_length(const char *text)
 	return code < least[length] || code > 0x10ffff || code >> 11 == 0xd800 >> 11 ? 0 : length;
 }
 
+void pd_put_character(struct pd_buffer *out, uint32_t character)
+{
+	unsigned more = character < 0x80 ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+	unsigned char *p = pd_extend(out, 1 + more);
+
+	*p++ = (unsigned char)(more ? 0xff80u >> more | character >> 6 * more : character);
+	while (more--)
+		*p++ = (unsigned char)(0x80 | (character >> 6 * more & 0x3f));
+}
+
+void pd_put_utf16(struct pd_buffer *out, const uint16_t *units, size_t count)
+{
+	for (size_t n = 0; n < count; n++) {
+		uint32_t character = units[n];
+
+		if (character >> 10 == 0xd800 >> 10 && n + 1 < count &&
+		    units[n + 1] >> 10 == 0xdc00 >> 10)
+			character = 0x10000 + ((character & 0x3ff) << 10 | (units[++n] & 0x3ff));
+		pd_put_character(out, character);
+	}
+}
+
 /* The length of the character at p if it may be shown as it is, else 0. */
 static size_t printable_length(const unsigned char *p)
 {

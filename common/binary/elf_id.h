@@ -21,3 +21,9 @@ char *pd_build_id_cache(void);
 
 /* This process's vDSO as a file that the caller closes, or -1 and errno. */
 int pd_open_vdso(void);
+
+/* A 32-bit process on a 64-bit kernel has another, under the same name.  This is perf's for it. */
+#define PD_VDSO32_NAME "[vdso32]"
+
+/* As pd_open_vdso(), for that one.  It runs a process for a moment, and works only on x86-64. */
+int pd_open_vdso32(void);

@@ -23,7 +23,7 @@ bool pd_is_kernel_image(const char *path)
 		!strstr(basename(path), ".ko"));
 }
 
-enum pd_evidence pd_compare_kernel(const struct pd_meta *meta, const struct pd_build_id *recorded)
+enum pd_match pd_compare_kernel(const struct pd_meta *meta, const struct pd_build_id *recorded)
 {
 	const char *release = pd_feature_text(meta, PD_FEATURE_OSRELEASE);
 	struct pd_build_id running = pd_build_id_of_notes(PD_KERNEL_NOTES);

@@ -12,7 +12,7 @@ bool pd_is_kernel_image(const char *path);
 /* "a_b" for "/lib/a-b.ko.xz", for the caller to free; NULL if path is no module's file. */
 char *pd_module_name(const char *path);
 
-enum pd_evidence { PD_DIFFERS, PD_UNKNOWN, PD_SAME };
+enum pd_match { PD_DIFFERS, PD_UNKNOWN, PD_SAME };
 
 /* By the recorded id if there is one, else by the release and the host. */
-enum pd_evidence pd_compare_kernel(const struct pd_meta *meta, const struct pd_build_id *recorded);
+enum pd_match pd_compare_kernel(const struct pd_meta *meta, const struct pd_build_id *recorded);

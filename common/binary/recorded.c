@@ -53,7 +53,7 @@ static uint64_t wall_time(const struct pd_meta *meta, uint64_t time)
 	return !epoch ? 0 : time ? time + epoch : pd_u64(&c);
 }
 
-static bool is_as_mapped(int fd, const struct pd_meta *meta, const struct pd_mapped *m)
+static bool is_as_mapped(int fd, const struct pd_meta *meta, const struct pd_mapped_file *m)
 {
 	uint32_t generation[2] = { 0 }; /* declared as a long, but written as an int */
 	uint64_t mapped = wall_time(meta, m->time);
@@ -74,10 +74,10 @@ static bool is_as_mapped(int fd, const struct pd_meta *meta, const struct pd_map
 }
 
 /* Takes path over, and keeps in *found the first verdict, or a better.  True if it is the file. */
-static bool try(const struct pd_places *places, const struct pd_mapped *m, char *path,
-		struct pd_found *found)
+static bool try(const struct pd_search_paths *places, const struct pd_mapped_file *m, char *path,
+		struct pd_lookup_result *found)
 {
-	struct pd_found f = { .path = path, .fd = pd_open_regular(path) };
+	struct pd_lookup_result f = { .path = path, .fd = pd_open_regular(path) };
 
 	f.error = errno;
 	f.id = f.fd < 0 ? f.id : pd_build_id_of_elf(f.fd);
@@ -101,8 +101,8 @@ static bool try(const struct pd_places *places, const struct pd_mapped *m, char 
 }
 
 /* A live process still has its files, even in another mount namespace or when they are deleted. */
-static bool try_process(const struct pd_places *places, const struct pd_mapped *m,
-			struct pd_found *f)
+static bool try_process(const struct pd_search_paths *places, const struct pd_mapped_file *m,
+			struct pd_lookup_result *f)
 {
 	return m->pid > 0 && !*places->root && (m->id.size || m->ino) && /* pids are reused */
 	       (try(places, m, pd_format("/proc/%d/root%s", m->pid, m->path), f) ||
@@ -113,18 +113,20 @@ static bool try_process(const struct pd_places *places, const struct pd_mapped *
 		    f));
 }
 
-struct pd_found pd_find_recorded(const struct pd_places *places, const struct pd_mapped *m)
+struct pd_lookup_result pd_find_recorded(const struct pd_search_paths *places,
+					 const struct pd_mapped_file *m)
 {
 	static const char mark[] = " (deleted)", *const cached[] = { "/elf", "/vdso", "" };
 	size_t length = strlen(m->path), cut = sizeof(mark) - 1;
 	bool deleted = length > cut && strcmp(m->path + length - cut, mark) == 0;
 	char *path = pd_format("%s%.*s", places->root, (int)(length - deleted * cut), m->path);
-	struct pd_found f = { 0 };
+	struct pd_lookup_result f = { 0 };
 
 	if (deleted && !m->id.size) /* its inode number may have gone to its successor */
-		f = (struct pd_found){ PD_DELETED, .fd = -1, .path = path };
+		f = (struct pd_lookup_result){ PD_DELETED, .fd = -1, .path = path };
 	else if (m->path[0] != '/' && places->meta) /* a name such as [vdso] */
-		f = (struct pd_found){ PD_UNREADABLE, .fd = -1, .path = path, .error = ENOENT };
+		f = (struct pd_lookup_result){ PD_UNREADABLE, .fd = -1, .path = path,
+					       .error = ENOENT };
 	else if (try(places, m, path, &f))
 		return f;
 	if ((m->path[0] == '/' && try_process(places, m, &f)) || !m->id.size)

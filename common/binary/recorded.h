@@ -10,7 +10,7 @@
 
 #define PD_DEBUG_ROOT "/usr/lib/debug"
 
-struct pd_mapped { /* what is known of the file; all but path may be 0 */
+struct pd_mapped_file { /* what is known of the file; all but path may be 0 */
 	const char *path;
 	struct pd_build_id id;
 	int32_t pid;
@@ -19,16 +19,23 @@ struct pd_mapped { /* what is known of the file; all but path may be 0 */
 	uint64_t time; /* of the earliest mapping */
 };
 
-struct pd_places {
+struct pd_search_paths {
 	const struct pd_meta *meta; /* NULL to judge by the build-id alone */
 	const char *root;	    /* "", or a folder whose files only a build-id can refute */
 	const char *cache;	    /* perf's build-id cache, or NULL */
 };
 
-enum pd_verdict { PD_FOUND, PD_UNREADABLE, PD_OTHER_BUILD, PD_OTHER_HOST, PD_CHANGED, PD_DELETED };
+enum pd_lookup_status {
+	PD_FOUND,
+	PD_UNREADABLE,
+	PD_OTHER_BUILD,
+	PD_OTHER_HOST,
+	PD_CHANGED,
+	PD_DELETED
+};
 
-struct pd_found {
-	enum pd_verdict verdict;
+struct pd_lookup_result {
+	enum pd_lookup_status verdict;
 	int fd;		       /* for the caller to close; -1 unless it is found */
 	char *path;	       /* for the caller to free: that file's, or else the one judged */
 	struct pd_build_id id; /* of the file at path */
@@ -39,7 +46,8 @@ struct pd_found {
  * At its path, through its process if that lives, or by build-id.  The verdict is on the first,
  * unless a shortage has kept another from being opened.
  */
-struct pd_found pd_find_recorded(const struct pd_places *places, const struct pd_mapped *mapped);
+struct pd_lookup_result pd_find_recorded(const struct pd_search_paths *places,
+					 const struct pd_mapped_file *mapped);
 
 /* Whether the recording names another host. */
 bool pd_is_elsewhere(const struct pd_meta *meta);

@@ -1,10 +1,11 @@
-/* The options that every stage has. */
+/* A stage's command line.  One table parses its options and prints them as --help. */
 #pragma once
 
-#include <getopt.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
+/* The options that every stage has.  This is the first member of a stage's `struct options`. */
 struct pd_options {
 	const char *input;  /* -i; NULL for the default */
 	const char *output; /* -o; NULL for standard output */
@@ -12,31 +13,76 @@ struct pd_options {
 	bool force;	    /* -f */
 };
 
-/* A stage numbers its own long-only options from PD_OPTION_FIRST. */
-enum { PD_OPTION_VERSION = 256, PD_OPTION_FIRST };
+struct pd_texts { /* the arguments of an option that may be repeated */
+	const char **items;
+	size_t count, capacity;
+};
 
-/* For getopt_long(3).  PD_SHORT_OPTIONS goes first, after any '+'. */
-#define PD_SHORT_OPTIONS ":fho:qv"
-#define PD_SHORT_INPUT "i:"
-#define PD_SHORT_COMPRESS "z::"
-/* clang-format off */
-#define PD_LONG_OPTIONS                                                                            \
-	{ "force", no_argument, NULL, 'f' }, { "help", no_argument, NULL, 'h' },                   \
-	{ "output", required_argument, NULL, 'o' }, { "quiet", no_argument, NULL, 'q' },           \
-	{ "verbose", no_argument, NULL, 'v' }, { "version", no_argument, NULL, PD_OPTION_VERSION }
-#define PD_LONG_INPUT { "input", required_argument, NULL, 'i' }
-#define PD_LONG_COMPRESS { "compression-level", optional_argument, NULL, 'z' }
-/* clang-format on */
+/* An option as the user has given it. */
+struct pd_parsed_option {
+	const struct pd_option *option;
+	const char *flag; /* its first spelling, for messages; it is never freed */
+	char *text;	  /* its argument, or NULL */
+	void *options;	  /* the stage's */
+	void *member;	  /* within those, at the option's offset */
+};
+
+struct pd_option {
+	/* Such as "-s, --sort KEYS" or "--syscalls[=LIST]".  If it is NULL, `help` is a heading. */
+	const char *syntax, *help;
+	void (*take)(const struct pd_parsed_option *given);
+	size_t offset;
+	uint64_t min, max; /* for `take` */
+	unsigned tags;	   /* for the stage's own use */
+};
+
+/* What may follow an option's help.  Each but the last stores in a member of `struct options`. */
+#define PD_INTO(member, function) .take = (function), .offset = offsetof(struct options, member)
+#define PD_FLAG(member) PD_INTO(member, pd_take_flag)				 /* a bool */
+#define PD_CHOICE(member, value) PD_INTO(member, pd_take_choice), .min = (value) /* an enum */
+#define PD_TEXT(member) PD_INTO(member, pd_take_text)
+#define PD_LIST(member) PD_INTO(member, pd_take_list) /* a struct pd_texts */
+#define PD_NUMBER(member, low, high) PD_INTO(member, pd_take_number), .min = (low), .max = (high)
+#define PD_SIZE(member, low) PD_INTO(member, pd_take_size), .min = (low)
+#define PD_DURATION(member, unit) PD_INTO(member, pd_take_duration), .min = (unit)
+#define PD_CALL(function) .take = (function)
+
+/* The last three store a uint64_t, and exit 2 if the argument is malformed or out of range. */
+void pd_take_flag(const struct pd_parsed_option *given);
+void pd_take_choice(const struct pd_parsed_option *given);
+void pd_take_text(const struct pd_parsed_option *given);
+void pd_take_list(const struct pd_parsed_option *given);
+void pd_take_number(const struct pd_parsed_option *given);
+void pd_take_size(const struct pd_parsed_option *given);
+void pd_take_duration(const struct pd_parsed_option *given);
+
+enum pd_command_flag {
+	PD_READS = 1 << 0,	   /* it has the usual -i */
+	PD_WRITES_STREAM = 1 << 1, /* it has the usual -o and -z */
+	PD_RUNS_COMMAND =
+	    1 << 2, /* its first operand ends the options; else operands are refused */
+};
+
+struct pd_command {
+	const char *usage; /* the lines of --help before the options */
+	const struct pd_option *options;
+	size_t count;
+	unsigned flags;
+
+	/* Each of these may be NULL.  The last two are to exit, if they have a better message. */
+	void (*note)(
+	    const struct pd_parsed_option *given); /* is called after each option is taken */
+	void (*refuse_flag)(const char *flag);
+	void (*refuse_operand)(const void *options, const char *word);
+};
 
 /*
- * Take what getopt_long(3) returned and the stage's own switch did not know.  Exits 0 after
- * --help (which prints usage, then the lines for -f -h -q -v and --version) and --version, and 2
- * on an unknown option or a missing argument.
+ * Fill in the stage's options, and give the operands, which end in NULL.  Adds -f, -q, -v, --help
+ * and --version to the table.  Exits 0 after the last two, and 2 on misuse.
  */
-void pd_option(struct pd_options *opt, int option, char *argv[], const char *usage);
+char **pd_parse_options(const struct pd_command *command, void *options, int argc, char *argv[]);
 
-/* Exit 2, suggesting -i, if arguments are left after the options. */
-void pd_no_operands(int argc, char *argv[]);
+bool pd_flag_is_among(const char *flag, const char *flags); /* which have spaces between them */
 
 /* These parse the argument of flag, and exit 2 if it is malformed or out of range. */
 uint64_t pd_parse_number(const char *flag, const char *text, uint64_t min, uint64_t max);

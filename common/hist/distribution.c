@@ -2,8 +2,7 @@
 
 #include <sys/param.h>
 
-/* The place of that bucket, which is at `low` or later.  It is made if need be. */
-static size_t place_of(struct pd_distribution *d, uint32_t number, size_t low)
+size_t pd_distribution_place(struct pd_distribution *d, uint32_t number, size_t low)
 {
 	for (size_t high = d->buckets.count; low < high;) {
 		size_t middle = (low + high) / 2;
@@ -36,7 +35,7 @@ void pd_distribution_add(struct pd_distribution *to, const struct pd_distributio
 	to->count += from->count;
 	to->sum += from->sum;
 	for (size_t n = 0, at = 0; n < from->buckets.count; n++) {
-		at = place_of(to, from->buckets.items[n].number, at);
+		at = pd_distribution_place(to, from->buckets.items[n].number, at);
 		to->buckets.items[at].count += from->buckets.items[n].count;
 	}
 }

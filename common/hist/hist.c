@@ -1,7 +1,9 @@
 #include "common/hist/hist.h"
 
-#include <ctype.h>
 #include <stdlib.h>
+
+#include "common/record/event_name.h"
+#include "common/record/field.h"
 
 #define PART(id, name, alias, heading, type, field)                                                \
 	{ #name, alias, heading, PD_TYPE_##type, offsetof(struct pd_row, field) },
@@ -11,11 +13,7 @@ struct pd_key_info pd_keys[PD_KEYS] = { PD_KEY_TABLE(ROW, PART) };
 
 enum pd_key pd_field_key(const char *field)
 {
-	size_t length = 0;
-
-	while (isalnum((unsigned char)field[length]) || field[length] == '_')
-		length++;
-	if (!length || field[length])
+	if (!pd_is_field_name(field))
 		return PD_KEYS;
 	for (enum pd_key key = PD_KEY_FIELD1; key <= PD_KEY_FIELD3; key++) {
 		if (!*pd_key_field(key)) {
@@ -70,6 +68,28 @@ char *pd_frame_label(const struct pd_hist *h, const struct pd_frame *frame)
 			 (uintmax_t)frame->function);
 }
 
+uint32_t *pd_hist_find_wakeups(const struct pd_hist *h)
+{
+	bool *is_wakeup = pd_alloc(h->frames.count, sizeof(*is_wakeup)), any = false;
+
+	for (size_t n = 1; n < h->frames.count; n++) {
+		is_wakeup[n] = pd_frame_is_waker(h, &h->frames.items[n]);
+		any |= is_wakeup[n];
+	}
+
+	uint32_t *wakeups = any ? pd_alloc(h->nodes.count, sizeof(*wakeups)) : NULL;
+
+	for (uint32_t n = 1; any && n < h->nodes.count; n++) {
+		struct pd_node node = h->nodes.items[n];
+
+		wakeups[n] = wakeups[node.caller]    ? wakeups[node.caller]
+			     : is_wakeup[node.frame] ? n
+						     : 0;
+	}
+	free(is_wakeup);
+	return wakeups;
+}
+
 bool pd_hist_has_key(const struct pd_hist *h, enum pd_key key)
 {
 	for (uint32_t n = 0; n < h->nr_keys; n++)
@@ -80,10 +100,14 @@ bool pd_hist_has_key(const struct pd_hist *h, enum pd_key key)
 
 uint32_t pd_hist_find_event(const struct pd_hist *h, const char *name, const bool *taken)
 {
-	uint32_t n = 0;
+	uint32_t alike = (uint32_t)h->events.count;
 
-	while (n < h->events.count &&
-	       (taken[n] || strcmp(pd_hist_text(h, h->events.items[n].name), name) != 0))
-		n++;
-	return n;
+	for (uint32_t n = alike; n--;)
+		if (!taken[n] &&
+		    pd_event_names_match(pd_hist_text(h, h->events.items[n].name), name))
+			alike = n;
+	for (uint32_t n = alike; n < h->events.count; n++)
+		if (!taken[n] && strcmp(pd_hist_text(h, h->events.items[n].name), name) == 0)
+			return n;
+	return alike;
 }

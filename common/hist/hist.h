@@ -9,7 +9,7 @@
 #include "common/base/memory.h"
 #include "common/hist/distribution.h"
 #include "common/hist/keys.h"
-#include "common/record/gaps.h"
+#include "common/record/loss_counters.h"
 #include "common/record/timing.h"
 
 enum pd_hist_flag {
@@ -58,6 +58,11 @@ struct pd_node {
 	uint32_t caller, frame;
 };
 
+static inline uint64_t pd_node_hash(struct pd_node node) /* in node_index */
+{
+	return pd_hash(0, (uint64_t)node.caller << 32 | node.frame);
+}
+
 typedef uint32_t pd_field_TEXT, pd_field_STATE, pd_field_VERDICT;
 typedef int32_t pd_field_NUMBER;
 #define PD_ROW_FIELD(id, name, alias, heading, type, bit) pd_field_##type name;
@@ -67,8 +72,9 @@ typedef int32_t pd_field_NUMBER;
  * frame have the same keys, so a view adds them up.
  */
 struct pd_row {
-	uint64_t samples, period; /* the sums; from here to mode is the row's identity */
-	uint64_t time;
+	uint64_t samples, period;   /* the sums; a call's period is its self time */
+	uint64_t nested, recursive; /* of calls: the sums of struct pd_nesting */
+	uint64_t time;		    /* from here to mode is the row's identity */
 	uint32_t event;
 	uint32_t frame;	 /* where the sample hit, or where the branch went */
 	uint32_t source; /* the frame that the branch left */
@@ -89,7 +95,18 @@ struct pd_total {
 	uint64_t samples, period;
 };
 
+/* What other tools' profiles make of an event. */
+enum pd_event_flag {
+	PD_EVENT_UNCOUNTED = 1 << 0,	/* the number of samples behind its periods is unknown */
+	PD_EVENT_INLINED_ROWS = 1 << 1, /* a sample's row may be a function that was inlined */
+};
+
+#define PD_INLINED_ROWS_CURE                                                                       \
+	"pprof gives inlined functions their own rows, and a recording does not; count the pprof " \
+	"with: pdhist --no-inline"
+
 struct pd_hist_event {
+	uint32_t flags;
 	uint32_t name;		   /* a string, which is its identity */
 	uint32_t group;		   /* its group's name, such as "{cycles,instructions}", or 0 */
 	uint32_t unit;		   /* of its period, such as "nanoseconds"; 0 for a plain count */
@@ -111,7 +128,7 @@ struct pd_hist {
 	uint32_t single_keys; /* bit n: a filter left key n one value, which a heading can show */
 	uint64_t start, end;  /* the times of the first and last sample, or an interval's bounds */
 	uint64_t epoch; /* added to any of its times, it gives the date; 0 if that is not known */
-	struct pd_gaps gaps;
+	struct pd_loss_counters losses;
 	uint64_t slice;	  /* with detail: a row's time is a multiple, and it lasts so long */
 	uint32_t filters; /* a string: the options that have left samples out */
 
@@ -139,6 +156,13 @@ uint32_t pd_hist_frame(struct pd_hist *h, const struct pd_frame *frame);
 uint32_t pd_hist_node(struct pd_hist *h, uint32_t caller, uint32_t frame);
 uint32_t pd_hist_row(struct pd_hist *h, const struct pd_row *row); /* and adds its sums */
 
+/*
+ * Add up the rows that were pushed since the last was added, as pd_hist_row() would.  It goes in
+ * batches, so that their cache misses overlap.
+ */
+enum { PD_ROWS_BATCH = 32 };
+void pd_hist_settle_rows(struct pd_hist *h);
+
 /* A row's distribution, to add to; it is made if need be.  The next call may move it. */
 struct pd_distribution *pd_hist_distribution(struct pd_hist *h, uint32_t row);
 
@@ -158,10 +182,32 @@ static inline const char *pd_hist_text(const struct pd_hist *h, uint32_t string)
 	return (const char *)h->text.data + h->strings.items[string];
 }
 
+static inline bool pd_frame_is_waker(const struct pd_hist *h, const struct pd_frame *frame)
+{
+	return !frame->object &&
+	       !strncmp(pd_hist_text(h, frame->symbol), PD_WOKEN_BY, strlen(PD_WOKEN_BY));
+}
+
 /* Such as "gzip+0x4a30", for a frame with a function but no symbol.  The caller frees it. */
 char *pd_frame_label(const struct pd_hist *h, const struct pd_frame *frame);
 
+/*
+ * For each node, the PD_WOKEN_BY node that is it or one of its callers, or 0.  The nodes beyond
+ * that one are the waker's, and nothing counts for them.  NULL if h has no wakers.  The caller
+ * frees it.
+ */
+uint32_t *pd_hist_find_wakeups(const struct pd_hist *h);
+
+/* A stack up to and including its PD_WOKEN_BY node, or all of it if it has none. */
+static inline uint32_t pd_without_waker(const uint32_t *wakeups, uint32_t stack)
+{
+	return wakeups && wakeups[stack] ? wakeups[stack] : stack;
+}
+
 bool pd_hist_has_key(const struct pd_hist *h, enum pd_key key);
 
-/* The first event of that name that is not taken, or else their count: the nth matches the nth. */
+/*
+ * The first event of that name that is not taken, so that the nth matches the nth.  Failing that,
+ * one that differs only in precision; or else the number of events.
+ */
 uint32_t pd_hist_find_event(const struct pd_hist *h, const char *name, const bool *taken);

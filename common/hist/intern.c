@@ -2,6 +2,7 @@
 #include "common/hist/hist.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/base/message.h"
 
@@ -75,16 +76,11 @@ uint32_t pd_hist_frame(struct pd_hist *h, const struct pd_frame *frame)
 	return n;
 }
 
-static inline uint64_t hash_node(struct pd_node node)
-{
-	return pd_hash(0, (uint64_t)node.caller << 32 | node.frame);
-}
-
 uint32_t pd_hist_node(struct pd_hist *h, uint32_t caller, uint32_t frame)
 {
 	if (caller < h->loaded_nodes && frame < h->loaded_frames) { /* or else none is equal */
 		for (size_t n = 1; n < h->loaded_nodes; n++)
-			enter(&h->node_index, hash_node(h->nodes.items[n]), n);
+			enter(&h->node_index, pd_node_hash(h->nodes.items[n]), n);
 		h->loaded_nodes = 0;
 	}
 	/* A stack's new nodes come in a row.  One that follows its caller needs no index. */
@@ -95,7 +91,7 @@ uint32_t pd_hist_node(struct pd_hist *h, uint32_t caller, uint32_t frame)
 		return caller + 1;
 
 	struct pd_probe probe =
-	    pd_index_probe(&h->node_index, hash_node((struct pd_node){ caller, frame }));
+	    pd_index_probe(&h->node_index, pd_node_hash((struct pd_node){ caller, frame }));
 
 	for (uint32_t n; pd_index_next(&h->node_index, &probe, &n);)
 		if (h->nodes.items[n].caller == caller && h->nodes.items[n].frame == frame)
@@ -124,18 +120,57 @@ static void absorb(struct pd_hist *h, uint32_t row, uint32_t distribution)
 	free(old.buckets.items);
 }
 
-uint32_t pd_hist_row(struct pd_hist *h, const struct pd_row *row)
+static inline uint64_t hash_row(const struct pd_row *row)
 {
-	uint32_t n = find(&h->row_index, h->rows.items ? &h->rows.items->time : NULL, h->rows.count,
-			  sizeof(*row), &row->time, PD_ROW_IDENTITY);
+	return pd_hash_bytes(&row->time, PD_ROW_IDENTITY);
+}
 
-	if (n == h->rows.count) {
-		*PD_PUSH(h->rows) = *row;
-	} else {
-		h->rows.items[n].samples += row->samples;
-		h->rows.items[n].period += row->period;
+/* All of h's rows must be in the index. */
+static inline uint32_t add_row(struct pd_hist *h, const struct pd_row *row, uint64_t hash)
+{
+	struct pd_probe probe = pd_index_probe(&h->row_index, hash);
+
+	for (uint32_t n; pd_index_next(&h->row_index, &probe, &n);) {
+		struct pd_row *equal = &h->rows.items[n];
+
+		if (memcmp(&equal->time, &row->time, PD_ROW_IDENTITY) != 0)
+			continue;
+		equal->samples += row->samples;
+		equal->period += row->period;
+		equal->nested += row->nested;
+		equal->recursive += row->recursive;
 		if (row->distribution)
 			absorb(h, n, row->distribution);
+		return n;
 	}
-	return n;
+	pd_index_add(&h->row_index, &probe, h->rows.count);
+	*PD_PUSH(h->rows) = *row;
+	return (uint32_t)h->rows.count - 1;
+}
+
+/* The rows beyond those in the index are added again.  That can only move them down. */
+void pd_hist_settle_rows(struct pd_hist *h)
+{
+	size_t next = h->row_index.count, end = h->rows.count;
+
+	pd_index_reserve(&h->row_index, end);
+	h->rows.count = next;
+	while (next < end) {
+		size_t count = MIN(end - next, PD_ROWS_BATCH);
+		uint64_t hashes[PD_ROWS_BATCH];
+
+		for (size_t n = 0; n < count; n++) {
+			hashes[n] = hash_row(&h->rows.items[next + n]);
+			pd_index_prefetch(&h->row_index, hashes[n]);
+		}
+		for (size_t n = 0; n < count; n++)
+			add_row(h, &h->rows.items[next++], hashes[n]);
+	}
+}
+
+uint32_t pd_hist_row(struct pd_hist *h, const struct pd_row *row)
+{
+	if (h->row_index.count < h->rows.count)
+		pd_hist_settle_rows(h);
+	return add_row(h, row, hash_row(row));
 }

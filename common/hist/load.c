@@ -8,7 +8,7 @@
 /* clang-format off */
 #define FIELD(type, name, limit) { offsetof(struct type, name), sizeof((struct type){ 0 }.name), limit }
 #define ROW(id, name, alias, heading, type, bit) [bit] = FIELD(pd_row, name, type),
-#define GAP(name) FIELD(pd_hist, gaps.amounts[PD_GAP_##name], NUMBER)
+#define LOSS(name) FIELD(pd_hist, losses.amounts[PD_LOSS_##name], NUMBER)
 #define LAYOUT(...) { { __VA_ARGS__ }, PD_COUNT(((struct pd_field[]){ __VA_ARGS__ })) }
 
 /* What a field must be below.  The first four are the types of ROW keys. */
@@ -17,10 +17,12 @@ enum limit { TEXT, NUMBER, STATE, VERDICT, KIND, MODE, TIMING, OBJECT, FRAME, NO
 const struct pd_wire pd_wire = {
 	.head = LAYOUT(FIELD(pd_hist, flags, NUMBER), FIELD(pd_hist, single_keys, NUMBER),
 		FIELD(pd_hist, start, NUMBER), FIELD(pd_hist, end, NUMBER),
-		GAP(LOST), GAP(THROTTLES), FIELD(pd_hist, slice, NUMBER),
-		FIELD(pd_hist, filters, NUMBER), GAP(CPU_TIME), GAP(SAMPLED), GAP(EXCLUDED),
-		GAP(WAITING), GAP(READINGS), GAP(REFUSED), GAP(CALLS), GAP(UNPAIRED),
-		GAP(CALLS_LOST), FIELD(pd_hist, epoch, NUMBER)),
+		LOSS(LOST), LOSS(THROTTLES), FIELD(pd_hist, slice, NUMBER),
+		FIELD(pd_hist, filters, NUMBER), LOSS(CPU_TIME), LOSS(SAMPLED), LOSS(EXCLUDED),
+		LOSS(WAITING), LOSS(READINGS), LOSS(REFUSED), LOSS(CALLS), LOSS(UNPAIRED),
+		LOSS(CALLS_LOST), FIELD(pd_hist, epoch, NUMBER), LOSS(MOVED), LOSS(NO_PRIORITY),
+		LOSS(REAL_TIME), LOSS(NO_CPU), LOSS(OVER_BUDGET), LOSS(DENIED), LOSS(UNKNOWN_RUNTIME),
+		LOSS(UNTIMED), LOSS(UNCOUNTED)),
 	.object = LAYOUT(FIELD(pd_object, name, TEXT), FIELD(pd_object, path, TEXT),
 		FIELD(pd_object, build_id, TEXT), FIELD(pd_object, kind, KIND)),
 	.frame = LAYOUT(FIELD(pd_frame, object, OBJECT), FIELD(pd_frame, symbol, TEXT),
@@ -32,7 +34,8 @@ const struct pd_wire pd_wire = {
 	.event = LAYOUT(FIELD(pd_hist_event, name, TEXT), FIELD(pd_hist_event, group, TEXT),
 		FIELD(pd_hist_event, unit, TEXT), FIELD(pd_hist_event, all.samples, NUMBER),
 		FIELD(pd_hist_event, all.period, NUMBER), FIELD(pd_hist_event, kept.samples, NUMBER),
-		FIELD(pd_hist_event, kept.period, NUMBER), FIELD(pd_hist_event, timing, TIMING)),
+		FIELD(pd_hist_event, kept.period, NUMBER), FIELD(pd_hist_event, timing, TIMING),
+		FIELD(pd_hist_event, flags, NUMBER)),
 	.thread_count = LAYOUT(FIELD(pd_thread_count, event, EVENT),
 		FIELD(pd_thread_count, pid, NUMBER), FIELD(pd_thread_count, tgid, NUMBER),
 		FIELD(pd_thread_count, value, NUMBER)),
@@ -40,7 +43,8 @@ const struct pd_wire pd_wire = {
 		FIELD(pd_row, frame, FRAME), [4] = FIELD(pd_row, mode, MODE),
 		FIELD(pd_row, stack, NODE), FIELD(pd_row, event, EVENT),
 		[10] = FIELD(pd_row, time, NUMBER), FIELD(pd_row, source, FRAME),
-		[16] = FIELD(pd_row, cut, NUMBER), PD_KEY_TABLE(ROW, PD_KEY_SKIP)),
+		[16] = FIELD(pd_row, cut, NUMBER), PD_KEY_TABLE(ROW, PD_KEY_SKIP)
+		[24] = FIELD(pd_row, nested, NUMBER), FIELD(pd_row, recursive, NUMBER)),
 };
 /* clang-format on */
 
@@ -50,6 +54,7 @@ static const struct version {
 } versions[PD_HIST_VERSION + 1] = {
 	[1] = { .head = 5, .frame = 7, .event = 7, .row = 16 },
 	[2] = { .head = 8, .frame = 10, .event = 7, .row = 20 },
+	[3] = { .head = 18, .event = 8, .row = 24 },
 };
 
 struct parser {
@@ -198,7 +203,7 @@ static void infer_timings(struct pd_hist *h)
 }
 
 /* Returns the number of bytes that made sense, or SIZE_MAX if all did. */
-static size_t parse(const struct pd_hist_loader *loader, struct pd_hist *h)
+static size_t parse(const struct pd_hist_loader *loader, struct pd_reader *in, struct pd_hist *h)
 {
 	const struct version *version = &versions[loader->version];
 	struct parser p = { .c = pd_cursor_of(loader->bytes.data, loader->bytes.size),
@@ -214,6 +219,8 @@ static size_t parse(const struct pd_hist_loader *loader, struct pd_hist *h)
 	parse_item(&p, &pd_wire.head, version->head, h);
 	if (loader->version < 3)
 		h->flags &= ~(uint32_t)PD_HIST_LATENCY;
+	if (!in->date && h->epoch && h->start)
+		in->date = h->start + h->epoch;
 	if (!p.c.overrun && loader->skips && loader->skips(loader->context, h))
 		return SIZE_MAX;
 	parse_keys(&p, h);
@@ -264,7 +271,7 @@ enum pd_hist_step pd_hist_load(struct pd_hist_loader *loader, struct pd_reader *
 		return PD_HIST_MORE;
 	}
 
-	size_t good = parse(loader, h);
+	size_t good = parse(loader, in, h);
 
 	if (good != SIZE_MAX)
 		pd_reader_damage(
@@ -279,7 +286,7 @@ bool pd_hist_load_end(struct pd_hist_loader *loader, struct pd_reader *in, struc
 	bool cut = loader->started && is_readable(loader);
 
 	if (cut)
-		parse(loader, h);
+		parse(loader, in, h);
 	if (loader->started && !in->damaged)
 		pd_reader_damage(in, loader->offset,
 				 "this histogram is cut off: it has no end mark");

@@ -4,12 +4,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { PD_HIST_VERSION = 3 };
+enum { PD_HIST_VERSION = 4 };
 
 /* The fields of each kind of item, in their order on the wire.  Add to the end only. */
 struct pd_fields {
 	struct pd_field {
-		uint8_t offset, size, limit;
+		uint16_t offset;
+		uint8_t size, limit;
 	} fields[32];
 	size_t count;
 };

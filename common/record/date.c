@@ -10,11 +10,11 @@ static uint64_t epoch_of(uint64_t date, uint64_t time)
 	return date == time ? 1 : date - time;
 }
 
-uint64_t pd_remark_epoch(struct pd_remark remark)
+uint64_t pd_private_epoch(struct pd_private priv)
 {
-	uint64_t date = remark.kind == PD_REMARK_CLOCK ? pd_varint(&remark.data) : 0;
+	uint64_t date = priv.kind == PD_PRIVATE_CLOCK ? pd_varint(&priv.data) : 0;
 
-	return date && !remark.data.overrun ? epoch_of(date, remark.time) : 0;
+	return date && !priv.data.overrun ? epoch_of(date, priv.time) : 0;
 }
 
 uint64_t pd_header_epoch(const struct pd_meta *meta)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "common/record/meta.h"
-#include "common/record/remark.h"
+#include "common/record/private.h"
 
 /* Each gives 0 if it cannot tell. */
-uint64_t pd_remark_epoch(struct pd_remark remark);
+uint64_t pd_private_epoch(struct pd_private priv);
 uint64_t pd_header_epoch(const struct pd_meta *meta); /* as after perf record -k */
 
 enum { PD_DATE_TEXT = 64 };

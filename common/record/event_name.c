@@ -199,7 +199,7 @@ static char *base_name(const struct pd_meta *meta, const struct perf_event_attr 
 		   : pd_format("type %u 0x%" PRIx64, attr->type, config);
 }
 
-static char *made_up_name(const struct pd_meta *meta, const struct perf_event_attr *attr)
+static char *name_from_attr(const struct pd_meta *meta, const struct perf_event_attr *attr)
 {
 	bool levels = attr->exclude_kernel || attr->exclude_user || attr->exclude_hv;
 	bool others = levels || attr->precise_ip;
@@ -221,7 +221,45 @@ char *pd_event_name(const struct pd_meta *meta, const struct pd_event *event)
 
 	name = name ? name : simpleperf_name(meta, event);
 	name = name ? name : pd_tracepoint_name(meta, &event->attr);
-	return name ? name : made_up_name(meta, &event->attr);
+	return name ? name : name_from_attr(meta, &event->attr);
+}
+
+#define MODIFIERS "ukhIGHpPSDWeb"
+
+/* The length of a name without its modifiers, and their colon. */
+static size_t unmodified_length(const char *name)
+{
+	const char *slash = strrchr(name, '/'), *end = slash ? slash : strrchr(name, ':');
+
+	return end && !end[1 + strspn(end + 1, MODIFIERS)] ? (size_t)(end - name) + (slash != NULL)
+							   : strlen(name);
+}
+
+/* The other modifiers say how it is sampled.  H is the default, which perf only sometimes writes.
+ */
+bool pd_event_names_match(const char *a, const char *b)
+{
+	size_t length = unmodified_length(a);
+
+	if (strncmp(a, b, length) != 0 || unmodified_length(b) != length)
+		return false;
+	for (const char *mode = "ukhIG"; *mode; mode++)
+		if (!strchr(a + length, *mode) != !strchr(b + length, *mode))
+			return false;
+	return true;
+}
+
+const char *pd_event_mismatch(const char *a, const char *b)
+{
+	size_t length = unmodified_length(a);
+
+	if (strncmp(a, b, length) != 0 || unmodified_length(b) != length ||
+	    pd_event_names_match(a, b))
+		return NULL;
+	return !strchr(a + length, 'u') != !strchr(b + length, 'u')
+		   ? ":u leaves out the kernel, as a recorder without privileges does; record both "
+		     "as the same user, or both with :u"
+		   : "they count in different modes; record both with the same modifiers";
 }
 
 char *pd_event_bare_name(const char *name)
@@ -233,7 +271,7 @@ char *pd_event_bare_name(const char *name)
 		return pd_format("%.*s", length, slash + 1);
 	if (slash) /* only terms follow */
 		return pd_format("%.*s", (int)(slash - name), name);
-	if (colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWeb")])
+	if (colon && !colon[1 + strspn(colon + 1, MODIFIERS)])
 		return pd_format("%.*s", (int)(colon - name), name);
 	return pd_strdup(name);
 }

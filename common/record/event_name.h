@@ -12,7 +12,13 @@ char *pd_event_name(const struct pd_meta *meta, const struct pd_event *event);
 /* Whether name is the wanted one, or is that with a PMU, terms or modifiers: "cpu/cycles/u". */
 bool pd_event_is_named(const char *name, const char *wanted);
 
-/* A name without those, for the caller to free. */
+/* Whether two names count the same thing.  "cycles:ppp" and "cycles" do; "cycles:u" does not. */
+bool pd_event_names_match(const char *a, const char *b);
+
+/* For a message: why two events of the same bare name do not match; else NULL. */
+const char *pd_event_mismatch(const char *a, const char *b);
+
+/* A name without its PMU, terms and modifiers, for the caller to free. */
 char *pd_event_bare_name(const char *name);
 
 /*

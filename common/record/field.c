@@ -1,12 +1,14 @@
 #include "common/record/field.h"
 
 #include <byteswap.h>
+#include <ctype.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/record/event_name.h"
 #include "common/record/timing.h"
 
-enum { ARGUMENTS = PD_CALL_RETVAL };
+enum { ARGUMENTS = PD_CALL_RETVAL, MASK_AT = 8 * PD_CALL_PARTS, NESTING_AT = MASK_AT + 4 };
 
 static unsigned long number_after(const char *line, const char *label)
 {
@@ -95,8 +97,8 @@ static struct pd_raw_field system_call_field(struct pd_cursor format, const char
 				      .is_signed = true };
 }
 
-struct pd_raw_field pd_event_field(const struct pd_meta *meta, const struct pd_event *event,
-				   const char *name)
+static struct pd_raw_field find_field(const struct pd_meta *meta, const struct pd_event *event,
+				      const char *name)
 {
 	struct pd_raw_field field = { 0 };
 	struct pd_tracepoint found;
@@ -118,6 +120,53 @@ struct pd_raw_field pd_event_field(const struct pd_meta *meta, const struct pd_e
 	return field;
 }
 
+/* In bytes, of a type such as "s32"; 0 if that is no type. */
+static uint16_t size_of_type(const char *type)
+{
+	static const char *const bits[] = { "8", "16", "32", "64" };
+
+	for (size_t n = 0; (*type == 's' || *type == 'u') && n < PD_COUNT(bits); n++)
+		if (strcmp(type + 1, bits[n]) == 0)
+			return (uint16_t)(1 << n);
+	return 0;
+}
+
+bool pd_is_field_name(const char *name)
+{
+	const char *end = name;
+
+	while (isalnum((unsigned char)*end) || *end == '_')
+		end++;
+	return end > name && (!*end || (*end == ':' && size_of_type(end + 1)));
+}
+
+static struct pd_raw_field with_type(struct pd_raw_field field, const char *type)
+{
+	uint16_t size = size_of_type(type);
+
+	if (field.kind != PD_RAW_NUMBER || !size)
+		return (struct pd_raw_field){ .kind = field.kind ? PD_RAW_OTHER : PD_RAW_ABSENT };
+	/* A wider type cannot make an unsigned number negative. */
+	field.is_signed = *type == 's' && (size <= field.size || field.is_signed);
+	size = MIN(size, field.size);
+	if (field.foreign != PD_HOST_BIG_ENDIAN) /* the low bytes come last */
+		field.offset = (uint16_t)(field.offset + field.size - size);
+	field.size = size;
+	return field;
+}
+
+struct pd_raw_field pd_event_field(const struct pd_meta *meta, const struct pd_event *event,
+				   const char *name)
+{
+	char *copy = pd_strdup(name), *type = copy;
+	struct pd_raw_field field = find_field(meta, event, strsep(&type, ":"));
+
+	if (type)
+		field = with_type(field, type);
+	free(copy);
+	return field;
+}
+
 static uint64_t load(const unsigned char *at, size_t size, bool foreign)
 {
 	uint64_t word = 0;
@@ -127,19 +176,31 @@ static uint64_t load(const unsigned char *at, size_t size, bool foreign)
 	return foreign ? bswap_64(word) : word;
 }
 
-bool pd_field_number(const struct pd_raw_field *field, const struct pd_items *raw, uint64_t *value)
+bool pd_field_convert(const struct pd_raw_field *field, const struct pd_items *raw, uint64_t *value)
 {
-	const size_t mask_at = PD_CALL_PARTS * sizeof(uint64_t);
 	unsigned unused = 64 - 8U * field->size;
 
 	if (field->kind == PD_RAW_ABSENT || field->kind == PD_RAW_CHARS ||
 	    field->kind == PD_RAW_OTHER || raw->count < (size_t)field->offset + field->size)
 		return false;
 	if (field->call_part &&
-	    (raw->count < mask_at + 4 ||
-	     !(load(raw->data + mask_at, 4, field->foreign) >> (31 + field->call_part) & 1)))
+	    (raw->count < MASK_AT + 4 ||
+	     !(load(raw->data + MASK_AT, 4, field->foreign) >> (31 + field->call_part) & 1)))
 		return false;
 	*value = load(raw->data + field->offset, field->size, field->foreign);
 	*value = field->is_signed ? (uint64_t)((int64_t)*value >> unused) : *value >> unused;
 	return true;
+}
+
+struct pd_nesting pd_parse_nesting(const struct pd_meta *meta, const struct pd_items *raw,
+				   uint64_t period)
+{
+	if (raw->count < NESTING_AT + 16)
+		return (struct pd_nesting){ 0 };
+
+	uint64_t nested = load(raw->data + NESTING_AT, 8, meta->foreign_payloads);
+	uint64_t recursive = load(raw->data + NESTING_AT + 8, 8, meta->foreign_payloads);
+
+	nested = MIN(nested, period);
+	return (struct pd_nesting){ nested, MIN(recursive, nested) };
 }

@@ -50,6 +50,8 @@ static void add_ids(struct pd_meta *meta, struct pd_event *event, struct pd_curs
 			known = meta->ids.items[n].id == id;
 		if (known)
 			continue;
+		meta->by_low_bits[id % PD_COUNT(meta->by_low_bits)] =
+		    (struct pd_event_id){ id, event };
 		pd_index_add(&meta->id_index, &probe, meta->ids.count);
 		*PD_PUSH(meta->ids) = (struct pd_event_id){ .id = id, .event = event };
 	}
@@ -154,7 +156,7 @@ static const char *absorb_update(struct pd_meta *meta, const struct pd_record *r
 	return NULL;
 }
 
-const char *pd_meta_absorb(struct pd_meta *meta, const struct pd_record *rec)
+const char *pd_meta_update(struct pd_meta *meta, const struct pd_record *rec)
 {
 	struct pd_cursor c = pd_body(rec);
 

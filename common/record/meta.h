@@ -24,10 +24,11 @@ struct pd_meta {
 	bool foreign_payloads; /* AUX data, raw data and stack dumps are in the other byte order */
 	PD_ARRAY(struct pd_event_id) ids;
 	struct pd_index id_index;
+	struct pd_event_id by_low_bits[256]; /* of some ids; the kernel's are mostly consecutive */
 };
 
 /* Learn from a record, if it is one that tells.  Returns what is wrong with it, or NULL. */
-const char *pd_meta_absorb(struct pd_meta *meta, const struct pd_record *rec);
+const char *pd_meta_update(struct pd_meta *meta, const struct pd_record *rec);
 void pd_meta_free(struct pd_meta *meta);
 
 /* The event that lists id (0 means the first), or NULL. */
@@ -43,7 +44,16 @@ const unsigned char *pd_meta_find_id(const struct pd_meta *meta, const struct pd
  */
 static inline struct pd_event *pd_event_of(const struct pd_meta *meta, const struct pd_record *rec)
 {
-	return meta->events.count == 1 ? meta->events.items[0] : pd_meta_identify(meta, rec);
+	if (meta->events.count <= 1)
+		return meta->events.count ? meta->events.items[0] : NULL;
+
+	size_t at = meta->events.items[0]->layout.id;
+	uint64_t id = rec->type == PERF_RECORD_SAMPLE && at && rec->size >= at + 8
+			  ? pd_load64(rec->data + at)
+			  : 0;
+	const struct pd_event_id *likely = &meta->by_low_bits[id % PD_COUNT(meta->by_low_bits)];
+
+	return id && likely->id == id ? likely->event : pd_meta_identify(meta, rec);
 }
 
 /* A feature's payload; empty if it is absent. */

@@ -75,11 +75,11 @@ bool pd_parse_task(const struct pd_record *rec, struct pd_task *task)
 	return !c.overrun;
 }
 
-bool pd_parse_listed_id(const struct pd_record *rec, struct pd_listed_id *listed)
+bool pd_parse_build_id_record(const struct pd_record *rec, struct pd_build_id_record *listed)
 {
 	struct pd_cursor c = pd_body(rec);
 
-	*listed = (struct pd_listed_id){ .pid = (int32_t)pd_u32(&c) };
+	*listed = (struct pd_build_id_record){ .pid = (int32_t)pd_u32(&c) };
 
 	const void *bytes = pd_take(&c, PD_BUILD_ID_MAX, 1);
 	uint8_t size = pd_u8(&c);
@@ -110,8 +110,8 @@ bool pd_mmap_is_memory(const struct pd_mmap *mmap)
 	return pd_mmap_is_anonymous(mmap) || strncmp(mmap->filename, "/memfd:", 7) == 0;
 }
 
-struct pd_record pd_put_listed_id(struct pd_buffer *b, uint16_t cpumode, const char *path,
-				  const struct pd_build_id *id)
+struct pd_record pd_put_build_id_record(struct pd_buffer *b, uint16_t cpumode, const char *path,
+					const struct pd_build_id *id)
 {
 	size_t start = pd_record_begin(b, PD_RECORD_BUILD_ID, cpumode | PD_MISC_BUILD_ID_SIZE);
 	size_t length = strnlen(path, PD_RECORD_MAX - 64);

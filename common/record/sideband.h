@@ -23,7 +23,7 @@ struct pd_task { /* FORK or EXIT */
 	uint64_t time;
 };
 
-struct pd_listed_id { /* BUILD_ID */
+struct pd_build_id_record { /* BUILD_ID */
 	int32_t pid;
 	struct pd_build_id build_id;
 	const char *path; /* lent */
@@ -32,12 +32,21 @@ struct pd_listed_id { /* BUILD_ID */
 bool pd_parse_mmap(const struct pd_record *rec, struct pd_mmap *mmap);
 bool pd_parse_comm(const struct pd_record *rec, struct pd_comm *comm);
 bool pd_parse_task(const struct pd_record *rec, struct pd_task *task);
-bool pd_parse_listed_id(const struct pd_record *rec, struct pd_listed_id *listed);
+bool pd_parse_build_id_record(const struct pd_record *rec, struct pd_build_id_record *listed);
 
 /* Whether a mapping's name stands for memory with no file behind it, such as "//anon". */
 bool pd_mmap_is_anonymous(const struct pd_mmap *mmap);
 bool pd_mmap_is_memory(const struct pd_mmap *mmap); /* that, or a memfd */
 
+/* Only the vDSO's place shows whether a program has 32 bits.  False for any other mapping. */
+static inline bool pd_mmap_tells_width(const struct pd_mmap *mmap, bool *is_32_bit)
+{
+	if (strcmp(mmap->filename, "[vdso]") != 0)
+		return false;
+	*is_32_bit = mmap->start <= UINT32_MAX;
+	return true;
+}
+
 /* Append a BUILD_ID record.  cpumode is PERF_RECORD_MISC_KERNEL or _USER. */
-struct pd_record pd_put_listed_id(struct pd_buffer *b, uint16_t cpumode, const char *path,
-				  const struct pd_build_id *id);
+struct pd_record pd_put_build_id_record(struct pd_buffer *b, uint16_t cpumode, const char *path,
+					const struct pd_build_id *id);

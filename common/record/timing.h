@@ -46,6 +46,7 @@ enum { PD_KSYMBOL_SYSTEM_CALL = 0x7064 };
 enum {
 	PD_LONG_WAIT = 10000000,   /* nanoseconds, from which a wait has its own stack */
 	PD_EARLY_WAKEUP = 1000000, /* how long before its thread has left a wakeup may come */
+	PD_READER_SLACK = 50000,   /* what a thread needs to come back after the remote reader */
 	PD_MISC_BORROWS = 1 << 15, /* in a wait with no stack: one like it may stand for it */
 };
 

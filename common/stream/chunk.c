@@ -27,17 +27,12 @@ struct pd_chunk *pd_chunk_new(struct pd_chunk_pool *pool, size_t capacity)
 	return chunk;
 }
 
-struct pd_chunk *pd_chunk_map(struct pd_chunk_pool *pool, int fd, uint64_t offset, size_t size,
-			      bool later)
+struct pd_chunk *pd_chunk_map(struct pd_chunk_pool *pool, int fd, uint64_t offset, size_t size)
 {
-	void *data =
-	    mmap(NULL, size, PROT_READ, MAP_PRIVATE | (later && pool->later ? 0 : MAP_POPULATE), fd,
-		 (off_t)offset);
+	void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, (off_t)offset);
 
 	if (data == MAP_FAILED)
 		return NULL;
-	if (later && pool->later)
-		pool->later(pool->context, data, size, false);
 
 	struct pd_chunk *chunk = pd_alloc(1, sizeof(*chunk));
 
@@ -53,10 +48,7 @@ struct pd_chunk *pd_chunk_map(struct pd_chunk_pool *pool, int fd, uint64_t offse
 
 static void destroy(struct pd_chunk *chunk)
 {
-	if (chunk->mapped && chunk->pool->later)
-		chunk->pool->later(chunk->pool->context, chunk->data, chunk->capacity, true);
-	else
-		munmap(chunk->data, chunk->capacity);
+	munmap(chunk->data, chunk->capacity);
 	free(chunk);
 }
 

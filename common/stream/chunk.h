@@ -20,15 +20,10 @@ struct pd_chunk {
 	struct pd_chunk_pool *pool;
 };
 
-/* Has memory filled or unmapped in the background, in the order of asking. */
-typedef void pd_later_fn(void *context, void *data, size_t size, bool unmap);
-
 /* Keeps a few freed chunks, so that a steady stream takes no page faults.  Zero it to begin. */
 struct pd_chunk_pool {
 	struct pd_chunk *spare[8];
 	size_t count;
-	pd_later_fn *later; /* or NULL */
-	void *context;
 };
 
 struct pd_chunk *pd_chunk_new(struct pd_chunk_pool *pool, size_t capacity); /* empty */
@@ -36,9 +31,8 @@ struct pd_chunk *pd_chunk_new(struct pd_chunk_pool *pool, size_t capacity); /* e
 void pd_chunk_release(struct pd_chunk *chunk); /* NULL is allowed */
 void pd_chunk_pool_free(struct pd_chunk_pool *pool);
 
-/* NULL if it cannot be mapped.  One that is wanted `later` may be made ready in the background. */
-struct pd_chunk *pd_chunk_map(struct pd_chunk_pool *pool, int fd, uint64_t offset, size_t size,
-			      bool later);
+/* NULL if it cannot be mapped. */
+struct pd_chunk *pd_chunk_map(struct pd_chunk_pool *pool, int fd, uint64_t offset, size_t size);
 
 static inline struct pd_chunk *pd_chunk_hold(struct pd_chunk *chunk)
 {

@@ -15,7 +15,10 @@ void pd_reader_report(struct pd_reader *in, uint64_t offset, const char *format,
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	pd_error("%s: byte %" PRIu64 ": %s", in->name, offset, text);
+	if (offset == PD_NO_OFFSET)
+		pd_error("%s: %s", in->name, text);
+	else
+		pd_error("%s: byte %" PRIu64 ": %s", in->name, offset, text);
 }
 
 const char *pd_reader_name_of(uint32_t type)
@@ -31,6 +34,6 @@ void pd_reader_malformed(struct pd_reader *in, uint64_t offset, const struct pd_
 
 void pd_reader_fail(struct pd_reader *in)
 {
-	in->damaged = true;
+	in->damaged = in->state->is_bad = true;
 	in->ending = PD_INCOMPLETE;
 }

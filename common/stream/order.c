@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/record/remark.h"
+#include "common/record/private.h"
 
 enum { SHORT_SPAN = 512, JOINED_MAX = 16 << 10 };
 
@@ -36,6 +36,7 @@ struct pd_order {
 	unsigned modes;
 	size_t max_bytes;
 	struct pd_order_counts counts;
+	const struct pd_order_watcher *watcher;
 
 	struct heap heaps[2]; /* the second has the samples, when they need no order of their own */
 	struct head open;     /* the run that is still growing */
@@ -69,7 +70,7 @@ static inline uint64_t time_of(const struct pd_event *event, const struct pd_rec
 
 static uint64_t time_of_other(const struct pd_record *rec)
 {
-	uint64_t time = pd_is_remark(rec) ? pd_load64(rec->data + PD_REMARK_TIME_AT) : 0;
+	uint64_t time = pd_is_private(rec) ? pd_load64(rec->data + PD_PRIVATE_TIME_AT) : 0;
 
 	return time == UINT64_MAX ? 0 : time;
 }
@@ -81,11 +82,12 @@ uint64_t pd_record_time(const struct pd_meta *meta, const struct pd_record *rec)
 	return event ? time_of(event, rec) : time_of_other(rec);
 }
 
-struct pd_order *pd_order_new(struct pd_reader *in, unsigned modes, size_t max_bytes)
+struct pd_order *pd_order_new(struct pd_reader *in, unsigned modes, size_t max_bytes,
+			      const struct pd_order_watcher *watcher)
 {
 	struct pd_order *q = pd_alloc(1, sizeof(*q));
 
-	*q = (struct pd_order){ .in = in, .modes = modes, .max_bytes = max_bytes, .spool = -1 };
+	*q = (struct pd_order){ in, modes, max_bytes, .watcher = watcher, .spool = -1 };
 	return q;
 }
 
@@ -139,24 +141,38 @@ static struct run *open_run(struct pd_order *q, struct heap *heap, const unsigne
 	return run;
 }
 
-/* The fast path: take all the samples that follow in order, straight from the reader's window. */
-static void extend_run(struct pd_reader *in, struct run *run)
+/*
+ * The fast path: take all the samples that follow `sample` in order, straight from the reader's
+ * window.  Among several events, they must have its id.
+ */
+static void extend_run(struct pd_reader *in, struct run *run, const unsigned char *sample)
 {
-	const unsigned char *p = in->pos, *end = in->end;
+	size_t id_at = in->meta.events.count > 1 ? in->meta.events.items[0]->layout.id : 0;
+	const unsigned char *p = in->pos, *end = in->end, *previous = p;
 	size_t fixed = run->event->layout.fixed, at = run->event->layout.time;
-	uint64_t last = run->last;
+	uint64_t last = run->last, previous_time = last;
 
-	while ((size_t)(end - p) >= fixed && pd_load32(p) == PERF_RECORD_SAMPLE) {
+	if (id_at >= fixed)
+		return;
+	while ((size_t)(end - p) >= fixed && pd_load32(p) == PERF_RECORD_SAMPLE &&
+	       (!id_at || pd_load64(p + id_at) == pd_load64(sample + id_at))) {
 		size_t size = pd_load16(p + 6);
 		uint64_t time = pd_load64(p + at);
 
 		/* Where a later header lies is not known yet, so fetch all of small records. */
 		for (size_t at_line = 0; at_line < size && at_line < 512; at_line += 64)
 			__builtin_prefetch(p + 2048 + at_line);
-		if (size < fixed || size > (size_t)(end - p) || time < last || time == UINT64_MAX)
+		if (size < fixed || size > (size_t)(end - p) || time < last || time == UINT64_MAX ||
+		    !pd_record_ends_well(p, size))
 			break;
+		previous_time = last;
 		last = time;
+		previous = p;
 		p += size;
+	}
+	if (!pd_reader_goes_on(in, p)) { /* the reader is to check the last */
+		p = previous;
+		last = previous_time;
 	}
 	run->last = last;
 	run->end = in->pos = p;
@@ -179,8 +195,8 @@ static void hold(struct pd_order *q, const struct pd_record *rec, const struct p
 	run->last = time;
 	if (time < q->passed)
 		q->counts.late++;
-	else if (run->event && q->in->meta.events.count == 1 && q->in->pos == run->end)
-		extend_run(q->in, run);
+	else if (run->event && q->in->pos == run->end && !q->watcher)
+		extend_run(q->in, run, rec->data);
 	q->counts.held += (size_t)(run->end - rec->data);
 	if (q->latest < run->last)
 		q->latest = run->last;
@@ -211,8 +227,10 @@ static inline uint64_t cut_span(struct pd_order *q, struct run *run, uint64_t li
 	const unsigned char *p = run->pos + span->first.size;
 	uint64_t time = 0, last = 0;
 
-	span->event = run->event ? run->event : sampled_event(meta, &span->first);
-	if (run->event && run->last <= limit) {
+	bool is_mixed = q->modes & PD_ORDER_MIXED;
+
+	span->event = run->event || is_mixed ? run->event : sampled_event(meta, &span->first);
+	if ((run->event || is_mixed) && run->last <= limit) {
 		p = run->end;
 	} else if (run->event) {
 		for (; (time = pd_load64(p + run->event->layout.time)) <= limit; last = time)
@@ -220,8 +238,11 @@ static inline uint64_t cut_span(struct pd_order *q, struct run *run, uint64_t li
 	} else {
 		for (struct pd_record rec; p < run->end; p += rec.size) {
 			rec = pd_record_at(p);
-			time = pd_record_time(meta, &rec);
-			if (time > limit || sampled_event(meta, &rec) != span->event)
+
+			const struct pd_event *sampled = sampled_event(meta, &rec);
+
+			time = sampled ? time_of(sampled, &rec) : pd_record_time(meta, &rec);
+			if (time > limit || (sampled != span->event && !is_mixed))
 				break;
 			last = time;
 		}
@@ -313,6 +334,8 @@ static enum pd_order_step gather(struct pd_order *q, struct pd_span *span)
 		if (!time)
 			return at_once(q, &rec, event, span);
 		hold(q, &rec, event, time);
+		if (q->watcher)
+			q->watcher->watch(q->watcher->context, &rec, event, time);
 	}
 	close_run(q);
 	return PD_ORDER_FULL;

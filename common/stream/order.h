@@ -13,11 +13,12 @@ enum pd_order_mode {
 	PD_ORDER_ONE_ROUND = 1 << 1, /* nothing that has a time is handed over before the end */
 	PD_ORDER_JOINED =
 	    1 << 2, /* short spans of whole samples may come as one, in a copy with no chunk */
+	PD_ORDER_MIXED = 1 << 3, /* a span with no event may hold any events' samples too */
 };
 
 /* One or more whole records, end to end.  All are samples of one event, or none is. */
 struct pd_span {
-	struct pd_record first; /* the only one, unless it is the kernel's or a remark */
+	struct pd_record first; /* the only one, unless it is the kernel's or a private record */
 	const unsigned char *end;
 	const struct pd_event *event; /* of samples, whose fixed fields are known to fit; or NULL */
 	const struct pd_chunk *chunk; /* for pd_chunk_offset() */
@@ -35,8 +36,16 @@ enum pd_order_step {
 	PD_ORDER_FULL, /* more than max_bytes is held: call pd_order_drain() or _page_out() */
 };
 
-/* Borrows in, and reads it from now on. */
-struct pd_order *pd_order_new(struct pd_reader *in, unsigned modes, size_t max_bytes);
+/* It is shown each record that has a time, as that is read.  event is a sample's, or NULL. */
+struct pd_order_watcher {
+	void (*watch)(void *context, const struct pd_record *rec, const struct pd_event *event,
+		      uint64_t time);
+	void *context;
+};
+
+/* Borrows in and watcher, which may be NULL, and reads in from now on. */
+struct pd_order *pd_order_new(struct pd_reader *in, unsigned modes, size_t max_bytes,
+			      const struct pd_order_watcher *watcher);
 
 /*
  * A FINISHED_ROUND comes after the records that it released.  A sample of no known event, or
@@ -53,5 +62,5 @@ void pd_order_page_out(struct pd_order *q);
 struct pd_order_counts pd_order_counts(const struct pd_order *q);
 void pd_order_free(struct pd_order *q);
 
-/* The time of a kernel record or a remark, or 0 if it has none. */
+/* The time of a kernel record or a private record, or 0 if it has none. */
 uint64_t pd_record_time(const struct pd_meta *meta, const struct pd_record *rec);

@@ -32,17 +32,22 @@ struct pd_file_writer {
 	struct pd_meta meta;
 	struct pd_section attrs, data;
 	uint64_t attr_size;
-	size_t laid_out; /* the number of events and ids that attrs covers */
+	size_t laid_out;	/* the number of events and ids that attrs covers */
+	struct pd_buffer early; /* the records of features that came before the data */
 };
 
 /* Take rec if it belongs in the header; false if it belongs in the data. */
-bool pd_file_divert(struct pd_file_writer *file, const struct pd_record *rec);
+bool pd_file_take_header_record(struct pd_file_writer *file, const struct pd_record *rec);
 
 /* Note that an AUXTRACE record stands at offset. */
 void pd_file_index_aux(struct pd_file_writer *file, uint64_t offset, uint64_t size);
 
-/* Append all that precedes the data, with the header of a file whose writer was killed. */
-void pd_file_begin(struct pd_file_writer *file, struct pd_buffer *out);
+/*
+ * Append all that precedes the data, with the header of a file whose writer was killed.  If the
+ * file would outlive its writer, the features so far are also written as records, which that
+ * header counts as the start of the data and the true header leaves out.
+ */
+void pd_file_begin(struct pd_file_writer *file, struct pd_buffer *out, bool outlives_writer);
 
 /* With the data written up to offset end: write the rest and the true header, and free file. */
-void pd_file_finish(struct pd_file_writer *file, const struct pd_output *output, uint64_t end);
+void pd_file_finish(struct pd_file_writer *file, struct pd_output *output, uint64_t end);

@@ -1,3 +1,4 @@
+/* Reading file mode: its header and features become the records of pipe mode. */
 #include "common/stream/perf_file.h"
 
 #include <byteswap.h>

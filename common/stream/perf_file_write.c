@@ -1,3 +1,4 @@
+/* Writing file mode, from the records of pipe mode. */
 #include "common/stream/perf_file.h"
 
 #include <stdlib.h>
@@ -11,24 +12,32 @@ struct file_header {
 	unsigned long features[PD_FEATURES / WORD_BITS];
 };
 
-bool pd_file_divert(struct pd_file_writer *file, const struct pd_record *rec)
+static bool is_feature(const struct pd_record *rec)
 {
 	struct pd_piece piece;
 
+	return rec->type == PD_RECORD_FEATURE || rec->type == PD_RECORD_TRACING_DATA ||
+	       pd_parse_piece(rec, PD_UPDATE_FEATURE, &piece);
+}
+
+bool pd_file_take_header_record(struct pd_file_writer *file, const struct pd_record *rec)
+{
+	struct pd_piece piece;
+
+	if (rec->type == PD_RECORD_ATTR || pd_parse_piece(rec, PD_UPDATE_IDS, &piece))
+		return !pd_meta_update(&file->meta, rec);
 	if (rec->type == PD_RECORD_BUILD_ID) {
 		struct pd_feature *table = &file->meta.features[PD_FEATURE_BUILD_ID];
 
 		table->present = true;
 		pd_put32(&table->payload, 0); /* entries have no type */
 		pd_put(&table->payload, rec->data + 4, rec->size - 4);
-		return true;
-	}
-	if (rec->type != PD_RECORD_ATTR && rec->type != PD_RECORD_FEATURE &&
-	    rec->type != PD_RECORD_TRACING_DATA &&
-	    !pd_parse_piece(rec, PD_UPDATE_FEATURE, &piece) &&
-	    !pd_parse_piece(rec, PD_UPDATE_IDS, &piece))
+	} else if (!is_feature(rec) || pd_meta_update(&file->meta, rec)) {
 		return false;
-	return !pd_meta_absorb(&file->meta, rec);
+	}
+	if (!file->data.offset)
+		pd_put(&file->early, rec->data, rec->size);
+	return true;
 }
 
 void pd_file_index_aux(struct pd_file_writer *file, uint64_t offset, uint64_t size)
@@ -94,7 +103,7 @@ static struct file_header header_of(const struct pd_file_writer *file)
 				     .data = file->data };
 }
 
-void pd_file_begin(struct pd_file_writer *file, struct pd_buffer *out)
+void pd_file_begin(struct pd_file_writer *file, struct pd_buffer *out, bool outlives_writer)
 {
 	pd_put_zeros(out, sizeof(struct file_header));
 	put_events(file, out, 0);
@@ -103,6 +112,11 @@ void pd_file_begin(struct pd_file_writer *file, struct pd_buffer *out)
 	struct file_header header = header_of(file);
 
 	memcpy(out->data, &header, sizeof(header));
+	if (outlives_writer)
+		pd_put(out, file->early.data, file->early.size);
+	file->data.offset = out->size;
+	free(file->early.data);
+	file->early = (struct pd_buffer){ 0 };
 }
 
 static void put_features(const struct pd_meta *meta, struct pd_buffer *out, uint64_t offset)
@@ -120,7 +134,7 @@ static void put_features(const struct pd_meta *meta, struct pd_buffer *out, uint
 		pd_put(out, meta->features[id].payload.data, meta->features[id].payload.size);
 }
 
-void pd_file_finish(struct pd_file_writer *file, const struct pd_output *output, uint64_t end)
+void pd_file_finish(struct pd_file_writer *file, struct pd_output *output, uint64_t end)
 {
 	struct pd_buffer rest = { 0 };
 
@@ -128,7 +142,7 @@ void pd_file_finish(struct pd_file_writer *file, const struct pd_output *output,
 	put_features(&file->meta, &rest, end);
 	if (file->laid_out != file->meta.events.count + file->meta.ids.count)
 		put_events(file, &rest, end); /* some were declared after the data began */
-	pd_write_all(output->fd, rest.data, rest.size, output->name);
+	pd_output_write(output, rest.data, rest.size);
 	free(rest.data);
 
 	struct file_header header = header_of(file);
@@ -137,6 +151,6 @@ void pd_file_finish(struct pd_file_writer *file, const struct pd_output *output,
 		header.features[id / WORD_BITS] |= (unsigned long)file->meta.features[id].present
 						   << id % WORD_BITS;
 	lseek(output->fd, 0, SEEK_SET);
-	pd_write_all(output->fd, &header, sizeof(header), output->name);
+	pd_output_write(output, &header, sizeof(header));
 	pd_meta_free(&file->meta);
 }

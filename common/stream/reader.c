@@ -4,11 +4,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
+#include "common/base/clock.h"
+#include "common/record/date.h"
 #include "common/stream/swap.h"
 
-enum take { TAKEN, STARVED, BROKEN, NEXT_RECORDING };
+enum read_result { TAKEN, NEEDS_INPUT, BROKEN, NEXT_RECORDING };
 
 bool pd_reader_ready(const struct pd_reader *in, int milliseconds)
 {
@@ -18,14 +21,12 @@ bool pd_reader_ready(const struct pd_reader *in, int milliseconds)
 static void show_progress(struct pd_reader_state *s)
 {
 	const struct pd_source *file = s->outer.feed ? s->outer.feed : &s->outer;
-	struct timespec clock;
 	char text[32];
 
 	if (!s->show_progress || !file->seekable)
 		return;
-	clock_gettime(CLOCK_MONOTONIC, &clock);
 
-	uint64_t now = (uint64_t)clock.tv_sec * 1000 + (uint64_t)clock.tv_nsec / 1000000;
+	uint64_t now = pd_clock_now() / PD_MILLISECOND;
 
 	if (!s->next_progress)
 		s->next_progress = now + 1000;
@@ -36,7 +37,7 @@ static void show_progress(struct pd_reader_state *s)
 	pd_progress(text);
 }
 
-static bool have(struct pd_reader *in, struct pd_source *from, size_t size)
+bool pd_reader_have(struct pd_reader *in, struct pd_source *from, size_t size)
 {
 	while (pd_source_left(from) < size) {
 		if (in->on_refill)
@@ -65,40 +66,59 @@ static bool looks_like_text(const unsigned char *bytes, size_t size)
 }
 
 /* Its types are from 32768 on, but for a TRACING_DATA that has the data within its size. */
-static bool is_simpleperfs(const struct pd_reader *in, struct pd_record rec)
+static bool is_simpleperfs(bool foreign, struct pd_record rec)
 {
-	return !in->foreign && (rec.type >> 15 == 1 || (rec.type == PD_RECORD_TRACING_DATA &&
-							rec.size > 16 && rec.data[12] == '\027'));
+	return !foreign && (rec.type >> 15 == 1 || (rec.type == PD_RECORD_TRACING_DATA &&
+						    rec.size > 16 && rec.data[12] == '\027'));
 }
 
-/* The header and payload size of the record at hand, whose bytes stay as they are. */
-static struct pd_record peek(const struct pd_reader *in, const struct pd_source *from,
-			     uint64_t *payload)
+struct pd_record pd_reader_header(const struct pd_source *from, size_t at, bool foreign,
+				  uint64_t *payload)
 {
 	unsigned char copy[16] = { 0 };
-	struct pd_walk w = { .c = pd_cursor_of(copy, sizeof(copy)), .swap = in->foreign };
+	struct pd_walk w = { .c = pd_cursor_of(copy, sizeof(copy)), .swap = foreign };
 
-	memcpy(copy, from->pos, pd_source_left(from) < 16 ? pd_source_left(from) : 16);
+	memcpy(copy, from->pos + at, MIN(pd_source_left(from) - at, sizeof(copy)));
 	pd_walk(&w, "422");
 
 	struct pd_record rec = pd_record_at(copy);
 
 	pd_walk(&w, rec.type == PD_RECORD_TRACING_DATA ? "4" : "8");
 	*payload = rec.size >= PD_HEADER_SIZE ? pd_payload_size(&rec) : 0;
-	if (is_simpleperfs(in, rec)) /* misc is the upper half of the size */
+	if (is_simpleperfs(foreign, rec)) /* misc is the upper half of the size */
 		*payload = (uint32_t)rec.misc << 16;
 	rec.data = NULL;
 	return rec;
 }
 
-static enum take take(struct pd_reader *in, struct pd_source *from, struct pd_record *rec)
+/* Whether another recording begins within the next `size` bytes.  If so, go there. */
+static bool is_cut(struct pd_reader *in, struct pd_source *from, size_t size, bool is_broken)
+{
+	struct pd_reader_state *s = in->state;
+	bool has_size = s->folder >= 0 || (in->file_mode && !s->plan.killed);
+	size_t cut = from == &s->outer && !has_size ? pd_reader_find_cut(in, size, is_broken) : 0;
+
+	/* These bytes may be all that is left of a stream in between. */
+	if (!cut || (!s->end_due && pd_reader_begins_as_magic(from->pos, cut)))
+		return cut;
+	pd_reader_damage(in, pd_source_tell(from),
+			 "record cut off after %zu bytes, where another stream begins", cut);
+	from->pos += cut;
+	s->end_due = false;
+	return true;
+}
+
+static enum read_result take(struct pd_reader *in, struct pd_source *from, struct pd_record *rec)
 {
 	struct pd_reader_state *s = in->state;
 	uint64_t payload;
 
-	if (!have(in, from, PD_HEADER_SIZE))
-		return STARVED;
+	if (!pd_reader_have(in, from, PD_HEADER_SIZE))
+		return NEEDS_INPUT;
 	if (from == &s->outer && pd_reader_is_magic(from->pos))
+		return NEXT_RECORDING;
+	if ((memchr(from->pos, 'P', PD_HEADER_SIZE) || memchr(from->pos, '2', PD_HEADER_SIZE)) &&
+	    is_cut(in, from, PD_HEADER_SIZE, true))
 		return NEXT_RECORDING;
 	if (looks_like_text(from->pos, PD_HEADER_SIZE)) {
 		pd_reader_damage(in, offset_in(s, from),
@@ -106,17 +126,20 @@ static enum take take(struct pd_reader *in, struct pd_source *from, struct pd_re
 				 "keep the recorder's messages (2>&1) out of the stream");
 		return BROKEN;
 	}
-	*rec = peek(in, from, &payload);
+	*rec = pd_reader_header(from, 0, in->foreign, &payload);
 	if (rec->size + payload < PD_HEADER_SIZE) {
 		pd_reader_damage(in, offset_in(s, from),
 				 "a record cannot have a size of %u; the rest cannot be read",
 				 rec->size);
 		return BROKEN;
 	}
-	if (!have(in, from, rec->size))
-		return STARVED;
-	peek(in, from, &payload);
+	if (pd_reader_have(in, from, rec->size))
+		pd_reader_header(from, 0, in->foreign, &payload);
+	else
+		payload = 0;
 	if (payload > PD_PAYLOAD_MAX) {
+		if (is_cut(in, from, rec->size, true))
+			return NEXT_RECORDING;
 		pd_reader_damage(in, offset_in(s, from),
 				 "this %s record claims a payload of %" PRIu64
 				 " bytes, and the limit is 1 GB",
@@ -124,8 +147,14 @@ static enum take take(struct pd_reader *in, struct pd_source *from, struct pd_re
 		return BROKEN;
 	}
 	rec->size += (uint32_t)payload;
-	if (!have(in, from, rec->size))
-		return STARVED;
+
+	bool is_whole = pd_reader_have(in, from, rec->size);
+
+	if (!in->stopped &&
+	    is_cut(in, from, is_whole ? rec->size : pd_source_left(from), !is_whole))
+		return NEXT_RECORDING;
+	if (!is_whole)
+		return NEEDS_INPUT;
 	rec->data = from->pos;
 	return TAKEN;
 }
@@ -140,7 +169,7 @@ static bool check_end(struct pd_reader *in, const struct pd_source *from)
 	if (from->error) {
 		pd_reader_damage(in, offset, "%s", from->error);
 	} else if (left >= PD_HEADER_SIZE) {
-		struct pd_record rec = peek(in, from, &payload);
+		struct pd_record rec = pd_reader_header(from, 0, in->foreign, &payload);
 
 		pd_reader_damage(in, offset,
 				 "%s record cut off after %zu of %" PRIu64 " bytes; "
@@ -164,11 +193,11 @@ static bool check_end(struct pd_reader *in, const struct pd_source *from)
 }
 
 /* End the recording, unless there is more of it in another file. */
-static void end_of_input(struct pd_reader *in, enum take why)
+static void end_of_input(struct pd_reader *in, enum read_result why)
 {
 	struct pd_reader_state *s = in->state;
-	bool clean =
-	    !in->stopped && (why == NEXT_RECORDING || (why == STARVED && check_end(in, &s->outer)));
+	bool clean = !in->stopped &&
+		     (why == NEXT_RECORDING || (why == NEEDS_INPUT && check_end(in, &s->outer)));
 
 	if (s->feature.size && !in->foreign)
 		pd_reader_damage(in, pd_source_tell(&s->outer), "simpleperf's pieces have no end");
@@ -184,9 +213,12 @@ static void end_of_input(struct pd_reader *in, enum take why)
 		return;
 	s->ended = true;
 	s->another = why == NEXT_RECORDING;
+	s->lost_framing = why == BROKEN && s->folder < 0 && (!in->file_mode || s->plan.killed);
 	if (!s->another && in->file_mode && s->plan.end && s->plan.end < s->outer.file_size) {
 		pd_source_seek(&s->outer, s->plan.end, UINT64_MAX);
-		s->another = pd_source_fill(&s->outer, 8) && pd_reader_is_magic(s->outer.pos);
+		s->another =
+		    pd_source_fill(&s->outer, 8) && (pd_reader_is_magic(s->outer.pos) ||
+						     pd_reader_find_cut(in, PD_HEADER_SIZE, true));
 	}
 	if (s->folder < 0 && in->meta.features[PD_FEATURE_DIR_FORMAT].present)
 		pd_warn("%s: the samples are in the files beside this one; give -i the folder",
@@ -230,7 +262,7 @@ static bool convert_feature(struct pd_reader *in, const struct pd_record *rec)
 	pd_put(feature, piece.data.pos, pd_left(&piece.data));
 	if (piece.last) {
 		pd_file_put_feature(in, &records, id, feature, pd_u32(&nr_cpus));
-		pd_reader_make_up(in, &records, pd_reader_offset(in, rec));
+		pd_reader_synthesize(in, &records, pd_reader_offset(in, rec));
 	}
 	return true;
 }
@@ -261,7 +293,7 @@ static void convert_simpleperfs(struct pd_reader *in, const struct pd_record *re
 		pd_put_feature(&records, PD_FEATURE_TRACING_DATA, c.pos, length);
 	else
 		pd_put_pieces(&records, PD_UPDATE_SIMPLEPERF, type, c.pos, length);
-	pd_reader_make_up(in, &records, pd_reader_offset(in, rec));
+	pd_reader_synthesize(in, &records, pd_reader_offset(in, rec));
 }
 
 static bool take_mark(struct pd_reader *in, const struct pd_record *rec)
@@ -297,13 +329,14 @@ static bool absorb(struct pd_reader *in, struct pd_source *from, const struct pd
 			s->inner.error = "a compressed record holds another";
 		return false;
 	}
-	if (from != &s->made_up && is_simpleperfs(in, pd_record_at(rec->data))) {
+	if (from != &s->synthesized && is_simpleperfs(in->foreign, pd_record_at(rec->data))) {
 		convert_simpleperfs(in, rec);
 		return false;
 	}
 	if (rec->type == PD_RECORD_FINISHED_ROUND) /* it would speak for one file of the folder */
 		return s->folder < 0;
-	if (take_mark(in, rec) || (in->foreign && from != &s->made_up && convert_feature(in, rec)))
+	if (take_mark(in, rec) ||
+	    (in->foreign && from != &s->synthesized && convert_feature(in, rec)))
 		return false;
 	if (!pd_record_name(rec->type) && !s->unknown_seen) {
 		s->unknown_seen = true;
@@ -312,7 +345,12 @@ static bool absorb(struct pd_reader *in, struct pd_source *from, const struct pd
 			in->name, pd_reader_offset(in, rec), rec->type);
 	}
 
-	const char *problem = pd_meta_absorb(&in->meta, rec);
+	struct pd_private priv;
+
+	if (!in->date && pd_parse_private(rec, &priv) && priv.time && pd_private_epoch(priv))
+		in->date = priv.time + pd_private_epoch(priv);
+
+	const char *problem = pd_meta_update(&in->meta, rec);
 
 	if (problem)
 		pd_reader_damage(in, pd_reader_offset(in, rec), "%s", problem);
@@ -329,7 +367,7 @@ static bool state_payload_order(struct pd_reader *in, const struct pd_record *ne
 		return false;
 	s->order_stated = true;
 	pd_put_pieces(&records, PD_UPDATE_PAYLOAD_ORDER, !PD_HOST_BIG_ENDIAN, NULL, 0);
-	pd_reader_make_up(in, &records, pd_source_tell(&s->outer));
+	pd_reader_synthesize(in, &records, pd_source_tell(&s->outer));
 	return true;
 }
 
@@ -339,19 +377,19 @@ static struct pd_source *find_record(struct pd_reader *in, struct pd_record *rec
 	struct pd_reader_state *s = in->state;
 
 	while (!s->ended) {
-		if (pd_source_left(&s->made_up)) {
-			*rec = pd_record_at(s->made_up.pos);
+		if (pd_source_left(&s->synthesized)) {
+			*rec = pd_record_at(s->synthesized.pos);
 			rec->size += (uint32_t)pd_payload_size(rec);
-			return &s->made_up;
+			return &s->synthesized;
 		}
 
 		struct pd_source *from = &s->inner;
-		enum take result = from->zstd ? take(in, from, rec) : STARVED;
+		enum read_result result = from->zstd ? take(in, from, rec) : NEEDS_INPUT;
 
-		if (result == STARVED && from->error) {
+		if (result == NEEDS_INPUT && from->error) {
 			check_end(in, from);
 			result = BROKEN;
-		} else if (result == STARVED) {
+		} else if (result == NEEDS_INPUT) {
 			result = take(in, from = &s->outer, rec);
 		}
 		if (result != TAKEN)
@@ -373,20 +411,20 @@ bool pd_read_slowly(struct pd_reader *in, struct pd_record *rec)
 	for (struct pd_source *from; (from = find_record(in, rec));) {
 		from->pos += rec->size;
 		in->chunk = from->chunk;
-		in->made_up =
-		    from == &s->made_up && (in->file_mode || rec->type != PD_RECORD_FEATURE);
+		in->synthesized =
+		    from == &s->synthesized && (in->file_mode || rec->type != PD_RECORD_FEATURE);
 		if (from == &s->inner) {
 			from->chunk->derived = true;
 			from->chunk->offset = s->packed_offset;
 		}
-		if (in->foreign && from != &s->made_up) {
+		if (in->foreign && from != &s->synthesized) {
 			pd_walk(&(struct pd_walk){ pd_cursor_of(rec->data, PD_HEADER_SIZE), true },
 				"422");
 			pd_swap_record(&in->meta, rec);
 		}
 		if (!absorb(in, from, rec))
 			continue;
-		if (!in->foreign && from != &s->made_up) {
+		if (!in->foreign && from != &s->synthesized) {
 			s->lender = from;
 			in->pos = from->pos;
 			in->end = from->end;

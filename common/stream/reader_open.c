@@ -1,3 +1,4 @@
+/* Opening an input: telling its form, and finding each recording in it. */
 #include "common/stream/reader_state.h"
 
 #include <byteswap.h>
@@ -8,7 +9,10 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
+
+#include "common/record/date.h"
 
 static const char old_magic[8] = "PERFFILE"; /* the same in either byte order */
 
@@ -21,6 +25,17 @@ bool pd_reader_is_magic(const unsigned char *bytes)
 static bool starts_with(const struct pd_source *s, const char *bytes, size_t size)
 {
 	return pd_source_left(s) >= size && memcmp(s->pos, bytes, size) == 0;
+}
+
+bool pd_reader_begins_as_magic(const unsigned char *bytes, size_t size)
+{
+	return memcmp(bytes, "PERFILE2", MIN(size, 8)) == 0 ||
+	       memcmp(bytes, "2ELIFREP", MIN(size, 8)) == 0;
+}
+
+static bool starts_as_header(const struct pd_source *s)
+{
+	return pd_reader_begins_as_magic(s->pos, pd_source_left(s));
 }
 
 static const char *what_else(const struct pd_source *s)
@@ -37,8 +52,7 @@ static const char *what_else(const struct pd_source *s)
 		return "this is xz data, not a recording; pass it through xzcat";
 	if (starts_with(s, "\177ELF", 4))
 		return "this is an ELF file, not a recording";
-	if (starts_with(s, "PERFILE2", size < 8 ? size : 8) ||
-	    starts_with(s, "2ELIFREP", size < 8 ? size : 8))
+	if (starts_as_header(s))
 		return "the header is cut off; check that its writer finished";
 	while (text < size && (isprint(s->pos[text]) || isspace(s->pos[text])))
 		text++;
@@ -46,21 +60,51 @@ static const char *what_else(const struct pd_source *s)
 					  : "this is not a recording: it lacks the mark PERFILE2";
 }
 
-void pd_reader_make_up(struct pd_reader *in, struct pd_buffer *records, uint64_t offset)
+void pd_reader_synthesize(struct pd_reader *in, struct pd_buffer *records, uint64_t offset)
 {
-	struct pd_source *made_up = &in->state->made_up;
+	struct pd_source *synthesized = &in->state->synthesized;
 
 	if (in->on_refill)
 		in->on_refill(in->context, false);
-	pd_source_close(made_up);
+	pd_source_close(synthesized);
 	if (records->size) {
-		made_up->chunk = pd_chunk_new(made_up->pool, records->size);
-		made_up->chunk->derived = true;
-		made_up->chunk->offset = offset;
-		made_up->pos = memcpy(made_up->chunk->data, records->data, records->size);
-		made_up->end = made_up->pos + records->size;
+		synthesized->chunk = pd_chunk_new(synthesized->pool, records->size);
+		synthesized->chunk->derived = true;
+		synthesized->chunk->offset = offset;
+		synthesized->pos = memcpy(synthesized->chunk->data, records->data, records->size);
+		synthesized->end = synthesized->pos + records->size;
 	}
 	free(records->data);
+}
+
+/*
+ * Read a file's header.  Its sections are found by their offsets, so if the file was cut and
+ * another follows, the place where that one begins must be known first.
+ */
+static bool read_header(struct pd_reader *in, uint64_t base, struct pd_buffer *records)
+{
+	struct pd_reader_state *s = in->state, silent = { .damage_count = PD_DAMAGE_SHOWN };
+	struct pd_reader trial = { .name = in->name, .foreign = in->foreign, .state = &silent };
+	struct pd_file_plan *plan = &s->plan;
+	uint64_t size = s->outer.file_size;
+	int fd = s->outer.fd;
+	bool sound = pd_file_read_header(&trial, fd, base, size, records, plan) && !trial.damaged;
+	unsigned char next[8];
+
+	if (sound && (plan->end == size ||
+		      (pread(fd, next, 8, (off_t)plan->end) == 8 && pd_reader_is_magic(next))))
+		return true;
+
+	uint64_t to = sound ? MIN(plan->end, size) : size,
+		 end = pd_file_find_start(fd, base + 1, to);
+
+	records->size = 0;
+
+	bool ok = pd_file_read_header(in, fd, base, end < to ? end : size, records, plan);
+
+	plan->end = end < to ? end : plan->end;
+	s->another = !ok && end < to;
+	return ok;
 }
 
 static bool begin_file(struct pd_reader *in)
@@ -74,12 +118,13 @@ static bool begin_file(struct pd_reader *in)
 		pd_reader_damage(in, s->outer.file_size, "%s", s->outer.error);
 	s->outer.error = NULL;
 
-	bool ok =
-	    pd_file_read_header(in, s->outer.fd, base, s->outer.file_size, &records, &s->plan);
+	bool ok = read_header(in, base, &records);
 
-	pd_reader_make_up(in, &records, base);
+	pd_reader_synthesize(in, &records, base);
 	if (ok)
-		pd_source_seek(&s->outer, s->plan.data_start, s->plan.data_end);
+		pd_source_seek(&s->outer, s->plan.data_start, MIN(s->plan.data_end, s->plan.end));
+	else if (s->another)
+		pd_source_seek(&s->outer, s->plan.end, UINT64_MAX);
 	if (s->plan.killed && !in->damaged)
 		in->ending = PD_RECORDER_KILLED;
 	if (ok && s->plan.killed)
@@ -89,16 +134,43 @@ static bool begin_file(struct pd_reader *in)
 	return ok;
 }
 
+/* If so, go to the recording that begins within it. */
+static bool is_header_cut(struct pd_reader *in)
+{
+	struct pd_reader_state *s = in->state;
+
+	if (!pd_source_fill(&s->outer, PD_PIPE_HEADER_SIZE) ||
+	    !pd_reader_begins_as_magic(s->outer.pos, 1))
+		return false;
+
+	size_t cut = pd_reader_find_cut(in, PD_PIPE_HEADER_SIZE, true);
+
+	if (cut)
+		pd_reader_damage(in, s->start,
+				 "the header is cut off, where another stream begins");
+	s->outer.pos += cut;
+	return s->another = cut;
+}
+
 static bool begin_recording(struct pd_reader *in)
 {
 	struct pd_reader_state *s = in->state;
 	struct pd_source *outer = &s->outer;
 
 	s->ended = true;
-	s->another = s->order_stated = outer->may_map = false;
+	s->another = s->lost_framing = s->is_bad = s->order_stated = outer->may_map = false;
 	s->plan = (struct pd_file_plan){ 0 };
+	s->number++;
+	s->start = pd_source_tell(outer);
+	if (is_header_cut(in))
+		return false;
 	if (!pd_source_fill(outer, PD_PIPE_HEADER_SIZE) || !pd_reader_is_magic(outer->pos)) {
-		pd_reader_damage(in, pd_source_tell(outer), "%s", what_else(outer));
+		if (s->number == 1 && pd_source_left(outer) && !starts_as_header(outer)) {
+			in->other = outer;
+			in->other_kind = what_else(outer);
+		} else {
+			pd_reader_damage(in, pd_source_tell(outer), "%s", what_else(outer));
+		}
 		return false;
 	}
 
@@ -182,7 +254,6 @@ struct pd_reader *pd_reader_from(int fd, const char *name)
 	struct pd_reader *in = pd_alloc(1, sizeof(*in));
 	struct pd_reader_state *s = in->state = pd_alloc(1, sizeof(*s));
 
-	in->pool = &s->pool;
 	s->name = pd_strdup(name);
 	s->folder = -1;
 	s->show_progress = isatty(STDERR_FILENO) && pd_verbosity(0) >= 0;
@@ -191,12 +262,12 @@ struct pd_reader *pd_reader_from(int fd, const char *name)
 	in->name = s->name;
 	pd_source_open(&s->outer, &s->pool, fd);
 	pd_source_open(&s->inner, &s->pool, -1);
-	pd_source_open(&s->made_up, &s->pool, -1);
+	pd_source_open(&s->synthesized, &s->pool, -1);
 	if (fd < 0)
 		s->outer.error = "cannot be read, and a folder made by --threads has such a file";
 	if (pd_source_fill(&s->outer, 4) && starts_with(&s->outer, "\x28\xb5\x2f\xfd", 4))
 		pd_source_unzip(&s->outer);
-	if (begin_recording(in))
+	if (begin_recording(in) || s->another || in->other)
 		return in;
 	pd_reader_close(in);
 	return NULL;
@@ -214,7 +285,7 @@ static void report_shrunk_file(int number)
 /* Ctrl-C reaches the whole pipeline, but only the recorder should stop at the first. */
 static void handle_signals(bool on_pipe)
 {
-	struct sigaction once = { .sa_handler = pd_sit_out,
+	struct sigaction once = { .sa_handler = pd_ignore_signal,
 				  .sa_flags = (int)(SA_RESETHAND | SA_RESTART) };
 	struct sigaction old;
 
@@ -223,7 +294,7 @@ static void handle_signals(bool on_pipe)
 	signal(SIGBUS, report_shrunk_file);
 }
 
-struct pd_reader *pd_reader_open(const char *input, bool force)
+struct pd_reader *pd_reader_open_any(const char *input, bool force)
 {
 	const char *path = input ? input : isatty(STDIN_FILENO) ? "perf.data" : "-";
 	bool named = strcmp(path, "-") != 0;
@@ -250,18 +321,54 @@ struct pd_reader *pd_reader_open(const char *input, bool force)
 	return in;
 }
 
+struct pd_reader *pd_reader_open(const char *input, bool force)
+{
+	struct pd_reader *in = pd_reader_open_any(input, force);
+
+	if (in->other)
+		pd_fail("%s: byte 0: %s; if it is another tool's profile, give it to pdhist",
+			in->name, in->other_kind);
+	return in;
+}
+
+static void name_bad_recording(const struct pd_reader *in)
+{
+	const struct pd_reader_state *s = in->state;
+	uint64_t date = in->date ? in->date : s->earlier_date;
+	char text[PD_DATE_TEXT] = "";
+
+	pd_error("%s: stream %" PRIu64 ", which begins at byte %" PRIu64 "%s%s, is damaged%s",
+		 in->name, s->number, s->start,
+		 in->date ? " and is dated "
+		 : date	  ? " and follows one dated "
+			  : "",
+		 date ? pd_date_text(date, text) : "",
+		 s->another ? "; going on with the next" : "");
+}
+
 bool pd_reader_next(struct pd_reader *in)
 {
-	if (!in->state->another)
+	struct pd_reader_state *s = in->state;
+	struct pd_source *outer = &s->outer;
+
+	s->another |= s->lost_framing && pd_reader_skip_to_start(in);
+	if (s->is_bad && (s->another || s->number > 1))
+		name_bad_recording(in);
+	s->is_bad = s->lost_framing = false;
+	if (!s->another)
 		return false;
+	s->earlier_date = in->date;
+	in->date = 0;
 	pd_meta_free(&in->meta);
-	pd_source_close(&in->state->inner);
-
-	struct pd_source *outer = &in->state->outer;
-
+	pd_source_close(&s->inner);
+	pd_source_close(&s->synthesized);
 	if (outer->seekable) /* drop any mapping, since the next may have to be converted */
 		pd_source_seek(outer, pd_source_tell(outer), UINT64_MAX);
-	return begin_recording(in);
+	if (!begin_recording(in) && !s->another && pd_source_left(outer)) {
+		outer->pos++; /* it counts as an empty one */
+		s->lost_framing = true;
+	}
+	return true;
 }
 
 bool pd_reader_reads(const struct pd_reader *in, const char *path)
@@ -292,7 +399,7 @@ bool pd_reader_close(struct pd_reader *in)
 
 	pd_source_close(&s->outer);
 	pd_source_close(&s->inner);
-	pd_source_close(&s->made_up);
+	pd_source_close(&s->synthesized);
 	pd_chunk_pool_free(&s->pool);
 	pd_meta_free(&in->meta);
 	if (s->folder >= 0)
@@ -306,7 +413,7 @@ bool pd_reader_close(struct pd_reader *in)
 	return whole;
 }
 
-void pd_reader_spare(const struct pd_reader *in, const char *output, const char *role)
+void pd_reader_refuse_overwrite(const struct pd_reader *in, const char *output, const char *role)
 {
 	if (output && pd_reader_reads(in, output))
 		pd_misuse("-o %s: that is the %s; choose another name for the text", output, role);

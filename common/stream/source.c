@@ -38,7 +38,6 @@ void pd_source_open(struct pd_source *s, struct pd_chunk_pool *pool, int fd)
 static void close_one(struct pd_source *s)
 {
 	pd_chunk_release(s->chunk);
-	pd_chunk_release(s->ahead);
 	ZSTD_freeDCtx(s->zstd);
 	if (s->fd >= 0)
 		close(s->fd);
@@ -148,7 +147,7 @@ static bool read_more(struct pd_source *s)
 }
 
 /* At least size bytes from `at`, as far as the limit allows.  NULL if few of them are new. */
-static struct pd_chunk *map_window(struct pd_source *s, uint64_t at, size_t size, bool later)
+static struct pd_chunk *map_window(struct pd_source *s, uint64_t at, size_t size)
 {
 	uint64_t start = at - at % (uint64_t)getpagesize();
 	uint64_t end = at + (size > WINDOW ? size : WINDOW);
@@ -156,20 +155,14 @@ static struct pd_chunk *map_window(struct pd_source *s, uint64_t at, size_t size
 	end = end < s->limit ? end : s->limit;
 	if (end < s->offset + READ_MAX) /* so little is quicker read */
 		return NULL;
-	return pd_chunk_map(s->pool, s->fd, start, (size_t)(end - start), later);
+	return pd_chunk_map(s->pool, s->fd, start, (size_t)(end - start));
 }
 
 static bool map_more(struct pd_source *s, size_t wanted)
 {
 	uint64_t at = pd_source_tell(s);
-	struct pd_chunk *chunk = s->ahead;
+	struct pd_chunk *chunk = map_window(s, at, wanted);
 
-	s->ahead = NULL;
-	if (!chunk || at < chunk->offset || at + wanted > chunk->offset + chunk->size ||
-	    chunk->offset + chunk->size > s->limit) {
-		pd_chunk_release(chunk);
-		chunk = map_window(s, at, wanted, false);
-	}
 	if (!chunk)
 		return false;
 	pd_chunk_release(s->chunk);
@@ -177,12 +170,10 @@ static bool map_more(struct pd_source *s, size_t wanted)
 	s->pos = chunk->data + (at - chunk->offset);
 	s->end = chunk->data + chunk->size;
 	s->offset = chunk->offset + chunk->size;
-	/* They overlap, since this one may end within a record. */
-	s->ahead = map_window(s, s->offset - (UINT16_MAX + 1), 0, true);
 	return true;
 }
 
-static bool refeed(struct pd_source *s)
+static bool refill_compressed_input(struct pd_source *s)
 {
 	struct pd_source *feed = s->feed;
 
@@ -199,7 +190,7 @@ static bool refeed(struct pd_source *s)
 
 static bool expand_more(struct pd_source *s)
 {
-	while (s->packed.pos < s->packed.size || s->more_inside || refeed(s)) {
+	while (s->packed.pos < s->packed.size || s->more_inside || refill_compressed_input(s)) {
 		size_t room = make_room(s), before = s->packed.pos;
 		ZSTD_outBuffer out = { .dst = s->end, .size = room < READ_MAX ? room : READ_MAX };
 		size_t hint = ZSTD_decompressStream(s->zstd, &out, &s->packed);

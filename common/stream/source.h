@@ -1,4 +1,4 @@
-/* A window on bytes that come from a file, a pipe or a zstd stream.  Internal to the reader. */
+/* A window on bytes that come from a file, a pipe or a zstd stream.  */
 #pragma once
 
 #include <zstd.h>
@@ -8,9 +8,8 @@
 struct pd_source {
 	unsigned char *pos, *end; /* the bytes at hand; writable unless chunk is mapped */
 	struct pd_chunk *chunk;
-	struct pd_chunk *ahead; /* the window that is likely to be next */
-	uint64_t offset;	/* of end */
-	const char *error;	/* why no more will come, if it is not the plain end */
+	uint64_t offset;   /* of end */
+	const char *error; /* why no more will come, if it is not the plain end */
 	struct pd_chunk_pool *pool;
 
 	int fd;		/* owned, or -1 */

@@ -2,7 +2,7 @@
 
 #include <byteswap.h>
 
-#include "common/record/remark.h"
+#include "common/record/private.h"
 
 static void swap_branch_flags(struct pd_walk *w)
 {
@@ -121,7 +121,7 @@ static void swap_event_update(struct pd_walk *w)
 		swap_cpu_map(w);
 	else if (kind >= PD_UPDATE_FEATURE && kind <= PD_UPDATE_CMDLINE)
 		pd_walk(w, kind == PD_UPDATE_IDS ? "422*" : "422");
-	else if (kind >= PD_REMARK_FIRST && kind <= PD_REMARK_LAST)
+	else if (kind >= PD_PRIVATE_FIRST && kind <= PD_PRIVATE_LAST)
 		pd_walk(w, "844");
 }
 

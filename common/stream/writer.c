@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "common/record/remark.h"
+#include "common/record/private.h"
 #include "common/stream/perf_file.h"
 
 enum {
@@ -48,7 +48,7 @@ struct pd_writer *pd_writer_over(struct pd_output output, int level)
 	s->output = output;
 	out->output = &s->output;
 	s->level = level;
-	if (output.path)
+	if (output.path && !output.is_stream)
 		s->file = pd_alloc(1, sizeof(*s->file));
 	else
 		pd_pipe_grow(output.fd);
@@ -57,7 +57,7 @@ struct pd_writer *pd_writer_over(struct pd_output output, int level)
 
 static void send(struct pd_writer_state *s, const void *data, size_t size)
 {
-	pd_write_all(s->output.fd, data, size, s->output.name);
+	pd_output_write(&s->output, data, size);
 	s->written += size;
 }
 
@@ -72,8 +72,10 @@ static void begin(struct pd_writer_state *s)
 	if (s->begun)
 		return;
 	s->begun = true;
+	if (s->output.keeps_partial)
+		pd_output_keep_partial(&s->output);
 	if (s->file) {
-		pd_file_begin(s->file, &s->buffer);
+		pd_file_begin(s->file, &s->buffer, s->output.keeps_partial);
 	} else {
 		pd_put64(&s->buffer, PD_MAGIC);
 		pd_put64(&s->buffer, PD_PIPE_HEADER_SIZE);
@@ -104,7 +106,7 @@ static void start_packing(struct pd_writer_state *s)
 
 	struct pd_record rec = pd_record_at(b.data);
 
-	if (!s->file || !pd_file_divert(s->file, &rec))
+	if (!s->file || !pd_file_take_header_record(s->file, &rec))
 		put_plain(s, b.data, b.size);
 	free(b.data);
 }
@@ -159,7 +161,7 @@ static void put_packable(struct pd_writer_state *s, const unsigned char *data, s
 	}
 }
 
-void pd_writer_settle(struct pd_writer *out)
+void pd_writer_release_borrowed(struct pd_writer *out)
 {
 	if (out->run != out->run_end)
 		put_packable(out->state, out->run, (size_t)(out->run_end - out->run));
@@ -171,7 +173,7 @@ void pd_write_kernel_records(struct pd_writer *out, const void *data, size_t siz
 	struct pd_writer_state *s = out->state;
 
 	if (out->run_end)
-		pd_writer_settle(out);
+		pd_writer_release_borrowed(out);
 	if (s->begun && !s->level && !s->early.size && size < DIRECT_MIN &&
 	    s->buffer.size + size <= BUFFER_SIZE)
 		pd_put(&s->buffer, data, size);
@@ -202,7 +204,7 @@ static bool take_feature(struct pd_writer_state *s, const struct pd_record *rec)
 	    (!size && id != PD_FEATURE_BRANCH_STACK && id != PD_FEATURE_STAT))
 		return true;
 	if (s->file)
-		return pd_file_divert(s->file, rec);
+		return pd_file_take_header_record(s->file, rec);
 	if (whole)
 		pd_put_feature(&s->early, (uint32_t)id, piece.data.pos, size);
 	else
@@ -225,13 +227,13 @@ void pd_write(struct pd_writer *out, const struct pd_record *rec)
 	struct pd_writer_state *s = out->state;
 	struct pd_piece piece;
 
-	if (rec->type < PD_RECORD_ATTR || pd_is_remark(rec) ||
+	if (rec->type < PD_RECORD_ATTR || pd_is_private(rec) ||
 	    pd_parse_piece(rec, PD_UPDATE_HISTOGRAM, &piece)) {
 		pd_write_kernel_records(out, rec->data, rec->size);
 		return;
 	}
-	pd_writer_settle(out);
-	if (take_feature(s, rec) || (s->file && pd_file_divert(s->file, rec)))
+	pd_writer_release_borrowed(out);
+	if (take_feature(s, rec) || (s->file && pd_file_take_header_record(s->file, rec)))
 		return;
 	pack(s);
 	if (rec->type != PD_RECORD_ATTR && s->has_attr)
@@ -273,7 +275,7 @@ void pd_pass_slowly(struct pd_writer *out, const struct pd_record *rec)
 	} else if (rec->type >= PD_RECORD_ATTR) {
 		pd_write(out, rec);
 	} else {
-		pd_writer_settle(out);
+		pd_writer_release_borrowed(out);
 		out->run = rec->data;
 		out->run_end = rec->data + rec->size;
 	}
@@ -281,7 +283,7 @@ void pd_pass_slowly(struct pd_writer *out, const struct pd_record *rec)
 
 void pd_writer_flush(struct pd_writer *out)
 {
-	pd_writer_settle(out);
+	pd_writer_release_borrowed(out);
 	pack(out->state);
 	drain(out->state);
 }
@@ -291,7 +293,7 @@ static void follow(void *out, bool idle)
 	if (idle)
 		pd_writer_flush(out);
 	else
-		pd_writer_settle(out);
+		pd_writer_release_borrowed(out);
 }
 
 void pd_writer_follow(struct pd_writer *out, struct pd_reader *in)
@@ -305,7 +307,7 @@ void pd_writer_close_input(struct pd_writer *out, struct pd_reader *in)
 	enum pd_ending ending = in->ending;
 
 	s->spare_older |= s->output.path && pd_reader_reads(in, s->output.path);
-	pd_writer_settle(out);
+	pd_writer_release_borrowed(out);
 	ending = pd_reader_close(in) ? ending : PD_INCOMPLETE;
 	s->ending = ending > s->ending ? ending : s->ending;
 }

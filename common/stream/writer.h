@@ -1,6 +1,7 @@
 /*
  * Pipe-mode records in, a stream that stock perf reads out: a pipe, or a file with -o, compressed
- * with -z.  Write the attrs first, then features and the rest.  A failed write exits 1.
+ * with -z.  Write the attrs first, then features and the rest.  A failed write exits 1, unless the
+ * output has a place for its error.
  */
 #pragma once
 
@@ -34,7 +35,7 @@ void pd_writer_flush(struct pd_writer *out);
 void pd_writer_follow(struct pd_writer *out, struct pd_reader *in);
 
 /* Write or copy what pd_pass() has borrowed; for a stage with an on_refill of its own. */
-void pd_writer_settle(struct pd_writer *out);
+void pd_writer_release_borrowed(struct pd_writer *out);
 
 void pd_pass_slowly(struct pd_writer *out, const struct pd_record *rec);
 

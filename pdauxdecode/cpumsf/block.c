@@ -1,6 +1,7 @@
-#include "pdauxdecode/cpumsf/block.h"
-
+/* Parsing a block's trailer, and counting its entries. */
 #include <stdlib.h>
+
+#include "pdauxdecode/cpumsf/cpumsf.h"
 
 enum { DIAGNOSTIC_MIN = 4 }; /* its format code and flags */
 
@@ -11,7 +12,7 @@ unsigned block_machine_type(const struct pd_meta *meta)
 	return comma ? (unsigned)strtoul(comma + 1, NULL, 10) : 0;
 }
 
-/* Machines up to the z13 do not state it. */
+/* Machines up to the z13 do not state the size of a diagnostic entry. */
 static size_t implied_diagnostic_size(unsigned machine_type)
 {
 	static const struct {

@@ -1,6 +1,7 @@
-#include "pdauxdecode/cpumsf/dump.h"
-
+/* -D: CPU-MSF blocks and counter sets as text. */
 #include <inttypes.h>
+
+#include "pdauxdecode/cpumsf/cpumsf.h"
 
 enum { COUNTER_SET_MARK = 0xfeef };
 

@@ -1,6 +1,6 @@
 /*
- * libipt decodes instructions only along a trace, so each block is given a tiny one that starts at
- * its first byte.  Keeping the blocks makes a real trace cost one step for each branch.
+ * libipt decodes instructions only along a trace, so each block is given a tiny trace that starts
+ * at its first byte.  With the blocks cached, a real trace costs one step for each branch.
  */
 #include "pdauxdecode/pt/blocks.h"
 
@@ -50,7 +50,7 @@ static void add_instructions(struct code_block *block, struct pt_insn_decoder *d
 
 	for (struct pt_event event; status > 0 && status & pts_event_pending;)
 		status = pt_insn_event(decoder, &event, sizeof(event));
-	while (status >= 0 && block->ending == ptic_other &&
+	while (status >= 0 && block->last_class == ptic_other &&
 	       block->count < BLOCK_INSTRUCTIONS_MAX) {
 		struct pt_insn insn = { 0 };
 
@@ -60,7 +60,8 @@ static void add_instructions(struct code_block *block, struct pt_insn_decoder *d
 		block->starts[block->count + 1] =
 		    (uint8_t)(block->starts[block->count] + insn.size);
 		block->count++;
-		block->ending = (uint8_t)(insn.iclass == ptic_ptwrite ? ptic_other : insn.iclass);
+		block->last_class =
+		    (uint8_t)(insn.iclass == ptic_ptwrite ? ptic_other : insn.iclass);
 		if (insn.iclass == ptic_cond_jump || insn.iclass == ptic_jump ||
 		    insn.iclass == ptic_call)
 			find_displacement(block, &insn);
@@ -105,9 +106,10 @@ uint32_t blocks_find(struct blocks *blocks, struct files *files, struct code_fil
 
 	struct code_block *block = PD_PUSH(blocks->all);
 
-	*block = (struct code_block){
-		.offset = offset, .file = file->number, .mode = (uint8_t)mode, .ending = ptic_other
-	};
+	*block = (struct code_block){ .offset = offset,
+				      .file = file->number,
+				      .mode = (uint8_t)mode,
+				      .last_class = ptic_other };
 	decode(block, pd_cursor_of(code, files_read(files, file, offset, code, sizeof(code))));
 	return (uint32_t)blocks->all.count - 1;
 }

@@ -1,4 +1,4 @@
-/* Straight runs of instructions, each decoded once. */
+/* A cache of basic blocks, so that each instruction is decoded only once. */
 #pragma once
 
 #include <intel-pt.h>
@@ -10,17 +10,18 @@ enum { BLOCK_INSTRUCTIONS_MAX = 17 }; /* so that a block's size fits in a byte *
 struct code_block {
 	uint64_t offset;
 	uint32_t file;
-	int32_t displacement;  /* of a direct branch, from the block's end */
-	uint32_t followers[2]; /* the blocks that came next when it last went on, and branched */
+	int32_t displacement;	/* of a direct branch, from the block's end */
+	uint32_t successors[2]; /* the last next block, when not taken and when taken */
 	uint8_t mode, direct;
-	uint8_t ending; /* the class of its last instruction; ptic_other unless that is a branch */
+	uint8_t
+	    last_class; /* the class of its last instruction; ptic_other unless that is a branch */
 	uint8_t count;	/* 0 if there is no code */
 	uint8_t starts[BLOCK_INSTRUCTIONS_MAX + 1]; /* of each instruction, and of what follows */
 };
 
 static inline bool block_ends_far(const struct code_block *block)
 {
-	return block->ending >= ptic_far_call;
+	return block->last_class >= ptic_far_call;
 }
 
 struct blocks { /* zero it to begin */

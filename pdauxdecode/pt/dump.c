@@ -1,7 +1,8 @@
-#include "pdauxdecode/pt/dump.h"
-
+/* -D: Intel PT packets as text. */
 #include <intel-pt.h>
 #include <inttypes.h>
+
+#include "pdauxdecode/pt/pt.h"
 
 static const char *name_of(enum pt_packet_type type)
 {

@@ -6,18 +6,13 @@
 #include "common/base/message.h"
 #include "common/binary/kernel.h"
 
-static uint64_t hash_of(const char *path)
-{
-	return pd_hash_bytes(path, strlen(path));
-}
-
 static bool is_vdso(const char *path)
 {
 	return strcmp(path, "[vdso]") == 0;
 }
 
 /* A 32-bit process has a vDSO of its own, under the same name. */
-static bool is_wide(uint64_t vdso_start)
+static bool is_64_bit(uint64_t vdso_start)
 {
 	return vdso_start > UINT32_MAX;
 }
@@ -30,18 +25,18 @@ void files_learn_kernel(struct files *files, const char *path, const struct pd_b
 
 struct code_file *files_learn(struct files *files, const struct pd_mmap *m, uint64_t time)
 {
-	uint64_t hash =
-	    pd_hash(hash_of(m->filename), pd_hash_bytes(m->build_id.bytes, PD_BUILD_ID_MAX));
+	uint64_t hash = pd_hash(pd_hash_bytes(m->filename, strlen(m->filename)),
+				pd_hash_bytes(m->build_id.bytes, PD_BUILD_ID_MAX));
 	struct pd_probe probe =
 	    pd_index_probe(&files->index, pd_hash(pd_hash(hash, m->ino), m->ino_generation));
 
 	for (uint32_t n; pd_index_next(&files->index, &probe, &n);) {
-		const struct pd_mapped *known = &files->all.items[n]->mapped;
+		const struct pd_mapped_file *known = &files->all.items[n]->mapped;
 
 		if (strcmp(known->path, m->filename) == 0 && known->ino == m->ino &&
 		    known->ino_generation == m->ino_generation &&
 		    pd_build_id_equal(&known->id, &m->build_id) &&
-		    (!is_vdso(known->path) || is_wide(known->start) == is_wide(m->start)))
+		    (!is_vdso(known->path) || is_64_bit(known->start) == is_64_bit(m->start)))
 			return files->all.items[n];
 	}
 
@@ -55,36 +50,20 @@ struct code_file *files_learn(struct files *files, const struct pd_mmap *m, uint
 	return *PD_PUSH(files->all) = file;
 }
 
-/* If it gives false, the probe is ready to add that path. */
-static bool find_listed(struct files *files, const char *path, struct pd_probe *probe,
-			struct pd_listed_id *listed)
+/* Take the ids of the file, if it has none, and of the kernel from the BUILD_ID records. */
+static void read_listed_ids(struct files *files, struct pd_mapped_file *mapped)
 {
-	*probe = pd_index_probe(&files->listed_index, hash_of(path));
-	for (uint32_t n; pd_index_next(&files->listed_index, probe, &n);) {
-		struct pd_record rec =
-		    pd_record_at(files->build_ids->data + files->listed.items[n]);
+	for (size_t at = 0; !mapped->id.size && at < files->build_ids->size;) {
+		struct pd_record rec = pd_record_at(files->build_ids->data + at);
+		struct pd_build_id_record listed;
 
-		if (pd_parse_listed_id(&rec, listed) && strcmp(listed->path, path) == 0)
-			return true;
-	}
-	return false;
-}
-
-static void index_listed(struct files *files)
-{
-	while (files->listed_bytes < files->build_ids->size) {
-		struct pd_record rec = pd_record_at(files->build_ids->data + files->listed_bytes);
-		struct pd_listed_id listed, earlier;
-		struct pd_probe probe;
-
-		if (pd_parse_listed_id(&rec, &listed) && listed.build_id.size &&
-		    !find_listed(files, listed.path, &probe, &earlier)) {
-			if ((rec.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
-				files_learn_kernel(files, listed.path, &listed.build_id);
-			pd_index_add(&files->listed_index, &probe, files->listed.count);
-			*PD_PUSH(files->listed) = files->listed_bytes;
-		}
-		files->listed_bytes += rec.size;
+		at += rec.size;
+		if (!pd_parse_build_id_record(&rec, &listed))
+			continue;
+		if ((rec.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+			files_learn_kernel(files, listed.path, &listed.build_id);
+		if (strcmp(listed.path, mapped->path) == 0)
+			mapped->id = listed.build_id;
 	}
 }
 
@@ -100,15 +79,18 @@ static void close_all(struct files *files)
 
 static bool kernel_may_be_running(const struct files *files)
 {
-	enum pd_evidence evidence = pd_compare_kernel(files->meta, &files->kernel);
+	enum pd_match match = pd_compare_kernel(files->meta, &files->kernel);
 
-	return evidence == PD_SAME || (evidence == PD_UNKNOWN && !pd_is_elsewhere(files->meta));
+	return match == PD_SAME || (match == PD_UNKNOWN && !pd_is_elsewhere(files->meta));
 }
 
-/* perf's pipes give it no build-id, but it is part of the kernel. */
-static int open_own_vdso(const struct files *files, const struct pd_mapped *mapped)
+/*
+ * Open our own vDSO if it is the recorded one.  perf's pipes give the vDSO no build-id, but it is
+ * part of the kernel, so the kernels are then compared.
+ */
+static int open_own_vdso(const struct files *files, const struct pd_mapped_file *mapped)
 {
-	int fd = is_wide(mapped->start) == is_wide(UINTPTR_MAX) ? pd_open_vdso() : -1;
+	int fd = is_64_bit(mapped->start) == is_64_bit(UINTPTR_MAX) ? pd_open_vdso() : -1;
 
 	if (fd < 0)
 		return -1;
@@ -121,7 +103,7 @@ static int open_own_vdso(const struct files *files, const struct pd_mapped *mapp
 	return -1;
 }
 
-static void warn_missing(const struct pd_mapped *mapped, enum pd_verdict verdict)
+static void warn_missing(const struct pd_mapped_file *mapped, enum pd_lookup_status verdict)
 {
 	if (is_vdso(mapped->path) && !mapped->id.size)
 		pd_warn("[vdso] has no build-id and is not the one here, so its part of the trace "
@@ -138,19 +120,15 @@ static void warn_missing(const struct pd_mapped *mapped, enum pd_verdict verdict
 
 static void open_file(struct files *files, struct code_file *file)
 {
-	struct pd_mapped mapped = file->mapped;
-	struct pd_listed_id listed;
-	struct pd_probe probe;
+	struct pd_mapped_file mapped = file->mapped;
 	char *cache = pd_build_id_cache();
 
 	if (files->nr_open == FILES_OPEN_MAX)
 		close_all(files);
-	index_listed(files);
-	if (!mapped.id.size && find_listed(files, mapped.path, &probe, &listed))
-		mapped.id = listed.build_id;
+	read_listed_ids(files, &mapped);
 
-	struct pd_found found =
-	    pd_find_recorded(&(struct pd_places){ files->meta, "", cache }, &mapped);
+	struct pd_lookup_result found =
+	    pd_find_recorded(&(struct pd_search_paths){ files->meta, "", cache }, &mapped);
 
 	file->fd = found.fd < 0 && is_vdso(mapped.path) ? open_own_vdso(files, &mapped) : found.fd;
 	file->missing = file->fd < 0;
@@ -181,7 +159,5 @@ void files_free(struct files *files)
 		free(files->all.items[n]);
 	}
 	free(files->all.items);
-	free(files->listed.items);
 	pd_index_free(&files->index);
-	pd_index_free(&files->listed_index);
 }

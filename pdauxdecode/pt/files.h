@@ -8,10 +8,10 @@
 enum { FILES_OPEN_MAX = 128 };
 
 struct code_file {
-	struct pd_mapped mapped; /* owns its path */
+	struct pd_mapped_file mapped; /* owns its path */
 	uint32_t number;
 	int fd;	      /* -1 while it is closed */
-	bool missing; /* which has been said */
+	bool missing; /* it was not found, and a warning has said so */
 };
 
 struct files { /* set the first two, and zero the rest */
@@ -19,10 +19,7 @@ struct files { /* set the first two, and zero the rest */
 	const struct pd_buffer *build_ids; /* BUILD_ID records */
 	PD_ARRAY(struct code_file *) all;
 	struct pd_index index;
-	PD_ARRAY(size_t) listed; /* where in build_ids each path first stands */
-	struct pd_index listed_index;
-	size_t listed_bytes;	   /* of build_ids that are in that index */
-	struct pd_build_id kernel; /* as recorded */
+	struct pd_build_id kernel; /* the recorded kernel's */
 	struct code_file *open[FILES_OPEN_MAX];
 	size_t nr_open;
 };
@@ -33,7 +30,7 @@ struct code_file *files_learn(struct files *files, const struct pd_mmap *mmap, u
 void files_learn_kernel(struct files *files, const char *path,
 			const struct pd_build_id *id); /* or a module */
 
-/* The number of bytes read.  The first failure for a file says why. */
+/* Returns the number of bytes read.  A file's first failure causes a warning. */
 size_t files_read(struct files *files, struct code_file *file, uint64_t offset, void *bytes,
 		  size_t size);
 

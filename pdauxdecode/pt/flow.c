@@ -1,29 +1,27 @@
 /*
- * A trace gives only answers: which way a condition went, where an indirect branch led, and events.
- * libipt's query decoder hands them out, and the blocks of code say which question is next.  An
- * event is held until the flow comes to its address.  Where the flow is lost, answers are thrown
- * away until one gives an address that has code.
+ * Follows a trace through the code.  libipt's query decoder gives only results: which way a
+ * conditional branch went, where an indirect one led, and events.  The blocks of code say which
+ * query comes next.  An event is held until the flow reaches its address.  When the flow is lost,
+ * results are discarded until one gives an address that has code.
  */
-#include "pdauxdecode/pt/flow.h"
-
 #include <sys/param.h>
 
-#include "pdauxdecode/pt/place.h"
+#include "pdauxdecode/pt/pt.h"
 #include "pdauxdecode/pt/samples.h"
 
-/* More direct branches in a row than this are a loop that the trace did not take. */
-enum { UNASKED_MAX = 4096 };
+/* A longer run of direct branches than this must be a loop that the trace did not take. */
+enum { UNQUERIED_MAX = 4096 };
 
 static uint64_t input_offset(struct flow *f)
 {
-	const struct piece *pieces = f->tail.pieces.items;
+	const struct buffer_start *buffers = f->tail.buffers.items;
 	uint64_t at = 0;
 
 	pt_qry_get_offset(f->decoder, &at);
 	at += f->tail.dropped;
-	while (f->piece + 1 < f->tail.pieces.count && pieces[f->piece + 1].at <= at)
-		f->piece++;
-	return pieces[f->piece].offset + (MAX(at, pieces[f->piece].at) - pieces[f->piece].at);
+	while (f->buffer + 1 < f->tail.buffers.count && buffers[f->buffer + 1].at <= at)
+		f->buffer++;
+	return buffers[f->buffer].offset + (MAX(at, buffers[f->buffer].at) - buffers[f->buffer].at);
 }
 
 /* A packet has only the low 56 bits of the cycles. */
@@ -38,18 +36,18 @@ static void set_time(struct flow *f, uint64_t cycles)
 	f->now.time = MAX(f->now.time, pd_time_of_cycles(&f->pt->clock, cycles));
 }
 
-/* If a branch has led into the kernel, expect that to come back at `from`. */
+/* If f->ip is in the kernel, stop the flow and expect it to resume at `from`. */
 static inline bool stops_at_kernel(struct flow *f, uint64_t from)
 {
-	if (!place_is_kernel(f, f->ip))
+	if (!flow_is_kernel(f, f->ip))
 		return false;
 	f->in_kernel = true;
-	place_note_trouble(f, TROUBLE_KERNEL);
-	place_go_away(f, from);
+	flow_count_gap(f, GAP_KERNEL);
+	flow_leave(f, from);
 	return true;
 }
 
-/* Put the mapping of f->ip first. */
+/* Move the mapping of f->ip to the front of the flow's cache. */
 static void find_mapping(struct flow *f)
 {
 	struct mapping *m = f->mappings;
@@ -60,14 +58,17 @@ static void find_mapping(struct flow *f)
 
 	struct mapping found = f->ip - m[n].start < m[n].size
 				   ? m[n]
-				   : images_find(&f->pt->images, f->now.pid, f->now.time, f->ip);
+				   : spaces_find(&f->pt->spaces, f->now.pid, f->now.time, f->ip);
 
 	memmove(m + 1, m, n * sizeof(*m));
 	*m = found;
 	f->now.time = MAX(f->now.time, found.since);
 }
 
-/* NULL if there is no code at f->ip.  The block before it remembers which one followed. */
+/*
+ * The block at f->ip, or NULL if there is no code.  Each block caches its successors, which spares
+ * a hash lookup and a ninth of the decoding time.
+ */
 static inline __attribute__((always_inline)) struct code_block *
 find_block(struct flow *f, size_t before, bool branched)
 {
@@ -82,37 +83,37 @@ find_block(struct flow *f, size_t before, bool branched)
 	uint64_t offset = f->ip - m->start + m->offset;
 	bool chained = before < pt->blocks.all.count;
 	struct code_block *block =
-	    chained ? &pt->blocks.all.items[pt->blocks.all.items[before].followers[branched]]
+	    chained ? &pt->blocks.all.items[pt->blocks.all.items[before].successors[branched]]
 		    : NULL;
 
 	if (!block || block->offset != offset || block->file != m->file->number ||
 	    block->mode != f->mode) {
 		uint32_t number =
-		    blocks_find(&pt->blocks, &pt->images.files, m->file, offset, f->mode);
+		    blocks_find(&pt->blocks, &pt->spaces.files, m->file, offset, f->mode);
 
 		if (chained)
-			pt->blocks.all.items[before].followers[branched] = number;
+			pt->blocks.all.items[before].successors[branched] = number;
 		block = &pt->blocks.all.items[number];
 	}
 	return block->count ? block : NULL;
 }
 
 /*
- * The flow is lost, and a branch has gone to ip.  One within code that is missing belongs to the
- * gap that has been counted.
+ * The flow is lost, and a branch has gone to ip.  If there is no code there either, the same gap
+ * goes on, and is not counted again.
  */
-static void pick_up(struct flow *f, uint64_t ip)
+static void resume_after_gap(struct flow *f, uint64_t ip)
 {
-	if (!f->in_kernel && !place_is_kernel(f, ip)) {
+	if (!f->in_kernel && !flow_is_kernel(f, ip)) {
 		f->ip = ip;
-		place_find_thread(f);
+		flow_find_thread(f);
 		if (!find_block(f, SIZE_MAX, false))
 			return;
 	}
-	place_begin(f, ip);
+	flow_begin(f, ip);
 }
 
-/* The address before whose instruction an event happens, or 0 if it is bound to none. */
+/* The address of the instruction that an event precedes, or 0 if it has none. */
 static uint64_t address_of(const struct pt_event *e)
 {
 	if (e->type == ptev_async_disabled)
@@ -136,25 +137,25 @@ static void apply_event(struct flow *f)
 		set_time(f, e->tsc);
 	if (e->type == ptev_enabled) {
 		if (!f->running || !e->status_update)
-			place_begin(f, e->variant.enabled.ip);
+			flow_begin(f, e->variant.enabled.ip);
 	} else if (e->type == ptev_overflow) {
-		place_note_trouble(f, TROUBLE_OVERFLOW);
-		place_forget(f);
+		flow_count_gap(f, GAP_OVERFLOW);
+		flow_reset(f);
 		if (!e->ip_suppressed)
-			place_begin(f, e->variant.overflow.ip);
+			flow_begin(f, e->variant.overflow.ip);
 	} else if (e->type == ptev_exec_mode) {
 		f->mode = e->variant.exec_mode.mode;
 		if (!f->running && address_of(e))
-			place_begin(f, address_of(e));
+			flow_begin(f, address_of(e));
 	} else if (f->running && e->type == ptev_async_branch && !e->ip_suppressed) {
 		samples_branch(f, f->ip, e->variant.async_branch.to, BRANCH_CALL);
 		f->ip = e->variant.async_branch.to;
 		stops_at_kernel(f, e->variant.async_branch.from);
 	} else if (f->running && (e->type == ptev_async_disabled || e->type == ptev_async_branch)) {
 		samples_branch(f, f->ip, 0, BRANCH_CALL);
-		place_stop(f, f->ip);
+		flow_stop(f, f->ip);
 	} else if (e->type == ptev_async_branch && !e->ip_suppressed) {
-		pick_up(f, e->variant.async_branch.to);
+		resume_after_gap(f, e->variant.async_branch.to);
 	}
 }
 
@@ -181,23 +182,24 @@ static bool run_to_event(struct flow *f, const struct code_block *block)
 }
 
 /*
- * Where the block's last instruction goes, by the trace; negative if that has no such answer.  A
- * compressed return goes to 0 if its call is unknown, and is not taken if the trace is wrong.
+ * Ask the trace where the block's last instruction goes.  The status is negative if the trace has
+ * no such result.  For a compressed return, *to is 0 if its call is unknown, and *taken is 0 if the
+ * trace does not fit the code.
  */
-static int ask(struct flow *f, const struct code_block *block, uint64_t end, uint64_t *to,
-	       int *taken)
+static int query(struct flow *f, const struct code_block *block, uint64_t end, uint64_t *to,
+		 int *taken)
 {
-	if (block->ending == ptic_cond_jump) {
+	if (block->last_class == ptic_cond_jump) {
 		int status = pt_qry_cond_branch(f->decoder, taken);
 
 		*to = *taken ? *to : end;
 		return status;
 	}
-	if (block->ending == ptic_return) {
+	if (block->last_class == ptic_return) {
 		int status = pt_qry_cond_branch(f->decoder, taken);
 
 		if (status != -pte_bad_query) {
-			*to = place_expected_return(f);
+			*to = flow_expected_return(f);
 			return status;
 		}
 	}
@@ -208,20 +210,20 @@ static int ask(struct flow *f, const struct code_block *block, uint64_t end, uin
 static inline void put_branch(struct flow *f, const struct code_block *block, uint64_t to)
 {
 	samples_branch(f, f->ip + block->starts[block->count - 1], to,
-		       block->ending == ptic_call || !to ? BRANCH_CALL
-		       : block->ending == ptic_return	 ? BRANCH_RETURN
-							 : BRANCH_JUMP);
+		       block->last_class == ptic_call || !to ? BRANCH_CALL
+		       : block->last_class == ptic_return    ? BRANCH_RETURN
+							     : BRANCH_JUMP);
 }
 
 static inline void track_calls(struct flow *f, const struct code_block *block, uint64_t end,
 			       uint64_t to)
 {
 	/* A call to the next instruction only fetches its address. */
-	if (block->ending == ptic_call && to != end) {
+	if (block->last_class == ptic_call && to != end) {
 		f->returns[f->nr_returns++ % RETURNS_KEPT] = end;
 		if (f->history)
 			samples_note_call(f->history, end);
-	} else if (block->ending == ptic_return) {
+	} else if (block->last_class == ptic_return) {
 		f->nr_returns -= f->nr_returns > 0;
 		if (f->history)
 			samples_note_return(f->history, to);
@@ -229,8 +231,8 @@ static inline void track_calls(struct flow *f, const struct code_block *block, u
 }
 
 /*
- * Tracing ends with the block.  A near branch has then left an address filter: a call stays open
- * until the trace is back at its end, and a return belongs to no call that was seen.
+ * Tracing is disabled at the end of the block.  If that is a near branch, it has left an address
+ * filter.  A call then stays open until the trace returns to it, and a return closes no known call.
  */
 static void run_to_disable(struct flow *f, const struct code_block *block, uint64_t end)
 {
@@ -239,20 +241,19 @@ static void run_to_disable(struct flow *f, const struct code_block *block, uint6
 	samples_execute(f, block, block->count);
 	put_branch(f, block, to);
 	if (block_ends_far(block)) {
-		place_stop(f, end);
+		flow_stop(f, end);
 		return;
 	}
-	if (block->ending == ptic_call)
+	if (block->last_class == ptic_call)
 		track_calls(f, block, end, to);
-	place_go_away(f, OUTSIDE_FILTER);
+	flow_leave(f, OUTSIDE_FILTER);
 }
 
-/* Tracing ends at the first branch that needs an answer, or at a direct one to the event's address.
- */
-static bool disables(const struct flow *f, bool asks, uint64_t to)
+/* Tracing ends at the first branch that needs a query, or at a direct one to the event's IP. */
+static bool disables(const struct flow *f, bool needs_query, uint64_t to)
 {
 	return f->has_event && f->event.type == ptev_disabled &&
-	       (asks || (!f->event.ip_suppressed && f->event.variant.disabled.ip == to));
+	       (needs_query || (!f->event.ip_suppressed && f->event.variant.disabled.ip == to));
 }
 
 static void note_time(struct flow *f)
@@ -263,26 +264,26 @@ static void note_time(struct flow *f)
 		set_time(f, cycles);
 }
 
-/* As ask(), but false if the flow cannot go on. */
-static bool take_answer(struct flow *f, const struct code_block *block, uint64_t end, uint64_t *to,
+/* As query(), but returns false if the flow cannot go on. */
+static bool take_result(struct flow *f, const struct code_block *block, uint64_t end, uint64_t *to,
 			int *taken)
 {
-	int status = f->has_event ? -pte_bad_query : ask(f, block, end, to, taken);
+	int status = f->has_event ? -pte_bad_query : query(f, block, end, to, taken);
 
 	if (status == -pte_bad_query) {
-		place_lose(f, TROUBLE_MISMATCH);
+		flow_lose(f, GAP_MISMATCH);
 		return false;
 	}
 	f->status = status;
 	if (status < 0)
 		return false;
-	if (status & pts_ip_suppressed || (block->ending == ptic_return && !*taken)) {
-		place_lose(f, TROUBLE_MISMATCH);
+	if (status & pts_ip_suppressed || (block->last_class == ptic_return && !*taken)) {
+		flow_lose(f, GAP_MISMATCH);
 		return false;
 	}
-	if (!*to && block->ending == ptic_return) {
+	if (!*to && block->last_class == ptic_return) {
 		samples_execute(f, block, block->count);
-		place_lose(f, TROUBLE_NO_CALL);
+		flow_lose(f, GAP_NO_CALL);
 		return false;
 	}
 	return true;
@@ -294,11 +295,11 @@ static void run(struct flow *f)
 	size_t before = SIZE_MAX;
 	int taken = 0;
 
-	for (unsigned unasked = 0; f->has_event ? !event_is_due(f) : !f->status;) {
+	for (unsigned unqueried = 0; f->has_event ? !event_is_due(f) : !f->status;) {
 		const struct code_block *block = find_block(f, before, taken);
 
-		if (!block || unasked++ == UNASKED_MAX) {
-			place_lose(f, block ? TROUBLE_MISMATCH : TROUBLE_NO_CODE);
+		if (!block || unqueried++ == UNQUERIED_MAX) {
+			flow_lose(f, block ? GAP_MISMATCH : GAP_NO_CODE);
 			return;
 		}
 		if (f->has_event && run_to_event(f, block))
@@ -306,15 +307,15 @@ static void run(struct flow *f)
 
 		uint64_t end = f->ip + block->starts[block->count];
 		uint64_t to = end + (uint64_t)(int64_t)block->displacement;
-		bool asks = block->ending == ptic_cond_jump ||
-			    (block->ending != ptic_other && !block->direct);
+		bool needs_query = block->last_class == ptic_cond_jump ||
+				   (block->last_class != ptic_other && !block->direct);
 
-		taken = block->ending != ptic_other;
-		if (taken && disables(f, asks, to)) {
+		taken = block->last_class != ptic_other;
+		if (taken && disables(f, needs_query, to)) {
 			run_to_disable(f, block, end);
 			return;
 		}
-		if (asks && !take_answer(f, block, end, &to, &taken))
+		if (needs_query && !take_result(f, block, end, &to, &taken))
 			return;
 		samples_execute(f, block, block->count);
 		if (taken) {
@@ -322,8 +323,8 @@ static void run(struct flow *f)
 			track_calls(f, block, end, to);
 		}
 		f->ip = to;
-		if (asks) {
-			unasked = 0;
+		if (needs_query) {
+			unqueried = 0;
 			note_time(f);
 			if (stops_at_kernel(f, end))
 				return;
@@ -332,7 +333,7 @@ static void run(struct flow *f)
 	}
 }
 
-/* Take the next answer, and give the new status.  It sets *to only if that is a branch's target. */
+/* Take the next result of any type, and return the new status.  A branch's target sets *to. */
 static int take_any(struct pt_query_decoder *decoder, int status, uint64_t *to)
 {
 	struct pt_event event;
@@ -356,7 +357,7 @@ static void seek(struct flow *f)
 	f->status = take_any(f->decoder, f->status, &to);
 	if (f->status >= 0 && !(f->status & pts_ip_suppressed) && to) {
 		note_time(f);
-		pick_up(f, to);
+		resume_after_gap(f, to);
 	}
 }
 
@@ -381,7 +382,7 @@ static struct pt_query_decoder *open_tail(const struct flow *f, int *status)
 	return decoder;
 }
 
-uint64_t flow_count_answers(struct flow *f)
+uint64_t flow_count_results(struct flow *f)
 {
 	uint64_t count = 0;
 	int status;
@@ -400,10 +401,9 @@ static bool recover(struct flow *f)
 {
 	uint64_t before = 0, after = 0, ip;
 
-	HOST_SKIP(f->pt->host, input_offset(f),
-		  "skipped Intel PT data up to the next sync point: %s",
-		  pt_errstr(pt_errcode(f->status)));
-	place_forget(f);
+	AUX_SKIP(f->pt->ctx, input_offset(f), "skipped Intel PT data up to the next sync point: %s",
+		 pt_errstr(pt_errcode(f->status)));
+	flow_reset(f);
 	pt_qry_get_sync_offset(f->decoder, &before);
 	f->status = pt_qry_sync_forward(f->decoder, &ip);
 	pt_qry_get_sync_offset(f->decoder, &after);
@@ -412,7 +412,7 @@ static bool recover(struct flow *f)
 
 void flow_follow(struct flow *f, uint64_t seen)
 {
-	f->piece = 0;
+	f->buffer = 0;
 	f->decoder = open_tail(f, &f->status);
 	for (; seen && has_more(f->status); seen--)
 		f->status = discard(f->decoder, f->status);
@@ -434,5 +434,5 @@ void flow_follow(struct flow *f, uint64_t seen)
 	}
 	pt_qry_free_decoder(f->decoder);
 	f->decoder = NULL;
-	host_advance(f->pt->host, f->data.queue, f->pt->clock.mult ? f->now.time : 0);
+	aux_advance(f->pt->ctx, f->data.queue, f->pt->clock.mult ? f->now.time : 0);
 }

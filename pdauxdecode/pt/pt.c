@@ -1,10 +1,10 @@
-/* Intel PT: what the recording says of its trace, a flow for each queue, and the closing report. */
+/* Sets up the Intel PT decoder from AUXTRACE_INFO, and reports the gaps at the end. */
+#include "pdauxdecode/pt/pt.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "pdauxdecode/pt/dump.h"
-#include "pdauxdecode/pt/kind.h"
-#include "pdauxdecode/pt/pieces.h"
+#include "pdauxdecode/auxtrace/decoder.h"
 #include "pdauxdecode/pt/samples.h"
 
 /* The words of the AUXTRACE_INFO record.  Those that are masks apply to the event's config. */
@@ -54,44 +54,44 @@ static void configure(struct pt *pt, const uint64_t info[INFO_WORDS],
 	};
 	pt->snapshots = info[INFO_SNAPSHOTS];
 	pt->has_kernel = !attr->exclude_kernel;
-	find_errata(&pt->config, &pt->host->in->meta);
+	find_errata(&pt->config, &pt->ctx->in->meta);
 	if (info[INFO_HAS_ZERO] && attr->config & info[INFO_TSC_MASK] &&
 	    attr->sample_type & PERF_SAMPLE_TIME)
 		pt->clock = (struct pd_time_conv){ info[INFO_SHIFT] % 64, info[INFO_MULT],
 						   info[INFO_ZERO], 0, UINT64_MAX };
 }
 
-static void *start(struct host *host, struct pd_cursor c, uint64_t offset)
+static void *start(struct aux_context *ctx, struct pd_cursor c, uint64_t offset)
 {
-	const struct pd_meta *meta = &host->in->meta;
+	const struct pd_meta *meta = &ctx->in->meta;
 	uint64_t info[INFO_WORDS];
 
 	for (size_t n = 0; n < INFO_WORDS; n++)
 		info[n] = pd_u64(&c); /* old recordings have fewer */
 
 	const struct pd_event *source =
-	    events_source(host->in, offset, info[INFO_TYPE], pt_kind.name);
+	    synth_find_source(ctx->in, offset, info[INFO_TYPE], pt_decoder.name);
 
 	if (!source)
 		return NULL;
 
 	struct pt *pt = pd_alloc(1, sizeof(*pt));
 
-	*pt = (struct pt){ .host = host,
-			   .images.files = { .meta = meta, .build_ids = &host->build_ids } };
+	*pt = (struct pt){ .ctx = ctx,
+			   .spaces.files = { .meta = meta, .build_ids = &ctx->build_ids } };
 	configure(pt, info, &source->attr);
-	samples_announce(pt, source);
+	samples_declare_events(pt, source);
 	if (pt->has_kernel)
 		pd_warn(
 		    "%s: the kernel's part of the trace is left out, as its code is not at hand; "
 		    "record with -e intel_pt//u",
-		    host->in->name);
+		    ctx->in->name);
 	return pt;
 }
 
 static void learn(void *state, const struct pd_record *rec, uint64_t time)
 {
-	images_learn(&((struct pt *)state)->images, rec, time);
+	spaces_learn(&((struct pt *)state)->spaces, rec, time);
 }
 
 static struct flow *flow_of(struct pt *pt, const struct aux_data *data)
@@ -111,23 +111,23 @@ static struct flow *flow_of(struct pt *pt, const struct aux_data *data)
 
 static void decode(void *state, const struct aux_data *data)
 {
-	pieces_add(flow_of(state, data), data);
+	reassembly_add(flow_of(state, data), data);
 }
 
 static void report(const struct pt *pt)
 {
-	static const char *const texts[TROUBLES] = {
-		[TROUBLE_OVERFLOW] = "the processor overflowed",
-		[TROUBLE_GAP] = "data was lost while recording; try a larger AUX area",
-		[TROUBLE_KERNEL] = "the kernel ran",
-		[TROUBLE_NO_CALL] = "a function returned whose call was not followed",
-		[TROUBLE_NO_CODE] = "there was no code for an address",
-		[TROUBLE_MISMATCH] = "the trace did not fit the code",
+	static const char *const texts[GAP_CAUSES] = {
+		[GAP_OVERFLOW] = "the processor overflowed",
+		[GAP_LOST_DATA] = "data was lost while recording; try a larger AUX area",
+		[GAP_KERNEL] = "the kernel ran",
+		[GAP_NO_CALL] = "a function returned whose call was not followed",
+		[GAP_NO_CODE] = "there was no code for an address",
+		[GAP_MISMATCH] = "the trace did not fit the code",
 	};
-	const char *name = pt->host->in->name;
+	const char *name = pt->ctx->in->name;
 
-	for (size_t n = 0; n < TROUBLES; n++) {
-		uint64_t count = pt->troubles[n] + (n == TROUBLE_GAP ? pt->host->truncated : 0);
+	for (size_t n = 0; n < GAP_CAUSES; n++) {
+		uint64_t count = pt->gaps[n] + (n == GAP_LOST_DATA ? pt->ctx->truncated : 0);
 
 		if (count)
 			pd_warn("%s: the trace has %" PRIu64 " gap%s where %s", name, count,
@@ -144,23 +144,23 @@ static void finish(void *state)
 		struct flow *f = pt->flows.items[n];
 
 		if (f)
-			pieces_finish(f);
+			reassembly_finish(f);
 		free(f);
 	}
 	free(pt->flows.items);
 	report(pt);
 	samples_free(pt);
 	blocks_free(&pt->blocks);
-	images_free(&pt->images);
+	spaces_free(&pt->spaces);
 	free(pt);
 }
 
-const struct kind pt_kind = { .number = AUX_KIND_PT,
-			      .name = "Intel PT",
-			      .letters = "ibcregl",
-			      .on_request = true,
-			      .start = start,
-			      .learn = learn,
-			      .decode = decode,
-			      .finish = finish,
-			      .dump = dump_pt };
+const struct aux_decoder pt_decoder = { .number = AUX_KIND_PT,
+					.name = "Intel PT",
+					.letters = "ibcregl",
+					.on_request = true,
+					.start = start,
+					.learn = learn,
+					.decode = decode,
+					.finish = finish,
+					.dump = dump_pt };

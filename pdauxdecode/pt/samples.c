@@ -3,28 +3,28 @@
 #include <stdlib.h>
 
 enum {
-	PERIOD_USUAL = 100000,	  /* nanoseconds, as in perf; instructions if there are no times */
+	PERIOD_DEFAULT = 100000,  /* nanoseconds, as in perf; instructions if there are no times */
 	CALLS_OPEN_MAX = 1 << 14, /* past that, the outer half is forgotten */
 };
 
-static struct made_event announce(struct announcer *a, const char *name, uint64_t config,
-				  uint64_t period, uint64_t fields)
+static struct synth_event declare_event(struct synth *a, const char *name, uint64_t config,
+					uint64_t period, uint64_t fields)
 {
 	const struct perf_event_attr *attr = &a->source->attr;
 	char *whole = pd_format("%s%s", name,
 				attr->exclude_kernel ? ":u"
 				: attr->exclude_user ? ":k"
 						     : "");
-	struct made_event event = events_announce(a, whole, config, period, fields);
+	struct synth_event event = synth_declare_event(a, whole, config, period, fields);
 
 	free(whole);
 	return event;
 }
 
-void samples_announce(struct pt *pt, const struct pd_event *source)
+void samples_declare_events(struct pt *pt, const struct pd_event *source)
 {
-	const struct itrace *itrace = pt->host->itrace;
-	struct announcer a = { &pt->host->in->meta, source, &pt->host->records, 0 };
+	const struct itrace *itrace = pt->ctx->itrace;
+	struct synth a = { &pt->ctx->in->meta, source, &pt->ctx->records, 0 };
 
 	if ((itrace->callers || itrace->branches) && !itrace_has(itrace, 'i'))
 		pd_misuse("--itrace=%s: g and l add to the samples of i; give that too",
@@ -35,37 +35,37 @@ void samples_announce(struct pt *pt, const struct pd_event *source)
 		    "i1000i",
 		    itrace->text);
 	if (itrace_has(itrace, 'i')) {
-		pt->period = itrace->unit ? itrace->period : PERIOD_USUAL;
+		pt->period = itrace->unit ? itrace->period : PERIOD_DEFAULT;
 		pt->unit = itrace->unit	    ? itrace->unit
 			   : pt->clock.mult ? UNIT_NANOSECONDS
 					    : UNIT_INSTRUCTIONS;
 		pt->instructions =
-		    announce(&a, "instructions", PERF_COUNT_HW_INSTRUCTIONS, pt->period,
-			     (itrace->callers ? PERF_SAMPLE_CALLCHAIN : 0) |
-				 (itrace->branches ? PERF_SAMPLE_BRANCH_STACK : 0));
+		    declare_event(&a, "instructions", PERF_COUNT_HW_INSTRUCTIONS, pt->period,
+				  (itrace->callers ? PERF_SAMPLE_CALLCHAIN : 0) |
+				      (itrace->branches ? PERF_SAMPLE_BRANCH_STACK : 0));
 	}
 	pt->branch_kinds = (itrace_has(itrace, 'c') ? BRANCH_CALL : 0) |
 			   (itrace_has(itrace, 'r') ? BRANCH_RETURN : 0);
 	if (!pt->branch_kinds && itrace_has(itrace, 'b'))
 		pt->branch_kinds = BRANCH_JUMP | BRANCH_CALL | BRANCH_RETURN;
 	if (pt->branch_kinds)
-		pt->branches = announce(&a, "branches", PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 1,
-					PERF_SAMPLE_ADDR);
+		pt->branches = declare_event(&a, "branches", PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 1,
+					     PERF_SAMPLE_ADDR);
 }
 
-static void put(struct flow *f, const struct made_event *event)
+static void put(struct flow *f, const struct synth_event *event)
 {
-	struct host *host = f->pt->host;
+	struct aux_context *ctx = f->pt->ctx;
 
-	events_put_sample(&host->records, event,
-			  f->now.ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
-			  &f->now);
-	host_advance(host, f->data.queue, f->pt->clock.mult ? f->now.time : 0);
+	synth_put_sample(&ctx->records, event,
+			 f->now.ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+			 &f->now);
+	aux_advance(ctx, f->data.queue, f->pt->clock.mult ? f->now.time : 0);
 }
 
 static void put_with_history(struct flow *f)
 {
-	const struct itrace *itrace = f->pt->host->itrace;
+	const struct itrace *itrace = f->pt->ctx->itrace;
 	const struct history *h = f->history;
 	uint64_t chain[1 + ITRACE_DEPTH_MAX];
 	struct perf_branch_entry branches[ITRACE_DEPTH_MAX];
@@ -110,7 +110,7 @@ void samples_put_branch(struct flow *f, uint64_t from, uint64_t to, enum branch_
 	struct history *h = f->history;
 
 	if (h && h->branches)
-		h->branches[h->nr_branches++ % f->pt->host->itrace->branches] =
+		h->branches[h->nr_branches++ % f->pt->ctx->itrace->branches] =
 		    (struct perf_branch_entry){ .from = from, .to = to };
 	if (f->pt->branch_kinds & kind) {
 		f->now.ip = from;
@@ -130,7 +130,7 @@ void samples_note_call(struct history *h, uint64_t returns_to)
 	*PD_PUSH(h->returns) = returns_to;
 }
 
-/* A return may skip frames, as after a longjmp.  One to no known caller leaves them all. */
+/* A return may skip frames, as after a longjmp.  One to an unknown caller closes every call. */
 void samples_note_return(struct history *h, uint64_t to)
 {
 	while (h->returns.count && h->returns.items[--h->returns.count] != to)
@@ -139,19 +139,15 @@ void samples_note_return(struct history *h, uint64_t to)
 
 static struct history *history_of(struct pt *pt, int32_t tid)
 {
-	struct pd_probe probe = pd_index_probe(&pt->history_index, pd_hash(0, (uint32_t)tid));
-	uint32_t depth = pt->host->itrace->branches;
+	struct history *h = pd_map_get(&pt->histories, (uint32_t)tid);
+	uint32_t depth = pt->ctx->itrace->branches;
 
-	for (uint32_t n; pd_index_next(&pt->history_index, &probe, &n);)
-		if (pt->histories.items[n]->tid == tid)
-			return pt->histories.items[n];
-
-	struct history *h = pd_alloc(1, sizeof(*h));
-
-	*h = (struct history){ .tid = tid,
-			       .branches = depth ? pd_alloc(depth, sizeof(*h->branches)) : NULL };
-	pd_index_add(&pt->history_index, &probe, pt->histories.count);
-	return *PD_PUSH(pt->histories) = h;
+	if (!h) {
+		h = pd_alloc(1, sizeof(*h));
+		h->branches = depth ? pd_alloc(depth, sizeof(*h->branches)) : NULL;
+		pd_map_set(&pt->histories, (uint32_t)tid, h);
+	}
+	return h;
 }
 
 /*
@@ -168,12 +164,12 @@ static void enter_filter(struct history *h, uint64_t ip)
 		samples_note_call(h, 0);
 }
 
-/* CPUs are decoded one after the other, so a thread may have had a turn that is not yet seen. */
-void samples_resume(struct flow *f, uint64_t turn_began)
+/* CPUs are decoded one after another, so the thread may have run on one that is not yet decoded. */
+void samples_resume(struct flow *f, uint64_t switched_in)
 {
-	struct host *host = f->pt->host;
+	struct aux_context *ctx = f->pt->ctx;
 
-	if (!host->itrace->callers && !host->itrace->branches)
+	if (!ctx->itrace->callers && !ctx->itrace->branches)
 		return;
 
 	struct history *h = f->history = history_of(f->pt, f->now.tid);
@@ -181,7 +177,7 @@ void samples_resume(struct flow *f, uint64_t turn_began)
 
 	if ((!outside && h->left_at != f->ip) || h->left_number <= f->lost_after ||
 	    h->left_time > f->now.time ||
-	    turns_has_any(&host->turns, h->tid, h->left_time, turn_began))
+	    threads_ran_undecoded(&ctx->threads, f->now.tid, h->left_time, switched_in))
 		h->returns.count = h->nr_branches = 0;
 	else if (outside)
 		enter_filter(h, f->ip);
@@ -198,13 +194,16 @@ void samples_suspend(struct flow *f, uint64_t ip)
 	f->history = NULL;
 }
 
+static void free_history(void *history)
+{
+	struct history *h = history;
+
+	free(h->returns.items);
+	free(h->branches);
+	free(h);
+}
+
 void samples_free(struct pt *pt)
 {
-	for (size_t n = 0; n < pt->histories.count; n++) {
-		free(pt->histories.items[n]->returns.items);
-		free(pt->histories.items[n]->branches);
-		free(pt->histories.items[n]);
-	}
-	free(pt->histories.items);
-	pd_index_free(&pt->history_index);
+	pd_map_free(&pt->histories, free_history);
 }

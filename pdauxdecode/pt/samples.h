@@ -6,7 +6,8 @@
 /* As perf sees it, the start of a trace is a return, and an interruption is a call. */
 enum branch_kind { BRANCH_JUMP = 1, BRANCH_CALL = 2, BRANCH_RETURN = 4 };
 
-void samples_announce(struct pt *pt, const struct pd_event *source); /* exits 2 at a bad --itrace */
+void samples_declare_events(struct pt *pt,
+			    const struct pd_event *source); /* exits 2 at a bad --itrace */
 void samples_free(struct pt *pt);
 
 void samples_put_instructions(struct flow *f, const struct code_block *block, unsigned count);
@@ -26,7 +27,7 @@ static inline void samples_execute(struct flow *f, const struct code_block *bloc
 		f->unsampled += count;
 }
 
-/* An end that is outside the trace is 0. */
+/* `from` or `to` is 0 if it lies outside the trace. */
 static inline void samples_branch(struct flow *f, uint64_t from, uint64_t to, enum branch_kind kind)
 {
 	if (f->pt->branch_kinds & kind || f->history)
@@ -36,6 +37,9 @@ static inline void samples_branch(struct flow *f, uint64_t from, uint64_t to, en
 void samples_note_call(struct history *h, uint64_t returns_to);
 void samples_note_return(struct history *h, uint64_t to);
 
-/* f->now's thread goes on at f->ip, in a turn that began then; or stops, to go on at that ip. */
-void samples_resume(struct flow *f, uint64_t turn_began);
+/*
+ * The thread of f->now resumes at f->ip, or is suspended and will resume at ip.  Its stack and last
+ * branches survive only if nothing can have been missed in between.
+ */
+void samples_resume(struct flow *f, uint64_t switched_in);
 void samples_suspend(struct flow *f, uint64_t ip);

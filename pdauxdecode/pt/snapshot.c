@@ -1,13 +1,14 @@
-#include "pdauxdecode/pt/snapshot.h"
-
+/* Finding how much a snapshot, from perf record -S, repeats of the one before. */
 #include <stdlib.h>
 #include <sys/param.h>
+
+#include "pdauxdecode/pt/pt.h"
 
 static const char psb[] = "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82";
 
 enum { PSB_SIZE = sizeof(psb) - 1 };
 
-/* How much of pattern is matched with one more byte.  borders[n] is what is left of n + 1 bytes. */
+/* How much of pattern is matched after one more byte.  borders is the failure function. */
 static size_t advance(const unsigned char *pattern, const size_t *borders, size_t matched,
 		      unsigned char byte)
 {

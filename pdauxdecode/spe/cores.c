@@ -5,10 +5,10 @@
  *	version (2), the header's size in words, the event's type, the number of blocks
  *	a magic number, the CPU, the number of words that follow: MIDR, the type of its SPE, ...
  */
-#include "pdauxdecode/spe/cores.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
+
+#include "pdauxdecode/spe/spe.h"
 
 enum { WORD = 8, FIRST_FORM_WORDS = 2, VERSION = 2, HEADER_WORDS = 4 };
 

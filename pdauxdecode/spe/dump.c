@@ -1,8 +1,8 @@
-#include "pdauxdecode/spe/dump.h"
-
+/* -D: SPE packets as text. */
 #include <inttypes.h>
 
 #include "pdauxdecode/spe/packet.h"
+#include "pdauxdecode/spe/spe.h"
 
 static void dump_events(FILE *out, uint64_t events)
 {

@@ -1,4 +1,4 @@
-/* The packets of Arm's Statistical Profiling Extension.  All is little-endian. */
+/* Parsing the packets of Arm's Statistical Profiling Extension, which are little-endian. */
 #pragma once
 
 #include <endian.h>
@@ -74,8 +74,8 @@ static inline struct packet packet_of_any_size(struct pd_cursor *c, unsigned hea
 }
 
 /*
- * There must be a byte left.  Each size is spelled out, so that the CPU can guess where the next
- * packet is before it has loaded this one.
+ * Take the next packet; there must be a byte left.  Each branch has a constant size, so that the
+ * CPU can predict where the next packet is before it has loaded this one.
  */
 static inline struct packet packet_take(struct pd_cursor *c)
 {

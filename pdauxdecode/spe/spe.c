@@ -2,22 +2,21 @@
  * Arm SPE data is a record for each sampled operation: a few packets, the last of which is an end
  * or a timestamp.  A record gives a sample of each event that it matches.
  */
+#include "pdauxdecode/spe/spe.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "pdauxdecode/samples/events.h"
-#include "pdauxdecode/spe/cores.h"
-#include "pdauxdecode/spe/dump.h"
-#include "pdauxdecode/spe/kind.h"
+#include "pdauxdecode/auxtrace/decoder.h"
+#include "pdauxdecode/auxtrace/synth.h"
 #include "pdauxdecode/spe/packet.h"
-#include "pdauxdecode/spe/source.h"
 
-/* The names are perf's.  The last two are not chosen by a bit of the record's events. */
-static const struct choice {
+/* The names are perf's.  The last two do not depend on a record's EVENTS packet. */
+static const struct event_type {
 	char letter;
 	const char *name;
 	uint64_t events;
-} choices[] = {
+} event_types[] = {
 	{ 'f', "l1d-miss", EVENT_L1_MISS },
 	{ 'f', "l1d-access", EVENT_L1_ACCESS },
 	{ 'm', "llc-miss", EVENT_LLC_MISS },
@@ -29,45 +28,45 @@ static const struct choice {
 	{ 'M', "memory", 0 },
 	{ 'i', "instructions", 0 },
 };
-enum { INSTRUCTIONS = PD_COUNT(choices) - 1, MEMORY = INSTRUCTIONS - 1 };
+enum { INSTRUCTIONS = PD_COUNT(event_types) - 1, MEMORY = INSTRUCTIONS - 1 };
 
 struct spe {
-	struct host *host;
+	struct aux_context *ctx;
 	struct cores cores;
-	struct made_event events[PD_COUNT(choices)];
-	unsigned chosen;	 /* a bit for each of those that was announced */
-	struct pd_sample sample; /* kept, as most of it stays zero */
+	struct synth_event events[PD_COUNT(event_types)];
+	unsigned chosen;	 /* a bit for each of the events that was declared */
+	struct pd_sample sample; /* reused, since most of it stays zero */
 	uint64_t period, records, unowned;
+	PD_ARRAY(struct buffer_end) buffer_ends; /* by queue */
 };
 
-static void *start(struct host *host, struct pd_cursor info, uint64_t offset)
+static void *start(struct aux_context *ctx, struct pd_cursor info, uint64_t offset)
 {
-	const struct itrace *itrace = host->itrace;
-	const struct pd_meta *meta = &host->in->meta;
-	struct announcer announcer = { .meta = meta, .out = &host->records };
+	const struct itrace *itrace = ctx->itrace;
+	const struct pd_meta *meta = &ctx->in->meta;
+	struct synth synth = { .meta = meta, .out = &ctx->records };
 	struct cores cores = { 0 };
 
 	if (itrace->unit > UNIT_INSTRUCTIONS)
 		pd_misuse("--itrace=%s: Arm SPE counts operations, not time; give a period such as "
 			  "i100i",
 			  itrace->text);
-	if (cores_parse(&cores, host->in, info, offset))
-		announcer.source = events_source(host->in, offset, cores.type, spe_kind.name);
-	if (!announcer.source) {
+	if (cores_parse(&cores, ctx->in, info, offset))
+		synth.source = synth_find_source(ctx->in, offset, cores.type, spe_decoder.name);
+	if (!synth.source) {
 		free(cores.all.items);
 		return NULL;
 	}
 
 	struct spe *s = pd_alloc(1, sizeof(*s));
 
-	*s = (struct spe){ .host = host,
-			   .cores = cores,
-			   .period = itrace->unit ? itrace->period : 1 };
-	for (size_t n = 0; n < PD_COUNT(choices); n++) {
-		if (!itrace_has(itrace, choices[n].letter))
+	*s =
+	    (struct spe){ .ctx = ctx, .cores = cores, .period = itrace->unit ? itrace->period : 1 };
+	for (size_t n = 0; n < PD_COUNT(event_types); n++) {
+		if (!itrace_has(itrace, event_types[n].letter))
 			continue;
-		s->events[n] = events_announce(
-		    &announcer, choices[n].name,
+		s->events[n] = synth_declare_event(
+		    &synth, event_types[n].name,
 		    n == INSTRUCTIONS ? PERF_COUNT_HW_INSTRUCTIONS : PERF_COUNT_HW_CPU_CYCLES,
 		    n == INSTRUCTIONS ? s->period : 1,
 		    PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC);
@@ -78,8 +77,8 @@ static void *start(struct host *host, struct pd_cursor info, uint64_t offset)
 
 static uint64_t time_of(struct spe *s, const struct operation *op, const struct aux_data *data)
 {
-	return op->cycles && s->host->clock.mult ? pd_time_of_cycles(&s->host->clock, op->cycles)
-						 : data->collected;
+	return op->cycles && s->ctx->clock.mult ? pd_time_of_cycles(&s->ctx->clock, op->cycles)
+						: data->collected;
 }
 
 static void put_samples(struct spe *s, const struct operation *op, const struct aux_data *data,
@@ -92,8 +91,8 @@ static void put_samples(struct spe *s, const struct operation *op, const struct 
 	sample->time = time_of(s, op, data);
 	sample->addr = packet_address(op->data_address);
 	sample->weight = op->latency;
-	sample->data_src = source_of(op, neoverse);
-	host_find_thread(s->host, data, op->has_tid ? op->tid : -1, sample->time, sample);
+	sample->data_src = data_source_of(op, neoverse);
+	aux_find_thread(s->ctx, data, op->has_tid ? op->tid : -1, sample->time, sample);
 	s->unowned += sample->tid < 0;
 	s->records++;
 	for (unsigned left = s->chosen; left; left &= left - 1) {
@@ -101,15 +100,15 @@ static void put_samples(struct spe *s, const struct operation *op, const struct 
 
 		if (!(n == INSTRUCTIONS ? s->records % s->period == 0
 		      : n == MEMORY	? op->loads || op->stores
-					: op->events & choices[n].events))
+					: op->events & event_types[n].events))
 			continue;
 		sample->period = s->events[n].attr.sample_period;
-		events_put_sample(&s->host->records, &s->events[n], mode, sample);
+		synth_put_sample(&s->ctx->records, &s->events[n], mode, sample);
 	}
-	host_advance(s->host, data->queue, sample->time);
+	aux_advance(s->ctx, data->queue, sample->time);
 }
 
-static void absorb(struct operation *op, const struct packet *p)
+static void add_packet(struct operation *op, const struct packet *p)
 {
 	op->begun = true;
 	if (p->type == PACKET_ADDRESS && p->index == ADDRESS_PC) {
@@ -135,15 +134,25 @@ static void absorb(struct operation *op, const struct packet *p)
 	}
 }
 
+static struct buffer_end *buffer_end_of(struct spe *s, uint32_t queue)
+{
+	while (s->buffer_ends.count <= queue)
+		*PD_PUSH(s->buffer_ends) = (struct buffer_end){ 0 };
+	return &s->buffer_ends.items[queue];
+}
+
 static void decode(void *state, const struct aux_data *data)
 {
 	struct spe *s = state;
-	bool neoverse = cores_like_neoverse(&s->cores, &s->host->in->meta, data->cpu),
+	bool neoverse = cores_like_neoverse(&s->cores, &s->ctx->in->meta, data->cpu),
 	     damaged = false;
 	struct operation op = { 0 };
 	uint64_t begin = data->offset;
+	struct buffer_end *last = buffer_end_of(s, data->queue);
+	size_t used = overlap_find(last, data);
 
-	for (struct pd_cursor c = data->bytes; pd_left(&c);) {
+	for (struct pd_cursor c = { .pos = data->bytes.pos + used, .end = data->bytes.end };
+	     pd_left(&c);) {
 		uint64_t at = data->offset + (uint64_t)(c.pos - data->bytes.pos);
 		struct packet packet = packet_take(&c);
 
@@ -151,46 +160,49 @@ static void decode(void *state, const struct aux_data *data)
 			continue;
 		begin = op.begun ? begin : at;
 		if (packet.type == PACKET_UNKNOWN && !damaged)
-			HOST_SKIP(s->host, at, "skipped an SPE record with the unknown packet %#x",
-				  c.pos[-1]);
+			AUX_SKIP(s->ctx, at, "skipped an SPE record with the unknown packet %#x",
+				 c.pos[-1]);
 		damaged |= packet.type == PACKET_UNKNOWN;
-		absorb(&op, &packet);
+		add_packet(&op, &packet);
 		if (packet.type != PACKET_END && packet.type != PACKET_TIMESTAMP)
 			continue;
 		if (!damaged && op.has_pc)
 			put_samples(s, &op, data, neoverse);
 		else if (!damaged)
-			HOST_SKIP(s->host, begin, "skipped an SPE record with no address");
+			AUX_SKIP(s->ctx, begin, "skipped an SPE record with no address");
 		op = (struct operation){ 0 };
 		damaged = false;
+		used = (size_t)(c.pos - data->bytes.pos);
 	}
+	overlap_note(last, data, used);
 	if (op.begun && !damaged)
-		HOST_SKIP(s->host, begin, "skipped an SPE record that is cut short");
+		AUX_SKIP(s->ctx, begin, "skipped an SPE record that is cut short");
 }
 
 static void finish(void *state)
 {
 	struct spe *s = state;
-	const char *name = s->host->in->name;
+	const char *name = s->ctx->in->name;
 
-	if (s->host->truncated)
+	if (s->ctx->truncated)
 		pd_warn("%s: data was lost while recording: %" PRIu64
 			" AUX buffers were truncated; try a larger AUX area or a longer period",
-			name, s->host->truncated);
+			name, s->ctx->truncated);
 	if (s->unowned)
 		pd_warn("%s: the thread of %" PRIu64 " of %" PRIu64
 			" SPE records is unknown; record with --switch-events",
 			name, s->unowned, s->records);
 	pd_note("%s: decoded %" PRIu64 " SPE records", name, s->records);
 	free(s->cores.all.items);
+	free(s->buffer_ends.items);
 	free(s);
 }
 
-const struct kind spe_kind = { .number = AUX_KIND_SPE,
-			       .name = "Arm SPE",
-			       .letters = "ifmtabM",
-			       .on_request = true,
-			       .start = start,
-			       .decode = decode,
-			       .finish = finish,
-			       .dump = dump_spe };
+const struct aux_decoder spe_decoder = { .number = AUX_KIND_SPE,
+					 .name = "Arm SPE",
+					 .letters = "ifmtabM",
+					 .on_request = true,
+					 .start = start,
+					 .decode = decode,
+					 .finish = finish,
+					 .dump = dump_spe };

@@ -1,8 +1,8 @@
-#include "pdhist/cfi/expression.h"
+#include "pdhist/cfi/interpreter.h"
 
 enum { DEPTH_MAX = 16 };
 
-/* The DWARF standard's codes; its header belongs to an optional library. */
+/* These are DW_OP codes.  dwarf.h is not used, because it belongs to an optional library. */
 enum {
 	OP_DEREF = 0x06,
 	OP_CONST1U = 0x08,
@@ -33,12 +33,15 @@ enum {
 	OP_CALL_FRAME_CFA = 0x9c,
 };
 
-/* An operation that is not known here fails when it is reached, so what follows it is moot. */
-void expression_add(struct rules *rules, struct decoder d)
+/*
+ * An unknown operation fails when it is evaluated, so it does not matter how the bytes after it are
+ * decoded.
+ */
+void expression_add(struct rule_pool *rules, struct decoder d)
 {
 	while (pd_left(&d.c) && !d.c.overrun) {
-		struct operation op = { .code = pd_u8(&d.c) };
-		size_t size = (size_t)1 << op.code / 2 % 4; /* of a constant */
+		struct dwarf_op op = { .code = pd_u8(&d.c) };
+		size_t size = (size_t)1 << op.code / 2 % 4; /* of a DW_OP_const operand */
 
 		if (op.code >= OP_CONST1U && op.code < OP_CONSTU)
 			op.operand =
@@ -48,15 +51,15 @@ void expression_add(struct rules *rules, struct decoder d)
 		else if (op.code == OP_CONSTS || (op.code >= OP_BREG0 && op.code < OP_BREG0 + 32))
 			op.operand = decode_signed(&d);
 		op.second = op.code == OP_BREGX ? decode_signed(&d) : 0;
-		*PD_PUSH(rules->operations) = d.c.overrun ? (struct operation){ 0 } : op;
+		*PD_PUSH(rules->operations) = d.c.overrun ? (struct dwarf_op){ 0 } : op;
 	}
 }
 
-void expression_add_cfa(struct rules *rules, int32_t offset)
+void expression_add_cfa(struct rule_pool *rules, int32_t offset)
 {
-	*PD_PUSH(rules->operations) = (struct operation){ .code = OP_CALL_FRAME_CFA };
+	*PD_PUSH(rules->operations) = (struct dwarf_op){ .code = OP_CALL_FRAME_CFA };
 	*PD_PUSH(rules->operations) =
-	    (struct operation){ .code = OP_PLUS_UCONST, .operand = (uint64_t)(int64_t)offset };
+	    (struct dwarf_op){ .code = OP_PLUS_UCONST, .operand = (uint64_t)(int64_t)offset };
 }
 
 struct stack {
@@ -114,7 +117,8 @@ static void operate_on_two(struct stack *k, uint8_t code)
 	push(k, code == OP_OVER || code == OP_SWAP ? a : combine(k, code, a, b));
 }
 
-static void operate(struct state *s, struct stack *k, const struct operation *op, uint64_t cfa)
+static void operate(struct unwind_state *s, struct stack *k, const struct dwarf_op *op,
+		    uint64_t cfa)
 {
 	uint64_t value = 0;
 
@@ -123,19 +127,19 @@ static void operate(struct state *s, struct stack *k, const struct operation *op
 	} else if (op->code >= OP_LIT0 && op->code < OP_LIT0 + 32) {
 		push(k, (uint64_t)op->code - OP_LIT0);
 	} else if (op->code >= OP_BREG0 && op->code < OP_BREG0 + 32) {
-		k->failed |= !state_get(s, (uint64_t)op->code - OP_BREG0, &value);
+		k->failed |= !unwind_get_register(s, (uint64_t)op->code - OP_BREG0, &value);
 		push(k, value + op->operand);
 	} else if (op->code == OP_BREGX && op->operand == ARM64_VG && s->vg) {
 		push(k, s->vg + op->second);
 	} else if (op->code == OP_BREGX) {
-		k->failed |= !state_get(s, op->operand, &value);
+		k->failed |= !unwind_get_register(s, op->operand, &value);
 		push(k, value + op->second);
 	} else if (op->code == OP_CALL_FRAME_CFA) {
 		push(k, cfa);
 	} else if (op->code == OP_PLUS_UCONST) {
 		push(k, pop(k) + op->operand);
 	} else if (op->code == OP_DEREF) {
-		bool read = state_read(s, pop(k), &value);
+		bool read = unwind_read_word(s, pop(k), &value);
 
 		k->failed |= !read;
 		push(k, value);
@@ -148,8 +152,8 @@ static void operate(struct state *s, struct stack *k, const struct operation *op
 	}
 }
 
-bool expression_evaluate(struct state *s, const struct operation *ops, size_t count, uint64_t cfa,
-			 uint64_t *result)
+bool expression_evaluate(struct unwind_state *s, const struct dwarf_op *ops, size_t count,
+			 uint64_t cfa, uint64_t *result)
 {
 	struct stack k = { .depth = 0 };
 

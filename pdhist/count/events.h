@@ -4,7 +4,7 @@
 #include "common/hist/hist.h"
 #include "common/record/meta.h"
 
-/* What the rows of switch records have until events_describe(), which adds the event "switch". */
+/* The event of a switch record's row, until events_describe() adds the event "switch". */
 #define EVENT_SWITCH UINT32_MAX
 
 static inline void events_declare(struct pd_hist *hist, const struct pd_meta *meta)
@@ -13,6 +13,9 @@ static inline void events_declare(struct pd_hist *hist, const struct pd_meta *me
 		*PD_PUSH(hist->events) = (struct pd_hist_event){ 0 };
 }
 
-/* Give them their names, groups and units: last, since a stream may rename an event at any time. */
+/*
+ * Give the events their names, groups and units.  Call it last, since a stream may rename an event
+ * at any time.
+ */
 void events_describe(struct pd_hist *hist, const struct pd_meta *meta,
 		     const char *weight /* or NULL */);

@@ -22,7 +22,10 @@ static uint64_t round_end(const struct intervals *v, uint64_t time)
 	localtime_r(&seconds, &local);
 
 	uint64_t left = length - (time + v->epoch + (uint64_t)local.tm_gmtoff * SECOND) % length;
-	/* The clocks drift apart, so the last one may seem not quite to have ended. */
+	/*
+	 * The stream's clock drifts from the date, so the last interval may seem to have a moment
+	 * left.  That moment is not an interval of its own.
+	 */
 	bool is_over = time + left + v->epoch == v->end + v->own_epoch && left < length / 8;
 
 	return time + left + (is_over ? length : 0);
@@ -43,13 +46,15 @@ void intervals_begin(struct intervals *v, uint64_t time)
 }
 
 /* After a suspend or a step of the clock, one file's times would have two dates. */
-bool intervals_set_clock(struct intervals *v, uint64_t time, uint64_t epoch)
+bool intervals_end_early(const struct intervals *v, uint64_t epoch)
 {
-	bool stepped = v->are_round && epoch - v->epoch + SECOND > 2 * (uint64_t)SECOND;
+	return v->start && v->are_round && epoch - v->epoch + SECOND > 2 * (uint64_t)SECOND;
+}
 
+void intervals_set_epoch(struct intervals *v, uint64_t epoch)
+{
 	v->first_epoch = v->first_epoch ? v->first_epoch : v->epoch;
 	v->epoch = epoch;
-	return v->start && (stepped || time >= v->end);
 }
 
 uint64_t intervals_epoch(const struct intervals *v)

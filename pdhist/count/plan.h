@@ -3,28 +3,36 @@
 
 #include "pdhist/options.h"
 
-/* What is done to each sample besides naming it.  Counting acts on these, not on the options. */
+/* The extra steps for each sample.  The aggregator tests these, not the options. */
 enum step {
 	STEP_TIME_FILTER = 1 << 0,
 	STEP_INLINES = 1 << 1,
 	STEP_WEIGHTS = 1 << 2,
-	STEP_NO_SHORTCUTS = 1 << 3, /* for the tests that compare them with the general paths */
-	STEP_STAND_INS = 1 << 4,
+	STEP_NO_SHORTCUTS = 1 << 3, /* for tests: use no fast path or quick unwinder */
+	STEP_IMPUTE_STACKS = 1 << 4,
 	STEP_WAKERS = 1 << 5,
 	STEP_MIN_PERIOD = 1 << 6,
 };
 
 struct plan {
 	struct keys shown;
-	struct keys counted; /* also what the filters look at, but not what merging works out */
+	struct keys counted; /* adds the filters' keys, and lacks those that merging computes */
 	uint32_t flags;	     /* of the histogram that is counted */
 	unsigned steps;
-	const struct pd_event *wakeups; /* whose samples belong to waits, and are not counted */
+	const struct pd_event *waits;	/* offcpu-time, or NULL */
+	const struct pd_event *wakeups; /* its samples are joined to waits, not counted */
 };
 
 /*
- * `settled` are the keys of an earlier input, if there was one.  Exits 1, saying what to record,
- * if the recording cannot give what was asked for.
+ * `earlier` has the keys of an earlier input, if there was one.  Exits 1, saying what to record, if
+ * the recording cannot give what was asked for.
  */
 struct plan plan_for(const struct pd_meta *meta, const struct options *opt,
-		     const struct keys *settled);
+		     const struct keys *earlier);
+
+/* The durations that pdinject could make of a recording's events, and has not made yet. */
+struct missing_stages {
+	bool waits, calls;
+};
+
+struct missing_stages plan_missing_stages(const struct pd_meta *meta);

@@ -1,19 +1,18 @@
-/* The key NAME is computed by NAME_of(), without which this does not compile. */
-#include "pdhist/count/row_keys.h"
+/* A sample's value for each key.  The key NAME needs a NAME_of(), or this does not compile. */
+#include "pdhist/count/aggregator.h"
 
-#include "pdhist/name/memory.h"
-#include "pdhist/name/trace.h"
+#include "pdhist/frame/fields.h"
 
-static uint32_t trace_of(struct counter *c, const struct moment *m)
+static uint32_t trace_of(struct aggregator *c, const struct sample_info *m)
 {
 	const char *text = m->sample && m->event->attr.type == PERF_TYPE_TRACEPOINT
-			       ? trace_text(&c->tracer, &c->in->meta, m->event, m->sample)
+			       ? tracepoint_text(&c->printer, &c->in->meta, m->event, m->sample)
 			       : NULL;
 
 	return text ? pd_hist_string(&c->hist, text) : 0;
 }
 
-static uint32_t field_of(struct counter *c, const struct moment *m, enum pd_key key)
+static uint32_t field_of(struct aggregator *c, const struct sample_info *m, enum pd_key key)
 {
 	struct fields *fields = &c->key_fields[key - PD_KEY_FIELD1];
 
@@ -24,24 +23,25 @@ static uint32_t field_of(struct counter *c, const struct moment *m, enum pd_key 
 		   : 0;
 }
 
-static uint32_t mem_of(struct counter *c, const struct moment *m)
+static uint32_t mem_of(struct aggregator *c, const struct sample_info *m)
 {
-	return m->sample ? memory_level(&c->hist, m->sample->data_src) : 0;
+	return m->sample ? mem_access_level(&c->hist, m->sample->data_src) : 0;
 }
 
-static uint32_t symbol_daddr_of(struct counter *c, const struct moment *m)
+static uint32_t symbol_daddr_of(struct aggregator *c, const struct sample_info *m)
 {
-	return m->sample ? memory_variable(&c->namer, m->thread->process->space, m->sample->addr)
-			 : 0;
+	return m->sample
+		   ? mem_access_variable(&c->symbolizer, m->thread->process->space, m->sample->addr)
+		   : 0;
 }
 
-/* That of a wait is joined to it later. */
-static uint32_t waker_of(struct counter *c, const struct moment *m)
+/* A blocked thread's waker is filled in later, by wakers_join(). */
+static uint32_t waker_of(struct aggregator *c, const struct sample_info *m)
 {
 	return m->state == PD_WAITING ? 0 : pd_hist_string(&c->hist, "[none]");
 }
 
-#define comm_of(c, m) namer_comm(&(c)->namer, (m)->thread)
+#define comm_of(c, m) symbolizer_comm(&(c)->symbolizer, (m)->thread)
 #define pid_of(c, m) (m)->thread->tid
 #define tgid_of(c, m) (m)->tgid
 #define cpu_of(c, m) (m)->cpu
@@ -50,18 +50,18 @@ static uint32_t waker_of(struct counter *c, const struct moment *m)
 #define field2_of(c, m) field_of(c, m, PD_KEY_FIELD2)
 #define field3_of(c, m) field_of(c, m, PD_KEY_FIELD3)
 
-/* Merging works out the first two, and each branch has its own verdict. */
+/* Merging computes parent and host, and mispredict is set for each branch. */
 #define parent_of(c, m) 0
 #define host_of(c, m) 0
 #define mispredict_of(c, m) 0
 
-struct pd_row row_keys_compute(struct counter *c, const struct moment *moment)
+struct pd_row row_keys_compute(struct aggregator *c, const struct sample_info *info)
 {
 	struct pd_row row = { 0 };
 
 #define COMPUTE(id, name, ...)                                                                     \
 	if ((c->plan.counted.mask | KEY(STATE)) & KEY(id))                                         \
-		row.name = name##_of(c, moment);
+		row.name = name##_of(c, info);
 	PD_KEY_TABLE(COMPUTE, PD_KEY_SKIP)
 	return row;
 }

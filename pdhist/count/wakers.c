@@ -2,51 +2,47 @@
 
 #include <stdlib.h>
 
-enum { WAKEUPS_MAX = 1 << 16 }; /* nearly all are of waits that have been counted */
+enum { WAKEUPS_MAX = 1 << 16 }; /* by then, nearly all belong to waits that were counted */
 
 struct wakeup {
-	int32_t woken;
 	uint32_t name, stack;
 	uint64_t time;
 };
 
-static struct wakeup *find(struct wakers *w, int32_t woken, struct pd_probe *probe)
-{
-	*probe = pd_index_probe(&w->index, pd_hash(0, (uint32_t)woken));
-	for (uint32_t n; pd_index_next(&w->index, probe, &n);)
-		if (w->wakeups.items[n].woken == woken)
-			return &w->wakeups.items[n];
-	return NULL;
-}
-
-/* A sample has its waker's name only if the stream does not know that thread. */
-void wakers_note(struct wakers *w, struct chains *chains, const struct pd_event *event,
+/* The raw data has the waker's name only if the stream does not describe that thread. */
+void wakers_note(struct wakers *w, struct callchains *chains, const struct pd_event *event,
 		 const struct pd_sample *sample, bool with_stack)
 {
-	struct threads *threads = &chains->namer->resolver.locator.machine->threads;
+	struct threads *threads = &chains->symbolizer->machine->threads;
 	char *given = pd_format("%.*s", (int)sample->raw.count,
 				sample->raw.count ? (const char *)sample->raw.data : "");
 	const struct thread *thread =
 	    *given ? threads_get(threads, 0, 0) : threads_get(threads, sample->pid, sample->tid);
-	struct wakeup wakeup = { .woken = (int32_t)sample->addr, .time = sample->time };
-	struct pd_probe probe;
+	struct wakeup wakeup = { .time = sample->time };
 
-	wakeup.name =
-	    *given ? pd_hist_string(chains->namer->hist, given) : namer_comm(chains->namer, thread);
+	wakeup.name = *given ? pd_hist_string(chains->symbolizer->hist, given)
+			     : symbolizer_comm(chains->symbolizer, thread);
 	free(given);
-	if (with_stack && (sample->callchain.count || sample->stack.count))
-		wakeup.stack = chains_node(chains, event, sample, thread, PERF_RECORD_MISC_KERNEL);
+
+	const struct pd_runtime_stack *frames =
+	    thread_frames_of(&thread->frames, sample->time, sample->time);
+	struct pd_row row = { .mode = PERF_RECORD_MISC_KERNEL };
+
+	if (with_stack && frames)
+		merge_stacks(&w->merger, chains, frames, event, sample, thread, &row);
+	else if (with_stack && (sample->callchain.count || sample->stack.count))
+		row.stack = callchains_node(chains, event, sample, thread, row.mode);
+	wakeup.stack = row.stack;
 	if (w->wakeups.count == WAKEUPS_MAX)
-		wakers_forget(w);
-
-	struct wakeup *place = find(w, wakeup.woken, &probe);
-
-	if (!place)
-		pd_index_add(&w->index, &probe, w->wakeups.count);
-	*(place ? place : PD_PUSH(w->wakeups)) = wakeup;
+		wakers_clear(w);
+	free(pd_map_set(&w->wakeups, (uint32_t)sample->addr,
+			memcpy(pd_alloc(1, sizeof(wakeup)), &wakeup, sizeof(wakeup))));
 }
 
-/* How a thread's system call went on to wake another says little, so that part is left out. */
+/*
+ * Drop the waker's kernel frames, which only show how the kernel wakes a thread.  A stack with no
+ * other frames stays whole.
+ */
 static uint32_t above_kernel(const struct pd_hist *h, uint32_t stack)
 {
 	for (uint32_t at = stack; at; at = h->nodes.items[at].caller) {
@@ -76,8 +72,8 @@ static uint32_t continue_stack(struct pd_hist *h, uint32_t stack, const struct w
 uint32_t wakers_join(struct wakers *w, struct pd_hist *hist, int32_t tid, uint64_t start,
 		     struct pd_row *row, bool with_stack)
 {
-	struct pd_probe probe;
-	struct wakeup *wakeup = find(w, tid, &probe);
+
+	struct wakeup *wakeup = pd_map_get(&w->wakeups, (uint32_t)tid);
 
 	if (!wakeup || !wakeup->time || wakeup->time + PD_EARLY_WAKEUP < start)
 		return 0;
@@ -87,9 +83,9 @@ uint32_t wakers_join(struct wakers *w, struct pd_hist *hist, int32_t tid, uint64
 	return wakeup->name;
 }
 
-void wakers_forget(struct wakers *w)
+void wakers_clear(struct wakers *w)
 {
-	free(w->wakeups.items);
-	pd_index_free(&w->index);
+	pd_map_free(&w->wakeups, free);
+	stack_merger_free(&w->merger);
 	*w = (struct wakers){ 0 };
 }

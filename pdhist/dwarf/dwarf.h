@@ -1,7 +1,6 @@
-/* What a binary's DWARF says about an address: its source, and how to leave its frame. */
+/* Source lines and inlined frames, from a binary's DWARF. */
 #pragma once
 
-#include "pdhist/cfi/rule.h"
 #include "pdhist/locate/locate.h"
 
 /*
@@ -12,13 +11,10 @@ size_t dwarf_source(struct locator *l, struct dso *dso, uint64_t address,
 		    struct source_frame frames[INLINE_DEPTH_MAX]);
 
 /*
- * True if the binary's DWARF is slow to read and has not been yet.  Then dwarf_source() is best put
- * off, since one pass will fetch what is needed for all the addresses that were announced here.
+ * Announce that address will be looked up.  True if the binary's DWARF is slow to read and is still
+ * unread.  The caller should then postpone dwarf_source(), because one pass will fetch what all the
+ * announced addresses need.
  */
 bool dwarf_expect(struct locator *l, struct dso *dso, uint64_t address);
-
-/* From .debug_frame, for registers below nr_registers.  False if that does not cover address. */
-bool dwarf_rule(struct locator *l, struct dso *dso, uint64_t address, unsigned nr_registers,
-		struct rules *rules, struct rule *rule);
 
 void dwarf_info_free(struct dwarf_info *info); /* NULL is allowed */

@@ -5,17 +5,16 @@
  */
 #include <stdlib.h>
 
-#include "pdhist/dwarf/demand.h"
-#include "pdhist/dwarf/shared.h"
-#include "pdhist/dwarf/split.h"
+#include "pdhist/dwarf/info.h"
+#include "pdhist/dwarf/sections.h"
 
 enum { NESTING_MAX = 256, ORIGINS_MAX = 16 };
 
-/* The next of die's ranges that the linker kept: it points the others at 0. */
+/* The next of die's address ranges, skipping those of discarded code, which start at 0 or 1. */
 static bool next_range(const struct unit *unit, Dwarf_Die *die, ptrdiff_t *at, Dwarf_Addr *base,
 		       struct range *range)
 {
-	while ((*at = dwarf_split_ranges(unit, die, *at, base, range)) > 0)
+	while ((*at = dwo_ranges(unit, die, *at, base, range)) > 0)
 		if (range->start > 1 && range->start < range->end)
 			return true;
 	return false;
@@ -53,7 +52,7 @@ static void list_units(struct dwarf_info *info)
 	     dwarf_get_units(info->source.dwarf, cu, &cu, NULL, NULL, &unit.die, NULL) == 0;) {
 		struct range range = { .item = info->units.count };
 
-		dwarf_demand_root(&info->parts, &unit.die);
+		dwarf_load_root(&info->sections, &unit.die);
 		unit.functions = unit.die;
 		for (ptrdiff_t at = 0; next_range(&unit, &unit.die, &at, &base, &range);)
 			*PD_PUSH(info->unit_ranges) = range;
@@ -64,7 +63,7 @@ static void list_units(struct dwarf_info *info)
 		      compare_ranges);
 }
 
-/* Functions stand in namespaces, types and other functions. */
+/* A function may be nested in a namespace, a type or another function. */
 static void index_functions(struct dwarf_info *info, const struct unit *unit, Dwarf_Die *parent,
 			    int depth)
 {
@@ -82,15 +81,15 @@ static void index_functions(struct dwarf_info *info, const struct unit *unit, Dw
 				*PD_PUSH(info->scopes) = (struct scope){ .die = die };
 			*PD_PUSH(info->function_ranges) = range;
 		}
-		if (unit->indexed == REACH_ALL ? tag != DW_TAG_inlined_subroutine
-					       : tag == DW_TAG_namespace)
+		if (unit->indexed == INDEXED_ALL ? tag != DW_TAG_inlined_subroutine
+						 : tag == DW_TAG_namespace)
 			index_functions(info, unit, &die, depth + 1);
 	}
 }
 
-static void index_unit(struct dwarf_info *info, struct unit *unit, enum reach reach)
+static void index_unit(struct dwarf_info *info, struct unit *unit, enum index_depth index_depth)
 {
-	unit->indexed = reach;
+	unit->indexed = index_depth;
 	unit->first = info->function_ranges.count;
 	index_functions(info, unit, &unit->functions, 0);
 	unit->count = info->function_ranges.count - unit->first;
@@ -99,7 +98,9 @@ static void index_unit(struct dwarf_info *info, struct unit *unit, enum reach re
 		      compare_ranges);
 }
 
-/* Most of a unit is the insides of types and functions, which seldom have another function's code.
+/*
+ * Index only the namespaces at first.  Types and functions make up most of a unit, and seldom
+ * contain another function.
  */
 static const struct range *function_at(struct dwarf_info *info, struct unit *unit, uint64_t address)
 {
@@ -109,7 +110,7 @@ static const struct range *function_at(struct dwarf_info *info, struct unit *uni
 					     address)
 				: NULL;
 
-		if (range || unit->indexed == REACH_ALL)
+		if (range || unit->indexed == INDEXED_ALL)
 			return range;
 	}
 }
@@ -118,7 +119,7 @@ static const char *text_of(const struct dwarf_info *info, Dwarf_Die *die, unsign
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_demand_text(&info->parts, dwarf_attr(die, name, &attribute));
+	return dwarf_load_text(&info->sections, dwarf_attr(die, name, &attribute));
 }
 
 /* The linkage name, or else the plain one, from die or the declarations that it stems from. */
@@ -134,8 +135,8 @@ static const char *function_name(const struct dwarf_info *info, Dwarf_Die die)
 		plain = plain ? plain : text_of(info, &die, DW_AT_name);
 		if ((!dwarf_attr(&die, DW_AT_abstract_origin, &origin) &&
 		     !dwarf_attr(&die, DW_AT_specification, &origin)) ||
-		    !dwarf_shared_follow(info, &origin, &die) ||
-		    (die.cu != origin.cu && !dwarf_demand_unit(&info->parts, &die)))
+		    !dwz_follow(info, &origin, &die) ||
+		    (die.cu != origin.cu && !dwarf_load_unit(&info->sections, &die)))
 			break;
 	}
 	return plain;
@@ -212,10 +213,10 @@ size_t dwarf_source(struct locator *l, struct dso *dso, uint64_t address,
 	struct unit *unit = &info->units.items[range->item];
 
 	if (!unit->indexed) {
-		if (!dwarf_demand_unit(&info->parts, &unit->die) ||
-		    (l->wants_lines && !dwarf_demand_lines(&info->parts, &unit->die)))
+		if (!dwarf_load_unit(&info->sections, &unit->die) ||
+		    (l->wants_lines && !dwarf_load_lines(&info->sections, &unit->die)))
 			return 0;
-		dwarf_split_join(l, dso, unit);
+		dwo_attach(l, dso, unit);
 	}
 
 	const struct range *function = function_at(info, unit, address);

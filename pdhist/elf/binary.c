@@ -22,15 +22,15 @@ void binary_add_segments(struct binary *b)
 				    (struct segment){ phdr.p_offset, phdr.p_filesz, phdr.p_vaddr };
 }
 
-void binary_rest(struct binary *b)
+void binary_suspend(struct binary *b)
 {
 	if (!b->code.elf && !b->debug.elf)
 		return;
 	elf_file_close(&b->mini);
 
-	bool code_holds = elf_file_rest(&b->code, NULL);
+	bool code_holds = elf_file_suspend(&b->code);
 
-	if (!elf_file_rest(&b->debug, NULL) || !code_holds)
+	if (!elf_file_suspend(&b->debug) || !code_holds)
 		symtab_free(&b->symtab);
 }
 

@@ -1,10 +1,10 @@
-/* What has been found for one dso. */
+/* A binary is all that has been loaded for one dso: its files, segments and symbols. */
 #pragma once
 
 #include "common/record/cursor.h"
+#include "pdhist/base/text_file.h"
 #include "pdhist/elf/file.h"
 #include "pdhist/elf/symtab.h"
-#include "pdhist/work/text_file.h"
 
 struct segment {
 	uint64_t offset, size, address;
@@ -19,7 +19,7 @@ struct source_frame {
 	uint32_t line;
 };
 
-/* The layers above keep what they read in it too, and resolver_unload() frees that. */
+/* Higher layers also keep their tables here, and resolver_unload() frees those. */
 struct binary {
 	struct pd_build_id build_id; /* the recorded one, or else that of the file in use */
 	struct elf_file code;	     /* the file that was mapped */
@@ -27,21 +27,21 @@ struct binary {
 	struct elf_file mini;	     /* its MiniDebugInfo */
 	bool debug_sought;
 	PD_ARRAY(struct segment) segments; /* those with code come first */
-	uint64_t bias; /* added to an offset that no segment holds, it gives the address */
+	uint64_t bias; /* offset + bias is the address, if no segment has that offset */
 	struct symtab symtab;
-	struct symtab variables; /* see variables.h */
+	struct symtab variables; /* see resolver_variable() */
 	bool variables_sought;
 	PD_ARRAY(char *) names;		/* what the symbols' names point into */
-	struct pd_cursor dynamic_names; /* of those, the code's .dynstr, up to its last NUL */
+	struct pd_cursor dynamic_names; /* the code's .dynstr, which is among those */
 
-	int map_fd; /* of a perf map, or -1: kept, since its process may be gone when it is read */
+	int map_fd; /* a perf map, or -1; kept open, as its process may exit before it is read */
 	struct text_file map_text;
 
 	bool absent; /* there is no file at its path, and none was found elsewhere */
 	bool eh_frame_sought, debug_frame_sought;
-	struct eh_frame *eh_frame; /* see resolver_eh_frame() */
-	struct dwarf_info *dwarf;  /* NULL until lines or unwinding need it */
-	struct go_table *go;	   /* likewise, unless it is stripped Go */
+	struct cfi_table *eh_frame, *debug_frame; /* see resolver_eh_frame() */
+	struct dwarf_info *dwarf; /* NULL until lines or inlined frames are needed */
+	struct go_pclntab *go;	  /* NULL until Go's tables are needed */
 };
 
 struct binary *binary_new(void);
@@ -49,10 +49,10 @@ void binary_free(struct binary *b);
 
 void binary_add_segments(struct binary *b); /* from its code */
 
-/* Let its files rest.  If one has changed, it is left with no symbols. */
-void binary_rest(struct binary *b);
+/* Suspend the binary's files.  If one has changed, the binary loses its symbols. */
+void binary_suspend(struct binary *b);
 
-/* From an offset in the dso to an address as its symbols count them. */
+/* Convert an offset in the dso to an address in the symbol table. */
 static inline uint64_t binary_address(const struct binary *b, uint64_t offset)
 {
 	for (size_t n = 0; n < b->segments.count; n++)

@@ -1,6 +1,8 @@
-/* The dynamic segment has the tables' addresses.  Only a hash table tells how many symbols there
- * are. */
-#include "pdhist/elf/dynamic.h"
+/*
+ * The dynamic segment has the addresses of the symbol and string tables.  Only a hash table tells
+ * how many symbols there are.
+ */
+#include "pdhist/elf/symbols.h"
 
 #include <sys/param.h>
 
@@ -8,8 +10,7 @@
 
 enum { CHAIN_STEP = 256 }; /* words that are read at once */
 
-/* 0 if there is no such entry. */
-static uint64_t value_of(Elf_Data *dynamic, int64_t tag)
+uint64_t elf_dynamic_value(Elf_Data *dynamic, int64_t tag)
 {
 	GElf_Dyn dyn;
 
@@ -19,8 +20,8 @@ static uint64_t value_of(Elf_Data *dynamic, int64_t tag)
 	return 0;
 }
 
-/* Where address is in the file, and how much of its segment is left there; else of size 0. */
-static GElf_Shdr place_of(const struct elf_file *file, uint64_t address)
+/* The file offset of address, and the bytes from there to its segment's end; else a size of 0. */
+static GElf_Shdr file_range_of(const struct elf_file *file, uint64_t address)
 {
 	GElf_Phdr phdr;
 
@@ -35,11 +36,11 @@ static GElf_Shdr place_of(const struct elf_file *file, uint64_t address)
 static Elf_Data *items_at(const struct elf_file *file, uint64_t address, uint64_t count,
 			  Elf_Type type)
 {
-	GElf_Shdr place = place_of(file, address);
+	GElf_Shdr range = file_range_of(file, address);
 	size_t size = gelf_fsize(file->elf, type, 1, EV_CURRENT);
 
-	count = size ? MIN(count, place.sh_size / size) : 0;
-	return count ? elf_file_chunk(file, place.sh_offset, count * size, type) : NULL;
+	count = size ? MIN(count, range.sh_size / size) : 0;
+	return count ? elf_file_chunk(file, range.sh_offset, count * size, type) : NULL;
 }
 
 static struct pd_cursor words_at(const struct elf_file *file, uint64_t address, uint64_t count)
@@ -50,8 +51,8 @@ static struct pd_cursor words_at(const struct elf_file *file, uint64_t address, 
 }
 
 /*
- * A header, a Bloom filter, the first symbol of each bucket's chain, and then a word for each
- * symbol that is hashed.  Chains follow one another, and the last word of each is odd.
+ * DT_GNU_HASH has a header, a Bloom filter, the first symbol of each bucket's chain, and then a
+ * word for each hashed symbol.  The chains follow one another, and the last word of each is odd.
  */
 static uint64_t count_by_gnu_hash(const struct elf_file *file, uint64_t table)
 {
@@ -74,7 +75,9 @@ static uint64_t count_by_gnu_hash(const struct elf_file *file, uint64_t table)
 	return last;
 }
 
-/* Its second word is the count.  On s390x its words have 64 bits, against the standard. */
+/*
+ * The second word of DT_HASH is the count.  On s390x the words have 64 bits, against the standard.
+ */
 static uint64_t count_by_hash(const struct elf_file *file, uint64_t table)
 {
 	bool wide =
@@ -84,7 +87,7 @@ static uint64_t count_by_hash(const struct elf_file *file, uint64_t table)
 	return pd_u32(&c);
 }
 
-struct dynamic_symbols elf_dynamic_symbols(const struct elf_file *file)
+struct elf_symbol_table elf_dynamic_symbols(const struct elf_file *file)
 {
 	Elf_Data *dynamic = NULL;
 	GElf_Phdr phdr;
@@ -93,17 +96,19 @@ struct dynamic_symbols elf_dynamic_symbols(const struct elf_file *file)
 		if (phdr.p_type == PT_DYNAMIC)
 			dynamic = elf_file_chunk(file, phdr.p_offset, phdr.p_filesz, ELF_T_DYN);
 
-	uint64_t hash = value_of(dynamic, DT_HASH), gnu_hash = value_of(dynamic, DT_GNU_HASH);
+	uint64_t hash = elf_dynamic_value(dynamic, DT_HASH),
+		 gnu_hash = elf_dynamic_value(dynamic, DT_GNU_HASH);
 	uint64_t count = hash ? count_by_hash(file, hash) : count_by_gnu_hash(file, gnu_hash);
-	GElf_Shdr names = place_of(file, value_of(dynamic, DT_STRTAB));
-	Elf_Data *symbols = items_at(file, value_of(dynamic, DT_SYMTAB), count, ELF_T_SYM);
+	GElf_Shdr names = file_range_of(file, elf_dynamic_value(dynamic, DT_STRTAB));
+	Elf_Data *symbols = items_at(file, elf_dynamic_value(dynamic, DT_SYMTAB), count, ELF_T_SYM);
 
 	if (!symbols)
-		return (struct dynamic_symbols){ 0 };
-	names.sh_size = MIN(names.sh_size, value_of(dynamic, DT_STRSZ));
-	return (struct dynamic_symbols){
+		return (struct elf_symbol_table){ 0 };
+	names.sh_size = MIN(names.sh_size, elf_dynamic_value(dynamic, DT_STRSZ));
+	return (struct elf_symbol_table){
 		.symbols = symbols,
-		.versions = items_at(file, value_of(dynamic, DT_VERSYM), count, ELF_T_HALF),
+		.versions =
+		    items_at(file, elf_dynamic_value(dynamic, DT_VERSYM), count, ELF_T_HALF),
 		.names = section_read_plain(file, &names),
 	};
 }

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "common/base/message.h"
+#include "pdhist/base/resource_errors.h"
 #include "pdhist/elf/section.h"
-#include "pdhist/work/shortage.h"
 
 enum { DESCRIPTORS_KEPT = 4096 };
 
@@ -23,8 +23,9 @@ bool elf_file_open(struct elf_file *file, int fd, const char *path)
 	struct stat st;
 
 	elf_version(EV_CURRENT);
-	*file = (struct elf_file){ .fd = shortage_checked(fcntl(fd, F_DUPFD_CLOEXEC, 0), path),
-				   .path = pd_strdup(path) };
+	*file =
+	    (struct elf_file){ .fd = resource_error_checked(fcntl(fd, F_DUPFD_CLOEXEC, 0), path),
+			       .path = pd_strdup(path) };
 	if (fstat(fd, &st) == 0 && (file->elf = elf_begin(file->fd, ELF_C_READ, NULL)) &&
 	    gelf_getehdr(file->elf, &file->header)) {
 		file->size = st.st_size;
@@ -62,7 +63,10 @@ static void lose(struct elf_file *file, const char *why)
 	file->lost = true;
 }
 
-/* The descriptor outlives a rename or the file's process, so it is kept if it can be spared. */
+/*
+ * An open descriptor survives a rename, or the exit of the process through which the file was
+ * found.  So it is kept if it can be spared.
+ */
 static void release_descriptor(struct elf_file *file)
 {
 	if (file->fd >= 0 && (file->lost || !descriptor_is_spare(file->fd))) {
@@ -71,34 +75,33 @@ static void release_descriptor(struct elf_file *file)
 	}
 }
 
-bool elf_file_rest(struct elf_file *file, Elf **keep)
+bool elf_file_suspend(struct elf_file *file)
 {
 	if (!file->elf)
 		return true;
 	if (!is_unchanged(file))
 		lose(file, "overwritten");
-	elf_cntl(file->elf, ELF_C_FDDONE);
-	if (keep)
-		*keep = file->elf;
-	else
-		elf_end(file->elf);
+	elf_end(file->elf);
 	file->elf = NULL;
 	release_descriptor(file);
 	return !file->lost;
 }
 
-bool elf_file_wake(struct elf_file *file)
+bool elf_file_resume(struct elf_file *file)
 {
 	if (!file->path || file->lost || file->elf)
 		return file->elf;
 
-	/* The vDSO is the one file with no path, and is made anew. */
-	bool remade = file->fd < 0 && strcmp(file->path, "[vdso]") == 0;
+	/* The vDSO has no path, so it is copied from memory again. */
+	bool is_vdso32 = strcmp(file->path, PD_VDSO32_NAME) == 0;
+	bool remade = file->fd < 0 && (is_vdso32 || strcmp(file->path, "[vdso]") == 0);
 	struct stat st;
 
 	if (file->fd < 0)
-		file->fd = shortage_checked(remade ? pd_open_vdso() : pd_open_regular(file->path),
-					    file->path);
+		file->fd = resource_error_checked(!remade     ? pd_open_regular(file->path)
+						  : is_vdso32 ? pd_open_vdso32()
+							      : pd_open_vdso(),
+						  file->path);
 	if (file->fd < 0) {
 		lose(file, errno == ENOENT ? "removed" : "made unreadable");
 		return false;
@@ -106,7 +109,7 @@ bool elf_file_wake(struct elf_file *file)
 	if (remade && fstat(file->fd, &st) == 0)
 		file->modified = st.st_mtim;
 
-	/* A copy may be given the time of what it replaces. */
+	/* Check the build-id too, since a new file may have been given the old one's time. */
 	struct pd_build_id id = pd_build_id_of_elf(file->fd);
 
 	if (is_unchanged(file) && pd_build_id_equal(&id, &file->id))
@@ -120,15 +123,16 @@ bool elf_file_wake(struct elf_file *file)
 
 bool elf_file_read(struct elf_file *file, uint64_t offset, void *bytes, size_t size)
 {
-	bool woken = file->path && file->fd < 0;
+	bool was_suspended = file->path && file->fd < 0;
 
-	if (!file->path || file->lost || offset > INT64_MAX || (woken && !elf_file_wake(file)))
+	if (!file->path || file->lost || offset > INT64_MAX ||
+	    (was_suspended && !elf_file_resume(file)))
 		return false;
 
 	bool whole = pread(file->fd, bytes, size, (off_t)offset) == (ssize_t)size;
 
-	if (woken)
-		elf_file_rest(file, NULL);
+	if (was_suspended)
+		elf_file_suspend(file);
 	else if (!is_unchanged(file))
 		lose(file, "overwritten");
 	return whole && !file->lost;

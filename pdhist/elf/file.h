@@ -1,7 +1,7 @@
 /*
  * An ELF file of any class and byte order.  It may be overwritten at any moment, so it is never
- * mapped: the sections that are asked for are copied, and believed only if the file is found
- * unchanged afterwards.  Between such spells of reading it rests, and costs a descriptor at most.
+ * mapped: sections are copied, and are trusted only if the file is unchanged afterwards.  Between
+ * reads the file is suspended, and then holds at most a descriptor.
  */
 #pragma once
 
@@ -11,12 +11,12 @@
 #include "common/binary/elf_id.h"
 
 struct elf_file { /* all zero if there is none */
-	Elf *elf; /* NULL while it rests */
+	Elf *elf; /* NULL while it is suspended */
 	GElf_Ehdr header;
 	char *path;
-	int fd; /* may be -1 while it rests */
+	int fd; /* may be -1 while it is suspended */
 	struct pd_build_id id;
-	bool lost; /* it has changed or gone, which has been said */
+	bool lost; /* it has changed or gone, and the user was warned */
 	int64_t size;
 	struct timespec modified;
 };
@@ -26,17 +26,20 @@ bool elf_file_open(struct elf_file *file, int fd, const char *path);
 void elf_file_close(struct elf_file *file);
 
 /*
- * End a spell of reading.  False, with a warning, if what was read is not to be believed.  That
- * is freed, unless keep is given: then it lives until elf_end(*keep).
+ * Free what libelf has read.  False, with a warning, if the file has changed, so that what was read
+ * cannot be trusted.
  */
-bool elf_file_rest(struct elf_file *file, Elf **keep);
-
-/* Begin another.  False if there is no file, or, with one warning, if it is not as it was. */
-bool elf_file_wake(struct elf_file *file);
+bool elf_file_suspend(struct elf_file *file);
 
 /*
- * Copy size bytes from offset, whether the file rests or not.  False if they are not there, or,
- * with one warning, if the file is not as it was.
+ * Make a suspended file readable again.  False if there is no file, or if it has changed, which
+ * warns once.
+ */
+bool elf_file_resume(struct elf_file *file);
+
+/*
+ * Copy size bytes from offset, even from a suspended file.  False if they are not there, or if the
+ * file has changed, which warns once.
  */
 bool elf_file_read(struct elf_file *file, uint64_t offset, void *bytes, size_t size);
 
@@ -54,7 +57,7 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 /* A section's content, expanded if it is compressed; NULL if it has none. */
 Elf_Data *elf_section_data(Elf_Scn *scn);
 
-/* Items at offset, in host order, lent until the file rests; NULL if they are not all there. */
+/* Items at offset, in host order, lent until the file is suspended; NULL if some are missing. */
 Elf_Data *elf_file_chunk(const struct elf_file *file, uint64_t offset, uint64_t size,
 			 Elf_Type type);
 

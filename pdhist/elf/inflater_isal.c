@@ -1,11 +1,11 @@
-#include "pdhist/elf/inflater.h"
+#include "pdhist/elf/decompress.h"
 
 #include <isa-l/igzip_lib.h>
-
-#include "common/base/memory.h"
+#include <stdlib.h>
+#include <sys/param.h>
 
 struct inflater {
-	struct inflate_state state; /* which points at nothing of its own */
+	struct inflate_state state; /* it has no pointers into itself, so memcpy(3) copies it */
 };
 
 struct inflater *inflater_new(void)
@@ -17,21 +17,26 @@ struct inflater *inflater_new(void)
 	return z;
 }
 
-struct inflater *inflater_copy(const struct inflater *z)
+struct inflater *inflater_copy(struct inflater *z)
 {
 	return memcpy(pd_resize(NULL, 1, sizeof(*z)), z, sizeof(*z));
 }
 
-enum flow_state inflater_step(struct inflater *z, struct flow *flow)
+void inflater_free(struct inflater *z)
+{
+	free(z);
+}
+
+enum stream_state inflater_step(struct inflater *z, struct stream_buffers *b)
 {
 	struct inflate_state *s = &z->state;
 
-	s->next_in = flow->in;
-	s->avail_in = (uint32_t)flow->in_left;
-	s->next_out = flow->out;
-	s->avail_out = (uint32_t)flow->out_left;
+	s->next_in = b->in;
+	s->avail_in = (uint32_t)MIN(b->in_left, INFLATE_STEP_MAX);
+	s->next_out = b->out;
+	s->avail_out = (uint32_t)MIN(b->out_left, INFLATE_STEP_MAX);
 	if (isal_inflate(s) != ISAL_DECOMP_OK)
-		return FLOW_DAMAGED;
-	*flow = (struct flow){ s->next_in, s->next_out, s->avail_in, s->avail_out };
-	return s->block_state == ISAL_BLOCK_FINISH ? FLOW_ENDED : FLOW_GOES_ON;
+		return STREAM_DAMAGED;
+	stream_advance(b, s->next_in, s->next_out);
+	return s->block_state == ISAL_BLOCK_FINISH ? STREAM_ENDED : STREAM_CONTINUES;
 }

@@ -1,16 +1,15 @@
 #include "pdhist/elf/section.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <zlib.h>
-#include <zstd.h>
 
-#include "common/base/memory.h"
-#include "pdhist/elf/inflate.h"
+#include "common/record/cursor.h"
 
 enum {
 	COMPRESS_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
-	RATIO_MAX = 4096,  /* a header that claims more is not believed */
+	RATIO_MAX = 4096,  /* a header that claims a higher ratio is damaged */
 	WORTH_A_JOB = 64 << 10,
 };
 
@@ -22,9 +21,15 @@ static void *allocate(size_t size)
 	return data ? pd_resize(data, size, 1) : NULL; /* which puts it on huge pages */
 }
 
-static bool is_zstd(Elf_Scn *scn, GElf_Chdr *chdr)
+static struct section decompressed(enum compression compression, struct section in, size_t size)
 {
-	return gelf_getchdr(scn, chdr) && chdr->ch_type == COMPRESS_ZSTD;
+	unsigned char *out = allocate(size);
+
+	if (out &&
+	    decompress_all(compression, (struct stream_buffers){ in.data, out, in.size, size }))
+		return (struct section){ out, size };
+	free(out);
+	return (struct section){ 0 };
 }
 
 /* The size of the compression header, which only a file of the 64-bit class pads. */
@@ -33,37 +38,31 @@ static size_t header_size(Elf_Scn *scn)
 	return elf64_getshdr(scn) ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
 }
 
-static struct section expand_zstd(Elf_Scn *scn, const GElf_Chdr *chdr)
+static struct section expand_zstd(Elf_Scn *scn)
 {
-	const Elf_Data *packed = elf_getdata(scn, NULL);
-	size_t skip = header_size(scn), size = (size_t)chdr->ch_size;
+	const Elf_Data *data = elf_getdata(scn, NULL);
+	size_t skip = header_size(scn);
+	GElf_Chdr chdr;
 
-	if (!packed || packed->d_size <= skip || !size ||
-	    chdr->ch_size / RATIO_MAX > packed->d_size)
+	if (!gelf_getchdr(scn, &chdr) || chdr.ch_type != COMPRESS_ZSTD || !data ||
+	    data->d_size <= skip || !chdr.ch_size || chdr.ch_size / RATIO_MAX > data->d_size)
 		return (struct section){ 0 };
 
-	unsigned char *data = allocate(size);
+	struct section stored = { (unsigned char *)data->d_buf + skip, data->d_size - skip };
 
-	if (data && ZSTD_decompress(data, size, (const char *)packed->d_buf + skip,
-				    packed->d_size - skip) == size)
-		return (struct section){ data, size };
-	free(data);
-	return (struct section){ 0 };
+	return decompressed(COMPRESSION_ZSTD, stored, (size_t)chdr.ch_size);
 }
 
 /*
- * libelf owns, converts and frees only what it has expanded itself, and before 0.189 it knows only
- * zlib.  So it is handed the content in that form.
+ * libelf owns, converts and frees only what it has decompressed itself, and before 0.189 it knows
+ * only zlib.  So zstd content is handed to it as an uncompressed zlib stream.
  */
 bool section_expand(Elf_Scn *scn)
 {
-	GElf_Chdr chdr;
-
 	if (elf_compress(scn, 0, 0) >= 0)
 		return true;
 
-	struct section plain =
-	    is_zstd(scn, &chdr) ? expand_zstd(scn, &chdr) : (struct section){ 0 };
+	struct section plain = expand_zstd(scn);
 
 	if (!plain.data)
 		return false;
@@ -109,128 +108,109 @@ struct section section_read_plain(const struct elf_file *file, const GElf_Shdr *
 	return s.data ? s : (struct section){ 0 };
 }
 
-static struct section read_packed(Elf_Scn *scn, bool gnu)
+/* Read the first bytes of a compressed section, and leave them out of its layout. */
+static bool take_header(const struct elf_file *file, struct section_layout *layout, void *header,
+			size_t size)
 {
-	GElf_Chdr chdr;
-
-	if (!gnu && is_zstd(scn, &chdr))
-		return expand_zstd(scn, &chdr);
-
-	int result = gnu ? elf_compress_gnu(scn, 0, 0) : elf_compress(scn, 0, 0);
-	const Elf_Data *data = result >= 0 ? elf_getdata(scn, NULL) : NULL;
-
-	if (!data || !data->d_buf || !data->d_size)
-		return (struct section){ 0 };
-	return (struct section){
-		memcpy(pd_resize(NULL, data->d_size, 1), data->d_buf, data->d_size), data->d_size
-	};
-}
-
-static bool lay_out(const struct elf_file *file, const GElf_Shdr *shdr,
-		    struct section_layout *layout)
-{
-	bool wide = file->header.e_ident[EI_CLASS] == ELFCLASS64;
-	size_t skip = wide ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr), word = wide ? 8 : 4;
-	uint64_t limit = (uint64_t)file->size, size = shdr->sh_size;
-	unsigned char chdr[sizeof(Elf64_Chdr)];
-
-	if (shdr->sh_offset > limit || size > limit - shdr->sh_offset)
+	if (layout->stored <= size ||
+	    pread(file->fd, header, size, (off_t)layout->offset) != (ssize_t)size)
 		return false;
-	*layout = (struct section_layout){ .offset = shdr->sh_offset, .stored = size };
-	if (shdr->sh_flags & SHF_COMPRESSED) {
-		if (size <= skip ||
-		    pread(file->fd, chdr, skip, (off_t)shdr->sh_offset) != (ssize_t)skip)
-			return false;
-
-		uint64_t type = elf_file_load(file, chdr, 4);
-
-		if (type != ELFCOMPRESS_ZLIB && type != COMPRESS_ZSTD)
-			return false;
-		layout->packing = type == COMPRESS_ZSTD ? PACKING_ZSTD : PACKING_ZLIB;
-		layout->offset += skip;
-		layout->stored -= skip;
-		size = elf_file_load(file, chdr + word, word);
-	}
-	layout->size = (size_t)size;
-	return size && size / RATIO_MAX <= shdr->sh_size && size <= SIZE_MAX / 2;
-}
-
-/* None, unless it is packed with zlib in the standard way and there is a faster library for that.
- */
-static struct section read_quickly(const struct elf_file *file, const GElf_Shdr *shdr)
-{
-	struct section_layout layout;
-
-	if (!inflate_is_fast() || !lay_out(file, shdr, &layout) || layout.packing != PACKING_ZLIB)
-		return (struct section){ 0 };
-
-	struct section packed = section_read_plain(
-	    file, &(GElf_Shdr){ .sh_offset = layout.offset, .sh_size = layout.stored });
-	struct section plain = { packed.data ? allocate(layout.size) : NULL, layout.size };
-
-	if (!plain.data || !inflate_all(packed.data, packed.size, plain.data, plain.size)) {
-		free(plain.data);
-		plain = (struct section){ 0 };
-	}
-	free(packed.data);
-	return plain;
-}
-
-static void read_aside(void *context)
-{
-	struct section_reader *r = context;
-
-	if (!r->gnu && !(r->shdr.sh_flags & SHF_COMPRESSED)) {
-		r->result = section_read_plain(r->file, &r->shdr);
-	} else if (r->gnu || !(r->result = read_quickly(r->file, &r->shdr)).data) {
-		/* libelf keeps what it reads as long as the handle, so this one is short-lived. */
-		Elf *elf = elf_begin(r->file->fd, ELF_C_READ, NULL);
-
-		r->result = read_packed(elf_getscn(elf, r->index), r->gnu);
-		elf_end(elf);
-	}
-}
-
-/* False if there is nothing to read. */
-static bool prepare(struct section_reader *r, const struct elf_file *file, Elf_Scn *scn)
-{
-	size_t names;
-
-	*r = (struct section_reader){ .file = file, .index = elf_ndxscn(scn) };
-	if (!gelf_getshdr(scn, &r->shdr) || r->shdr.sh_type == SHT_NOBITS || !r->shdr.sh_size ||
-	    elf_getshdrstrndx(file->elf, &names) != 0)
-		return false;
-
-	const char *name = elf_strptr(file->elf, names, r->shdr.sh_name);
-
-	r->gnu = name && strncmp(name, ".zdebug", 7) == 0;
+	layout->offset += size;
+	layout->stored -= size;
 	return true;
 }
 
-bool section_lay_out(const struct elf_file *file, Elf_Scn *scn, struct section_layout *layout)
+/* An Elf32_Chdr or Elf64_Chdr has the type in its first word, and the size in its second. */
+static bool read_chdr(const struct elf_file *file, struct section_layout *layout, uint64_t *size)
 {
-	struct section_reader r;
+	bool wide = file->header.e_ident[EI_CLASS] == ELFCLASS64;
+	size_t length = wide ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr), word = wide ? 8 : 4;
+	unsigned char chdr[sizeof(Elf64_Chdr)];
 
-	return prepare(&r, file, scn) && !r.gnu && lay_out(file, &r.shdr, layout);
+	if (!take_header(file, layout, chdr, length))
+		return false;
+
+	uint64_t type = elf_file_load(file, chdr, 4);
+
+	layout->compression = type == COMPRESS_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_ZLIB;
+	*size = elf_file_load(file, chdr + word, word);
+	return type == ELFCOMPRESS_ZLIB || type == COMPRESS_ZSTD;
+}
+
+/* A section of the older kind, named .zdebug, begins with "ZLIB" and a big-endian size. */
+static bool read_gnu_header(const struct elf_file *file, struct section_layout *layout,
+			    uint64_t *size)
+{
+	unsigned char header[12];
+
+	if (!take_header(file, layout, header, sizeof(header)) || memcmp(header, "ZLIB", 4) != 0)
+		return false;
+	layout->compression = COMPRESSION_ZLIB;
+	*size = be64toh(pd_load64(header + 4));
+	return true;
+}
+
+bool section_get_layout(const struct elf_file *file, Elf_Scn *scn, struct section_layout *layout)
+{
+	uint64_t limit = (uint64_t)file->size;
+	GElf_Shdr shdr;
+	size_t names;
+
+	if (!gelf_getshdr(scn, &shdr) || shdr.sh_type == SHT_NOBITS || shdr.sh_offset > limit ||
+	    shdr.sh_size > limit - shdr.sh_offset || elf_getshdrstrndx(file->elf, &names) != 0)
+		return false;
+
+	const char *name = elf_strptr(file->elf, names, shdr.sh_name);
+	bool is_gnu = name && strncmp(name, ".zdebug", 7) == 0;
+	uint64_t size = shdr.sh_size;
+
+	*layout = (struct section_layout){ .offset = shdr.sh_offset, .stored = size };
+	if (is_gnu && !read_gnu_header(file, layout, &size))
+		return false;
+	if (!is_gnu && shdr.sh_flags & SHF_COMPRESSED && !read_chdr(file, layout, &size))
+		return false;
+	layout->size = (size_t)size;
+	return size && size / RATIO_MAX <= shdr.sh_size && size <= SIZE_MAX / 2;
+}
+
+static struct section read_content(const struct elf_file *file, const struct section_layout *layout)
+{
+	struct section stored = section_read_plain(
+	    file, &(GElf_Shdr){ .sh_offset = layout->offset, .sh_size = layout->stored });
+
+	if (!stored.data || layout->compression == COMPRESSION_NONE)
+		return stored;
+
+	struct section plain = decompressed(layout->compression, stored, layout->size);
+
+	free(stored.data);
+	return plain;
 }
 
 struct section section_read(const struct elf_file *file, Elf_Scn *scn)
 {
-	struct section_reader reader;
+	struct section_layout layout;
 
-	if (prepare(&reader, file, scn))
-		read_aside(&reader);
-	return reader.result;
+	return section_get_layout(file, scn, &layout) ? read_content(file, &layout)
+						      : (struct section){ 0 };
+}
+
+static void run_reader(void *context)
+{
+	struct section_reader *r = context;
+
+	r->result = read_content(r->file, &r->layout);
 }
 
 void section_begin(struct section_reader *reader, const struct elf_file *file, Elf_Scn *scn)
 {
-	if (!prepare(reader, file, scn))
+	*reader = (struct section_reader){ .file = file };
+	if (!section_get_layout(file, scn, &reader->layout))
 		return;
-	if (reader->shdr.sh_size < WORTH_A_JOB)
-		read_aside(reader);
+	if (reader->layout.stored < WORTH_A_JOB)
+		run_reader(reader);
 	else
-		job_start(&reader->job, read_aside, reader);
+		job_start(&reader->job, run_reader, reader);
 }
 
 struct section section_end(struct section_reader *reader)

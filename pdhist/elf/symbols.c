@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "pdhist/elf/dynamic.h"
-
 /* Where a section's code is; of size 0 if it holds none. */
 struct extent {
 	uint64_t start, size;
@@ -17,8 +15,8 @@ struct sections {
 	size_t descriptors; /* the number of ppc64's .opd, or 0 */
 };
 
-/* The kernel puts a module's code sections end to end, leaving out those that only start it. */
-static struct sections survey(const struct elf_file *file)
+/* In a module, the kernel puts the code sections end to end, and leaves out those named .init*. */
+static struct sections find_code_sections(const struct elf_file *file)
 {
 	struct sections s = { 0 };
 	size_t names = 0;
@@ -72,8 +70,8 @@ static bool is_marker(const char *name)
 }
 
 /* With no sections to go by, a symbol is code if its segment is. */
-static struct extent home_of(const struct elf_file *file, const struct sections *s,
-			     const GElf_Sym *sym)
+static struct extent code_extent_of(const struct elf_file *file, const struct sections *s,
+				    const GElf_Sym *sym)
 {
 	GElf_Phdr phdr;
 
@@ -94,135 +92,144 @@ static void add_symbol(struct symtab *tab, const struct elf_file *file, const st
 				: binding == STB_WEAK  ? SYMBOL_WEAK
 				: binding == STB_LOCAL ? SYMBOL_LOCAL
 						       : SYMBOL_GLOBAL;
-	const struct extent home = home_of(file, s, sym);
-	uint64_t address = home.base + sym->st_value;
+	const struct extent extent = code_extent_of(file, s, sym);
+	uint64_t address = extent.base + sym->st_value;
 
 	if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE && type != STT_OBJECT)
 		return;
 	if (file->header.e_machine == EM_ARM && type != STT_NOTYPE)
-		address &= ~UINT64_C(1); /* the low bit only says Thumb */
+		address &= ~UINT64_C(1); /* the low bit marks Thumb code */
 	if (sym->st_shndx == s->descriptors && (address = described_entry(file, sym)))
 		symtab_add(tab, name, address, sym->st_size, address + 1, rank);
-	else if (address - home.start < home.size && (sym->st_size || !is_marker(name)))
-		symtab_add(tab, name, address, sym->st_size, home.start + home.size, rank);
+	else if (address - extent.start < extent.size && (sym->st_size || !is_marker(name)))
+		symtab_add(tab, name, address, sym->st_size, extent.start + extent.size, rank);
 }
 
-/* A symbol table, and its strings up to their last NUL. */
-struct table {
+/* A walk over all the symbol tables of a file.  Set the first two fields, and zero the rest. */
+struct symbol_walk {
+	const struct elf_file *file;
+	struct binary *owner; /* keeps the names; if it is NULL, they last only for their table */
+
 	Elf_Scn *scn;
-	Elf_Data *symbols, *versions;
-	char *names; /* for the caller to free */
-	size_t names_size;
-	bool dynamic;
+	struct elf_symbol_table table;
+	bool is_dynamic;
+	int next; /* within the table */
+
+	GElf_Sym sym;
+	const char *name; /* of sym; "" if it has none */
 };
 
-/* Takes names over.  False if the table is of no use. */
-static bool take_names(struct table *t, struct section names)
+static bool find_next_table(struct symbol_walk *w)
 {
-	const char *last = names.data ? memrchr(names.data, 0, names.size) : NULL;
-
-	if (!last || !t->symbols) {
-		free(names.data);
-		return false;
-	}
-	t->names = (char *)names.data;
-	t->names_size = (size_t)(last - t->names);
-	return true;
-}
-
-static bool next_table(const struct elf_file *file, struct table *t)
-{
+	const struct elf_file *file = w->file;
 	GElf_Shdr shdr;
 
-	if (file->elf && !elf_file_has_sections(file) && !t->dynamic) {
-		struct dynamic_symbols found = elf_dynamic_symbols(file);
-
-		*t = (struct table){ .symbols = found.symbols,
-				     .versions = found.versions,
-				     .dynamic = true };
-		return take_names(t, found.names);
+	if (file->elf && !elf_file_has_sections(file) && !w->is_dynamic) {
+		w->table = elf_dynamic_symbols(file);
+		return w->is_dynamic = true;
 	}
-	while (file->elf && (t->scn = elf_nextscn(file->elf, t->scn))) {
-		if (!gelf_getshdr(t->scn, &shdr) ||
+	while (file->elf && (w->scn = elf_nextscn(file->elf, w->scn))) {
+		if (!gelf_getshdr(w->scn, &shdr) ||
 		    (shdr.sh_type != SHT_SYMTAB && shdr.sh_type != SHT_DYNSYM))
 			continue;
-		t->dynamic = shdr.sh_type == SHT_DYNSYM;
-		t->symbols = elf_section_data(t->scn);
-		t->versions = t->dynamic
-				  ? elf_section_data(elf_file_section(file, ".gnu.version", NULL))
-				  : NULL;
-		if (take_names(t, section_read(file, elf_getscn(file->elf, shdr.sh_link))))
-			return true;
+		w->is_dynamic = shdr.sh_type == SHT_DYNSYM;
+		w->table.symbols = elf_section_data(w->scn);
+		w->table.names = section_read(file, elf_getscn(file->elf, shdr.sh_link));
+		if (w->is_dynamic)
+			w->table.versions =
+			    elf_section_data(elf_file_section(file, ".gnu.version", NULL));
+		return true;
 	}
 	return false;
 }
 
-static bool is_obsolete(const struct table *t, int n)
+/* The names are cut at their last NUL, so that each of them has an end. */
+static bool begin_next_table(struct symbol_walk *w)
+{
+	struct section *names = &w->table.names;
+
+	if (!w->owner)
+		free(names->data);
+	w->table = (struct elf_symbol_table){ 0 };
+	w->next = 0;
+	if (!find_next_table(w))
+		return false;
+
+	const unsigned char *last = names->data ? memrchr(names->data, 0, names->size) : NULL;
+
+	names->size = last ? (size_t)(last - names->data) : 0;
+	if (w->owner)
+		*PD_PUSH(w->owner->names) = (char *)names->data;
+	return true;
+}
+
+/* False at the end, which a walk with no owner must reach. */
+static bool next_symbol(struct symbol_walk *w)
+{
+	const struct section *names = &w->table.names;
+
+	while (!names->size || !gelf_getsym(w->table.symbols, w->next++, &w->sym))
+		if (!begin_next_table(w))
+			return false;
+	w->name = w->sym.st_name < names->size ? (char *)names->data + w->sym.st_name : "";
+	return true;
+}
+
+static bool is_obsolete(const struct symbol_walk *w)
 {
 	enum { VERSION_HIDDEN = 0x8000 };
 	GElf_Versym version;
 
-	return t->versions && gelf_getversym(t->versions, n, &version) && version & VERSION_HIDDEN;
+	return w->table.versions && gelf_getversym(w->table.versions, w->next - 1, &version) &&
+	       version & VERSION_HIDDEN;
 }
 
 /* Each source file's local symbols follow a symbol that names it. */
-static void add_table(struct symtab *tab, const struct elf_file *file, const struct sections *s,
-		      const struct table *t)
-{
-	const char *source = "";
-	GElf_Sym sym;
-
-	symtab_reserve(tab, t->symbols->d_size / sizeof(Elf64_Sym));
-	for (int n = 0; gelf_getsym(t->symbols, n, &sym); n++) {
-		const char *name = sym.st_name < t->names_size ? t->names + sym.st_name : "";
-		size_t before = tab->symbols.count;
-
-		if (GELF_ST_TYPE(sym.st_info) == STT_FILE)
-			source = name;
-		else if (sym.st_name && sym.st_name < t->names_size && sym.st_shndx)
-			add_symbol(tab, file, s, &sym, name, is_obsolete(t, n));
-		if (tab->symbols.count > before && GELF_ST_BIND(sym.st_info) == STB_LOCAL &&
-		    *source)
-			symtab_set_file(tab, source);
-	}
-}
-
 void elf_symbols_add(struct binary *b, const struct elf_file *file)
 {
-	struct sections s = file->elf ? survey(file) : (struct sections){ 0 };
+	struct sections s = file->elf ? find_code_sections(file) : (struct sections){ 0 };
+	struct symtab *tab = &b->symtab;
+	const char *source = "";
 
-	for (struct table t = { 0 }; next_table(file, &t);) {
-		add_table(&b->symtab, file, &s, &t);
-		*PD_PUSH(b->names) = t.names;
-		if (t.dynamic && file == &b->code)
-			b->dynamic_names = pd_cursor_of(t.names, t.names_size);
+	for (struct symbol_walk w = { .file = file, .owner = b }; next_symbol(&w);) {
+		size_t before = tab->symbols.count;
+
+		if (w.next == 1) { /* a table begins */
+			source = "";
+			symtab_reserve(tab, w.table.symbols->d_size / sizeof(Elf64_Sym));
+			if (w.is_dynamic && file == &b->code)
+				b->dynamic_names =
+				    pd_cursor_of(w.table.names.data, w.table.names.size);
+		}
+		if (GELF_ST_TYPE(w.sym.st_info) == STT_FILE)
+			source = w.name;
+		else if (w.sym.st_name && w.sym.st_name < w.table.names.size && w.sym.st_shndx)
+			add_symbol(tab, file, &s, &w.sym, w.name, is_obsolete(&w));
+		if (tab->symbols.count > before && GELF_ST_BIND(w.sym.st_info) == STB_LOCAL &&
+		    *source)
+			symtab_set_file(tab, source);
 	}
 	free(s.extents);
 }
 
 void elf_symbols_add_variables(struct binary *b, const struct elf_file *file)
 {
-	GElf_Sym sym;
+	for (struct symbol_walk w = { .file = file, .owner = b }; next_symbol(&w);) {
+		bool is_global = GELF_ST_BIND(w.sym.st_info) == STB_GLOBAL;
 
-	for (struct table t = { 0 }; next_table(file, &t); *PD_PUSH(b->names) = t.names)
-		for (int n = 0; gelf_getsym(t.symbols, n, &sym); n++)
-			if (GELF_ST_TYPE(sym.st_info) == STT_OBJECT && sym.st_size &&
-			    sym.st_shndx != SHN_UNDEF && sym.st_name < t.names_size &&
-			    t.names[sym.st_name])
-				symtab_add(&b->variables, t.names + sym.st_name, sym.st_value,
-					   sym.st_size, 0,
-					   GELF_ST_BIND(sym.st_info) == STB_GLOBAL ? SYMBOL_GLOBAL
-										   : SYMBOL_LOCAL);
+		if (GELF_ST_TYPE(w.sym.st_info) == STT_OBJECT && w.sym.st_size &&
+		    w.sym.st_shndx != SHN_UNDEF && *w.name)
+			symtab_add(&b->variables, w.name, w.sym.st_value, w.sym.st_size, 0,
+				   is_global ? SYMBOL_GLOBAL : SYMBOL_LOCAL);
+	}
 }
 
 uint64_t elf_symbol_value(const struct elf_file *file, const char *name)
 {
 	uint64_t value = 0;
-	GElf_Sym sym;
 
-	for (struct table t = { 0 }; !value && next_table(file, &t); free(t.names))
-		for (int n = 0; !value && gelf_getsym(t.symbols, n, &sym); n++)
-			if (sym.st_name < t.names_size && strcmp(t.names + sym.st_name, name) == 0)
-				value = sym.st_value;
+	for (struct symbol_walk w = { .file = file }; next_symbol(&w);)
+		if (!value && strcmp(w.name, name) == 0)
+			value = w.sym.st_value;
 	return value;
 }

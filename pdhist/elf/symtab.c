@@ -17,7 +17,7 @@ void symtab_set_file(struct symtab *tab, const char *file)
 	tab->symbols.items[tab->symbols.count - 1].file = tab->files.count % (1 << 29);
 }
 
-/* A radix sort: stable, and several times as fast as qsort(3) on a large binary's symbols. */
+/* A stable radix sort.  With qsort(3), a whole report on a run of clang takes a quarter longer. */
 static void sort(struct symtab *tab)
 {
 	struct symbol *from = tab->symbols.items;
@@ -91,7 +91,7 @@ static void drop_aliases(struct symtab *tab)
 }
 
 /* End sizeless symbols at the next, and drop those that are only labels within a function. */
-static void settle_ends(struct symtab *tab)
+static void set_ends(struct symtab *tab)
 {
 	struct symbol *s = tab->symbols.items;
 	uint32_t kept = 1;
@@ -110,47 +110,22 @@ static void settle_ends(struct symtab *tab)
 	tab->symbols.count = kept;
 }
 
-static void fill_buckets(struct symtab *tab)
-{
-	const struct symbol *s = tab->symbols.items;
-	size_t count = tab->symbols.count;
-	uint64_t range = s[count - 1].start - s[0].start;
-	uint32_t n = 0;
-
-	while (range >> tab->shift > count)
-		tab->shift++;
-	tab->nr_buckets = (size_t)(range >> tab->shift) + 1;
-	tab->buckets = pd_resize(NULL, tab->nr_buckets + 1, sizeof(*tab->buckets));
-	for (size_t bucket = 0; bucket <= tab->nr_buckets; bucket++) {
-		while (n < count && (s[n].start - s[0].start) >> tab->shift < bucket)
-			n++;
-		tab->buckets[bucket] = n;
-	}
-}
-
 void symtab_finish(struct symtab *tab)
 {
 	if (!tab->symbols.count)
 		return;
 	sort(tab);
 	drop_aliases(tab);
-	settle_ends(tab);
-	fill_buckets(tab);
+	set_ends(tab);
 }
 
-struct symtab_answer symtab_look_up(const struct symtab *tab, uint64_t address)
+struct symtab_range symtab_look_up(const struct symtab *tab, uint64_t address)
 {
 	const struct symbol *s = tab->symbols.items;
+	uint32_t low = 0, high = (uint32_t)tab->symbols.count;
 
-	if (!tab->buckets || address < s[0].start)
-		return (struct symtab_answer){ .last = tab->buckets ? s[0].start - 1 : UINT64_MAX };
-
-	uint64_t bucket = (address - s[0].start) >> tab->shift;
-
-	bucket = bucket < tab->nr_buckets ? bucket : tab->nr_buckets - 1;
-
-	uint32_t low = tab->buckets[bucket], high = tab->buckets[bucket + 1];
-
+	if (!high || address < s[0].start)
+		return (struct symtab_range){ .last = high ? s[0].start - 1 : UINT64_MAX };
 	while (low < high) { /* low ends as the number of symbols that start at or below it */
 		uint32_t middle = low + (high - low) / 2;
 
@@ -160,9 +135,9 @@ struct symtab_answer symtab_look_up(const struct symtab *tab, uint64_t address)
 			high = middle;
 	}
 
-	struct symtab_answer answer = { .first = s[low - 1].start,
-					.last = low < tab->symbols.count ? s[low].start - 1
-									 : UINT64_MAX };
+	struct symtab_range answer = { .first = s[low - 1].start,
+				       .last = low < tab->symbols.count ? s[low].start - 1
+									: UINT64_MAX };
 
 	for (; low && s[low - 1].end <= address; low = s[low - 1].outer)
 		answer.first = s[low - 1].end > answer.first ? s[low - 1].end : answer.first;
@@ -178,6 +153,5 @@ void symtab_free(struct symtab *tab)
 {
 	free(tab->symbols.items);
 	free(tab->files.items);
-	free(tab->buckets);
 	*tab = (struct symtab){ 0 };
 }

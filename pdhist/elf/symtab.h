@@ -5,7 +5,7 @@
 
 #include "common/base/memory.h"
 
-/* Of several names for one address, the highest wins. */
+/* Of several symbols at one address, that of the highest rank is kept. */
 enum symbol_rank { SYMBOL_OBSOLETE, SYMBOL_WEAK, SYMBOL_LOCAL, SYMBOL_GLOBAL };
 
 struct symbol {
@@ -13,18 +13,16 @@ struct symbol {
 	const char *name; /* lent by whoever added it; not yet demangled */
 	uint32_t outer;	  /* 1 + the number of the symbol that it lies within, or 0 */
 	uint32_t rank : 2, sized : 1;
-	uint32_t file : 29; /* 1 + its place in `files`, or 0 */
+	uint32_t file : 29; /* 1 + its index in `files`, or 0 */
 };
 
 struct symtab {
 	PD_ARRAY(struct symbol) symbols;
-	PD_ARRAY(const char *) files; /* the sources of local symbols; lent likewise */
-	uint32_t *buckets; /* for each stretch of addresses, how many symbols start before it */
-	size_t nr_buckets;
-	unsigned shift;
+	/* The source files of local symbols; lent, as the names are. */
+	PD_ARRAY(const char *) files;
 };
 
-/* One of size 0 reaches to the next, but not past limit. */
+/* A symbol of size 0 extends to the next one, but not past limit. */
 static inline void symtab_add(struct symtab *tab, const char *name, uint64_t start, uint64_t size,
 			      uint64_t limit, enum symbol_rank rank)
 {
@@ -35,7 +33,7 @@ static inline void symtab_add(struct symtab *tab, const char *name, uint64_t sta
 						  .sized = size != 0 };
 }
 
-void symtab_reserve(struct symtab *tab, size_t more); /* room for so many, to spare its growing */
+void symtab_reserve(struct symtab *tab, size_t more); /* make room for that many more */
 
 /* Say that the symbol last added is local to a source file. */
 void symtab_set_file(struct symtab *tab, const char *file);
@@ -50,13 +48,13 @@ bool symbol_is_better(const struct symbol *a, const struct symbol *b);
 
 void symtab_finish(struct symtab *tab);
 
-/* The symbol at an address, or NULL, and the stretch around it that has the same answer. */
-struct symtab_answer {
+/* The symbol at an address, or NULL, and the range around it that has the same answer. */
+struct symtab_range {
 	const struct symbol *symbol;
 	uint64_t first, last;
 };
 
-struct symtab_answer symtab_look_up(const struct symtab *tab, uint64_t address);
+struct symtab_range symtab_look_up(const struct symtab *tab, uint64_t address);
 
 static inline const struct symbol *symtab_find(const struct symtab *tab, uint64_t address)
 {

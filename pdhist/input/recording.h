@@ -1,4 +1,4 @@
-/* One recording, from its first record to its histogram. */
+/* Reading one recording: each record goes to the machine model or to the aggregator. */
 #pragma once
 
 #include "pdhist/merge/report.h"

@@ -1,8 +1,8 @@
-/* A listing of the kernel's symbols, as /proc/kallsyms or System.map gives it. */
+/* The parser of kernel symbols, in the format of /proc/kallsyms and System.map. */
 #pragma once
 
+#include "pdhist/base/text_file.h"
 #include "pdhist/elf/symtab.h"
-#include "pdhist/work/text_file.h"
 
 struct module_symbol {
 	const char *module; /* with its brackets */
@@ -14,7 +14,7 @@ struct module_symbol {
 /* Zero it to begin. */
 struct kallsyms {
 	struct text_file file; /* lends the names */
-	struct symtab kernel;  /* not finished */
+	struct symtab kernel;  /* symtab_finish() has not been called */
 	PD_ARRAY(struct module_symbol) modules;
 	uint64_t reference; /* the address of the symbol that was asked for, or 0 */
 	size_t lines, bad_lines;

@@ -4,7 +4,7 @@
 #include "pdhist/kernel/kallsyms.h"
 #include "pdhist/locate/locate.h"
 
-struct kernel_names { /* set the locator, and zero the rest */
+struct kernel_symbols { /* set the locator, and zero the rest */
 	struct locator *locator;
 	struct kallsyms kallsyms;     /* shared by the kernel and its modules */
 	struct live_kallsyms *live;   /* while it is being read ahead */
@@ -13,16 +13,16 @@ struct kernel_names { /* set the locator, and zero the rest */
 	const char *kallsyms_problem; /* not yet reported */
 };
 
-void kernel_names_free(struct kernel_names *names);
+void kernel_symbols_free(struct kernel_symbols *symbols);
 
-void kernel_load(struct kernel_names *names, const struct dso *dso, struct binary *b);
-void kernel_load_module(struct kernel_names *names, const struct dso *dso, struct binary *b);
+void kernel_load(struct kernel_symbols *symbols, const struct dso *dso, struct binary *b);
+void kernel_load_module(struct kernel_symbols *symbols, const struct dso *dso, struct binary *b);
 
 /* Begin to read the running kernel's names, if the recording may need them. */
-void kernel_read_ahead(struct kernel_names *names);
+void kernel_read_ahead(struct kernel_symbols *symbols);
 
-/* Whether loading dso now would only wait for those, and gives nothing but names. */
-bool kernel_would_wait(struct kernel_names *names, const struct dso *dso);
+/* Whether loading dso now would block on that read, and would give nothing but names. */
+bool kernel_would_wait(struct kernel_symbols *symbols, const struct dso *dso);
 
-/* For a kernel address that no record maps: a BPF program in kallsyms, or as space_find(). */
-const struct map *kernel_find_listed(struct kernel_names *names, uint64_t address);
+/* The mapping of a BPF program that only kallsyms lists; all zeros if there is none at address. */
+const struct map *kernel_find_bpf(struct kernel_symbols *symbols, uint64_t address);

@@ -6,10 +6,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "pdhist/work/jobs.h"
-#include "pdhist/work/shortage.h"
+#include "pdhist/base/jobs.h"
+#include "pdhist/base/resource_errors.h"
 
-enum { STEP = 64 << 10, USUAL_SIZE = 24 << 20 /* of which only what is filled costs memory */ };
+enum { STEP = 64 << 10, USUAL_SIZE = 24 << 20 /* only the part that is filled takes memory */ };
 
 struct live_kallsyms {
 	struct job job;
@@ -60,7 +60,10 @@ static const char *find_above(const char *low, const char *high, uint64_t addres
 	return low;
 }
 
-/* Keep all names of the code symbol below address, and the next one, where that ends. */
+/*
+ * Keep the lines of all the code symbols that start nearest below address, and of the next one,
+ * which gives their end.
+ */
 static const char *keep_around(struct pd_buffer *kept, const char *done, const char *end,
 			       uint64_t address)
 {
@@ -85,7 +88,7 @@ static int compare(const void *a, const void *b)
 	return PD_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* Drop the lines that cannot name a wanted address.  False if the kernel is not where it was. */
+/* Drop the lines that no hit needs.  False if the kernel is not at its recorded address. */
 static bool narrow(struct live_kallsyms *live, struct kernel_hits *hits)
 {
 	const char *text = (const char *)live->text.data, *done = text;
@@ -144,7 +147,7 @@ struct live_kallsyms *live_kallsyms_start(void)
 {
 	struct live_kallsyms *live = pd_alloc(1, sizeof(*live));
 
-	live->fd = shortage_open("/proc/kallsyms");
+	live->fd = resource_error_open("/proc/kallsyms");
 	live->highest = UINT64_MAX;
 	live->own_size = SIZE_MAX;
 	live->text.data = pd_grow(NULL, &live->text.capacity, USUAL_SIZE, 1);

@@ -1,12 +1,12 @@
 /*
- * /proc/kallsyms, which takes the kernel longer to print than most recordings take to count.  So it
- * is read by a job, no further than is needed, and only the lines that matter are parsed.
+ * Reading /proc/kallsyms, which takes the kernel longer to print than most recordings take to
+ * count.  A job reads it, only as far as is needed, and only the lines near the hits are parsed.
  */
 #pragma once
 
-#include "pdhist/work/text_file.h"
+#include "pdhist/base/text_file.h"
 
-/* The only addresses that will be named, if there are any; and where the kernel was then. */
+/* The only addresses that will be looked up, if those are known, and the kernel's recorded base. */
 struct kernel_hits {
 	uint64_t *addresses;
 	size_t count;
@@ -17,8 +17,8 @@ struct kernel_hits {
 struct live_kallsyms *live_kallsyms_start(void);
 
 /*
- * Both free it.  The first sorts the hits and waits; it is false if the listing cannot be read.
- * The second takes NULL.
+ * Both free live.  The first sorts the hits and waits for the text, and returns false if that
+ * cannot be read.  The second allows NULL.
  */
 bool live_kallsyms_finish(struct live_kallsyms *live, struct kernel_hits *hits,
 			  struct text_file *file);

@@ -1,11 +1,11 @@
-#include "pdhist/listing/maps.h"
+#include "pdhist/listing/listing.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "pdhist/input/recording.h"
 
-/* Appends line, which it frees, and then name as harmless text. */
+/* Append line, which this frees, and then name with its control characters escaped. */
 static void put_line(struct pd_buffer *text, char *line, const char *name)
 {
 	pd_put(text, line, strlen(line));
@@ -34,7 +34,7 @@ static void list_map(void *context, const struct map *map)
 		 dso->kind == DSO_KERNEL || dso->kind == DSO_JIT ? dso->name : dso->path);
 }
 
-static void list_space(struct machine *m, struct space *space, struct pd_buffer *text)
+static void list_space(struct machine *m, struct address_space *space, struct pd_buffer *text)
 {
 	space_visit(space, 0, list_map, &(struct listing){ &m->dsos, text });
 }
@@ -47,13 +47,13 @@ static int compare_tids(const void *a, const void *b)
 static void list_processes(struct machine *m, struct filter *filter, struct pd_buffer *text)
 {
 	PD_ARRAY(struct thread *) leaders = { 0 };
+	size_t at = 0;
 
-	for (size_t n = 0; n < m->threads.nr_buckets; n++)
-		for (struct thread *t = m->threads.buckets[n]; t; t = t->next)
-			if (t->tid == t->process->pid && t->process->space->count &&
-			    range_filter_passes(&filter->tgids, (uint32_t)t->tid) &&
-			    name_filter_passes(&filter->comms, t->comm ? t->comm : "", NULL))
-				*PD_PUSH(leaders) = t;
+	for (struct thread *t; (t = pd_map_next(&m->threads.by_tid, &at));)
+		if (t->tid == t->process->pid && t->process->space->count &&
+		    range_filter_passes(&filter->tgids, (uint32_t)t->tid) &&
+		    name_filter_passes(&filter->comms, t->comm ? t->comm : "", NULL))
+			*PD_PUSH(leaders) = t;
 	if (leaders.count)
 		qsort(leaders.items, leaders.count, sizeof(struct thread *), compare_tids);
 	for (size_t n = 0; n < leaders.count; n++) {
@@ -70,7 +70,7 @@ void maps_list(struct pd_reader *in, struct options *opt, struct pd_buffer *text
 	struct machine machine;
 
 	machine_init(&machine, &in->meta);
-	machine.threads.graves_max = SIZE_MAX;
+	machine.threads.exited_max = SIZE_MAX;
 	recording_replay(in, &machine);
 	put_line(text, pd_strdup("kernel"), "");
 	list_space(&machine, machine.kernel, text);

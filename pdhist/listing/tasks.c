@@ -1,15 +1,15 @@
-#include "pdhist/listing/tasks.h"
+#include "pdhist/listing/listing.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "pdhist/model/lineage.h"
+#include "pdhist/model/process_tree.h"
 
 enum { DEPTH_SHOWN = 32 };
 
-struct branch {
+struct tree_node {
 	uint32_t child, sibling, depth;
-	uint64_t cpu; /* with that of all below */
+	uint64_t cpu; /* including its descendants */
 	bool shown;
 };
 
@@ -24,48 +24,48 @@ static void put_seconds(struct pd_buffer *text, bool known, uint64_t nanoseconds
 	pd_put(text, cell, strlen(cell));
 }
 
-static void put_life(struct pd_buffer *text, const struct lineage *l, const struct life *life,
-		     const struct branch *branch)
+static void put_process(struct pd_buffer *text, const struct process_tree *l,
+			const struct process_info *process, const struct tree_node *tree_node)
 {
-	uint64_t start = life->start > l->first ? life->start : l->first;
-	uint64_t end = life->end ? life->end : l->last;
-	unsigned depth = branch->depth < DEPTH_SHOWN ? branch->depth : DEPTH_SHOWN;
-	char *pid = pd_format("%8d  %*s", life->pid, 2 * (int)depth, "");
+	uint64_t start = process->start > l->first ? process->start : l->first;
+	uint64_t end = process->end ? process->end : l->last;
+	unsigned depth = tree_node->depth < DEPTH_SHOWN ? tree_node->depth : DEPTH_SHOWN;
+	char *pid = pd_format("%8d  %*s", process->pid, 2 * (int)depth, "");
 
-	put_seconds(text, life->start, start - l->first, ' ');
+	put_seconds(text, process->start, start - l->first, ' ');
 	put_seconds(text, true, end > start ? end - start : 0,
-		    life->start && life->end ? ' ' : '+');
-	put_seconds(text, l->timer, life->cpu, ' ');
-	put_seconds(text, l->timer, branch->cpu, ' ');
+		    process->start && process->end ? ' ' : '+');
+	put_seconds(text, l->timer, process->cpu, ' ');
+	put_seconds(text, l->timer, tree_node->cpu, ' ');
 	pd_put(text, pid, strlen(pid));
-	pd_put_escaped(text, life->cmdline && *life->cmdline ? life->cmdline
-			     : life->comm		     ? life->comm
-							     : "[unknown]");
+	pd_put_escaped(text, process->cmdline && *process->cmdline ? process->cmdline
+			     : process->comm			   ? process->comm
+								   : "[unknown]");
 	pd_put(text, "\n", 1);
 	free(pid);
 }
 
-/* A process that passes the filters is shown with all that it began. */
-static struct branch *grow_tree(const struct lineage *l, struct filter *filter)
+/* A process that passes the filters is shown with all its descendants. */
+static struct tree_node *build_tree(const struct process_tree *l, struct filter *filter)
 {
-	struct branch *tree = pd_alloc(l->lives.count, sizeof(*tree));
+	struct tree_node *tree = pd_alloc(l->processes.count, sizeof(*tree));
 
-	for (size_t n = l->lives.count - 1; n; n--) {
-		struct branch *parent = &tree[l->lives.items[n].parent];
+	for (size_t n = l->processes.count - 1; n; n--) {
+		struct tree_node *parent = &tree[l->processes.items[n].parent];
 
-		tree[n].cpu += l->lives.items[n].cpu;
+		tree[n].cpu += l->processes.items[n].cpu;
 		tree[n].sibling = parent->child;
 		parent->child = (uint32_t)n;
 		parent->cpu += tree[n].cpu;
 	}
-	for (size_t n = 1; n < l->lives.count; n++) {
-		const struct life *life = &l->lives.items[n];
-		bool by_pid = range_filter_passes(&filter->tgids, (uint32_t)life->pid);
+	for (size_t n = 1; n < l->processes.count; n++) {
+		const struct process_info *process = &l->processes.items[n];
+		bool by_pid = range_filter_passes(&filter->tgids, (uint32_t)process->pid);
 		bool by_name =
-		    name_filter_passes(&filter->comms, life->comm ? life->comm : "", NULL);
+		    name_filter_passes(&filter->comms, process->comm ? process->comm : "", NULL);
 
-		tree[n].shown = tree[life->parent].shown || (by_pid && by_name);
-		tree[n].depth = tree[life->parent].shown ? tree[life->parent].depth + 1 : 0;
+		tree[n].shown = tree[process->parent].shown || (by_pid && by_name);
+		tree[n].depth = tree[process->parent].shown ? tree[process->parent].depth + 1 : 0;
 	}
 	return tree;
 }
@@ -73,13 +73,13 @@ static struct branch *grow_tree(const struct lineage *l, struct filter *filter)
 void tasks_list(struct pd_reader *in, struct options *opt, struct pd_buffer *text)
 {
 	static const char heading[] = "#   Start  Lifetime       CPU     Total      Pid  Command\n";
-	struct lineage l;
+	struct process_tree l;
 
-	lineage_read(&l, in);
+	process_tree_read(&l, in);
 
-	struct branch *tree = grow_tree(&l, &opt->filter);
+	struct tree_node *tree = build_tree(&l, &opt->filter);
 
-	if (l.lives.count == 1 && !in->damaged)
+	if (l.processes.count == 1 && !in->damaged)
 		pd_warn("%s: --tasks: it has no processes; give a recording, not a histogram",
 			in->name);
 	else if (!l.timer && !in->damaged)
@@ -89,15 +89,15 @@ void tasks_list(struct pd_reader *in, struct options *opt, struct pd_buffer *tex
 	pd_put(text, heading, sizeof(heading) - 1);
 	for (uint32_t n = tree[0].child; n;) {
 		if (tree[n].shown)
-			put_life(text, &l, &l.lives.items[n], &tree[n]);
+			put_process(text, &l, &l.processes.items[n], &tree[n]);
 		if (tree[n].child) {
 			n = tree[n].child;
 			continue;
 		}
 		while (n && !tree[n].sibling)
-			n = l.lives.items[n].parent;
+			n = l.processes.items[n].parent;
 		n = tree[n].sibling;
 	}
 	free(tree);
-	lineage_free(&l);
+	process_tree_free(&l);
 }

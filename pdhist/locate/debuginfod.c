@@ -1,5 +1,5 @@
 /* The library is loaded on demand: with its dependencies it would triple pdhist's start-up time. */
-#include "pdhist/locate/debuginfod.h"
+#include "pdhist/locate/locate.h"
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
@@ -9,15 +9,15 @@
 
 #include "common/base/message.h"
 
-struct server_link {
+struct debuginfod_link {
 	debuginfod_client *client; /* NULL if there can be none */
 	typeof(debuginfod_end) *end;
 	typeof(debuginfod_find_debuginfo) *find_debug_file, *find_code;
 };
 
-static struct server_link *connect_to_servers(void)
+static struct debuginfod_link *connect_to_servers(void)
 {
-	struct server_link *link = pd_alloc(1, sizeof(*link));
+	struct debuginfod_link *link = pd_alloc(1, sizeof(*link));
 	void *library = dlopen("libdebuginfod.so.1", RTLD_NOW);
 	typeof(debuginfod_begin) *begin = library ? dlsym(library, "debuginfod_begin") : NULL;
 
@@ -32,7 +32,7 @@ static struct server_link *connect_to_servers(void)
 	return link;
 }
 
-char *server_fetch(struct server_link **link, const struct pd_build_id *id, bool debug_file)
+char *debuginfod_fetch(struct debuginfod_link **link, const struct pd_build_id *id, bool debug_file)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
 	char *path = NULL;
@@ -61,7 +61,7 @@ char *server_fetch(struct server_link **link, const struct pd_build_id *id, bool
 	return path;
 }
 
-void server_close(struct server_link *link)
+void debuginfod_close(struct debuginfod_link *link)
 {
 	if (link && link->client)
 		link->end(link->client);

@@ -1,14 +1,14 @@
-#include "pdhist/locate/debuginfod.h"
+#include "pdhist/locate/locate.h"
 
 #include <stdlib.h>
 
 #include "common/base/message.h"
 
-struct server_link {
+struct debuginfod_link {
 	bool warned;
 };
 
-char *server_fetch(struct server_link **link, const struct pd_build_id *id, bool debug_file)
+char *debuginfod_fetch(struct debuginfod_link **link, const struct pd_build_id *id, bool debug_file)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
 
@@ -20,7 +20,7 @@ char *server_fetch(struct server_link **link, const struct pd_build_id *id, bool
 	return NULL;
 }
 
-void server_close(struct server_link *link)
+void debuginfod_close(struct debuginfod_link *link)
 {
 	free(link);
 }

@@ -7,9 +7,9 @@
 #include <zlib.h>
 
 #include "common/base/message.h"
-#include "pdhist/elf/unpack.h"
-#include "pdhist/locate/debuginfod.h"
-#include "pdhist/work/shortage.h"
+#include "common/binary/debug_paths.h"
+#include "pdhist/base/resource_errors.h"
+#include "pdhist/elf/decompress.h"
 
 struct pd_build_id locate_kernel_id(const struct locator *l)
 {
@@ -19,7 +19,7 @@ struct pd_build_id locate_kernel_id(const struct locator *l)
 			     kernel ? kernel : &(struct dso){ .kind = DSO_KERNEL });
 }
 
-enum pd_evidence locate_compare_kernel(const struct locator *l)
+enum pd_match locate_compare_kernel(const struct locator *l)
 {
 	struct pd_build_id recorded = locate_kernel_id(l);
 
@@ -29,18 +29,18 @@ enum pd_evidence locate_compare_kernel(const struct locator *l)
 static int open_expanded(const char *path)
 {
 	const char *dot = strrchr(path, '.');
-	int fd = shortage_open(path);
+	int fd = resource_error_open(path);
 	struct stat st;
 
 	if (fd < 0 || !dot || (strcmp(dot, ".xz") != 0 && strcmp(dot, ".zst") != 0) ||
-	    fstat(fd, &st) != 0 || st.st_size > UNPACKED_MAX)
+	    fstat(fd, &st) != 0 || st.st_size > DECOMPRESSED_MAX)
 		return fd;
 
 	void *data = pd_alloc((size_t)st.st_size + 1, 1);
 	ssize_t size = read(fd, data, (size_t)st.st_size);
 
 	close(fd);
-	fd = size > 0 ? unpack(data, (size_t)size) : -1;
+	fd = size > 0 ? decompress_to_memfd(data, (size_t)size) : -1;
 	free(data);
 	return fd;
 }
@@ -66,21 +66,24 @@ bool locate_try(struct elf_file *file, char *path, const struct pd_build_id *id)
 	return ok;
 }
 
-/* Our own is the recorded one if the ids agree, or the kernels and the processes' widths do. */
+/* Our own vDSO is the recorded one if their build-ids match, or if the kernels are the same. */
 static bool try_own_vdso(struct locator *l, const struct dso *dso, struct binary *b)
 {
-	bool wide = dso->first_map.start > UINT32_MAX;
+	bool is_ours = (dso->first_map.start > UINT32_MAX) == (sizeof(void *) == 8);
 
-	return (b->build_id.size ||
-		(wide == (sizeof(void *) == 8) && locate_compare_kernel(l) == PD_SAME)) &&
-	       accept_file(&b->code, shortage_checked(pd_open_vdso(), dso->path), dso->path,
-			   &b->build_id);
+	if (!b->build_id.size &&
+	    !((is_ours || dso->is_vdso32) && locate_compare_kernel(l) == PD_SAME))
+		return false;
+	return accept_file(
+	    &b->code,
+	    resource_error_checked(is_ours ? pd_open_vdso() : pd_open_vdso32(), dso->path),
+	    is_ours ? dso->path : PD_VDSO32_NAME, &b->build_id);
 }
 
 static bool is_elf(const char *path)
 {
 	char magic[SELFMAG];
-	int fd = shortage_open(path);
+	int fd = resource_error_open(path);
 	bool yes = read(fd, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 
 	if (fd >= 0)
@@ -89,7 +92,8 @@ static bool is_elf(const char *path)
 }
 
 /* The warning for a file that gives no names, for the caller to free; NULL if none is due. */
-static char *explain(struct locator *l, const struct binary *b, const struct pd_found *found)
+static char *explain(struct locator *l, const struct binary *b,
+		     const struct pd_lookup_result *found)
 {
 	const char *path = found->path;
 	char texts[2][PD_BUILD_ID_TEXT];
@@ -133,23 +137,23 @@ static char *explain(struct locator *l, const struct binary *b, const struct pd_
 char *locate_code(struct locator *l, const struct dso *dso, struct binary *b)
 {
 	const struct pd_build_id *id = &b->build_id;
-	struct pd_found found =
-	    pd_find_recorded(&(struct pd_places){ l->meta, l->opt->symfs, l->opt->cache },
-			     &(struct pd_mapped){ .path = dso->path,
-						  .id = *id,
-						  .pid = dso->pid,
-						  .start = dso->first_map.start,
-						  .size = dso->first_map.size,
-						  .ino = dso->inode,
-						  .ino_generation = dso->generation,
-						  .time = dso->time });
+	struct pd_lookup_result found =
+	    pd_find_recorded(&(struct pd_search_paths){ l->meta, l->opt->symfs, l->opt->cache },
+			     &(struct pd_mapped_file){ .path = dso->path,
+						       .id = *id,
+						       .pid = dso->pid,
+						       .start = dso->first_map.start,
+						       .size = dso->first_map.size,
+						       .ino = dso->inode,
+						       .ino_generation = dso->generation,
+						       .time = dso->time });
 
 	if (found.verdict == PD_UNREADABLE)
-		shortage_check(found.error, found.path);
+		resource_error_check(found.error, found.path);
 
 	bool ok = accept_file(&b->code, found.fd, found.path, id) ||
 		  (strcmp(dso->path, "[vdso]") == 0 && try_own_vdso(l, dso, b)) ||
-		  locate_try(&b->code, server_fetch(&l->servers, id, false), id);
+		  locate_try(&b->code, debuginfod_fetch(&l->servers, id, false), id);
 	char *problem = ok || dso->path[0] != '/' ? NULL : explain(l, b, &found);
 
 	b->absent = !ok && found.verdict == PD_UNREADABLE && found.error == ENOENT &&
@@ -185,44 +189,40 @@ static bool try_debug(struct binary *b, char *path, uint64_t sum)
 	return false;
 }
 
-static bool try_debug_link(const struct locator *l, const struct dso *dso, struct binary *b)
+static bool try_installed(const struct locator *l, const struct dso *dso, struct binary *b)
 {
 	Elf_Data *data = elf_section_data(elf_file_section(&b->code, ".gnu_debuglink", NULL));
 	struct pd_cursor c = pd_cursor_of(data ? data->d_buf : NULL, data ? data->d_size : 0);
-	const char *name = pd_cstr(&c), *root = l->opt->symfs, *slash = strrchr(dso->path, '/');
+	const char *name = pd_cstr(&c);
+	bool has_link = pd_left(&c) >= 4 && strchr(dso->path, '/'), found = false;
+	uint64_t sum = has_link ? elf_file_load(&b->code, c.end - 4, 4) : 0;
+	struct pd_debug_paths paths =
+	    pd_debug_paths(l->opt->symfs, dso->path, has_link ? name : NULL, &b->build_id);
 
-	if (!slash || pd_left(&c) < 4)
-		return false;
-
-	uint64_t sum = elf_file_load(&b->code, c.end - 4, 4);
-	int folder = (int)(slash - dso->path);
-
-	return try_debug(b, pd_format("%s%.*s/%s", root, folder, dso->path, name), sum) ||
-	       try_debug(b, pd_format("%s%.*s/.debug/%s", root, folder, dso->path, name), sum) ||
-	       try_debug(b, pd_format("%s%s%.*s/%s", root, PD_DEBUG_ROOT, folder, dso->path, name),
-			 sum);
+	for (size_t n = 0; n < paths.count; n++)
+		if (found)
+			free(paths.items[n]);
+		else
+			found = try_debug(b, paths.items[n], sum);
+	return found;
 }
 
 void locate_debug_file(struct locator *l, const struct dso *dso, struct binary *b)
 {
 	const struct pd_build_id *id = &b->build_id;
-	const char *root = l->opt->symfs;
 
 	if (b->debug_sought)
 		return;
 	b->debug_sought = true;
-	if (try_debug_link(l, dso, b) || !id->size)
+	if (try_installed(l, dso, b) || !id->size)
 		return;
 
 	char *process = pd_format("/proc/%d/root", dso->pid);
 
-	(void)(try_debug(b, pd_build_id_path(root, PD_DEBUG_ROOT, id, ".debug"), 0) ||
-	       try_debug(b, pd_format("%s%s%s.debug", root, PD_DEBUG_ROOT, dso->path), 0) ||
-	       try_debug(b, pd_format("%s%s%s", root, PD_DEBUG_ROOT, dso->path), 0) ||
-	       try_debug(b, pd_build_id_path("", l->opt->cache, id, "/debug"), 0) ||
+	(void)(try_debug(b, pd_build_id_path("", l->opt->cache, id, "/debug"), 0) ||
 	       try_debug(b, pd_build_id_path("", l->opt->cache, id, "/elf"), 0) ||
 	       try_debug(b, pd_build_id_path(process, PD_DEBUG_ROOT, id, ".debug"), 0) ||
-	       try_debug(b, server_fetch(&l->servers, id, true), 0));
+	       try_debug(b, debuginfod_fetch(&l->servers, id, true), 0));
 	free(process);
 }
 
@@ -242,31 +242,34 @@ struct elf_file *locate_dwarf_file(struct locator *l, struct dso *dso)
 
 	if (b->code.header.e_type == ET_REL) /* a module's addresses would need relocating */
 		return NULL;
-	if (elf_file_wake(&b->code) && !elf_file_section(&b->code, ".debug_info", NULL))
+	if (elf_file_resume(&b->code) && !elf_file_section(&b->code, ".debug_info", NULL))
 		locate_debug_file(l, dso, b);
-	elf_file_wake(&b->debug);
+	elf_file_resume(&b->debug);
 
 	struct elf_file *file = has_dwarf(&b->debug)  ? &b->debug
 				: has_dwarf(&b->code) ? &b->code
 						      : NULL;
 
 	if (file != &b->code)
-		elf_file_rest(&b->code, NULL);
+		elf_file_suspend(&b->code);
 	if (file != &b->debug)
-		elf_file_rest(&b->debug, NULL);
+		elf_file_suspend(&b->debug);
 	return file;
 }
 
 static int open_cached_map(const struct locator *l, const struct dso *dso)
 {
 	char *path = pd_cached_map_path(l->opt->cache, dso->perf_map);
-	int fd = shortage_open(path);
+	int fd = resource_error_open(path);
 
 	free(path);
 	return fd;
 }
 
-/* If pdinject --cache has seen the process, no map is believed that may be its successor's. */
+/*
+ * If pdinject --cache has seen the process, a map in /tmp is not used once another process has its
+ * pid.
+ */
 int locate_perf_map(const struct locator *l, const struct dso *dso)
 {
 	bool was_seen = dso->perf_map.words[0] | dso->perf_map.words[1];
@@ -281,9 +284,9 @@ int locate_perf_map(const struct locator *l, const struct dso *dso)
 	char *outside = pd_format("%s%s", l->opt->symfs, dso->path);
 	bool local = !pd_is_elsewhere(l->meta);
 
-	fd = local && !*l->opt->symfs ? shortage_open(inside) : -1;
+	fd = local && !*l->opt->symfs ? resource_error_open(inside) : -1;
 	if (fd < 0 && (local || *l->opt->symfs)) {
-		fd = shortage_open(outside);
+		fd = resource_error_open(outside);
 		if (fd < 0 && errno != ENOENT)
 			pd_warn("%s: %s, so it gives no names", outside,
 				errno == EINVAL ? "not a regular file" : strerror(errno));

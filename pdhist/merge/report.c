@@ -1,11 +1,13 @@
 #include "pdhist/merge/report.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/base/message.h"
 #include "common/hist/save.h"
-#include "pdhist/merge/events.h"
+#include "common/record/date.h"
+#include "common/stream/writer.h"
 #include "pdhist/merge/merge.h"
-#include "pdhist/merge/rotate.h"
 
 static void write_header(struct report *report, const struct pd_meta *meta)
 {
@@ -27,8 +29,8 @@ static void begin(struct report *report, const struct pd_hist *first)
 		report->keys = options_shown_keys(report->opt, &own);
 	report->begun = true;
 	pd_hist_init(&report->total);
-	report->slices = (struct slices){ 0 };
-	keys_give(&report->keys, &report->total);
+	report->slices = (struct time_slices){ 0 };
+	keys_copy_to(&report->keys, &report->total);
 	report->total.flags = (first->flags & PD_HIST_BRANCHES) | report->opt->series;
 	if (report->opt->latency == CHOICE_YES ||
 	    (report->opt->latency == CHOICE_AUTO && first->flags & PD_HIST_LATENCY))
@@ -56,6 +58,9 @@ static bool fits(const struct report *report, const char *name, const struct pd_
 	else if (!(hist->flags & PD_HIST_STACKS) &&
 		 (opt->stacks == CHOICE_YES || opt->children == CHOICE_YES))
 		pd_error("%s: left out, since this histogram has no stacks; record with -g", name);
+	else if (!(hist->flags & PD_HIST_STACKS) && filter_stack_flag(&opt->filter))
+		pd_error("%s: left out, since this histogram has no stacks for %s; record with -g",
+			 name, filter_stack_flag(&opt->filter));
 	else if (opt->detail && !(hist->flags & PD_HIST_DETAIL))
 		pd_error("%s: left out, since this histogram was made without --detail; use the "
 			 "recording",
@@ -79,14 +84,99 @@ static bool fits(const struct report *report, const char *name, const struct pd_
 	return false;
 }
 
+static unsigned timings_of(const struct pd_hist *hist) /* a bit for each */
+{
+	unsigned timings = 0;
+
+	for (size_t n = 0; n < hist->events.count; n++)
+		timings |= 1U << hist->events.items[n].timing;
+	return timings;
+}
+
+/* Running time alone must not pass for wall time. */
+static void check_wall(struct report *report, const struct pd_reader *in,
+		       const struct pd_hist *hist)
+{
+	unsigned timings = timings_of(hist);
+
+	if (timings & 1U << PD_TIMING_WALL)
+		return;
+	if (!(timings & 1U << PD_TIMING_WAIT))
+		pd_fail("%s: --wall: it has no waits; %s pdinject -s | pdhist --wall", in->name,
+			pd_meta_event_by_id(&in->meta, PD_BLOCKED_ID)
+			    ? "use:"
+			    : "use: pdrecord --off-cpu |");
+	if (!(timings & 1U << PD_TIMING_CLOCK) && !report->wall_warned)
+		pd_warn("%s: --wall: it has no clock, so the running time is missing; record with "
+			"-e cpu-clock",
+			in->name);
+	report->wall_warned |= !(timings & 1U << PD_TIMING_CLOCK);
+}
+
+/* For --latency: warn of the events that have samples but no durations.  True if it warned. */
+static bool warn_of_latency(const struct pd_hist *hist)
+{
+	bool warned = false;
+
+	for (size_t n = 0; n < hist->events.count; n++) {
+		const struct pd_hist_event *event = &hist->events.items[n];
+
+		if (!event->kept.samples || pd_has_durations(event->timing))
+			continue;
+		pd_warn("--latency: the period of %s is no duration, so its rows have no "
+			"percentiles; -e chooses events",
+			pd_hist_text(hist, event->name));
+		warned = true;
+	}
+	return warned;
+}
+
+/* For --rotate: write the records to a dated file.  False, after an error message, if that fails.
+ */
+static bool rotate_save(const struct options *opt, const struct pd_hist *hist,
+			const struct pd_buffer *records)
+{
+	char *path = pd_dated_path(opt->rotate, (time_t)((hist->start + hist->epoch) / 1000000000));
+	char from[PD_DATE_TEXT], to[PD_DATE_TEXT];
+	uint64_t samples = 0;
+	int error = 0;
+	struct pd_output file = { path, &error, .is_numbered = true, .is_stream = true };
+	struct pd_writer *out = pd_writer_over(pd_output_create(file, 0600), opt->common.level);
+
+	pd_write_records(out, records->data, records->size);
+	pd_writer_close(out);
+	for (size_t n = 0; n < hist->events.count; n++)
+		samples += hist->events.items[n].kept.samples;
+	if (error)
+		pd_error("cannot write %s: %s; lost the %" PRIu64 " samples from %s to %s", path,
+			 strerror(error), samples, pd_date_text(hist->start + hist->epoch, from),
+			 pd_date_text(hist->end + hist->epoch, to));
+	free(path);
+	return !error;
+}
+
+static void drop_keys(struct report *report, uint32_t mask)
+{
+	struct keys kept = { 0 };
+
+	for (size_t n = 0; n < report->keys.count; n++)
+		if (!(mask & 1U << report->keys.list[n]))
+			keys_add(&kept, report->keys.list[n]);
+	report->keys = kept;
+	report->unseen_keys &= ~mask;
+	keys_copy_to(&kept, &report->total);
+}
+
 static void write_total(struct report *report)
 {
 	if (!report->begun)
 		return;
+	if (report->unseen_keys)
+		drop_keys(report, report->unseen_keys);
 	if (report->incomplete || report->failed)
 		report->total.flags |= PD_HIST_INCOMPLETE;
 	if (report->opt->latency == CHOICE_YES && !report->latency_warned)
-		report->latency_warned = events_warn_of_latency(&report->total);
+		report->latency_warned = warn_of_latency(&report->total);
 
 	struct pd_buffer records = { 0 };
 
@@ -102,7 +192,7 @@ static void write_total(struct report *report)
 	report->begun = false;
 }
 
-/* What was taken as it came has not been made ready to meet another input's rows. */
+/* A histogram that was taken over must go through merge() before another can be added to it. */
 static void merge_taken(struct report *report)
 {
 	struct pd_hist first = report->total;
@@ -117,13 +207,17 @@ void report_add(struct report *report, const struct pd_reader *in, const struct 
 {
 	const char *host = pd_feature_text(&in->meta, PD_FEATURE_HOSTNAME);
 
+	if (report->opt->wall)
+		check_wall(report, in, hist);
 	write_header(report, &in->meta);
 	if (report->taken)
 		merge_taken(report);
 	if (!report->begun)
 		begin(report, hist);
-	if (report->opt->wall && !report->wall_warned)
-		report->wall_warned = events_warn_of_wall(hist, in->name);
+	if (report->unseen_keys && !in->other) {
+		drop_keys(report, report->unseen_keys & ~merge_known_keys(hist, report->opt));
+		report->unseen_keys = 0;
+	}
 	if (fits(report, in->name, hist))
 		merge(&report->total, &report->slices, hist, host, report->opt);
 	else

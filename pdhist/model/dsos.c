@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
+#include "common/binary/elf_id.h"
 #include "common/binary/kernel.h"
 
 static const char *base_name(const char *path)
@@ -46,7 +47,7 @@ static struct dso *intern(struct dsos *dsos, const struct dso *wanted, const cha
 
 		if (dso->kind == wanted->kind && dso->base == wanted->base &&
 		    dso->inode == wanted->inode && dso->device == wanted->device &&
-		    dso->generation == wanted->generation &&
+		    dso->generation == wanted->generation && dso->is_vdso32 == wanted->is_vdso32 &&
 		    !memcmp(&dso->perf_map, &wanted->perf_map, sizeof(dso->perf_map)) &&
 		    pd_build_id_equal(&dso->build_id, &wanted->build_id) &&
 		    strcmp(dso->path, path) == 0)
@@ -63,8 +64,19 @@ static struct dso *intern(struct dsos *dsos, const struct dso *wanted, const cha
 	return *PD_PUSH(dsos->all) = dso;
 }
 
+static bool is_vdso32(const struct pd_mmap *mmap, const struct pd_meta *meta)
+{
+	if (mmap->start > UINT32_MAX || strcmp(mmap->filename, "[vdso]") != 0)
+		return false;
+
+	const char *machine = pd_feature_text(meta, PD_FEATURE_ARCH);
+
+	return *machine ? strstr(machine, "64") || strcmp(machine, "s390x") == 0
+			: sizeof(void *) == 8;
+}
+
 struct dso *dsos_for_user(struct dsos *dsos, const struct pd_mmap *mmap, uint64_t time,
-			  struct pd_map_id perf_map)
+			  struct pd_map_id perf_map, const struct pd_meta *meta)
 {
 	bool anonymous = pd_mmap_is_anonymous(mmap);
 	const char *path = mmap->filename;
@@ -86,6 +98,7 @@ struct dso *dsos_for_user(struct dsos *dsos, const struct pd_mmap *mmap, uint64_
 			      .device = makedev(mmap->maj, mmap->min),
 			      .inode = mmap->ino,
 			      .generation = mmap->ino_generation,
+			      .is_vdso32 = is_vdso32(mmap, meta),
 			      .time = time };
 	struct dso *dso = intern(dsos, &wanted, path);
 
@@ -110,16 +123,17 @@ struct dso *dsos_for_ksymbol(struct dsos *dsos, const char *name, uint64_t addre
 	    dsos, &(struct dso){ .kind = DSO_KSYMBOL, .base = address, .covered = *covered }, name);
 }
 
-static struct listed_id *find_listed(struct dsos *dsos, const char *path, struct pd_probe *probe)
+static struct build_id_entry *find_build_id(struct dsos *dsos, const char *path,
+					    struct pd_probe *probe)
 {
-	*probe = pd_index_probe(&dsos->listed_index, pd_hash_bytes(path, strlen(path)));
-	for (uint32_t n; pd_index_next(&dsos->listed_index, probe, &n);)
-		if (strcmp(dsos->listed.items[n].path, path) == 0)
-			return &dsos->listed.items[n];
+	*probe = pd_index_probe(&dsos->build_ids_index, pd_hash_bytes(path, strlen(path)));
+	for (uint32_t n; pd_index_next(&dsos->build_ids_index, probe, &n);)
+		if (strcmp(dsos->build_ids.items[n].path, path) == 0)
+			return &dsos->build_ids.items[n];
 	return NULL;
 }
 
-void dsos_list_id(struct dsos *dsos, uint16_t cpumode, const struct pd_listed_id *listed)
+void dsos_set_build_id(struct dsos *dsos, uint16_t cpumode, const struct pd_build_id_record *listed)
 {
 	bool kernel = cpumode == PERF_RECORD_MISC_KERNEL && pd_is_kernel_image(listed->path);
 	const char *path = kernel ? PD_KERNEL_NAME : listed->path;
@@ -128,11 +142,11 @@ void dsos_list_id(struct dsos *dsos, uint16_t cpumode, const struct pd_listed_id
 	if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
 		return;
 
-	struct listed_id *entry = find_listed(dsos, path, &probe);
+	struct build_id_entry *entry = find_build_id(dsos, path, &probe);
 
 	if (!entry) {
-		pd_index_add(&dsos->listed_index, &probe, dsos->listed.count);
-		entry = PD_PUSH(dsos->listed);
+		pd_index_add(&dsos->build_ids_index, &probe, dsos->build_ids.count);
+		entry = PD_PUSH(dsos->build_ids);
 		entry->path = pd_strdup(path);
 	}
 	entry->id = listed->build_id;
@@ -141,8 +155,10 @@ void dsos_list_id(struct dsos *dsos, uint16_t cpumode, const struct pd_listed_id
 struct pd_build_id dsos_build_id(struct dsos *dsos, const struct dso *dso)
 {
 	struct pd_probe probe;
-	const struct listed_id *entry =
-	    find_listed(dsos, dso->kind == DSO_KERNEL ? PD_KERNEL_NAME : dso->path, &probe);
+	const char *path = dso->kind == DSO_KERNEL ? PD_KERNEL_NAME
+			   : dso->is_vdso32	   ? PD_VDSO32_NAME
+						   : dso->path;
+	const struct build_id_entry *entry = find_build_id(dsos, path, &probe);
 
 	return dso->build_id.size || !entry ? dso->build_id : entry->id;
 }
@@ -183,10 +199,10 @@ void dsos_free(struct dsos *dsos)
 {
 	for (size_t n = 0; n < dsos->all.count; n++)
 		dso_free(dsos->all.items[n]);
-	for (size_t n = 0; n < dsos->listed.count; n++)
-		free(dsos->listed.items[n].path);
+	for (size_t n = 0; n < dsos->build_ids.count; n++)
+		free(dsos->build_ids.items[n].path);
 	free(dsos->all.items);
-	free(dsos->listed.items);
+	free(dsos->build_ids.items);
 	pd_index_free(&dsos->index);
-	pd_index_free(&dsos->listed_index);
+	pd_index_free(&dsos->build_ids_index);
 }

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "common/base/index.h"
-#include "common/binary/generated.h"
+#include "common/binary/jit_code.h"
+#include "common/record/meta.h"
 #include "common/record/sideband.h"
-#include "pdhist/model/space.h"
+#include "pdhist/model/address_space.h"
 
 /* The kind also says what an offset in the dso is. */
 enum dso_kind {
@@ -17,7 +18,7 @@ enum dso_kind {
 };
 
 struct dso {
-	uint32_t number; /* its place among the dsos */
+	uint32_t number; /* its index in dsos.all */
 	enum dso_kind kind;
 	char *name;			    /* as shown */
 	char *path;			    /* as mapped; of a KSYMBOL, the function's name */
@@ -25,18 +26,19 @@ struct dso {
 	uint64_t device, inode, generation; /* from the mapping, or 0 */
 	struct pd_map_id perf_map;	    /* of a JIT */
 	uint64_t time;			    /* of the earliest mapping */
-	uint64_t base;	      /* of the kernel, the address of the symbol that ends path */
+	uint64_t base;	      /* of the kernel: the address of the symbol that path ends with */
 	int32_t pid;	      /* the last process that mapped it */
 	bool by_address;      /* a FILE of simpleperf's generated code: an offset is an address */
-	bool stays;	      /* it is never unmapped: a program, or a library that was copied */
+	bool is_vdso32;	      /* the vDSO of a 32-bit process on a 64-bit kernel */
+	bool is_permanent;    /* it is never unmapped: a program, or a library that was copied */
 	struct map first_map; /* the first executable one */
 	struct map covered;   /* of a KSYMBOL, the mapping that it hides */
-	bool is_system_call;  /* a made-up ksymbol, whose path is only the call's name */
+	bool is_system_call;  /* a synthetic ksymbol, whose path is the system call's name */
 
 	struct binary *binary; /* the resolver's; NULL until it is needed */
 };
 
-struct listed_id {
+struct build_id_entry {
 	char *path;
 	struct pd_build_id id;
 };
@@ -45,19 +47,20 @@ struct listed_id {
 struct dsos {
 	PD_ARRAY(struct dso *) all;
 	struct pd_index index;
-	PD_ARRAY(struct listed_id) listed;
-	struct pd_index listed_index;
+	PD_ARRAY(struct build_id_entry) build_ids;
+	struct pd_index build_ids_index;
 };
 
 struct dso *dsos_for_user(struct dsos *dsos, const struct pd_mmap *mmap, uint64_t time,
-			  struct pd_map_id perf_map);
+			  struct pd_map_id perf_map, const struct pd_meta *meta);
 struct dso *dsos_for_kernel(struct dsos *dsos, const struct pd_mmap *mmap);
 
-/* It is shown as the dso that it lies in, if there is one. */
+/* The new dso takes the name of the one that it covers, if there is one. */
 struct dso *dsos_for_ksymbol(struct dsos *dsos, const char *name, uint64_t address,
 			     const struct map *covered);
 
-void dsos_list_id(struct dsos *dsos, uint16_t cpumode, const struct pd_listed_id *listed);
+void dsos_set_build_id(struct dsos *dsos, uint16_t cpumode,
+		       const struct pd_build_id_record *listed);
 
 /* The id that its mapping gave, else the one last listed for its path, else one of size 0. */
 struct pd_build_id dsos_build_id(struct dsos *dsos, const struct dso *dso);

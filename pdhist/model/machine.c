@@ -5,7 +5,6 @@
 
 #include "common/record/timing.h"
 #include "common/stream/order.h"
-#include "pdhist/model/copies.h"
 
 enum { PROT_SIMPLEPERF_JIT = 0x4000, SIMPLEPERF_KALLSYMS = 32769 };
 
@@ -19,13 +18,13 @@ void machine_free(struct machine *m)
 {
 	threads_free(&m->threads);
 	space_release(m->kernel);
-	if (m->listed)
-		space_release(m->listed);
+	if (m->bpf)
+		space_release(m->bpf);
 	dsos_free(&m->dsos);
 	free(m->kallsyms.data);
 }
 
-static void insert(struct machine *m, struct space **space, const struct map *map)
+static void insert(struct machine *m, struct address_space **space, const struct map *map)
 {
 	*space = space_insert(*space, map, ++m->versions);
 }
@@ -38,10 +37,10 @@ static void keep_module(void *machine, const struct map *map)
 		insert(m, &m->kernel, map);
 }
 
-/* Old recorders gave the kernel all of memory, so it goes underneath the modules. */
+/* Old recorders mapped the kernel over all of memory, so the modules are inserted again on top. */
 static void map_kernel(struct machine *m, struct map *map)
 {
-	struct space *old = m->kernel;
+	struct address_space *old = m->kernel;
 
 	if (map->start + map->size == 0)
 		map->size = UINT64_MAX - map->start;
@@ -68,14 +67,14 @@ static void apply_mmap(struct machine *m, const struct pd_mmap *mmap, unsigned c
 	} else {
 		struct process *process = threads_get(&m->threads, mmap->pid, mmap->tid)->process;
 
-		map.dso = dsos_for_user(&m->dsos, mmap, time, process->perf_map);
+		map.dso = dsos_for_user(&m->dsos, mmap, time, process->perf_map, m->meta);
 		map.dso->by_address |= !!(mmap->prot & PROT_SIMPLEPERF_JIT);
 		map.delta = map.dso->kind == DSO_FILE && !map.dso->by_address
 				? mmap->pgoff - mmap->start
 				: 0;
 		insert(m, &process->space, &map);
 		if (mmap->prot & PROT_EXEC)
-			copies_apply(process, mmap, &map, &m->versions);
+			copied_code_apply(process, mmap, &map, &m->versions);
 	}
 	if (!map.dso->first_map.dso && mmap->prot & PROT_EXEC)
 		map.dso->first_map = map;
@@ -129,7 +128,7 @@ static void apply_update(struct machine *m, const struct pd_record *rec)
 bool machine_apply(struct machine *m, const struct pd_record *rec)
 {
 	uint16_t cpumode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct pd_listed_id listed;
+	struct pd_build_id_record listed;
 	struct pd_mmap mmap;
 	struct pd_comm comm;
 	struct pd_task task;
@@ -152,7 +151,7 @@ bool machine_apply(struct machine *m, const struct pd_record *rec)
 		ok = pd_parse_task(rec, &task);
 		if (ok && rec->type == PERF_RECORD_EXIT)
 			threads_exit(&m->threads, &task);
-		else if (ok) /* FORK_EXEC marks one that the recorder made up */
+		else if (ok) /* FORK_EXEC marks a record that the recorder synthesized */
 			threads_fork(&m->threads, &task, !(rec->misc & PERF_RECORD_MISC_FORK_EXEC));
 		break;
 	case PERF_RECORD_KSYMBOL:
@@ -161,9 +160,9 @@ bool machine_apply(struct machine *m, const struct pd_record *rec)
 		apply_update(m, rec);
 		break;
 	case PD_RECORD_BUILD_ID:
-		ok = pd_parse_listed_id(rec, &listed);
+		ok = pd_parse_build_id_record(rec, &listed);
 		if (ok && listed.build_id.size)
-			dsos_list_id(&m->dsos, cpumode, &listed);
+			dsos_set_build_id(&m->dsos, cpumode, &listed);
 		break;
 	default:
 		break;
@@ -176,20 +175,19 @@ static void mark(void *mapped, const struct map *map)
 	((bool *)mapped)[map->dso->number] = true;
 }
 
-void machine_sweep(struct machine *m, void (*free_binary)(struct binary *b))
+void machine_prune_dsos(struct machine *m, void (*free_binary)(struct binary *b))
 {
 	bool *mapped = pd_alloc(m->dsos.all.count, sizeof(*mapped));
 	uint64_t visit = ++m->versions;
+	size_t at = 0;
 
 	space_visit(m->kernel, visit, mark, mapped);
-	if (m->listed)
-		space_visit(m->listed, visit, mark, mapped);
-	for (size_t n = 0; n < m->threads.nr_buckets; n++)
-		for (const struct thread *thread = m->threads.buckets[n]; thread;
-		     thread = thread->next) {
-			space_visit(thread->process->space, visit, mark, mapped);
-			space_visit(thread->process->code, visit, mark, mapped);
-		}
+	if (m->bpf)
+		space_visit(m->bpf, visit, mark, mapped);
+	for (const struct thread *thread; (thread = pd_map_next(&m->threads.by_tid, &at));) {
+		space_visit(thread->process->space, visit, mark, mapped);
+		space_visit(thread->process->code, visit, mark, mapped);
+	}
 	dsos_keep(&m->dsos, mapped, free_binary);
 	free(mapped);
 }

@@ -2,83 +2,63 @@
 
 #include <stdlib.h>
 
-enum { GRAVES_MAX = 8192 };
+enum { EXITED_MAX = 8192 };
 
 void threads_init(struct threads *threads)
 {
-	*threads =
-	    (struct threads){ .nr_buckets = 256, .graves_max = GRAVES_MAX, .empty = space_new() };
-	threads->buckets = pd_alloc(threads->nr_buckets, sizeof(struct thread *));
-	TAILQ_INIT(&threads->graveyard);
+	*threads = (struct threads){ .exited_max = EXITED_MAX, .empty = space_new() };
+	TAILQ_INIT(&threads->exit_queue);
 	threads_comm(threads, &(struct pd_comm){ .comm = "swapper" }, false);
 }
 
-static struct thread **link_to(const struct threads *threads, int32_t tid)
+static struct thread *find(const struct threads *threads, int32_t tid)
 {
-	uint64_t hash = (uint32_t)tid * UINT64_C(0x9e3779b97f4a7c15);
-	struct thread **link = &threads->buckets[hash >> 32 & (threads->nr_buckets - 1)];
-
-	while (*link && (*link)->tid != tid)
-		link = &(*link)->next;
-	return link;
+	return pd_map_get(&threads->by_tid, (uint32_t)tid);
 }
 
-static void grow(struct threads *threads)
-{
-	struct thread **old = threads->buckets;
-	size_t count = threads->nr_buckets;
-
-	threads->nr_buckets *= 4;
-	threads->buckets = pd_alloc(threads->nr_buckets, sizeof(struct thread *));
-	for (size_t n = 0; n < count; n++) {
-		for (struct thread *thread; (thread = old[n]);) {
-			old[n] = thread->next;
-			thread->next = NULL;
-			*link_to(threads, thread->tid) = thread;
-		}
-	}
-	free(old);
-}
-
-static void unbury(struct threads *threads, struct thread *thread)
+static void unmark_exited(struct threads *threads, struct thread *thread)
 {
 	if (!thread->exited)
 		return;
-	TAILQ_REMOVE(&threads->graveyard, thread, graves);
+	TAILQ_REMOVE(&threads->exit_queue, thread, exit_link);
 	thread->exited = false;
 	threads->exited--;
 }
 
-static void forget(struct threads *threads, struct thread **link)
+static void thread_free(void *item)
 {
-	struct thread *thread = *link;
+	struct thread *thread = item;
 
-	if (!thread)
-		return;
-	unbury(threads, thread);
-	*link = thread->next;
-	threads->count--;
 	if (!--thread->process->threads) {
 		space_release(thread->process->space);
 		space_release(thread->process->code);
 		free(thread->process);
 	}
-	free(thread->script.data);
-	far_stack_free(thread->far);
+	pd_runtime_stack_free(&thread->frames.stack);
+	deep_stack_free(thread->deep);
 	free(thread->comm);
 	free(thread);
 }
 
-void threads_free(struct threads *threads)
+/* Give tid to another thread, or to none if that is NULL, and free the thread that had it. */
+static void replace(struct threads *threads, int32_t tid, struct thread *thread)
 {
-	for (size_t n = 0; n < threads->nr_buckets; n++)
-		while (threads->buckets[n])
-			forget(threads, &threads->buckets[n]);
-	free(threads->buckets);
-	space_release(threads->empty);
+	struct thread *old = pd_map_set(&threads->by_tid, (uint32_t)tid, thread);
+
+	if (!old)
+		return;
+	unmark_exited(threads, old);
+	thread_free(old);
 }
 
-/* In place of any other with that tid. */
+void threads_free(struct threads *threads)
+{
+	pd_map_free(&threads->by_tid, thread_free);
+	space_release(threads->empty);
+	runtime_functions_free(&threads->functions);
+}
+
+/* Add a thread, replacing any other with that tid. */
 static struct thread *add(struct threads *threads, int32_t tid, struct process *process)
 {
 	struct thread *thread = pd_alloc(1, sizeof(*thread));
@@ -86,13 +66,11 @@ static struct thread *add(struct threads *threads, int32_t tid, struct process *
 	thread->tid = tid;
 	thread->process = process;
 	process->threads++;
-	forget(threads, link_to(threads, tid));
-	if (++threads->count > threads->nr_buckets)
-		grow(threads);
-	return *link_to(threads, tid) = thread;
+	replace(threads, tid, thread);
+	return thread;
 }
 
-/* With parent's mappings, or with none if that is NULL. */
+/* A process with its parent's mappings, or with none if parent is NULL. */
 static struct process *process_new(struct threads *threads, int32_t pid,
 				   const struct process *parent)
 {
@@ -107,14 +85,14 @@ static struct process *process_new(struct threads *threads, int32_t pid,
 /* A process is found through its main thread. */
 static struct process *process_get(struct threads *threads, int32_t pid)
 {
-	struct thread *leader = *link_to(threads, pid);
+	struct thread *leader = find(threads, pid);
 
 	return (leader ? leader : add(threads, pid, process_new(threads, pid, NULL)))->process;
 }
 
 struct thread *threads_get(struct threads *threads, int32_t pid, int32_t tid)
 {
-	struct thread *thread = *link_to(threads, tid);
+	struct thread *thread = find(threads, tid);
 
 	if (thread)
 		return thread;
@@ -127,7 +105,7 @@ void threads_comm(struct threads *threads, const struct pd_comm *comm, bool exec
 {
 	struct thread *thread = threads_get(threads, comm->pid, comm->tid);
 
-	unbury(threads, thread); /* a thread that execs takes over its dead leader's tid */
+	unmark_exited(threads, thread); /* a thread that execs takes over its dead leader's tid */
 	free(thread->comm);
 	thread->comm = pd_strdup(comm->comm);
 	if (exec) {
@@ -151,73 +129,41 @@ void threads_fork(struct threads *threads, const struct pd_task *task, bool copy
 	add(threads, task->tid, process)->comm = comm;
 }
 
-static void bury(struct threads *threads, struct thread *thread)
+static void mark_exited(struct threads *threads, struct thread *thread)
 {
-	unbury(threads, thread);
-	TAILQ_INSERT_TAIL(&threads->graveyard, thread, graves);
+	unmark_exited(threads, thread);
+	TAILQ_INSERT_TAIL(&threads->exit_queue, thread, exit_link);
 	thread->exited = true;
 	threads->exited++;
 }
 
 void threads_exit(struct threads *threads, const struct pd_task *task)
 {
-	struct thread *thread = *link_to(threads, task->tid);
+	struct thread *thread = find(threads, task->tid);
 
 	if (thread && task->tid != 0) {
-		free(thread->script.data);
-		thread->script = (struct pd_buffer){ 0 };
-		far_stack_free(thread->far);
-		thread->far = NULL;
-		bury(threads, thread);
+		pd_runtime_stack_free(&thread->frames.stack);
+		deep_stack_free(thread->deep);
+		thread->deep = NULL;
+		mark_exited(threads, thread);
 	}
-	for (int tries = 0; tries < 2 && threads->exited > threads->graves_max; tries++) {
-		thread = TAILQ_FIRST(&threads->graveyard);
+	for (int tries = 0; tries < 2 && threads->exited > threads->exited_max; tries++) {
+		thread = TAILQ_FIRST(&threads->exit_queue);
 		if (thread->tid == thread->process->pid && thread->process->threads > 1)
-			bury(threads, thread); /* others still find their process through it */
+			mark_exited(threads,
+				    thread); /* the other threads find their process through it */
 		else
-			forget(threads, link_to(threads, thread->tid));
+			replace(threads, thread->tid, NULL);
 	}
 }
 
-bool threads_runtime(struct threads *threads, struct pd_remark remark)
+bool threads_runtime(struct threads *threads, struct pd_private priv)
 {
-	struct process *process = process_get(threads, remark.pid);
+	struct process *process = process_get(threads, priv.pid);
 
-	if (remark.kind == PD_REMARK_FLAGS)
-		process->runtime_flags = (unsigned)pd_varint(&remark.data);
-	for (size_t n = 0; remark.kind == PD_REMARK_PERF_MAP && n < 2; n++)
-		process->perf_map.words[n] = pd_varint(&remark.data);
-	return !remark.data.overrun;
-}
-
-bool threads_script(struct threads *threads, const struct pd_record *rec)
-{
-	struct pd_script script = { 0 };
-	struct pd_remark remark;
-	bool sound = pd_parse_remark(rec, &remark) && pd_parse_script(remark.data, &script);
-
-	pd_script_free(&script);
-	if (!sound)
-		return false;
-
-	struct thread *thread = threads_get(threads, remark.pid, remark.tid);
-
-	threads->has_scripts = true;
-	thread->script.size = 0;
-	pd_put(&thread->script, rec->data, rec->size);
-	return true;
-}
-
-bool thread_script(const struct thread *thread, uint64_t start, uint64_t end,
-		   struct pd_script *script)
-{
-	struct pd_remark remark;
-
-	if (!thread->script.size)
-		return false;
-
-	struct pd_record rec = pd_record_at(thread->script.data);
-
-	return pd_parse_remark(&rec, &remark) && pd_remark_belongs(remark.time, start, end) &&
-	       pd_parse_script(remark.data, script) && script->frames.count;
+	if (priv.kind == PD_PRIVATE_FLAGS)
+		process->runtime_flags = (unsigned)pd_varint(&priv.data);
+	for (size_t n = 0; priv.kind == PD_PRIVATE_PERF_MAP && n < 2; n++)
+		process->perf_map.words[n] = pd_varint(&priv.data);
+	return !priv.data.overrun;
 }

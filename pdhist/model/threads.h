@@ -3,30 +3,30 @@
 
 #include <sys/queue.h>
 
-#include "common/binary/generated.h"
-#include "common/record/script.h"
+#include "common/binary/jit_code.h"
 #include "common/record/sideband.h"
-#include "pdhist/model/far_stack.h"
-#include "pdhist/model/space.h"
+#include "pdhist/model/address_space.h"
+#include "pdhist/model/deep_stack.h"
+#include "pdhist/model/runtime_frames.h"
 
 struct process {
 	struct pd_map_id perf_map; /* for the generated code that it maps from now on */
 	unsigned runtime_flags;
 	int32_t pid;
 	uint32_t threads;
-	struct space *space;
-	struct space *code; /* the files' code since its exec, whatever memory has covered it */
+	struct address_space *space;
+	/* The code of the files mapped since its exec, even where memory now covers it. */
+	struct address_space *code;
 };
 
 struct thread {
 	int32_t tid;
 	bool exited;
-	char *comm;		 /* NULL until a record names it */
-	struct pd_buffer script; /* its last remark of an interpreter's frames, if any */
-	struct far_stack *far;	 /* its last reading of what a dump lacks, or NULL */
+	char *comm; /* NULL until a record names it */
+	struct thread_frames frames;
+	struct deep_stack *deep; /* its latest deep stack, or NULL */
 	struct process *process;
-	struct thread *next; /* in its bucket */
-	TAILQ_ENTRY(thread) graves;
+	TAILQ_ENTRY(thread) exit_link;
 };
 
 /*
@@ -34,26 +34,21 @@ struct thread {
  * exited too.  A thread is lent until the next call that takes a record.
  */
 struct threads {
-	struct thread **buckets;
-	size_t nr_buckets, count, exited, graves_max;
-	TAILQ_HEAD(, thread) graveyard;
-	struct space *empty;
-	bool has_scripts;
+	struct pd_map by_tid;
+	size_t exited, exited_max;
+	TAILQ_HEAD(, thread) exit_queue;
+	struct address_space *empty;
+	struct runtime_functions functions;
 };
 
 void threads_init(struct threads *threads);
 void threads_free(struct threads *threads);
 
-struct thread *threads_get(struct threads *threads, int32_t pid, int32_t tid); /* makes one */
+/* Find a thread, or add it if it is new. */
+struct thread *threads_get(struct threads *threads, int32_t pid, int32_t tid);
 void threads_comm(struct threads *threads, const struct pd_comm *comm, bool exec);
 void threads_fork(struct threads *threads, const struct pd_task *task, bool copy_maps);
 void threads_exit(struct threads *threads, const struct pd_task *task);
 
-/* For a remark of a runtime's flags, or of its perf map.  False if it is malformed. */
-bool threads_runtime(struct threads *threads, struct pd_remark remark);
-
-bool threads_script(struct threads *threads, const struct pd_record *rec); /* false if malformed */
-
-/* The interpreter's frames that belong to a sample, or to a wait from start to end, if any. */
-bool thread_script(const struct thread *thread, uint64_t start, uint64_t end,
-		   struct pd_script *script);
+/* Apply a private record with a runtime's flags or perf map.  False if it is malformed. */
+bool threads_runtime(struct threads *threads, struct pd_private priv);

@@ -15,22 +15,54 @@ void filter_describe(struct filter *f, const char *flag, const char *argument)
 	free(old);
 }
 
-void filter_prepare(struct filter *f)
+static void compile(regex_t *regex, const char *flag, const char *text)
 {
-	/* perf's default, which has not kept up with how system calls are named, and today's. */
-	static const char system_calls[] = "^sys_|^do_page_fault|^__[a-z0-9]+_sys_|^exc_page_fault";
-	int error = regcomp(&f->parent, f->parent_text ? f->parent_text : system_calls,
-			    REG_EXTENDED | REG_NOSUB);
-	char text[128];
+	int error = regcomp(regex, text, REG_EXTENDED | REG_NOSUB);
+	char problem[128];
 
 	if (!error)
 		return;
-	regerror(error, &f->parent, text, sizeof(text));
-	pd_misuse("-p %s: %s", f->parent_text, text);
+	regerror(error, regex, problem, sizeof(problem));
+	pd_misuse("%s %s: %s", flag, text, problem);
+}
+
+void pattern_add(struct pattern *p, const char *flag, const char *text)
+{
+	char *old = p->text;
+
+	if (!*text)
+		pd_misuse("%s needs a regular expression", flag);
+	if (old)
+		regfree(&p->regex);
+	p->flag = flag;
+	p->text = pd_format("%s%s%s", old ? old : "", old ? "|" : "", text);
+	compile(&p->regex, flag, p->text);
+	free(old);
+}
+
+const char *filter_stack_flag(const struct filter *f)
+{
+	for (size_t n = 0; n < STACK_PATTERNS; n++)
+		if (f->patterns[n].text)
+			return f->patterns[n].flag;
+	return NULL;
+}
+
+void filter_prepare(struct filter *f)
+{
+	/* The first two patterns are perf's default, and the others match today's kernels. */
+	static const char system_calls[] = "^sys_|^do_page_fault|^__[a-z0-9]+_sys_|^exc_page_fault";
+
+	compile(&f->parent, "-p", f->parent_text ? f->parent_text : system_calls);
 }
 
 void filter_free(struct filter *f)
 {
+	for (size_t n = 0; n < STACK_PATTERNS; n++) {
+		if (f->patterns[n].text)
+			regfree(&f->patterns[n].regex);
+		free(f->patterns[n].text);
+	}
 	name_filter_free(&f->comms);
 	name_filter_free(&f->dsos);
 	name_filter_free(&f->symbols);
@@ -55,6 +87,12 @@ void filter_report(const struct filter *f)
 	name_filter_report(&f->dsos);
 	name_filter_report(&f->symbols);
 	name_filter_report(&f->symbol_parts);
+	for (const struct pattern *p = f->patterns; p < f->patterns + STACK_PATTERNS; p++)
+		if (p->text && !p->has_matched)
+			pd_warn("%s %s matches no function%s", p->flag, p->text,
+				f->has_seen_inlines ? ""
+						    : "; a histogram has inlined ones only if it "
+						      "was made with --inline");
 }
 
 uint32_t filter_keys(const struct filter *f)
@@ -93,7 +131,7 @@ bool filter_passes_frame(struct filter *f, const struct pd_hist *h, const struct
 	const char *symbol = name_of(h, frame->symbol);
 	bool asked = f->symbols.flag || f->symbol_parts.flag;
 	char *label = asked && !frame->symbol && frame->function ? pd_frame_label(h, frame) : NULL;
-	/* Each is asked, so that it learns what there is. */
+	/* Test all three, so that each filter sees every name for its suggestions. */
 	bool dso =
 	    name_filter_passes(&f->dsos, name_of(h, object->name), pd_hist_text(h, object->path));
 	bool whole = name_filter_passes(&f->symbols, label ? label : symbol, label ? symbol : NULL);

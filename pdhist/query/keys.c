@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "common/base/message.h"
+#include "common/record/field.h"
 
 /* The keys that not every recording can give. */
 static const struct need {
@@ -39,7 +40,7 @@ void keys_add(struct keys *keys, enum pd_key key)
 	keys->mask |= 1U << key;
 }
 
-void keys_give(const struct keys *keys, struct pd_hist *hist)
+void keys_copy_to(const struct keys *keys, struct pd_hist *hist)
 {
 	hist->nr_keys = keys->count;
 	memcpy(hist->keys, keys->list, sizeof(hist->keys));
@@ -90,12 +91,14 @@ char *keys_list(size_t width)
 static enum pd_key key_named(const char *name)
 {
 	if (strcmp(name, pd_keys[PD_KEY_TIME].name) == 0)
-		pd_misuse("--sort time: that column comes with --interval or --samples");
+		pd_misuse(
+		    "--sort time: leave that key out; --interval and --samples add its column");
 	if (strncmp(name, PD_FIELD_PREFIX, strlen(PD_FIELD_PREFIX)) == 0) {
 		enum pd_key key = pd_field_key(name + strlen(PD_FIELD_PREFIX));
 
 		if (key == PD_KEYS)
-			pd_misuse("--sort %s: expected a field's name, in at most three such keys",
+			pd_misuse("--sort %s: expected FIELD or FIELD:TYPE, in at most three such "
+				  "keys; the types are " PD_FIELD_TYPES,
 				  name);
 		return key;
 	}

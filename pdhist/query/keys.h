@@ -25,13 +25,17 @@ struct keys {
 	uint32_t mask; /* of KEY() bits */
 };
 
-/* From a list such as "comm,dso".  Exits 2, listing the valid keys, at an unknown one. */
+/* Parse a list such as "comm,dso".  Exits 2, listing the valid keys, at an unknown one. */
 struct keys keys_parse(const char *text);
-char *keys_list(size_t width); /* all, each after a blank, in indented lines; free it */
+/* All the keys, each after a blank, in indented lines of that width.  The caller frees the text. */
+char *keys_list(size_t width);
 void keys_add(struct keys *keys, enum pd_key key);
-void keys_give(const struct keys *keys, struct pd_hist *hist);
+void keys_copy_to(const struct keys *keys, struct pd_hist *hist);
 
-/* What the frames hold under those keys and histogram flags, and which keys that answers. */
+/*
+ * The details that frames need for those keys and histogram flags; and the reverse, the keys that
+ * those details can answer.
+ */
 unsigned keys_details(uint32_t mask, uint32_t flags);
 uint32_t keys_from_details(unsigned details, uint32_t flags);
 

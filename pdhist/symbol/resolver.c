@@ -6,12 +6,12 @@
 
 #include "common/base/message.h"
 #include "pdhist/dwarf/dwarf.h"
+#include "pdhist/elf/decompress.h"
 #include "pdhist/elf/symbols.h"
-#include "pdhist/elf/unpack.h"
-#include "pdhist/generated/perf_map.h"
-#include "pdhist/generated/simpleperf.h"
-#include "pdhist/go/table.h"
-#include "pdhist/locate/debuginfod.h"
+#include "pdhist/go/pclntab.h"
+#include "pdhist/locate/locate.h"
+#include "pdhist/symbol/perf_map.h"
+#include "pdhist/symbol/simpleperf.h"
 
 void resolver_init(struct resolver *r, const struct symbol_options *opt, const struct pd_meta *meta,
 		   struct machine *machine)
@@ -25,8 +25,9 @@ void resolver_unload(struct binary *b)
 	if (!b)
 		return;
 	dwarf_info_free(b->dwarf);
-	go_table_free(b->go);
-	eh_frame_free(b->eh_frame);
+	go_pclntab_free(b->go);
+	cfi_table_free(b->eh_frame);
+	cfi_table_free(b->debug_frame);
 	binary_free(b);
 }
 
@@ -34,14 +35,14 @@ void resolver_free(struct resolver *r)
 {
 	for (size_t n = 0; n < r->locator.machine->dsos.all.count; n++)
 		resolver_unload(r->locator.machine->dsos.all.items[n]->binary);
-	kernel_names_free(&r->kernel);
-	server_close(r->locator.servers);
+	kernel_symbols_free(&r->kernel);
+	debuginfod_close(r->locator.servers);
 }
 
 static void open_mini_debug_info(struct binary *b)
 {
 	Elf_Data *data = elf_section_data(elf_file_section(&b->code, ".gnu_debugdata", NULL));
-	int fd = data ? unpack(data->d_buf, data->d_size) : -1;
+	int fd = data ? decompress_to_memfd(data->d_buf, data->d_size) : -1;
 
 	if (fd < 0)
 		return;
@@ -50,7 +51,7 @@ static void open_mini_debug_info(struct binary *b)
 }
 
 /*
- * A debug file's offsets are useless, but with the code gone they can be made up for: a mapping
+ * A debug file's program headers have no usable offsets.  If the binary is gone, a mapping that is
  * as long as the only code segment must be that segment.
  */
 static bool infer_segment(struct binary *b, const struct map *map)
@@ -92,7 +93,7 @@ static void load_file(struct resolver *r, const struct dso *dso, struct binary *
 		pd_warn("%s: damaged: its sections cannot be read, so it gives %s", b->code.path,
 			b->symtab.symbols.count ? "only the names that it exports" : "no names");
 	else if (b->code.elf)
-		elf_symbols_add_stubs(b);
+		elf_symbols_add_plt(b);
 	else if (!b->debug.elf && problem)
 		pd_warn("%s", problem);
 	if (b->code.elf || b->debug.elf)
@@ -109,18 +110,18 @@ static void release_perf_map(struct binary *b)
 	}
 }
 
-/* Whether the symbols in the recording itself are all that dso is to have. */
-static bool load_carried(struct resolver *r, const struct dso *dso, struct binary *b)
+/* Load the symbols that the recording itself has.  True if no file should be read as well. */
+static bool load_embedded(struct resolver *r, const struct dso *dso, struct binary *b)
 {
 	const struct symbol_options *opt = r->locator.opt;
 
 	if (dso->kind == DSO_JIT || (dso->kind >= DSO_KERNEL && (opt->kallsyms || opt->vmlinux)))
 		return false;
 
-	enum carried carried = simpleperf_load(r->locator.meta, dso, b);
+	enum embedded embedded = simpleperf_load(r->locator.meta, dso, b);
 
-	/* Nothing says that the recording is from elsewhere, so a path alone is not believed. */
-	return carried == CARRIED_OTHER || (carried && !b->build_id.size && !*opt->symfs);
+	/* simpleperf does not name its host, so a local file is not trusted by its path alone. */
+	return embedded == EMBEDDED_OTHER || (embedded && !b->build_id.size && !*opt->symfs);
 }
 
 static void load_by_kind(struct resolver *r, const struct dso *dso, struct binary *b)
@@ -142,9 +143,9 @@ void resolver_load(struct resolver *r, struct dso *dso)
 	struct binary *b = dso->binary = binary_new();
 
 	b->build_id = dsos_build_id(&r->locator.machine->dsos, dso);
-	if (!load_carried(r, dso, b))
+	if (!load_embedded(r, dso, b))
 		load_by_kind(r, dso, b);
-	binary_rest(b);
+	binary_suspend(b);
 	release_perf_map(b);
 	symtab_finish(&b->symtab);
 }
@@ -176,12 +177,81 @@ void resolver_read_perf_map(struct resolver *r, struct dso *dso)
 		pd_warn("%s: skipped %zu lines that are not 'START SIZE NAME'", dso->path, bad);
 }
 
-struct eh_frame *resolver_eh_frame(struct binary *b)
+struct cfi_table *resolver_eh_frame(struct binary *b)
 {
-	if (!b->eh_frame_sought && elf_file_wake(&b->code)) {
-		b->eh_frame = eh_frame_open(&b->code);
-		elf_file_rest(&b->code, NULL);
+	if (!b->eh_frame_sought && elf_file_resume(&b->code)) {
+		b->eh_frame = cfi_open_eh_frame(&b->code);
+		elf_file_suspend(&b->code);
 	}
 	b->eh_frame_sought = true;
 	return b->eh_frame;
+}
+
+struct cfi_table *resolver_debug_frame(struct resolver *r, struct dso *dso)
+{
+	struct binary *b = dso->binary;
+	struct elf_file *file = b->debug_frame_sought ? NULL : locate_dwarf_file(&r->locator, dso);
+
+	b->debug_frame_sought = true;
+	if (!file)
+		return b->debug_frame;
+	b->debug_frame = cfi_open_debug_frame(file);
+	if (!elf_file_suspend(file)) {
+		cfi_table_free(b->debug_frame);
+		b->debug_frame = NULL;
+	}
+	return b->debug_frame;
+}
+
+/*
+ * DWARF comes first if there is a symbol table, whose names it shares.  Go's tables serve stripped
+ * programs, and those built with -ldflags=-w.
+ */
+size_t resolver_source(struct resolver *r, struct dso *dso, uint64_t address,
+		       struct source_frame frames[INLINE_DEPTH_MAX])
+{
+	bool stripped = go_is_stripped(dso->binary);
+	size_t count = stripped ? go_source(dso->binary, address, frames) : 0;
+
+	if (!count)
+		count = dwarf_source(&r->locator, dso, address, frames);
+	return count || stripped ? count : go_source(dso->binary, address, frames);
+}
+
+bool resolver_expect_source(struct resolver *r, struct dso *dso, uint64_t address)
+{
+	return !go_is_stripped(dso->binary) && dwarf_expect(&r->locator, dso, address);
+}
+
+static void add_file(struct binary *b, struct elf_file *file)
+{
+	size_t before = b->variables.symbols.count;
+
+	if (!elf_file_resume(file))
+		return;
+	elf_symbols_add_variables(b, file);
+	if (!elf_file_suspend(file))
+		b->variables.symbols.count = before;
+}
+
+const char *resolver_variable(struct resolver *r, const struct map *map, uint64_t address)
+{
+	struct binary *b = resolver_binary(r, map->dso);
+
+	if (!b->segments.count)
+		return NULL;
+	if (!b->variables_sought) {
+		b->variables_sought = true;
+		if (b->code.path)
+			locate_debug_file(&r->locator, map->dso, b);
+		add_file(b, &b->code);
+		add_file(b, &b->debug);
+		symtab_finish(&b->variables);
+	}
+
+	const struct segment *code = b->segments.items;
+	const struct symbol *symbol =
+	    symtab_find(&b->variables, address + map->delta - code->offset + code->address);
+
+	return symbol ? symbol->name : NULL;
 }

@@ -2,32 +2,33 @@
 
 #include <sys/utsname.h>
 
-/* A frame pointer points at its caller's, with the return address after it. */
-static bool follow_record(struct state *s, unsigned sp, unsigned fp)
+/* A frame pointer points at a frame record: the caller's frame pointer, then the return address. */
+static bool follow_record(struct unwind_state *s, unsigned sp, unsigned fp)
 {
 	uint64_t record, caller;
 
-	if (!state_get(s, fp, &record) || record < s->registers[sp] || record % s->word_size ||
-	    !state_read(s, record, &caller) || !state_read(s, record + s->word_size, &s->pc))
+	if (!unwind_get_register(s, fp, &record) || record < s->registers[sp] ||
+	    record % s->word_size || !unwind_read_word(s, record, &caller) ||
+	    !unwind_read_word(s, record + s->word_size, &s->pc))
 		return false;
 	s->valid = 0;
-	state_set(s, fp, caller);
-	state_set(s, sp, record + 2 * (uint64_t)s->word_size);
+	unwind_set_register(s, fp, caller);
+	unwind_set_register(s, sp, record + 2 * (uint64_t)s->word_size);
 	return true;
 }
 
-static bool follow_x86_64(struct state *s)
+static bool follow_x86_64(struct unwind_state *s)
 {
 	return follow_record(s, 7, 6);
 }
 
-static bool follow_i386(struct state *s)
+static bool follow_i386(struct unwind_state *s)
 {
 	return follow_record(s, 4, 5);
 }
 
 /* The record may stand anywhere in its frame, so the stack pointer is only a lower bound. */
-static bool follow_arm64(struct state *s)
+static bool follow_arm64(struct unwind_state *s)
 {
 	bool ok = follow_record(s, 31, 29);
 
@@ -36,16 +37,16 @@ static bool follow_arm64(struct state *s)
 }
 
 /* With -mbackchain, a frame starts with its caller's address, where %r14 is saved. */
-static bool follow_s390x(struct state *s)
+static bool follow_s390x(struct unwind_state *s)
 {
 	enum { SP = 15, SAVED_LINK = 112 };
 	uint64_t caller;
 
-	if (!state_read(s, s->registers[SP], &caller) || caller <= s->registers[SP] ||
-	    !state_read(s, caller + SAVED_LINK, &s->pc))
+	if (!unwind_read_word(s, s->registers[SP], &caller) || caller <= s->registers[SP] ||
+	    !unwind_read_word(s, caller + SAVED_LINK, &s->pc))
 		return false;
 	s->valid = 0;
-	state_set(s, SP, caller);
+	unwind_set_register(s, SP, caller);
 	return true;
 }
 
@@ -53,19 +54,19 @@ static bool follow_s390x(struct state *s)
  * arm64's signal trampoline has no rules.  The kernel saves x0 to x30, sp and pc above it, and
  * copies x29 and x30 to a frame record, which shows that this is such a frame.
  */
-static bool leave_arm64_signal(struct state *s)
+static bool leave_arm64_signal(struct unwind_state *s)
 {
 	enum { SAVED = 312, FP = 29, LR = 30, SP = 31, PC = 32 };
 	uint64_t saved[PC + 1], record, fp, lr;
 
 	for (uint64_t n = 0; n <= PC; n++)
-		if (!state_read(s, s->registers[SP] + SAVED + 8 * n, &saved[n]))
+		if (!unwind_read_word(s, s->registers[SP] + SAVED + 8 * n, &saved[n]))
 			return false;
-	if (!state_get(s, FP, &record) || !state_read(s, record, &fp) ||
-	    !state_read(s, record + 8, &lr) || fp != saved[FP] || lr != saved[LR])
+	if (!unwind_get_register(s, FP, &record) || !unwind_read_word(s, record, &fp) ||
+	    !unwind_read_word(s, record + 8, &lr) || fp != saved[FP] || lr != saved[LR])
 		return false;
 	for (unsigned n = 0; n < PC; n++)
-		state_set(s, n, saved[n]);
+		unwind_set_register(s, n, saved[n]);
 	s->pc = saved[PC];
 	return true;
 }
@@ -74,7 +75,7 @@ static const struct arch x86_64 = {
 	.word_size = 8,
 	.nr_registers = 17,
 	.sp = 7,
-	.go_fp = 6,
+	.fp = 6,
 	.finds_fp = true,
 	.walks_quickly = true,
 	.sampled_pc = 8,
@@ -95,7 +96,7 @@ static const struct arch arm64 = {
 	.word_size = 8,
 	.nr_registers = 32,
 	.sp = 31,
-	.go_fp = 29,
+	.fp = 29,
 	.sampled_pc = 32,
 	.link = 30,
 	.signs = true,

@@ -31,7 +31,7 @@ static void on_refill(void *context, bool idle)
 {
 	struct backlog *b = context;
 
-	pd_writer_settle(b->out);
+	pd_writer_release_borrowed(b->out);
 	if (!idle)
 		return;
 	pd_writer_flush(b->out);

@@ -1,11 +1,18 @@
 #include "pdinject/build_id/binaries.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
+
+#include "common/base/clock.h"
+
+#include "common/binary/elf_id.h"
 
 static enum binary_kind kind_of(const char *name, bool in_kernel)
 {
 	if (!in_kernel)
-		return strcmp(name, VDSO_NAME) == 0 ? BINARY_VDSO : BINARY_FILE;
+		return strcmp(name, VDSO_NAME) == 0 || strcmp(name, PD_VDSO32_NAME) == 0
+			   ? BINARY_VDSO
+			   : BINARY_FILE;
 
 	return pd_is_kernel_image(name) ? BINARY_KERNEL : BINARY_MODULE;
 }
@@ -45,12 +52,24 @@ void binaries_free(struct binaries *b)
 	pd_index_free(&b->index);
 }
 
-/* Keep a number that may be unknown (0); true if it contradicts the one that is known. */
-static bool contradicts(uint64_t *known, uint64_t seen)
+static bool contradicts(uint64_t known, uint64_t seen) /* either may be 0, for unknown */
 {
-	if (!*known)
-		*known = seen;
-	return seen && seen != *known;
+	return known && seen && seen != known;
+}
+
+bool binary_is_other_file(const struct binary *binary, const struct pd_mmap *mmap)
+{
+	return contradicts(binary->ino, mmap->ino) ||
+	       contradicts(binary->ino_generation, mmap->ino_generation);
+}
+
+uint64_t binary_write_time(const struct binary *binary)
+{
+	struct stat status;
+
+	if (stat(binary->path, &status) != 0 || (uint32_t)status.st_ino != (uint32_t)binary->ino)
+		return 0;
+	return (uint64_t)status.st_mtim.tv_sec * PD_SECOND + (uint64_t)status.st_mtim.tv_nsec;
 }
 
 void binary_mapped(struct binary *binary, const struct pd_mmap *mmap, uint64_t time)
@@ -60,11 +79,17 @@ void binary_mapped(struct binary *binary, const struct pd_mmap *mmap, uint64_t t
 		return;
 	}
 	binary->pid = mmap->pid;
-	binary->ambiguous |= contradicts(&binary->ino, mmap->ino);
-	binary->ambiguous |= contradicts(&binary->ino_generation, mmap->ino_generation);
-	/* A 32-bit process has a vDSO of its own, under the same name. */
-	if (binary->kind == BINARY_VDSO)
-		binary->ambiguous |= (mmap->start > UINT32_MAX) != (UINTPTR_MAX > UINT32_MAX);
+	binary->ambiguous |= binary_is_other_file(binary, mmap);
+	binary->ino = binary->ino ? binary->ino : mmap->ino;
+	binary->ino_generation =
+	    binary->ino_generation ? binary->ino_generation : mmap->ino_generation;
+	/* A 32-bit pd has no way to the vDSO of a 64-bit process. */
+	binary->ambiguous |= binary->kind == BINARY_VDSO && mmap->start > UINTPTR_MAX;
 	if (time < binary->time)
 		binary->time = time;
+}
+
+int binary_open_vdso(const struct binary *binary)
+{
+	return strcmp(binary->path, PD_VDSO32_NAME) == 0 ? pd_open_vdso32() : pd_open_vdso();
 }

@@ -15,6 +15,8 @@ struct binary {
 	bool settled;	   /* its id is in the stream, or never will be */
 	bool added;	   /* by us */
 	bool ambiguous;	   /* the path has stood for more than one file */
+	bool has_warned;   /* of another file under its path */
+	uint64_t written;  /* when its file last was, as its id was added */
 	uint32_t mappings; /* while it was not settled */
 
 	/* What its mappings say of it; 0 where they do not. */
@@ -41,5 +43,12 @@ struct binary *binaries_get(struct binaries *b, const char *name, bool in_kernel
 			    const struct pd_build_id *id);
 void binaries_free(struct binaries *b);
 
+bool binary_is_other_file(const struct binary *binary,
+			  const struct pd_mmap *mmap); /* by its inode */
+
+uint64_t binary_write_time(const struct binary *binary); /* 0 if another file has its path now */
+
 /* Learn from a mapping of it that was made at time. */
 void binary_mapped(struct binary *binary, const struct pd_mmap *mmap, uint64_t time);
+
+int binary_open_vdso(const struct binary *binary); /* this machine's of that width, or -1 */

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "common/binary/elf_id.h"
 #include "common/stream/order.h"
 #include "pdinject/build_id/backlog.h"
 #include "pdinject/build_id/finder.h"
@@ -19,6 +20,10 @@ enum {
 	MAPPINGS_MAX = 1 << 10,
 
 	WARNINGS_MAX = 5,
+
+	/* Where an MMAP2 record has either its device and inode, or its build-id. */
+	FILE_ID_AT = 40,
+	FILE_ID_END = 64,
 };
 
 struct build_ids {
@@ -32,7 +37,7 @@ struct build_ids {
 	struct ranges ranges;
 	struct binaries binaries;
 	struct finder finder;
-	struct pd_buffer scratch;
+	struct pd_buffer scratch, mapping;
 	bool hits_hidden; /* in stack dumps or an AUX trace, so that any binary may be needed */
 	bool foreign;
 	size_t problems;
@@ -64,6 +69,7 @@ void build_ids_finish(struct build_ids *b)
 	ranges_free(&b->ranges);
 	binaries_free(&b->binaries);
 	free(b->scratch.data);
+	free(b->mapping.data);
 	free(b);
 }
 
@@ -80,6 +86,14 @@ static bool is_foreign(struct build_ids *b)
 	return b->foreign;
 }
 
+static void report_missing(struct build_ids *b, const char *path, const char *problem)
+{
+	if (problem && ++b->problems <= WARNINGS_MAX)
+		pd_warn("%s: no build-id added: %s", path, problem);
+	else
+		pd_note("%s: no build-id added: %s", path, problem ? problem : "it has none");
+}
+
 /* Write a binary's id, ahead of the backlog, if there is one to give. */
 static void settle(struct build_ids *b, struct binary *binary)
 {
@@ -91,7 +105,7 @@ static void settle(struct build_ids *b, struct binary *binary)
 	if (binary->stated.size || is_foreign(b))
 		return;
 
-	struct finding found = finder_find(b->meta, binary);
+	struct found_id found = finder_find(b->meta, binary);
 	if (found.id.size) {
 		bool in_kernel = binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE;
 		uint16_t mode = in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
@@ -99,17 +113,16 @@ static void settle(struct build_ids *b, struct binary *binary)
 
 		b->scratch.size = 0;
 
-		struct pd_record rec = pd_put_listed_id(&b->scratch, mode, binary->path, &found.id);
+		struct pd_record rec =
+		    pd_put_build_id_record(&b->scratch, mode, binary->path, &found.id);
 		pd_write(b->out, &rec);
 		binary->added = true;
+		binary->written = binary_write_time(binary);
 		if (b->cache)
 			cache_add(b->cache, binary, &found.id);
 		pd_note("%s %s", pd_build_id_text(&found.id, text), binary->path);
-	} else if (found.problem && ++b->problems <= WARNINGS_MAX) {
-		pd_warn("%s: no build-id added: %s", binary->path, found.problem);
 	} else {
-		pd_note("%s: no build-id added: %s", binary->path,
-			found.problem ? found.problem : "it has none");
+		report_missing(b, binary->path, found.problem);
 	}
 }
 
@@ -205,24 +218,22 @@ static bool see_deferred_chain(struct build_ids *b, const struct pd_record *rec)
 static struct binary *binary_of(struct build_ids *b, const struct pd_record *rec,
 				const struct pd_mmap *mmap, bool in_kernel)
 {
-	if (!in_kernel && pd_mmap_is_anonymous(mmap) && strcmp(mmap->filename, VDSO_NAME) != 0)
+	bool is_vdso = strcmp(mmap->filename, VDSO_NAME) == 0;
+
+	if (!in_kernel && pd_mmap_is_anonymous(mmap) && !is_vdso)
 		return NULL;
 
-	struct binary *binary = binaries_get(&b->binaries, mmap->filename, in_kernel, NULL);
+	const char *path = is_vdso && mmap->start <= UINT32_MAX && sizeof(void *) == 8
+			       ? PD_VDSO32_NAME
+			       : mmap->filename;
+	struct binary *binary = binaries_get(&b->binaries, path, in_kernel, NULL);
 	binary_mapped(binary, mmap, pd_record_time(b->meta, rec));
 	if (binary->kind == BINARY_KERNEL && mmap->build_id.size)
 		finder_compare_kernel(&b->finder, b->meta, &mmap->build_id);
-	if (binary->added && binary->ambiguous) {
-		pd_warn("%s: the name now stands for another binary, but its build-id is the first "
-			"one's; "
-			"record with build-ids in the mappings",
-			binary->path);
-		binary->added = false;
-	}
 	if (mmap->build_id.size && !b->cache)
 		return NULL;
 	if (mmap->build_id.size) {
-		binary = binaries_get(&b->binaries, mmap->filename, in_kernel, &mmap->build_id);
+		binary = binaries_get(&b->binaries, path, in_kernel, &mmap->build_id);
 		binary->pid = mmap->pid;
 	}
 	return binary->settled ? NULL : binary;
@@ -266,13 +277,57 @@ static void see_mmap(struct build_ids *b, const struct pd_record *rec)
 	ranges_add(&b->ranges, &range);
 }
 
+static bool is_overwritten(const struct binary *binary)
+{
+	uint64_t written = binary->written ? binary_write_time(binary) : 0;
+
+	return written && written != binary->written;
+}
+
+/*
+ * A path can be listed with only one id, so a mapping of another file under that path must carry
+ * its own.  If that file is gone too, the id is zeros, which no file has.  False if rec is to stay.
+ */
+static bool put_own_id(struct build_ids *b, const struct pd_record *rec)
+{
+	struct pd_mmap mmap;
+
+	if ((rec->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER ||
+	    !pd_parse_mmap(rec, &mmap) || !mmap.ino || !(mmap.prot & PROT_EXEC))
+		return false;
+
+	struct binary *first = binaries_get(&b->binaries, mmap.filename, false, NULL);
+	struct binary own = { .path = first->path, .time = UINT64_MAX };
+
+	if (first->stated.size || (!binary_is_other_file(first, &mmap) && !is_overwritten(first)) ||
+	    is_foreign(b))
+		return false;
+	binary_mapped(&own, &mmap, pd_record_time(b->meta, rec));
+
+	struct found_id found = finder_find(b->meta, &own);
+
+	if (!found.id.size && !first->added)
+		return false;
+	if (!found.id.size && !first->has_warned)
+		report_missing(b, own.path, found.problem);
+	first->has_warned |= !found.id.size;
+	b->mapping.size = 0;
+	pd_record_begin(&b->mapping, rec->type, rec->misc | PERF_RECORD_MISC_MMAP_BUILD_ID);
+	pd_put(&b->mapping, rec->data + PD_HEADER_SIZE, FILE_ID_AT - PD_HEADER_SIZE);
+	pd_put(&b->mapping, (uint8_t[]){ found.id.size ? found.id.size : PD_BUILD_ID_MAX, 0, 0, 0 },
+	       4);
+	pd_put(&b->mapping, found.id.bytes, sizeof(found.id.bytes));
+	pd_put(&b->mapping, rec->data + FILE_ID_END, rec->size - FILE_ID_END);
+	return true;
+}
+
 static void see_listed_id(struct build_ids *b, const struct pd_record *rec)
 {
 	unsigned mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const struct pd_build_id none = { 0 };
-	struct pd_listed_id listed;
+	struct pd_build_id_record listed;
 
-	if (!pd_parse_listed_id(rec, &listed)) {
+	if (!pd_parse_build_id_record(rec, &listed)) {
 		malformed(b, rec);
 		return;
 	}
@@ -293,7 +348,13 @@ void build_ids_pass(struct build_ids *b, const struct pd_record *rec, const stru
 	bool unexplained = false;
 
 	b->chunk = chunk;
+	if (rec->type == PERF_RECORD_MMAP2 && put_own_id(b, rec)) {
+		struct pd_record with_id = pd_record_end(&b->mapping, 0);
 
+		see_mmap(b, &with_id);
+		backlog_add(&b->backlog, &with_id, false);
+		return;
+	}
 	if (rec->type == PERF_RECORD_SAMPLE)
 		unexplained = see_sample(b, rec);
 	else if (rec->type == PERF_RECORD_MMAP || rec->type == PERF_RECORD_MMAP2)

@@ -26,9 +26,9 @@ static int if_matching(int fd, const struct pd_build_id *id)
 
 static int open_file(const struct binary *binary, const struct pd_build_id *id)
 {
-	struct pd_found found = pd_find_recorded(
-	    &(struct pd_places){ .root = "" },
-	    &(struct pd_mapped){ .path = binary->path, .id = *id, .pid = binary->pid });
+	struct pd_lookup_result found = pd_find_recorded(
+	    &(struct pd_search_paths){ .root = "" },
+	    &(struct pd_mapped_file){ .path = binary->path, .id = *id, .pid = binary->pid });
 
 	free(found.path);
 	return found.fd;
@@ -131,7 +131,7 @@ void cache_add(const struct cache *cache, const struct binary *binary, const str
 		return;
 
 	int fd = kernel ? open_listing(cache, id)
-		 : vdso ? if_matching(pd_open_vdso(), id)
+		 : vdso ? if_matching(binary_open_vdso(binary), id)
 			: open_file(binary, id);
 
 	if (fd >= 0) { /* a path from the recording must not lead out of the cache */

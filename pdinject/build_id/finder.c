@@ -42,35 +42,35 @@ const char *finder_difference(const struct finder *finder, const struct pd_meta 
 	return finder->other_kernel ? "kernel build-id" : NULL;
 }
 
-static struct finding find_file(const struct pd_meta *meta, const struct binary *binary)
+static struct found_id find_file(const struct pd_meta *meta, const struct binary *binary)
 {
 	if (binary->path[0] != '/' || strncmp(binary->path, "/memfd:", strlen("/memfd:")) == 0)
-		return (struct finding){ 0 };
+		return (struct found_id){ 0 };
 
-	struct pd_found found =
-	    pd_find_recorded(&(struct pd_places){ .meta = meta, .root = "" },
-			     &(struct pd_mapped){ .path = binary->path,
-						  .pid = binary->pid,
-						  .ino = binary->ino,
-						  .ino_generation = binary->ino_generation,
-						  .time = binary->time });
+	struct pd_lookup_result found =
+	    pd_find_recorded(&(struct pd_search_paths){ .meta = meta, .root = "" },
+			     &(struct pd_mapped_file){ .path = binary->path,
+						       .pid = binary->pid,
+						       .ino = binary->ino,
+						       .ino_generation = binary->ino_generation,
+						       .time = binary->time });
 
 	free(found.path);
 	if (found.verdict == PD_FOUND) {
 		close(found.fd);
-		return (struct finding){ .id = found.id };
+		return (struct found_id){ .id = found.id };
 	}
 	if (found.verdict == PD_UNREADABLE)
-		return (struct finding){ .problem = found.error == EINVAL
-							? "it is not a regular file"
-							: strerror(found.error) };
-	return (struct finding){ .problem = found.verdict == PD_DELETED
-						? "it has been deleted or replaced"
-						: CHANGED };
+		return (struct found_id){ .problem = found.error == EINVAL
+							 ? "it is not a regular file"
+							 : strerror(found.error) };
+	return (struct found_id){ .problem = found.verdict == PD_DELETED
+						 ? "it has been deleted or replaced"
+						 : CHANGED };
 }
 
 /* The loaded module's own id is better than its file's, which may be newer or compressed. */
-static struct finding find_module(const struct pd_meta *meta, const struct binary *binary)
+static struct found_id find_module(const struct pd_meta *meta, const struct binary *binary)
 {
 	const char *bare = binary->path + (binary->path[0] == '[');
 	char *name = pd_module_name(binary->path);
@@ -78,16 +78,16 @@ static struct finding find_module(const struct pd_meta *meta, const struct binar
 	name = name ? name : pd_format("%.*s", (int)strcspn(bare, "/]"), bare);
 
 	char *notes = pd_format("/sys/module/%s/notes/.note.gnu.build-id", name);
-	struct finding found = { .id = pd_build_id_of_notes(notes) };
+	struct found_id found = { .id = pd_build_id_of_notes(notes) };
 	free(notes);
 	free(name);
 	return found.id.size ? found : find_file(meta, binary);
 }
 
-static struct finding find_vdso(void)
+static struct found_id find_vdso(const struct binary *binary)
 {
-	struct finding found = { 0 };
-	int fd = pd_open_vdso();
+	struct found_id found = { 0 };
+	int fd = binary_open_vdso(binary);
 
 	if (fd >= 0) {
 		found.id = pd_build_id_of_elf(fd);
@@ -96,18 +96,18 @@ static struct finding find_vdso(void)
 	return found;
 }
 
-struct finding finder_find(const struct pd_meta *meta, const struct binary *binary)
+struct found_id finder_find(const struct pd_meta *meta, const struct binary *binary)
 {
-	struct finding found = { 0 };
+	struct found_id found = { 0 };
 
 	if (binary->ambiguous)
-		return (struct finding){ .problem = "the name stands for more than one binary" };
+		return (struct found_id){ .problem = "the name stands for more than one binary" };
 	switch (binary->kind) {
 	case BINARY_FILE:
 		found = find_file(meta, binary);
 		break;
 	case BINARY_VDSO:
-		found = find_vdso();
+		found = find_vdso(binary);
 		break;
 	case BINARY_KERNEL:
 		found.id = pd_build_id_of_notes(PD_KERNEL_NOTES);
@@ -118,6 +118,6 @@ struct finding finder_find(const struct pd_meta *meta, const struct binary *bina
 	}
 	if (found.id.size && binary->carried.size &&
 	    !pd_build_id_equal(&found.id, &binary->carried))
-		return (struct finding){ .problem = CHANGED };
+		return (struct found_id){ .problem = CHANGED };
 	return found;
 }

@@ -20,10 +20,10 @@ void finder_compare_kernel(struct finder *finder, const struct pd_meta *meta,
 /* What shows that the recording is another machine's, such as "host name"; NULL if nothing. */
 const char *finder_difference(const struct finder *finder, const struct pd_meta *meta);
 
-struct finding {
+struct found_id {
 	struct pd_build_id id; /* of size 0 if there is none to give */
 	const char *problem;   /* why not, unless the binary simply has none */
 };
 
 /* The id of a binary of a local recording, unless it has changed since it was mapped. */
-struct finding finder_find(const struct pd_meta *meta, const struct binary *binary);
+struct found_id finder_find(const struct pd_meta *meta, const struct binary *binary);

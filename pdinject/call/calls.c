@@ -2,41 +2,40 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-#include "common/record/gaps.h"
-#include "common/record/remark.h"
+#include "common/record/private.h"
 #include "common/record/sideband.h"
 #include "common/record/timing.h"
 #include "common/stream/order.h"
-#include "pdinject/call/timed.h"
-#include "pdinject/duration/blackouts.h"
-
-enum {
-	POPPED_MAX = 8,	       /* bytes by which a return may raise the stack pointer */
-	NUMBER_FORGOTTEN = -1, /* as sigreturn leaves it */
-};
+#include "pdinject/call/pairing.h"
+#include "pdinject/duration/lost_time.h"
 
 struct calls {
 	struct pd_reader *in;
 	const struct pd_meta *meta, *declared;
-	struct site *sites; /* NULL until the kernel's first record */
+	uint64_t slow;
+	struct probe_event *probe_events; /* NULL until the kernel's first record */
 	size_t nr_sites;
-	struct timed timed;
-	struct callers callers;
-	struct blackouts blackouts;
-	struct pd_gaps untold, gaps;
+	struct call_time timed;
+	struct open_calls open;
+	struct lost_time lost_time;
+	struct pd_loss_counters told;
 };
 
-struct calls *calls_new(struct pd_reader *in, const struct pd_meta *meta,
-			const struct pd_meta *declared, const struct sink *next)
+struct calls *calls_new(struct pd_reader *in, const struct loss_lookahead *ahead,
+			const struct pd_meta *meta, const struct pd_meta *declared,
+			const struct sink *next, uint64_t slow)
 {
 	struct calls *c = pd_alloc(1, sizeof(*c));
 
-	*c = (struct calls){ .in = in,
-			     .meta = meta,
-			     .declared = declared,
-			     .timed = { .meta = meta, .next = next },
-			     .blackouts.minds_samples = true };
+	*c = (struct calls){ in,
+			     meta,
+			     declared,
+			     slow,
+			     .timed = { .meta = meta, .next = next, .open = &c->open },
+			     .lost_time = { .ahead = ahead, .minds_samples = true } };
+	open_calls_init(&c->open, &c->lost_time.records);
 	return c;
 }
 
@@ -45,272 +44,307 @@ static bool is_active(const struct calls *c)
 	return c->timed.ids[CALL_FUNCTION] || c->timed.ids[CALL_SYSTEM];
 }
 
-static void begin(struct calls *c, const struct pd_chunk *chunk)
+static void begin_during(struct calls *c)
 {
-	c->timed.sites = c->sites = sites_find(c->meta);
+	for (size_t n = 0; n < c->nr_sites; n++)
+		if (c->meta->events.items[n]->attr.sample_type & PERF_SAMPLE_READ)
+			pd_fail(
+			    "--during cannot leave out samples that carry running totals; record "
+			    "without :S");
+	c->timed.during = during_new(c->slow, &c->open, c->timed.next);
+}
+
+static void begin(struct calls *c)
+{
+	bool is_paired = false;
+
+	c->timed.probe_events = c->probe_events = probe_events_find(c->meta);
 	c->nr_sites = c->meta->events.count;
 	for (size_t n = 0; n < c->nr_sites; n++)
-		if (pd_event_timing(c->meta, c->meta->events.items[n]) == PD_TIMING_CALL)
-			return;
-	timed_declare(&c->timed, c->declared, chunk);
-	if (!is_active(c))
+		is_paired |= pd_event_timing(c->meta, c->meta->events.items[n]) == PD_TIMING_CALL;
+	if (is_paired && c->slow)
+		pd_fail(
+		    "--during: the calls in %s are paired already; give it to the pdinject that "
+		    "pairs them",
+		    c->in->name);
+	if (is_paired)
+		return;
+	call_time_declare(&c->timed, c->declared);
+	if (is_active(c) && c->slow)
+		begin_during(c);
+	else if (c->slow)
+		pd_fail("--during: %s has no calls; record with --calls or --syscalls",
+			c->in->name);
+	else if (!is_active(c))
 		pd_warn("--calls: %s has no entries and returns to pair; record with --calls or "
 			"--syscalls",
 			c->in->name);
 }
 
-static void leave_out(struct calls *c, struct caller *caller, size_t place)
+static void settle(struct calls *c, int32_t tid)
 {
-	bool lost = caller->calls.items[place].losses != c->blackouts.records;
-
-	c->untold.amounts[lost ? PD_GAP_CALLS_LOST : PD_GAP_UNPAIRED]++;
-	caller_erase(caller, place);
+	if (c->timed.during)
+		during_settle(c->timed.during, tid);
 }
 
-static void leave_out_from(struct calls *c, struct caller *caller, size_t place)
+static bool take_hit(struct calls *c, const struct pd_event *event, const struct pd_record *rec)
 {
-	while (caller->depth > place)
-		leave_out(c, caller, caller->depth - 1);
-}
+	struct hit hit; /* not zeroed, as its sample is large */
 
-/* Nothing runs within a system call, so it is always the innermost. */
-static struct open_call *system_call_of(const struct caller *caller)
-{
-	struct open_call *last = caller->depth ? &caller->calls.items[caller->depth - 1] : NULL;
-
-	return last && last->kind == CALL_SYSTEM ? last : NULL;
-}
-
-/* Calls that longjmp or an exception has left are known by their place on the stack. */
-static bool make_room(struct calls *c, struct caller *caller, uint64_t sp)
-{
-	for (size_t n = caller->depth == DEPTH_MAX && sp ? DEPTH_MAX : 0; n--;)
-		if (caller->calls.items[n].sp <= sp)
-			leave_out(c, caller, n);
-	return caller->depth < DEPTH_MAX;
-}
-
-static void take_entry(struct calls *c, struct caller *caller, const struct open_call *seen,
-		       const struct pd_record *rec, uint64_t time)
-{
-	if (system_call_of(caller))
-		leave_out(c, caller, caller->depth - 1);
-	if (seen->kind == CALL_FUNCTION && !make_room(c, caller, seen->sp)) {
-		c->untold.amounts[PD_GAP_UNPAIRED]++;
-		return;
-	}
-
-	struct open_call *call = caller_push(caller), room = *call;
-	const struct caller *leader = callers_find(&c->callers, caller->pid);
-
-	*call = *seen;
-	call->narrow = (leader ? leader : caller)->narrow;
-	call->entry = room.entry;
-	call->script = room.script;
-	pd_put(&call->entry, rec->data, rec->size);
-	if (caller->script.size &&
-	    pd_remark_belongs(pd_load64(caller->script.data + PD_REMARK_TIME_AT), time, time))
-		pd_put(&call->script, caller->script.data, caller->script.size);
-}
-
-static bool is_ended_by(const struct open_call *call, const struct open_call *end)
-{
-	if (call->pair != end->pair)
+	if (!pd_parse_sample(event, rec, &hit.sample))
 		return false;
-	if (call->kind == CALL_SYSTEM)
-		return call->number == end->number || end->number == NUMBER_FORGOTTEN ||
-		       call->left_program;
-	return !call->sp || !end->sp || end->sp - call->sp <= POPPED_MAX;
-}
+	hit.probe_event = &c->probe_events[event->index];
+	hit.event = event;
+	hit.rec = rec;
+	hit.caller = caller_get(&c->open, hit.sample.pid, hit.sample.tid);
 
-static void take_return(struct calls *c, struct caller *caller, const struct open_call *seen,
-			const struct pd_sample *s, const struct pd_chunk *chunk)
-{
-	size_t depth = caller->depth;
+	bool is_sound = pairing_take(&c->timed, &hit);
 
-	while (depth && !is_ended_by(&caller->calls.items[depth - 1], seen))
-		depth--;
-	if (!depth) { /* A new thread's first return is that of its parent's call. */
-		if (seen->kind != CALL_SYSTEM ||
-		    !(caller->is_new || seen->number == NUMBER_FORGOTTEN))
-			c->untold
-			    .amounts[c->blackouts.records ? PD_GAP_CALLS_LOST : PD_GAP_UNPAIRED]++;
-		return;
-	}
-	leave_out_from(c, caller, depth);
-	if (caller->calls.items[depth - 1].losses != seen->losses) {
-		leave_out(c, caller, depth - 1);
-		return;
-	}
-	timed_put(&c->timed, &caller->calls.items[--caller->depth], s, chunk);
-	c->untold.amounts[PD_GAP_CALLS]++;
-}
-
-static bool take_sample(struct calls *c, const struct pd_event *event, const struct pd_record *rec,
-			const struct pd_chunk *chunk)
-{
-	const struct site *site = &c->sites[event->index];
-	struct open_call seen = { .event = event,
-				  .kind = site->kind,
-				  .pair = site->pair,
-				  .losses = c->blackouts.records };
-	uint64_t number = 0;
-	struct pd_sample s;
-
-	if (!pd_parse_sample(event, rec, &s) ||
-	    (site->kind == CALL_SYSTEM && !pd_field_number(&site->number, &s.raw, &number)))
-		return false;
-	seen.number = (int32_t)number;
-	pd_field_number(&site->sp, &s.raw, &seen.sp);
-
-	struct caller *caller = callers_get(&c->callers, s.pid, s.tid);
-
-	if (site->is_entry)
-		take_entry(c, caller, &seen, rec, s.time);
-	else
-		take_return(c, caller, &seen, &s, chunk);
-	caller->is_new &= site->kind != CALL_SYSTEM;
-	return true;
+	settle(c, hit.sample.tid);
+	return is_sound;
 }
 
 /* The system call in which a thread ends is exit, which is not meant to return. */
-static void end_thread(struct calls *c, struct caller *caller, bool exited)
+static void end_thread(struct calls *c, struct caller *caller, bool has_exited)
 {
-	if (exited && system_call_of(caller) &&
-	    system_call_of(caller)->losses == c->blackouts.records)
-		caller->depth--;
-	leave_out_from(c, caller, 0);
-	callers_remove(&c->callers, caller);
+	struct open_call *last = caller->system_call;
+	int32_t tid = caller->tid;
+
+	pairing_end_functions(&c->timed, caller);
+	if (has_exited && last && last->lost_records == c->lost_time.records) {
+		open_call_free(&c->open, last);
+		caller->system_call = NULL;
+	}
+	caller_remove(&c->open, caller);
+	settle(c, tid);
 }
 
 static void take_task(struct calls *c, const struct pd_task *task, const struct pd_record *rec)
 {
-	struct caller *caller = callers_find(&c->callers, task->tid);
+	struct caller *caller = caller_find(&c->open, task->tid);
 
 	if (caller)
 		end_thread(c, caller, rec->type == PERF_RECORD_EXIT);
 	if (rec->type == PERF_RECORD_EXIT || rec->misc & PERF_RECORD_MISC_FORK_EXEC)
 		return;
 
-	const struct caller *parent = callers_find(&c->callers, task->ppid);
+	const struct caller *parent = caller_find(&c->open, task->ppid);
 
-	caller = callers_get(&c->callers, task->pid, task->tid);
-	caller->narrow = parent && parent->narrow;
+	caller = caller_get(&c->open, task->pid, task->tid);
+	caller->is_32_bit = parent && parent->is_32_bit;
+	parent = task->pid == task->tid ? caller_find(&c->open, task->ptid) : NULL;
+	for (const struct open_call *call = parent ? parent->innermost : NULL; call;
+	     call = call->outer)
+		caller->inherited += !call->shares_frame;
 	caller->is_new = true;
 }
 
 /* A thread that calls exec takes the number of its leader, and the others have exited. */
 static void take_exec(struct calls *c, const struct pd_comm *comm)
 {
-	struct caller *caller = callers_find(&c->callers, comm->tid), *former = NULL;
+	struct caller *caller = caller_find(&c->open, comm->tid), *former = NULL;
+	size_t at = 0;
 
-	while (!caller && (former = callers_next(&c->callers, former)) && former->pid != comm->pid)
+	while (!caller && (former = pd_map_next(&c->open.callers, &at)) && former->pid != comm->pid)
 		continue;
-	caller = callers_get(&c->callers, comm->pid, comm->tid);
+	caller = caller_get(&c->open, comm->pid, comm->tid);
 	if (former) {
-		struct caller taken = *former;
-
-		former->calls = caller->calls;
-		former->depth = 0;
-		caller->calls = taken.calls;
-		caller->depth = taken.depth;
-		callers_remove(&c->callers, former);
+		caller->system_call = former->system_call;
+		former->system_call = NULL;
+		end_thread(c, former, false);
 	}
-	while (caller->depth > (system_call_of(caller) ? 1 : 0))
-		leave_out(c, caller, 0);
-	if (caller->depth)
-		system_call_of(caller)->left_program = true;
+	pairing_end_functions(&c->timed, caller);
+	if (caller->system_call)
+		caller->system_call->left_program = true;
 	caller->is_new = true;
+}
+
+static void exclude(struct open_call *call, uint64_t end, uint64_t length)
+{
+	for (; call; call = call->outer) {
+		if (end > call->resumed) {
+			call->excluded += MIN(length, end - call->resumed);
+			call->resumed = end;
+		}
+	}
+}
+
+/* No call that is open will be seen to end. */
+static void take_pause(struct calls *c)
+{
+	size_t at = 0;
+
+	for (struct caller *caller; (caller = pd_map_next(&c->open.callers, &at));) {
+		pairing_end_functions(&c->timed, caller);
+		if (caller->system_call)
+			open_call_leave_out(&c->open, caller->system_call);
+		caller->system_call = NULL;
+	}
+	open_calls_drop_suspended(&c->open);
+}
+
+static void take_private(struct calls *c, struct pd_private priv, const struct pd_record *rec)
+{
+	struct caller *caller = caller_find(&c->open, priv.tid);
+
+	if (priv.kind == PD_PRIVATE_PAUSE) {
+		take_pause(c);
+	} else if (priv.kind == PD_PRIVATE_READER && caller) { /* that time is no part of a call */
+		uint64_t length = pd_varint(&priv.data);
+
+		exclude(caller->system_call, priv.time, length);
+		exclude(caller->innermost, priv.time, length);
+	} else if (priv.kind == PD_PRIVATE_NAMED_FRAMES) {
+		caller = caller_get(&c->open, priv.pid, priv.tid);
+		caller->frames.size = 0;
+		pd_put(&caller->frames, rec->data, rec->size);
+	}
 }
 
 /* The readers after this one report what is malformed here. */
 static void take_other(struct calls *c, const struct pd_record *rec)
 {
-	struct pd_remark remark;
+	struct pd_private priv;
 	struct pd_task task;
 	struct pd_comm comm;
 	struct pd_mmap mmap;
+	bool is_32_bit;
 
 	if ((rec->type == PERF_RECORD_FORK || rec->type == PERF_RECORD_EXIT) &&
-	    pd_parse_task(rec, &task)) {
+	    pd_parse_task(rec, &task))
 		take_task(c, &task, rec);
-	} else if (rec->type == PERF_RECORD_COMM && rec->misc & PERF_RECORD_MISC_COMM_EXEC &&
-		   pd_parse_comm(rec, &comm)) {
+	else if (rec->type == PERF_RECORD_COMM && rec->misc & PERF_RECORD_MISC_COMM_EXEC &&
+		 pd_parse_comm(rec, &comm))
 		take_exec(c, &comm);
-	} else if ((rec->type == PERF_RECORD_MMAP || rec->type == PERF_RECORD_MMAP2) &&
-		   pd_parse_mmap(rec, &mmap) && strcmp(mmap.filename, "[vdso]") == 0) {
-		callers_get(&c->callers, mmap.pid, mmap.pid)->narrow = mmap.start <= UINT32_MAX;
-	} else if (pd_parse_remark(rec, &remark) && remark.kind == PD_REMARK_PAUSE) {
-		for (struct caller *caller = NULL; (caller = callers_next(&c->callers, caller));)
-			leave_out_from(c, caller, 0);
-	} else if (pd_parse_remark(rec, &remark) && remark.kind == PD_REMARK_SCRIPT) {
-		struct pd_buffer *script =
-		    &callers_get(&c->callers, remark.pid, remark.tid)->script;
+	else if ((rec->type == PERF_RECORD_MMAP || rec->type == PERF_RECORD_MMAP2) &&
+		 pd_parse_mmap(rec, &mmap) && pd_mmap_tells_width(&mmap, &is_32_bit))
+		caller_get(&c->open, mmap.pid, mmap.pid)->is_32_bit = is_32_bit;
+	else if (pd_parse_private(rec, &priv))
+		take_private(c, priv, rec);
+}
 
-		script->size = 0;
-		pd_put(script, rec->data, rec->size);
+static void tell_losses(struct calls *c)
+{
+	struct pd_buffer priv = { 0 };
+
+	if (memcmp(&c->open.losses, &(struct pd_loss_counters){ 0 }, sizeof(c->open.losses)) == 0)
+		return;
+
+	struct pd_record rec = pd_put_loss_counters(&priv, c->lost_time.now, &c->open.losses);
+
+	call_time_pass(&c->timed, &rec);
+	free(priv.data);
+	pd_losses_add(&c->told, &c->open.losses);
+	c->open.losses = (struct pd_loss_counters){ 0 };
+}
+
+/*
+ * When the outermost call began that is sure to be running at a sample; else UINT64_MAX.  No probe
+ * shows that an exception has left a function, but on x86-64 a dump has its return address.
+ */
+static uint64_t running_since(const struct caller *caller, const struct pd_event *event,
+			      const struct pd_record *rec)
+{
+	const uint64_t sp_bit = 1 << 7, mask = event->attr.sample_regs_user;
+	uint64_t since = caller->system_call ? caller->system_call->start : UINT64_MAX;
+	struct pd_sample s;
+
+	if (!caller->innermost || !(mask & sp_bit) || !pd_parse_sample(event, rec, &s) ||
+	    !s.user_regs.abi || s.stack.count < 8)
+		return since;
+
+	uint64_t sp =
+	    pd_word(&s.user_regs.values, (uint64_t)__builtin_popcountll(mask & (sp_bit - 1)));
+
+	for (const struct open_call *call = caller->innermost; call; call = call->outer)
+		if (call->return_address && call->sp - sp <= s.stack.count - 8 &&
+		    pd_load64(s.stack.data + (call->sp - sp)) == call->return_address)
+			since = MIN(since, call->start);
+	return since;
+}
+
+/* For --during.  A wakeup belongs to the wait of another thread. */
+static void pass_or_offer(struct calls *c, const struct pd_event *event,
+			  const struct pd_record *rec, uint64_t time)
+{
+	struct pd_private priv;
+
+	if (event && event->layout.tid && event != pd_meta_event_by_id(c->meta, PD_WAKER_ID)) {
+		int32_t tid = (int32_t)pd_load32(rec->data + event->layout.tid + 4);
+
+		const struct caller *caller = caller_find(&c->open, tid);
+		uint64_t since = caller ? running_since(caller, event, rec) : UINT64_MAX;
+
+		during_offer(c->timed.during, rec, c->timed.chunk, time, tid);
+		if (since < time)
+			during_note_call(c->timed.during, tid, since, time - since);
+	} else if (pd_parse_private(rec, &priv) && priv.kind == PD_PRIVATE_WAITING) {
+		during_offer(c->timed.during, rec, c->timed.chunk, time, priv.tid);
+	} else {
+		call_time_pass(&c->timed, rec);
 	}
 }
 
-static void tell_gaps(struct calls *c, const struct pd_chunk *chunk)
-{
-	const uint64_t *untold = c->untold.amounts;
-
-	if (!untold[PD_GAP_CALLS] && !untold[PD_GAP_UNPAIRED] && !untold[PD_GAP_CALLS_LOST])
-		return;
-	c->timed.records.size = 0;
-	pd_put_gaps(&c->timed.records, c->blackouts.now, &c->untold);
-	sink_push_all(c->timed.next, &c->timed.records, chunk);
-	pd_gaps_add(&c->gaps, &c->untold);
-	c->untold = (struct pd_gaps){ 0 };
-}
-
-static bool is_site(const struct calls *c, const struct pd_event *event)
-{
-	return event && event->index < c->nr_sites &&
-	       (c->sites[event->index].is_entry || c->sites[event->index].is_return);
-}
-
-void calls_push(void *calls, const struct pd_record *rec, const struct pd_chunk *chunk)
+void calls_take(void *calls, const struct ordered *next)
 {
 	struct calls *c = calls;
+	const struct pd_record *rec = &next->rec;
+	const struct pd_event *event = next->event;
+	const struct pd_chunk *chunk = next->chunk;
 
-	if (!c->sites && rec->type < PD_RECORD_ATTR && c->meta->events.count)
-		begin(c, chunk);
+	c->timed.chunk = chunk;
+	if (!c->probe_events && rec->type < PD_RECORD_ATTR && c->meta->events.count)
+		begin(c);
 	if (!is_active(c)) {
 		sink_push(c->timed.next, rec, chunk);
 		return;
 	}
 
-	const struct pd_event *event =
-	    rec->type == PERF_RECORD_SAMPLE ? pd_event_of(c->meta, rec) : NULL;
-
-	blackouts_note(&c->blackouts, c->meta, rec, pd_record_time(c->meta, rec));
-	blackouts_forget(&c->blackouts); /* no part of a call that spans one is of use */
-	if (is_site(c, event)) {
-		if (take_sample(c, event, rec, chunk))
+	lost_time_note(&c->lost_time, c->meta, next);
+	lost_time_forget(&c->lost_time); /* no part of a call that spans one is of use */
+	c->timed.now = c->lost_time.now;
+	if (event && event->index < c->nr_sites &&
+	    (c->probe_events[event->index].is_entry || c->probe_events[event->index].is_return)) {
+		if (take_hit(c, event, rec))
 			return;
 		pd_reader_malformed(c->in, pd_chunk_offset(chunk, rec->data), rec);
-		blackouts_note_damage(&c->blackouts);
+		lost_time_note_damage(&c->lost_time);
 		return;
 	}
 	if (rec->type == PD_RECORD_FINISHED_ROUND)
-		tell_gaps(c, chunk);
+		tell_losses(c);
 	take_other(c, rec);
-	sink_push(c->timed.next, rec, chunk);
+	if (c->timed.during)
+		pass_or_offer(c, event, rec, next->time);
+	else
+		sink_push(c->timed.next, rec, chunk);
+}
+
+void calls_push(void *calls, const struct pd_record *rec, const struct pd_chunk *chunk)
+{
+	struct ordered next = ordered_of(((struct calls *)calls)->meta, *rec, chunk);
+
+	calls_take(calls, &next);
 }
 
 void calls_finish(struct calls *c)
 {
-	for (struct caller *caller; (caller = callers_next(&c->callers, NULL));)
-		end_thread(c, caller, false);
-	tell_gaps(c, c->in->chunk);
-	pd_gaps_warn(c->in->name, &c->gaps);
+	const uint64_t *told = c->told.amounts;
+
+	c->timed.chunk = c->in->chunk;
+	if (c->timed.during)
+		during_finish(c->timed.during, c->in->chunk);
+	c->timed.has_filtered = c->timed.during;
+	c->timed.during = NULL;
+	take_pause(c);
+	tell_losses(c);
+	pd_losses_warn(c->in->name, &c->told);
 	if (is_active(c))
 		pd_note("timed %" PRIu64 " calls; %" PRIu64 " had no entry or no return",
-			c->gaps.amounts[PD_GAP_CALLS], c->gaps.amounts[PD_GAP_UNPAIRED]);
-	timed_free(&c->timed);
-	blackouts_free(&c->blackouts);
-	free(c->sites);
+			told[PD_LOSS_CALLS], told[PD_LOSS_UNPAIRED]);
+	call_time_free(&c->timed);
+	open_calls_free(&c->open);
+	lost_time_free(&c->lost_time);
+	free(c->probe_events);
 	free(c);
 }

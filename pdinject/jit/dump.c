@@ -5,7 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAGIC = 0x4a695444, RECORD_HEADER_SIZE = 16, LINE_SHIFT = 0x40 };
+enum { MAGIC = 0x4a695444, RECORD_HEADER_SIZE = 16 };
+
+/* V8 and LLVM add this to each line's address.  V8 shows by its header, LLVM by its addresses. */
+enum { LINE_SHIFT = 0x40 };
 enum kind { KIND_LOAD, KIND_MOVE, KIND_DEBUG_INFO, KIND_CLOSE, KIND_UNWINDING };
 
 static uint32_t take32(const struct dump *d, struct pd_cursor *c)

@@ -1,4 +1,5 @@
-#include "pdinject/jit/lines.h"
+/* The least DWARF that gives one function's code its source lines. */
+#include "pdinject/jit/object.h"
 
 #include <stdlib.h>
 

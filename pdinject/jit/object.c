@@ -1,10 +1,9 @@
+/* An ELF file for one piece of generated code, so that it is named like any other. */
 #include "pdinject/jit/object.h"
 
 #include <gelf.h>
 #include <sha2.h>
 #include <stdlib.h>
-
-#include "pdinject/jit/lines.h"
 
 struct object {
 	Elf *elf;

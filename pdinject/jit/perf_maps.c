@@ -9,13 +9,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/io.h"
-#include "common/binary/generated.h"
+#include "common/binary/jit_code.h"
 #include "common/binary/recorded.h"
 #include "common/record/date.h"
 #include "common/stream/order.h"
 
-enum { SECOND = 1000000000, TAIL = 256, PAUSE = SECOND / 20 };
+enum { TAIL = 256, PAUSE = PD_SECOND / 20 };
 
 struct watch {
 	int32_t pid;
@@ -33,7 +34,7 @@ struct perf_maps {
 	const char *cache;
 	const struct sink *next;
 	PD_ARRAY(struct watch) watches;
-	uint64_t epoch; /* 0 until a remark gives it */
+	uint64_t epoch; /* 0 until a private record gives it */
 	uint64_t due;
 	bool is_done; /* an earlier stage has made the copies */
 	struct pd_buffer record;
@@ -48,14 +49,6 @@ struct perf_maps *perf_maps_new(const struct pd_meta *meta, const char *cache,
 	return m;
 }
 
-static uint64_t now_by(clockid_t clock)
-{
-	struct timespec now = { 0 };
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-}
-
 static time_t birth_of(int process)
 {
 	enum { START_FIELD = 20 }; /* counted from the end of its name */
@@ -68,7 +61,8 @@ static time_t birth_of(int process)
 		close(fd);
 	for (int n = 0; at && n < START_FIELD; n++)
 		at = strchr(at + 1, ' ');
-	return at ? (time_t)((now_by(CLOCK_REALTIME) - now_by(CLOCK_BOOTTIME)) / SECOND) +
+	return at ? (time_t)((pd_clock_read(CLOCK_REALTIME) - pd_clock_read(CLOCK_BOOTTIME)) /
+			     PD_SECOND) +
 			(time_t)(strtoll(at, NULL, 10) / sysconf(_SC_CLK_TCK))
 		  : 0;
 }
@@ -113,7 +107,7 @@ static void update(const struct perf_maps *m, struct watch *w)
 	int map = openat(w->tmp, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	time_t born = w->born || !w->time || !m->epoch
 			  ? w->born
-			  : (time_t)((w->time + m->epoch) / SECOND) - 1;
+			  : (time_t)((w->time + m->epoch) / PD_SECOND) - 1;
 	struct stat status;
 
 	free(name);
@@ -163,7 +157,7 @@ static struct watch *watch_of(struct perf_maps *m, int32_t pid)
 static void begin_watch(struct perf_maps *m, const struct pd_mmap *mmap, uint64_t time,
 			const struct pd_chunk *chunk)
 {
-	struct pd_remark remark = { PD_REMARK_PERF_MAP, time, mmap->pid, mmap->pid, .data = { 0 } };
+	struct pd_private priv = { PD_PRIVATE_PERF_MAP, time, mmap->pid, mmap->pid, .data = { 0 } };
 	struct watch w = { mmap->pid, mmap->pid, time, .process = -1, .tmp = -1 };
 	struct pd_map_id id;
 
@@ -180,17 +174,17 @@ static void begin_watch(struct perf_maps *m, const struct pd_mmap *mmap, uint64_
 	w.copy = pd_cached_map_path(m->cache, id);
 	*PD_PUSH(m->watches) = w;
 	m->record.size = 0;
-	pd_remark_begin(&m->record, &remark);
+	pd_private_begin(&m->record, &priv);
 	pd_put_varint(&m->record, id.words[0]);
 	pd_put_varint(&m->record, id.words[1]);
-	pd_remark_end(&m->record, 0);
+	pd_private_end(&m->record, 0);
 	sink_push_all(m->next, &m->record, chunk);
 }
 
 /* One that was gone before we came stays until its pid is used again, or its exit is recorded. */
 static void update_all(struct perf_maps *m)
 {
-	if (!m->watches.count || now_by(CLOCK_MONOTONIC) < m->due)
+	if (!m->watches.count || pd_clock_read(CLOCK_MONOTONIC) < m->due)
 		return;
 	for (size_t n = m->watches.count; n--;) {
 		struct watch *w = &m->watches.items[n];
@@ -200,7 +194,7 @@ static void update_all(struct perf_maps *m)
 		else if (w->process >= 0)
 			update(m, w);
 	}
-	m->due = now_by(CLOCK_MONOTONIC) + PAUSE;
+	m->due = pd_clock_read(CLOCK_MONOTONIC) + PAUSE;
 }
 
 static void take_task(struct perf_maps *m, const struct pd_record *rec)
@@ -221,7 +215,7 @@ static void take_task(struct perf_maps *m, const struct pd_record *rec)
 void perf_maps_push(void *maps, const struct pd_record *rec, const struct pd_chunk *chunk)
 {
 	struct perf_maps *m = maps;
-	struct pd_remark remark;
+	struct pd_private priv;
 	struct pd_mmap mmap;
 
 	if (rec->type == PERF_RECORD_MMAP || rec->type == PERF_RECORD_MMAP2) {
@@ -233,10 +227,10 @@ void perf_maps_push(void *maps, const struct pd_record *rec, const struct pd_chu
 		take_task(m, rec);
 	} else if (rec->type == PD_RECORD_FINISHED_ROUND) {
 		update_all(m);
-	} else if (pd_parse_remark(rec, &remark)) {
-		if (remark.kind == PD_REMARK_CLOCK)
-			m->epoch = pd_remark_epoch(remark);
-		m->is_done |= remark.kind == PD_REMARK_PERF_MAP;
+	} else if (pd_parse_private(rec, &priv)) {
+		if (priv.kind == PD_PRIVATE_CLOCK)
+			m->epoch = pd_private_epoch(priv);
+		m->is_done |= priv.kind == PD_PRIVATE_PERF_MAP;
 	}
 	sink_push(m->next, rec, chunk);
 }

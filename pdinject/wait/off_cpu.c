@@ -4,6 +4,7 @@
 
 #include "common/record/encode.h"
 #include "common/record/event_name.h"
+#include "common/record/open_wait.h"
 #include "common/record/timing.h"
 #include "pdinject/duration/new_event.h"
 
@@ -66,28 +67,28 @@ struct off_cpu off_cpu_declare(const struct pd_reader *in, uint64_t added, const
 }
 
 /* Take the stack from a sample, and give its processor mode. */
-static uint16_t locate(const struct off_cpu *event, const struct place *place, struct pd_sample *s,
-		       uint64_t room[64])
+static uint16_t locate(const struct off_cpu *event, const struct wait_stack *stack,
+		       struct pd_sample *s, uint64_t room[64])
 {
-	struct pd_record rec = pd_record_at(place->sample.data);
+	struct pd_record rec = pd_record_at(stack->sample.data);
 	uint16_t mode = rec.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
-	pd_parse_sample(place->event, &rec, s);
+	pd_parse_sample(stack->event, &rec, s);
 	/* Every thread leaves in the scheduler, so a chain that begins above it says more. */
 	if (s->callchain.count >= 2 && pd_word(&s->callchain, 0) == (uint64_t)PERF_CONTEXT_USER) {
 		s->ip = pd_word(&s->callchain, 1);
 		mode = PERF_RECORD_MISC_USER;
 	}
-	new_event_fit(&event->attr, &place->event->attr, s, room);
+	new_event_fit(&event->attr, &stack->event->attr, s, room);
 	return mode;
 }
 
 struct pd_record off_cpu_sample(struct off_cpu *event, const struct wait *wait,
-				const struct place *place)
+				const struct wait_stack *stack)
 {
 	struct pd_sample s = { 0 };
 	uint64_t registers[64];
-	uint16_t misc = place ? locate(event, place, &s, registers) : PERF_RECORD_MISC_USER;
+	uint16_t misc = stack ? locate(event, stack, &s, registers) : PERF_RECORD_MISC_USER;
 
 	s.id = s.stream_id = event->id;
 	s.pid = wait->pid;
@@ -97,8 +98,23 @@ struct pd_record off_cpu_sample(struct off_cpu *event, const struct wait *wait,
 	s.period = wait->end - wait->start;
 	s.addr = event->record.size = 0;
 	misc |= wait->preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0;
-	/* Only a recorder that reads blocked threads also chooses the other stacks fairly. */
-	if (!place && event->blocked && wait->whole && (wait->preempted || s.period < PD_LONG_WAIT))
+	/* Only a recorder that reads blocked threads chooses stacks by length alone. */
+	if (!stack && event->blocked && wait->whole)
 		misc |= PD_MISC_BORROWS;
 	return pd_put_sample(&event->record, &event->attr, misc, &s);
+}
+
+/* It is made from the sample, so that it has just the fields that the event has. */
+struct pd_record off_cpu_announcement(struct off_cpu *event, const struct wait *wait,
+				      const struct wait_stack *stack, uint64_t certain,
+				      uint64_t lost)
+{
+	struct pd_record rec = off_cpu_sample(event, wait, stack);
+	struct pd_open_wait open = { .misc = rec.misc, .certain = certain, .lost = lost };
+
+	pd_parse_sample(
+	    &(struct pd_event){ .attr = event->attr, .layout = pd_layout_of(&event->attr) }, &rec,
+	    &open.sample);
+	event->priv.size = 0;
+	return pd_put_open_wait(&event->priv, &open);
 }

@@ -8,11 +8,11 @@ struct off_cpu {
 	uint64_t id;
 	const struct pd_event *source;	/* whose samples are taken at switches, or NULL */
 	const struct pd_event *blocked; /* whose samples were read from blocked threads, or NULL */
-	struct pd_buffer record;
+	struct pd_buffer record, priv;
 };
 
 /* A copy of a sample of one of those two.  Zero it to begin, and free(sample.data) to end. */
-struct place {
+struct wait_stack {
 	const struct pd_event *event;
 	struct pd_buffer sample;
 };
@@ -29,10 +29,15 @@ bool off_cpu_is_wanted(const struct pd_meta *meta);
 
 /*
  * Add the event to the output.  `added` has the sample fields that the output's
- * other events have gained.  To end, free(record.data).
+ * other events have gained.  To end, free the data of its buffers.
  */
 struct off_cpu off_cpu_declare(const struct pd_reader *in, uint64_t added, const struct sink *next);
 
-/* place may be NULL.  The result is lent until the next call. */
+/* For both, place may be NULL.  The result is lent until the next call. */
 struct pd_record off_cpu_sample(struct off_cpu *event, const struct wait *wait,
-				const struct place *place);
+				const struct wait_stack *stack);
+
+/* The private record for a wait that goes on.  struct pd_open_wait explains the last two. */
+struct pd_record off_cpu_announcement(struct off_cpu *event, const struct wait *wait,
+				      const struct wait_stack *stack, uint64_t certain,
+				      uint64_t lost);

@@ -1,15 +1,11 @@
+/* Runs objdump on a function, and parses its listing. */
 #include "pdprint/annotate/annotation.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "pdprint/annotate/binary.h"
+#include "common/base/child.h"
 #include "pdprint/base/text.h"
 
 enum { INSTRUCTION_MAX = 16, TAB = 8 };
@@ -45,7 +41,7 @@ void code_put(struct pd_buffer *b, char *text)
 	pd_put_escaped(b, text);
 }
 
-/* Such as "  1139:\tpush %rbp".  Gives the text after the address, or NULL if it is not one. */
+/* Parse a line such as "1139:\tpush %rbp".  Returns the text after the address, or NULL. */
 static const char *parse_instruction(const char *line, uint64_t *addr)
 {
 	const char *digits = line + strspn(line, " ");
@@ -57,7 +53,7 @@ static const char *parse_instruction(const char *line, uint64_t *addr)
 	return colon[1] == ' ' || colon[1] == '\t' ? colon + 1 + strspn(colon + 1, " \t") : NULL;
 }
 
-/* Such as "0000000000001139 <main>:", which ends objdump's preamble. */
+/* Whether the line is like "0000000000001139 <main>:", which ends objdump's preamble. */
 static bool is_label(const char *line)
 {
 	size_t digits = strspn(line, "0123456789abcdef");
@@ -95,13 +91,11 @@ static void parse(struct annotation *a, const struct request *r, FILE *listing)
 	free(line);
 }
 
-/* Returns an errno value. */
-static int spawn(const struct request *r, int output, pid_t *pid)
+static struct pd_child_result run_objdump(const struct request *r)
 {
 	char start[40], stop[40];
 	const char *argv[16] = { r->program, "-d", "-z", "-C", "-w", start, stop };
 	size_t count = 7;
-	posix_spawn_file_actions_t actions;
 
 	snprintf(start, sizeof(start), "--start-address=0x%" PRIx64, r->start);
 	snprintf(stop, sizeof(stop), "--stop-address=0x%" PRIx64, r->end + INSTRUCTION_MAX);
@@ -114,42 +108,30 @@ static int spawn(const struct request *r, int output, pid_t *pid)
 		argv[count++] = r->opt->style;
 	}
 	argv[count] = r->path;
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	if (pd_verbosity(0) <= 0) /* its complaints quote the file's names unescaped */
-		posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-
-	int error = posix_spawnp(pid, r->program, &actions, NULL, (char *const *)argv, environ);
-
-	posix_spawn_file_actions_destroy(&actions);
-	return error;
+	/* Only -v shows its complaints, because they quote the file's names unescaped. */
+	return pd_child_run(argv, pd_verbosity(0) > 0);
 }
 
 static char *disassemble(struct annotation *a, const struct request *r)
 {
-	int ends[2], status = 0;
-	pid_t pid;
-	FILE *listing = pipe2(ends, O_CLOEXEC) == 0 ? fdopen(ends[0], "r") : NULL;
+	struct pd_child_result objdump = run_objdump(r);
 
-	if (!listing)
-		pd_fail_errno("cannot make a pipe");
-
-	int error = spawn(r, ends[1], &pid);
-
-	close(ends[1]);
-	parse(a, r, listing);
-	fclose(listing);
-	if (error)
+	if (objdump.error)
 		return pd_format("cannot run %s: %s; install binutils, or give --objdump",
-				 r->program, strerror(error));
-	while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-		continue;
-	if (status)
+				 r->program, strerror(objdump.error));
+	if (!objdump.output)
 		return pd_format(
 		    "%s failed on %s (-v shows why); for another architecture, name its "
 		    "objdump with --objdump",
 		    r->program, r->path);
+
+	FILE *listing = fmemopen(objdump.output, objdump.size, "r");
+
+	if (!listing)
+		pd_fail("out of memory");
+	parse(a, r, listing);
+	fclose(listing);
+	free(objdump.output);
 	return a->lines.count ? NULL : pd_format("%s has no code at 0x%" PRIx64, r->path, r->start);
 }
 
@@ -219,8 +201,8 @@ void annotation_free(struct annotation *a)
 	free(a->lines.items);
 }
 
-void annotation_put_place(struct pd_buffer *b, const struct pd_hist *h,
-			  const struct code_line *line)
+void annotation_put_srcline(struct pd_buffer *b, const struct pd_hist *h,
+			    const struct code_line *line)
 {
 	const struct pd_frame *frame = &h->frames.items[line->frame];
 

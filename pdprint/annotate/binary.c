@@ -1,11 +1,11 @@
-#include "pdprint/annotate/binary.h"
-
+/* Finds the file that holds a function's code, and the function's size. */
 #include <errno.h>
 #include <gelf.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/binary/recorded.h"
+#include "pdprint/annotate/annotation.h"
 
 static struct pd_build_id parse_id(const char *text)
 {
@@ -20,9 +20,9 @@ char *binary_find(const char *path, const char *id, const char *folder, char **p
 {
 	char *cache = folder ? pd_strdup(folder) : pd_build_id_cache();
 	char *usable = NULL, text[PD_BUILD_ID_TEXT];
-	struct pd_found found =
-	    pd_find_recorded(&(struct pd_places){ .root = "", .cache = cache },
-			     &(struct pd_mapped){ .path = path, .id = parse_id(id) });
+	struct pd_lookup_result found =
+	    pd_find_recorded(&(struct pd_search_paths){ .root = "", .cache = cache },
+			     &(struct pd_mapped_file){ .path = path, .id = parse_id(id) });
 
 	*problem = NULL;
 	if (found.verdict == PD_FOUND) {

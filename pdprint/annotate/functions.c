@@ -1,17 +1,18 @@
+/* Gathers a histogram's rows into functions, each with its sampled addresses. */
 #include <stdlib.h>
 
 #include "pdprint/annotate/annotation.h"
 
 /* A row, reduced to what tells functions and instructions apart. */
-struct spot {
+struct function_hit {
 	uint32_t event, object;
 	uint64_t start;
 	struct hit hit;
 };
 
-static int compare_spots(const void *left, const void *right)
+static int compare_hits(const void *left, const void *right)
 {
-	const struct spot *a = left, *b = right;
+	const struct function_hit *a = left, *b = right;
 
 	if (a->event != b->event)
 		return PD_COMPARE(a->event, b->event);
@@ -33,22 +34,22 @@ static int compare_functions(const void *left, const void *right)
 				      : PD_COMPARE(a->start, b->start);
 }
 
-static void add_spot(struct functions *functions, const struct spot *spot)
+static void add_hit(struct functions *functions, const struct function_hit *one)
 {
 	struct function *f = functions->count ? &functions->items[functions->count - 1] : NULL;
 
-	if (!f || f->event != spot->event || f->object != spot->object || f->start != spot->start) {
+	if (!f || f->event != one->event || f->object != one->object || f->start != one->start) {
 		f = PD_PUSH(*functions);
-		*f = (struct function){ .event = spot->event,
-					.object = spot->object,
-					.frame = spot->hit.frame,
-					.start = spot->start };
+		*f = (struct function){ .event = one->event,
+					.object = one->object,
+					.frame = one->hit.frame,
+					.start = one->start };
 	}
-	total_add(&f->total, spot->hit.total);
-	*PD_PUSH(f->hits) = spot->hit;
+	total_add(&f->total, one->hit.total);
+	*PD_PUSH(f->hits) = one->hit;
 }
 
-/* With or without what tells it from its namesakes. */
+/* Whether wanted is the frame's symbol, with or without its variant after it. */
 static bool is_called(const struct pd_hist *h, const struct pd_frame *frame, const char *wanted)
 {
 	const char *name = pd_hist_text(h, frame->symbol);
@@ -67,27 +68,28 @@ bool functions_have_addresses(const struct pd_hist *h)
 struct functions functions_find(const struct pd_hist *h, const char *symbol)
 {
 	struct functions functions = { 0 };
-	PD_ARRAY(struct spot) spots = { 0 };
+	PD_ARRAY(struct function_hit) all = { 0 };
 
 	for (size_t n = 0; n < h->rows.count; n++) {
 		const struct pd_row *row = &h->rows.items[n];
 		const struct pd_frame *frame = &h->frames.items[row->frame];
 
 		if (!(frame->flags & PD_FRAME_FILTERED) && is_called(h, frame, symbol))
-			*PD_PUSH(spots) =
-			    (struct spot){ .event = row->event,
-					   .object = frame->object,
-					   .start = frame->addr - frame->symbol_offset,
-					   .hit = { frame->addr, row->frame, total_of_row(row) } };
+			*PD_PUSH(all) =
+			    (struct function_hit){ .event = row->event,
+						   .object = frame->object,
+						   .start = frame->addr - frame->symbol_offset,
+						   .hit = { frame->addr, row->frame,
+							    total_of_row(row) } };
 	}
-	if (spots.count)
-		qsort(spots.items, spots.count, sizeof(*spots.items), compare_spots);
-	for (size_t n = 0; n < spots.count; n++)
-		add_spot(&functions, &spots.items[n]);
+	if (all.count)
+		qsort(all.items, all.count, sizeof(*all.items), compare_hits);
+	for (size_t n = 0; n < all.count; n++)
+		add_hit(&functions, &all.items[n]);
 	if (functions.count)
 		qsort(functions.items, functions.count, sizeof(*functions.items),
 		      compare_functions);
-	free(spots.items);
+	free(all.items);
 	return functions;
 }
 

@@ -1,5 +1,4 @@
-#include "pdprint/annotate/print.h"
-
+/* Prints --annotate. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -33,7 +32,7 @@ static void put_line(struct printer *p, const struct pd_hist *h, const struct fu
 	if (line->is_instruction)
 		put_format(b, "%*" PRIx64 ":   ", ADDRESS_WIDTH, line->addr);
 	code_put(b, line->text);
-	annotation_put_place(b, h, line);
+	annotation_put_srcline(b, h, line);
 	printer_colour(p, start, heat_of(percent_of(line->total.period, f->total.period)));
 	printer_end_line(p);
 }

@@ -23,16 +23,16 @@ static void insertion_sort(struct sortable *items, size_t count)
 static void sort_by_byte(const struct sortable *from, struct sortable *to, size_t count,
 			 unsigned shift)
 {
-	size_t place[256] = { 0 }, sum = 0;
+	size_t starts[256] = { 0 }, sum = 0;
 
 	for (size_t i = 0; i < count; i++)
-		place[from[i].key >> shift & 0xff]++;
+		starts[from[i].key >> shift & 0xff]++;
 	for (size_t byte = 0; byte < 256; byte++) {
-		sum += place[byte];
-		place[byte] = sum - place[byte];
+		sum += starts[byte];
+		starts[byte] = sum - starts[byte];
 	}
 	for (size_t i = 0; i < count; i++)
-		to[place[from[i].key >> shift & 0xff]++] = from[i];
+		to[starts[from[i].key >> shift & 0xff]++] = from[i];
 }
 
 void radix_sort(struct sortable *items, struct sortable *scratch, size_t count)

@@ -1,4 +1,7 @@
-/* A stable sort by number that needs no comparisons: rows are many, and their ties are long. */
+/*
+ * A stable radix sort by a 64-bit key.  With mergesort(3) in its place, printing a large histogram
+ * takes about half as long again.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -9,5 +12,5 @@ struct sortable {
 	uint32_t item;
 };
 
-/* By rising key.  scratch has room for count items. */
+/* Sort by rising key.  scratch must have room for count items. */
 void radix_sort(struct sortable *items, struct sortable *scratch, size_t count);

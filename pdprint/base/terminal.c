@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/base/message.h"
+#include "common/base/child.h"
 
 static bool is_dumb(void)
 {
@@ -47,7 +47,7 @@ static void wait_for_pager(void)
 		continue;
 }
 
-/* The pager must not be left on the terminal with the shell. */
+/* Wait for the pager first, or it would share the terminal with the shell. */
 static void die_after_pager(int signal_number)
 {
 	wait_for_pager();
@@ -57,20 +57,13 @@ static void die_after_pager(int signal_number)
 
 static bool spawn_pager(const char *command, int input)
 {
-	char *const shell[] = { "sh", "-c", (char *)command, NULL };
-	char *const less[] = { "less", NULL };
-	char *const *argv = command ? shell : less;
-	posix_spawn_file_actions_t actions;
+	const char *const shell[] = { "sh", "-c", command, NULL };
+	const char *const less[] = { "less", NULL };
+	const int fds[] = { input, PD_CHILD_INHERIT, PD_CHILD_INHERIT };
 	pid_t pid;
 
 	setenv("LESS", "FRX", 0); /* leave at once if it all fits, and show colour */
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-
-	int error = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
-
-	posix_spawn_file_actions_destroy(&actions);
-	return !error;
+	return pd_child_start(command ? shell : less, fds, &pid) == 0;
 }
 
 void pager_start(void)

@@ -20,7 +20,7 @@ struct terminal {
 	size_t width, height; /* 0 if there is no terminal, or it does not say */
 };
 
-/* By the choice and NO_COLOR, for an output that is `suitable` for colours or not. */
+/* Decide from --color and NO_COLOR.  `suitable` says whether the output can show colours. */
 bool colour_is_wanted(enum colour_choice choice, bool suitable);
 
 struct terminal terminal_of(int fd, enum colour_choice choice);

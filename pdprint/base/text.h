@@ -1,4 +1,4 @@
-/* Appending text and numbers to a buffer, without printf where there is one per cell. */
+/* Appending text and numbers to a buffer.  What is used for every cell avoids printf, for speed. */
 #pragma once
 
 #include <stdarg.h>
@@ -43,7 +43,7 @@ uint32_t utf8_decode(const unsigned char *text, size_t length);
 /* The columns that the UTF-8 text from offset start to the buffer's end takes. */
 size_t text_width(const struct pd_buffer *b, size_t start);
 
-/* If that text is wider than width, shorten it and end it with a narrower mark: ASCII, or "…". */
+/* If that text is wider than width, cut it and end it with mark, which is ASCII or "…". */
 void text_cut(struct pd_buffer *b, size_t start, size_t width, const char *mark);
 
 /* Make room for size bytes at offset start, for the caller to fill. */

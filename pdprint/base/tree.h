@@ -1,6 +1,5 @@
 /*
- * A prefix tree of named frames.  Node 0 is the root, and a
- * parent's number is below its child's.
+ * A prefix tree of named frames.  Node 0 is the root, and parents have lower numbers than children.
  */
 #pragma once
 
@@ -19,12 +18,12 @@ struct tree {
 	struct pd_index index; /* of all but first children, so a chain costs no hashing */
 };
 
-void tree_init(struct tree *t, size_t room); /* for so many nodes at first */
+void tree_init(struct tree *t, size_t room); /* with room for so many nodes */
 void tree_free(struct tree *t);
 
 uint32_t tree_later_child(struct tree *t, uint32_t parent, uint32_t name);
 
-/* The child of that name; a new one, with the highest number, if there is none. */
+/* Find the child of that name, or add it as the node with the highest number. */
 static inline uint32_t tree_child(struct tree *t, uint32_t parent, uint32_t name)
 {
 	uint32_t first = t->nodes.items[parent].child;

@@ -1,18 +1,37 @@
 /*
  * Events are paired by name, and the baseline is ranked anew under the later histogram's keys.
  * Each line's keys are spelled out as one string, under which both sides add their weights.  A
- * change is significant if it exceeds STANDARD_ERRORS, given the two counts of samples.
+ * change is significant if it exceeds STANDARD_ERRORS in a test of two proportions, with each
+ * sample as one trial.
  */
 #include "pdprint/diff/comparison.h"
 
 #include <stdlib.h>
 
+#include "common/record/event_name.h"
 #include "pdprint/base/text.h"
 #include "pdprint/model/events.h"
 
-enum { STANDARD_ERRORS = 3 };
+enum { RENAMED_PERCENT_MIN = 10, RENAMED_GROWTH_MAX = 10 };
 
-/* For each of the baseline's events, the one of that name afterwards, if both have samples. */
+static const char *first_event(const struct pd_hist *h)
+{
+	for (size_t n = 0; n < h->events.count; n++)
+		if (!total_is_empty(h->events.items[n].all))
+			return event_name(h, n);
+	return "none";
+}
+
+static _Noreturn void refuse_events(const struct pd_hist *before, const struct pd_hist *after)
+{
+	const char *mismatch = pd_event_mismatch(first_event(before), first_event(after));
+
+	pd_fail("--diff: no event has samples in both: the baseline has %s, and the input %s; %s",
+		first_event(before), first_event(after),
+		mismatch ? mismatch : "record both with the same -e");
+}
+
+/* Map each baseline event to the input's of the same name, if both have samples. */
 static uint32_t *match_events(const struct pd_hist *before, const struct pd_hist *after)
 {
 	uint32_t *matches = pd_alloc(before->events.count, sizeof(*matches));
@@ -20,10 +39,10 @@ static uint32_t *match_events(const struct pd_hist *before, const struct pd_hist
 
 	for (size_t n = 0; n < before->events.count; n++) {
 		matches[n] = NO_EVENT;
-		taken[n] = !before->events.items[n].all.samples;
+		taken[n] = total_is_empty(before->events.items[n].all);
 	}
 	for (uint32_t event = 0; event < after->events.count; event++) {
-		if (!after->events.items[event].all.samples)
+		if (total_is_empty(after->events.items[event].all))
 			continue;
 
 		const char *name = event_name(after, event);
@@ -36,7 +55,7 @@ static uint32_t *match_events(const struct pd_hist *before, const struct pd_hist
 	}
 	free(taken);
 	if (!any)
-		pd_fail("--diff: no event has samples in both; record both with the same -e");
+		refuse_events(before, after);
 	return matches;
 }
 
@@ -62,13 +81,14 @@ uint32_t comparison_name(struct ranking *ranking, const struct line *line, struc
 			 struct pd_buffer *name)
 {
 	const struct pd_hist *h = ranking->hist;
-	bool generated =
-	    h->objects.items[h->frames.items[line->frame].object].kind == PD_OBJECT_JIT;
+	const struct pd_object *object = &h->objects.items[h->frames.items[line->frame].object];
+	bool has_pid =
+	    object->kind == PD_OBJECT_JIT && strpbrk(pd_hist_text(h, object->name), "0123456789");
 
 	name->size = 0;
 	for (uint32_t column = 0; column < ranking->nr_keys; column++) {
 		put_text(name, column ? "\t" : "");
-		if (generated && h->keys[column] == PD_KEY_DSO)
+		if (has_pid && h->keys[column] == PD_KEY_DSO)
 			put_text(name, "[JIT]");
 		else
 			ranking_put_key(ranking, line, column, name);
@@ -92,37 +112,39 @@ static struct change *change_of(struct comparison *c, struct pd_index *index, ui
 	return change;
 }
 
-struct judge {
+struct matcher {
 	struct ranking rankings[2];
-	uint32_t *events[2];	      /* by side and event: the event afterwards, or NO_EVENT */
-	struct pd_total (*wholes)[2]; /* by the event afterwards, and side */
+	uint32_t *events[2];	      /* by side and event: the input's event, or NO_EVENT */
+	struct pd_total (*wholes)[2]; /* by the input's event, and side */
 	struct pd_index index;
 };
 
-static void add_side(struct comparison *c, struct judge *j, enum side side)
+static void add_side(struct comparison *c, struct matcher *m, enum side side)
 {
-	struct ranking *ranking = &j->rankings[side];
+	struct ranking *ranking = &m->rankings[side];
 	const struct pd_hist *h = ranking->hist;
 	struct pd_buffer name = { 0 };
 
 	for (uint32_t event = 0; event < h->events.count; event++) {
 		const char *text = event_name(h, event);
 
-		if (j->events[side][event] != NO_EVENT)
-			j->wholes[j->events[side][event]][side] = *ranking_total(ranking, event);
-		else if (h->events.items[event].all.samples)
+		if (m->events[side][event] != NO_EVENT)
+			m->wholes[m->events[side][event]][side] =
+			    (struct pd_total){ ranking_total(ranking, event)->samples,
+					       ranking_whole(ranking, event) };
+		else if (!total_is_empty(h->events.items[event].all))
 			*PD_PUSH(c->unpaired) =
 			    (struct unpaired){ pd_hist_string(&c->names, text),
 					       side == BEFORE ? AFTER : BEFORE };
 	}
-	for (size_t place = 0; place < ranking->count; place++) {
-		const struct line *line = ranking_line(ranking, place);
-		uint32_t event = j->events[side][line->event];
+	for (size_t position = 0; position < ranking->count; position++) {
+		const struct line *line = ranking_line(ranking, position);
+		uint32_t event = m->events[side][line->event];
 
 		if (event == NO_EVENT)
 			continue;
 
-		struct change *change = change_of(c, &j->index, event,
+		struct change *change = change_of(c, &m->index, event,
 						  comparison_name(ranking, line, &c->names, &name));
 
 		change->weights[side] += ranking_weight(ranking, line);
@@ -138,7 +160,7 @@ static void add_side(struct comparison *c, struct judge *j, enum side side)
 }
 
 /* The usual test of two proportions, with each sample as one trial. */
-static void weigh(struct change *change, const struct pd_total wholes[2])
+static void test_significance(struct change *change, const struct pd_total wholes[2])
 {
 	double before = (double)wholes[BEFORE].samples, after = (double)wholes[AFTER].samples;
 
@@ -156,6 +178,70 @@ static void weigh(struct change *change, const struct pd_total wholes[2])
 
 	change->significant =
 	    points * points > STANDARD_ERRORS * STANDARD_ERRORS * variance && points != 0;
+}
+
+/* Intern a change's event and keys, without the two keys that a program's name goes into. */
+static uint32_t name_without_program(const struct comparison *c, const struct pd_hist *h,
+				     const struct change *change, struct pd_hist *names)
+{
+	const char *keys = pd_hist_text(&c->names, change->name);
+	struct pd_buffer text = { 0 };
+
+	put_unsigned(&text, change->event);
+	for (uint32_t n = 0; n < h->nr_keys; n++) {
+		size_t size = strcspn(keys, "\t");
+
+		put_char(&text, '\t');
+		if (h->keys[n] != PD_KEY_COMM && h->keys[n] != PD_KEY_DSO)
+			pd_put(&text, keys, size);
+		keys += size + (keys[size] != '\0');
+	}
+
+	uint32_t name = pd_hist_string(names, text_end(&text));
+
+	free(text.data);
+	return name;
+}
+
+/* Whether a real part of the input has rows that differ from the baseline's only in those keys. */
+static bool is_renamed(const struct comparison *c, const struct pd_hist *h)
+{
+	const struct change *all = c->changes.items;
+	struct pd_hist names;
+	double *gone = pd_alloc(c->changes.count + 1, sizeof(*gone)); /* shares, by such a name */
+	double share = 0;
+
+	pd_hist_init(&names);
+	for (size_t n = 0; pd_hist_has_key(h, PD_KEY_SYMBOL) && n < c->changes.count; n++)
+		if (!all[n].weights[AFTER])
+			gone[name_without_program(c, h, &all[n], &names)] += all[n].shares[BEFORE];
+	for (size_t n = 0; names.strings.count > 1 && n < c->changes.count; n++)
+		if (!all[n].weights[BEFORE] && gone[name_without_program(c, h, &all[n], &names)] >=
+						   all[n].shares[AFTER] / RENAMED_GROWTH_MAX)
+			share += all[n].shares[AFTER];
+	pd_hist_free(&names);
+	free(gone);
+	return share >= RENAMED_PERCENT_MIN;
+}
+
+static void judge_changes(struct comparison *c, const struct matcher *m,
+			  const struct pd_hist *before, const struct pd_hist *after)
+{
+	for (size_t n = 0; n < c->changes.count; n++) {
+		struct change *change = &c->changes.items[n];
+		uint32_t ours = after->events.items[change->event].flags;
+		uint32_t theirs = before->events.items[c->baseline_events[change->event]].flags;
+
+		test_significance(change, m->wholes[change->event]);
+		change->is_counted = !((ours | theirs) & PD_EVENT_UNCOUNTED);
+		change->significant &= change->is_counted;
+		if ((ours ^ theirs) & PD_EVENT_INLINED_ROWS &&
+		    pd_hist_has_key(after, PD_KEY_SYMBOL))
+			c->mismatch = PD_INLINED_ROWS_CURE;
+	}
+	if (is_renamed(c, after))
+		c->mismatch = "the two programs have different names, so their rows do not match; "
+			      "count both with: pdhist -s symbol";
 }
 
 static int compare(const void *a, const void *b, void *names)
@@ -177,9 +263,9 @@ void comparison_init(struct comparison *c, const struct pd_hist *before,
 {
 	const struct pd_hist like = comparison_regroup(before, after);
 	struct ranking_options all = *options;
-	struct judge j = { .events = { match_events(before, after),
-				       pd_alloc(after->events.count, sizeof(uint32_t)) },
-			   .wholes = pd_alloc(after->events.count, sizeof(*j.wholes)) };
+	struct matcher m = { .events = { match_events(before, after),
+					 pd_alloc(after->events.count, sizeof(uint32_t)) },
+			     .wholes = pd_alloc(after->events.count, sizeof(*m.wholes)) };
 
 	*c = (struct comparison){ .baseline_events =
 				      pd_alloc(after->events.count, sizeof(uint32_t)) };
@@ -187,28 +273,27 @@ void comparison_init(struct comparison *c, const struct pd_hist *before,
 	c->latency = before->flags & after->flags & PD_HIST_LATENCY;
 	all.percent_limit = 0;
 	for (size_t n = 0; n < after->events.count; n++)
-		j.events[AFTER][n] = c->baseline_events[n] = NO_EVENT;
+		m.events[AFTER][n] = c->baseline_events[n] = NO_EVENT;
 	for (uint32_t n = 0; n < before->events.count; n++) {
-		uint32_t event = j.events[BEFORE][n];
+		uint32_t event = m.events[BEFORE][n];
 
 		if (event == NO_EVENT)
 			continue;
-		j.events[AFTER][event] = event;
+		m.events[AFTER][event] = event;
 		c->baseline_events[event] = n;
 	}
 	for (int side = BEFORE; side <= AFTER; side++) {
-		ranking_init(&j.rankings[side], side == BEFORE ? &like : after, &all, escape);
-		add_side(c, &j, (enum side)side);
-		ranking_free(&j.rankings[side]);
-		free(j.events[side]);
+		ranking_init(&m.rankings[side], side == BEFORE ? &like : after, &all, escape);
+		add_side(c, &m, (enum side)side);
+		ranking_free(&m.rankings[side]);
+		free(m.events[side]);
 	}
-	for (size_t n = 0; n < c->changes.count; n++)
-		weigh(&c->changes.items[n], j.wholes[c->changes.items[n].event]);
+	judge_changes(c, &m, before, after);
 	if (c->changes.count)
 		qsort_r(c->changes.items, c->changes.count, sizeof(*c->changes.items), compare,
 			&c->names);
-	pd_index_free(&j.index);
-	free(j.wholes);
+	pd_index_free(&m.index);
+	free(m.wholes);
 }
 
 void comparison_free(struct comparison *c)

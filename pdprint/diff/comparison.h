@@ -4,16 +4,17 @@
 #include "pdprint/model/ranking.h"
 
 enum side { BEFORE, AFTER };
-enum { NO_EVENT = UINT16_MAX };
+enum { NO_EVENT = UINT16_MAX, STANDARD_ERRORS = 3 };
 
 struct change {
-	uint32_t event; /* of the histogram after */
+	uint32_t event; /* in the input's numbering */
 	uint32_t name;	/* a string of `names`: its keys, escaped, with tabs between */
 	uint64_t weights[2];
-	uint64_t hits[2];		       /* its own samples */
-	uint64_t samples[2];		       /* of its whole event */
-	double shares[2];		       /* in percent */
-	bool significant;		       /* it is more than sampling noise explains */
+	uint64_t hits[2];    /* its own samples */
+	uint64_t samples[2]; /* of its whole event */
+	double shares[2];    /* in percent */
+	bool significant;    /* it is more than sampling noise explains */
+	bool is_counted;     /* both sides know their numbers of samples, so noise can be judged */
 	struct pd_distribution *distributions; /* by side; NULL if neither has one */
 };
 
@@ -25,8 +26,9 @@ struct unpaired {
 
 struct comparison {
 	struct pd_hist names;
-	bool latency;			 /* both sides have distributions */
-	uint32_t *baseline_events;	 /* by event after: the same one before, or NO_EVENT */
+	const char *mismatch; /* why the same code has different rows on the two sides; or NULL */
+	bool latency;	      /* both sides have distributions */
+	uint32_t *baseline_events; /* for each event of the input: the baseline's, or NO_EVENT */
 	PD_ARRAY(struct change) changes; /* by event, then by the falling size of the change */
 	PD_ARRAY(struct unpaired) unpaired;
 };
@@ -37,10 +39,12 @@ void comparison_init(struct comparison *c, const struct pd_hist *before,
 		     escape_fn *escape);
 void comparison_free(struct comparison *c);
 
-/* The baseline as if it had been made with after's keys, or exit 1.  It borrows all its tables. */
+/* A view of the baseline under after's keys, which borrows its tables.  Exits 1 if it lacks one. */
 struct pd_hist comparison_regroup(const struct pd_hist *before, const struct pd_hist *after);
 
-/* The string of names by which a line is matched with the other side's.  name is scratch space. */
+/*
+ * Intern in `names` the text by which a line is matched across the sides.  name is scratch space.
+ */
 uint32_t comparison_name(struct ranking *ranking, const struct line *line, struct pd_hist *names,
 			 struct pd_buffer *name);
 

@@ -1,11 +1,10 @@
-#include "pdprint/diff/print.h"
-
+/* Prints --diff, as a table or as fields. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
-#include "pdprint/diff/comparison.h"
-#include "pdprint/diff/typical.h"
-#include "pdprint/output/row.h"
+#include "pdprint/diff/diff.h"
+#include "pdprint/output/field_writer.h"
 
 enum { WIDTH_MAX = 40, SHARE_FIELDS = 5, AMOUNTS = 4, LABEL_WIDTH = 19, TIME_WIDTH = 10 };
 
@@ -49,7 +48,7 @@ static bool is_listed(const struct printer *p, const struct change *change)
 	       change->shares[AFTER] >= p->opt->ranking.percent_limit;
 }
 
-/* So that what rounds to nothing has no sign of its own. */
+/* The change in points, or 0 if it would be printed as -0.00. */
 static double shown_points(const struct change *change)
 {
 	double points = change_points(change);
@@ -76,7 +75,7 @@ static void put_fields(struct printer *p, const struct runs runs[2], const struc
 	for (size_t n = 0; n < c->changes.count; n++) {
 		const struct change *change = &c->changes.items[n];
 		const char *keys = pd_hist_text(&c->names, change->name);
-		struct cursor row = row_begin(p, names);
+		struct field_writer row = row_begin(p, names);
 
 		if (!is_listed(p, change))
 			continue;
@@ -194,7 +193,7 @@ static void put_latency_headings(struct pd_buffer *b)
 		put_format(b, "%*s", TIME_WIDTH, latencies[n].heading);
 }
 
-static void put_total(struct pd_buffer *b, const char *label, const struct typical *t,
+static void put_total(struct pd_buffer *b, const char *label, const struct estimate *t,
 		      enum pd_timing timing)
 {
 	put_text(b, label);
@@ -207,61 +206,155 @@ static void put_total(struct pd_buffer *b, const char *label, const struct typic
 	put_format(b, "%zu runs, which vary by %.1f%%)", t->runs, 100 * t->spread);
 }
 
-static void put_totals(struct printer *p, const struct runs runs[2], const struct comparison *c,
-		       uint32_t event)
+static void put_totals(struct pd_buffer *b, const struct estimate totals[2], enum pd_timing timing)
 {
-	enum pd_timing timing = runs[AFTER].sum.events.items[event].timing;
-	struct typical before = typical_of(&runs[BEFORE], c->baseline_events[event]);
-	struct typical after = typical_of(&runs[AFTER], event);
+	put_total(b, "# Total before: ", &totals[BEFORE], timing);
+	put_total(b, "\n# Total after:  ", &totals[AFTER], timing);
+	if (totals[BEFORE].period > 0)
+		put_format(b, ", %+.1f%%", estimate_growth(&totals[BEFORE], &totals[AFTER]));
+	put_text(b, "\n#\n");
+}
 
-	put_total(&p->text, "# Total before: ", &before, timing);
-	put_total(&p->text, "\n# Total after:  ", &after, timing);
-	if (before.period > 0)
-		put_format(&p->text, ", %+.1f%%", typical_growth(&before, &after));
-	put_text(&p->text, "\n#\n");
+/* A row of the table.  For an event that is time, it has its part of each side's total. */
+struct table_row {
+	const struct change *change;
+	double times[2];
+	bool is_significant;
+};
+
+static double time_change(const struct table_row *row)
+{
+	return row->times[AFTER] - row->times[BEFORE];
+}
+
+static int compare_time_changes(const void *left, const void *right)
+{
+	const struct table_row *a = left, *b = right;
+	double x = fabs(time_change(a)), y = fabs(time_change(b));
+
+	return x != y ? PD_COMPARE(y, x) : PD_COMPARE(a->change, b->change);
+}
+
+/* A row's number of samples varies as a Poisson count does, and each stands for the mean period. */
+static void add_times(struct table_row *row, const struct estimate totals[2])
+{
+	double variance = 0;
+
+	for (int side = BEFORE; side <= AFTER; side++) {
+		row->times[side] = row->change->shares[side] / 100 * totals[side].period;
+		if (row->change->samples[side])
+			variance += row->times[side] * totals[side].period /
+				    (double)row->change->samples[side];
+	}
+	row->is_significant =
+	    row->change->is_counted && fabs(time_change(row)) > STANDARD_ERRORS * sqrt(variance);
+}
+
+static void put_time(struct pd_buffer *b, const char *sign, double time)
+{
+	size_t start = b->size;
+
+	put_text(b, sign);
+	put_duration(b, (uint64_t)fabs(time));
+	align_right(b, start, TIME_WIDTH, ' ');
+}
+
+static void put_row(struct printer *p, const struct runs runs[2], const struct comparison *c,
+		    const size_t widths[PD_KEYS], const struct table_row *row)
+{
+	const struct change *change = row->change;
+	struct pd_buffer *b = &p->text;
+	bool is_time = runs[AFTER].sum.events.items[change->event].timing;
+	double growth = is_time ? time_change(row) : change_points(change);
+	size_t start = b->size;
+
+	if (is_time) {
+		put_time(b, growth <= -1 ? "-" : "+", growth);
+		put_text(b, row->is_significant ? " *" : "  ");
+		put_time(b, "", row->times[BEFORE]);
+		put_time(b, "", row->times[AFTER]);
+		put_char(b, ' ');
+	}
+	put_format(b, "%8.2f%%  %7.2f%%  %+8.2f %c", change->shares[BEFORE], change->shares[AFTER],
+		   shown_points(change), row->is_significant && !is_time ? '*' : ' ');
+	put_amounts(p, runs, change);
+	put_cells(p, &runs[AFTER].sum, widths, pd_hist_text(&c->names, change->name), start);
+	if (row->is_significant)
+		printer_colour(p, start, growth > 0 ? HEAT_HOT : HEAT_WARM);
+	printer_end_line(p);
+	if (change->distributions)
+		put_latencies(p, change->distributions);
+}
+
+/* The table of one event, whose changes these are. */
+static void put_event(struct printer *p, const struct runs runs[2], const struct comparison *c,
+		      const size_t widths[PD_KEYS], const struct change *changes, size_t count)
+{
+	const struct pd_hist *h = &runs[AFTER].sum;
+	const struct estimate totals[2] = { estimate_of(&runs[BEFORE],
+							c->baseline_events[changes->event]),
+					    estimate_of(&runs[AFTER], changes->event) };
+	enum pd_timing timing = h->events.items[changes->event].timing;
+	struct table_row *rows = pd_alloc(count, sizeof(*rows));
+	struct pd_buffer *b = &p->text;
+
+	put_text(b, "# Event '");
+	pd_put_escaped(b, event_name(h, changes->event));
+	put_text(b, changes->is_counted
+			? "'; a * marks a change that sampling noise does not explain\n"
+			: "'; the number of samples is unknown, and so is the noise\n");
+	put_totals(b, totals, timing);
+
+	size_t start = b->size;
+
+	put_text(b, timing ? "#   Change      Before     After     Share    Share    Points  "
+			   : "#  Before     After    Change  ");
+	put_amounts(p, runs, NULL);
+	put_cells(p, h, widths, NULL, start);
+	if (c->latency && pd_has_durations(timing))
+		put_latency_headings(b);
+	put_text(b, "\n#\n");
+	for (size_t n = 0; n < count; n++) {
+		rows[n] =
+		    (struct table_row){ &changes[n], .is_significant = changes[n].significant };
+		if (timing)
+			add_times(&rows[n], totals);
+	}
+	qsort(rows, count, sizeof(*rows), compare_time_changes);
+	for (size_t n = 0; n < count; n++)
+		if (is_listed(p, rows[n].change))
+			put_row(p, runs, c, widths, &rows[n]);
+	free(rows);
 }
 
 static void put_table(struct printer *p, const struct runs runs[2], const struct comparison *c)
 {
-	const struct pd_hist *h = &runs[AFTER].sum;
-	struct pd_buffer *b = &p->text;
+	const struct change *all = c->changes.items;
 	size_t widths[PD_KEYS] = { 0 };
 
-	measure(p, h, c, widths);
-	for (size_t n = 0; n < c->changes.count; n++) {
-		const struct change *change = &c->changes.items[n];
-
-		if (!n || change->event != change[-1].event) {
-			put_text(b, n ? "\n# Event '" : "# Event '");
-			pd_put_escaped(b, event_name(h, change->event));
-			put_text(b, "'; a * marks a change that sampling noise does not explain\n");
-			put_totals(p, runs, c, change->event);
-
-			size_t start = b->size;
-
-			put_text(b, "#  Before     After    Change  ");
-			put_amounts(p, runs, NULL);
-			put_cells(p, h, widths, NULL, start);
-			if (c->latency && pd_has_durations(h->events.items[change->event].timing))
-				put_latency_headings(b);
-			put_text(b, "\n#\n");
-		}
-		if (!is_listed(p, change))
-			continue;
-
-		size_t start = b->size;
-
-		put_format(b, "%8.2f%%  %7.2f%%  %+8.2f %c", change->shares[BEFORE],
-			   change->shares[AFTER], shown_points(change),
-			   change->significant ? '*' : ' ');
-		put_amounts(p, runs, change);
-		put_cells(p, h, widths, pd_hist_text(&c->names, change->name), start);
-		if (change->significant)
-			printer_colour(p, start, change_points(change) > 0 ? HEAT_HOT : HEAT_WARM);
-		printer_end_line(p);
-		if (change->distributions)
-			put_latencies(p, change->distributions);
+	measure(p, &runs[AFTER].sum, c, widths);
+	for (size_t start = 0, end = 0; start < c->changes.count; start = end) {
+		while (end < c->changes.count && all[end].event == all[start].event)
+			end++;
+		put_text(&p->text, start ? "\n" : "");
+		put_event(p, runs, c, widths, all + start, end - start);
 	}
+}
+
+/* --fail-above says so itself. */
+static void warn_of_mismatch(const struct printer *p, const struct comparison *c)
+{
+	if (!p->opt->gate_above && c->mismatch)
+		pd_warn("--diff: %s", c->mismatch);
+}
+
+void diff_check_names(const struct printer *p, const struct runs runs[2])
+{
+	struct comparison c;
+
+	comparison_init(&c, p->baseline, &runs[AFTER].sum, &p->opt->ranking, pd_put_escaped);
+	warn_of_mismatch(p, &c);
+	comparison_free(&c);
 }
 
 void diff_print(struct printer *p, const struct runs runs[2])
@@ -274,6 +367,7 @@ void diff_print(struct printer *p, const struct runs runs[2])
 		pd_warn("--diff: %s has no samples of %s, which is left out",
 			side_name(c.unpaired.items[n].lacking),
 			pd_hist_text(&c.names, c.unpaired.items[n].name));
+	warn_of_mismatch(p, &c);
 	if ((p->baseline->flags ^ h->flags) & PD_HIST_LATENCY)
 		pd_warn("--diff: %s was made without pdhist --latency, so only shares are compared",
 			side_name(h->flags & PD_HIST_LATENCY ? BEFORE : AFTER));

@@ -1,4 +1,4 @@
-/* A later run is added to the first, which gives its things new numbers. */
+/* Each later run is added into the first run's histogram, which renumbers its tables. */
 #include "pdprint/diff/runs.h"
 
 #include <stdlib.h>
@@ -6,12 +6,13 @@
 #include "common/hist/load.h"
 #include "pdprint/model/events.h"
 
-/* By the numbers of the run that is added: those of the sum. */
-struct moves {
+/* Each array maps the added run's numbers to those of the sum. */
+struct renumbering {
 	uint32_t *strings, *objects, *frames, *nodes, *events;
 };
 
-static void append_events(struct pd_hist *to, const struct pd_hist *from, const struct moves *m)
+static void append_events(struct pd_hist *to, const struct pd_hist *from,
+			  const struct renumbering *m)
 {
 	bool *taken = pd_alloc(to->events.count + from->events.count, sizeof(*taken));
 
@@ -25,6 +26,7 @@ static void append_events(struct pd_hist *to, const struct pd_hist *from, const 
 						    .group = m->strings[event->group],
 						    .unit = m->strings[event->unit],
 						    .timing = event->timing };
+		to->events.items[at].flags |= event->flags;
 		total_add(&to->events.items[at].all, event->all);
 		total_add(&to->events.items[at].kept, event->kept);
 		taken[at] = true;
@@ -33,7 +35,7 @@ static void append_events(struct pd_hist *to, const struct pd_hist *from, const 
 	free(taken);
 }
 
-static void append_code(struct pd_hist *to, const struct pd_hist *from, const struct moves *m)
+static void append_code(struct pd_hist *to, const struct pd_hist *from, const struct renumbering *m)
 {
 	for (size_t n = 1; n < from->objects.count; n++) {
 		struct pd_object object = from->objects.items[n];
@@ -50,6 +52,7 @@ static void append_code(struct pd_hist *to, const struct pd_hist *from, const st
 		frame.symbol = m->strings[frame.symbol];
 		frame.file = m->strings[frame.file];
 		frame.variant = m->strings[frame.variant];
+		frame.site_file = m->strings[frame.site_file];
 		m->frames[n] = pd_hist_frame(to, &frame);
 	}
 	for (size_t n = 1; n < from->nodes.count; n++) {
@@ -59,7 +62,7 @@ static void append_code(struct pd_hist *to, const struct pd_hist *from, const st
 	}
 }
 
-static void append_rows(struct pd_hist *to, const struct pd_hist *from, const struct moves *m)
+static void append_rows(struct pd_hist *to, const struct pd_hist *from, const struct renumbering *m)
 {
 	for (size_t n = 0; n < from->rows.count; n++) {
 		struct pd_row row = from->rows.items[n];
@@ -79,11 +82,11 @@ static void append_rows(struct pd_hist *to, const struct pd_hist *from, const st
 /* Gives the number in `to` of each of from's events, for the caller to free. */
 static uint32_t *append(struct pd_hist *to, const struct pd_hist *from)
 {
-	struct moves m = { .strings = pd_alloc(from->strings.count, sizeof(*m.strings)),
-			   .objects = pd_alloc(from->objects.count, sizeof(*m.objects)),
-			   .frames = pd_alloc(from->frames.count, sizeof(*m.frames)),
-			   .nodes = pd_alloc(from->nodes.count, sizeof(*m.nodes)),
-			   .events = pd_alloc(from->events.count, sizeof(*m.events)) };
+	struct renumbering m = { .strings = pd_alloc(from->strings.count, sizeof(*m.strings)),
+				 .objects = pd_alloc(from->objects.count, sizeof(*m.objects)),
+				 .frames = pd_alloc(from->frames.count, sizeof(*m.frames)),
+				 .nodes = pd_alloc(from->nodes.count, sizeof(*m.nodes)),
+				 .events = pd_alloc(from->events.count, sizeof(*m.events)) };
 
 	for (uint32_t n = 1; n < from->strings.count; n++)
 		m.strings[n] = pd_hist_string(to, pd_hist_text(from, n));
@@ -92,7 +95,7 @@ static uint32_t *append(struct pd_hist *to, const struct pd_hist *from)
 	append_rows(to, from, &m);
 	to->flags |= from->flags;
 	to->single_keys = 0;
-	pd_gaps_add(&to->gaps, &from->gaps);
+	pd_losses_add(&to->losses, &from->losses);
 	free(m.strings);
 	free(m.objects);
 	free(m.frames);
@@ -110,7 +113,7 @@ static bool are_alike(const struct pd_hist *a, const struct pd_hist *b)
 
 void runs_add(struct runs *runs, struct pd_hist *h, const char *name, const struct options *opt)
 {
-	bool first = !runs_count(runs);
+	bool first = !runs_count(runs), has_period = false;
 
 	if (!first && !are_alike(&runs->sum, h))
 		pd_fail("%s: histogram %zu has other keys, stacks or --latency than the first; "
@@ -123,7 +126,7 @@ void runs_add(struct runs *runs, struct pd_hist *h, const char *name, const stru
 
 	uint32_t *events = first ? NULL : append(&runs->sum, h);
 	struct run run = { .nr_events = (first ? h : &runs->sum)->events.count,
-			   .gaps = h->gaps,
+			   .losses = h->losses,
 			   .incomplete = h->flags & PD_HIST_INCOMPLETE };
 
 	run.totals = pd_alloc(run.nr_events, sizeof(*run.totals));
@@ -134,8 +137,10 @@ void runs_add(struct runs *runs, struct pd_hist *h, const char *name, const stru
 		    h->events.items[n].timing == PD_TIMING_WALL)
 			run.waited += h->events.items[n].all.period;
 		run.samples += h->events.items[n].all.samples;
+		has_period |= h->events.items[n].all.period > 0;
 	}
-	if (run.samples) {
+	/* Neither a part of a wait nor another tool's stack need count as a sample. */
+	if (run.samples || has_period) {
 		*PD_PUSH(runs->each) = run;
 	} else {
 		runs->empty++;
@@ -156,7 +161,7 @@ void runs_load_baseline(struct runs *runs, const struct options *opt)
 	struct pd_hist next;
 	bool series = false;
 
-	pd_reader_spare(in, opt->common.output, "baseline");
+	pd_reader_refuse_overwrite(in, opt->common.output, "baseline");
 	do {
 		for (struct pd_record rec; pd_read(in, &rec);) {
 			if (pd_hist_load(&loader, in, &rec, pd_reader_offset(in, &rec), &next) !=

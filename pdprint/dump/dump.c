@@ -2,11 +2,9 @@
 
 #include <stdlib.h>
 
-#include "common/record/remark.h"
+#include "common/record/private.h"
 #include "common/record/sideband.h"
-#include "pdprint/dump/parts.h"
-#include "pdprint/header/attr.h"
-#include "pdprint/header/features.h"
+#include "pdprint/header/header.h"
 
 /* A record that is being shown.  An overrun of c says that it is malformed. */
 struct dump {
@@ -66,9 +64,9 @@ static void show_mmap2(struct dump *d)
 
 static void show_listed_id(struct dump *d)
 {
-	struct pd_listed_id listed;
+	struct pd_build_id_record listed;
 
-	if (!pd_parse_listed_id(d->rec, &listed)) {
+	if (!pd_parse_build_id_record(d->rec, &listed)) {
 		d->c.overrun = true;
 		return;
 	}
@@ -143,14 +141,14 @@ static void show_attr(struct dump *d)
 /* perf reads a file whose features are malformed, so that is no damage here either. */
 static void show_feature(struct dump *d)
 {
-	struct describer describer = { d->meta, true, show_fact, d->b };
+	struct feature_sink sink = { d->meta, true, show_fact, d->b };
 	uint64_t id = pd_u64(&d->c);
 	char *name = feature_name(id);
 
 	dump_name(d->b, "feature");
 	put_text(d->b, name);
 	free(name);
-	if (!feature_describe(&describer, id, d->c)) {
+	if (!feature_describe(&sink, id, d->c)) {
 		dump_line(d->b, "malformed:");
 		show_bytes(d);
 	}
@@ -188,7 +186,7 @@ static void show_update(struct dump *d)
 		dump_text(d->b, "kind", private_kinds[kind - PD_UPDATE_FEATURE]);
 	} else {
 		dump_hex(d->b, "kind", kind);
-		if (kind >= PD_REMARK_FIRST && kind <= PD_REMARK_LAST)
+		if (kind >= PD_PRIVATE_FIRST && kind <= PD_PRIVATE_LAST)
 			dump_fields(d->b, &d->c, "t:time d4:pid d4:tid");
 		show_bytes(d);
 	}
@@ -207,10 +205,10 @@ static void show_words(struct dump *d)
 		dump_fields(d->b, &d->c, "x8:private");
 }
 
-static const struct shape {
+static const struct record_format {
 	const char *layout; /* see dump_fields() */
 	void (*rest)(struct dump *d);
-} shapes[PD_RECORD_TYPES] = {
+} formats[PD_RECORD_TYPES] = {
 	[PERF_RECORD_MMAP] = { "d4:pid d4:tid x8:addr x8:len x8:pgoff s:filename", NULL },
 	[PERF_RECORD_LOST] = { "u8:id u8:lost", NULL },
 	[PERF_RECORD_COMM] = { "d4:pid d4:tid s:comm", show_exec },
@@ -257,16 +255,17 @@ static const struct shape {
 static void show_body(struct dump *d)
 {
 	const struct pd_record *rec = d->rec;
-	const struct shape *shape = rec->type < PD_COUNT(shapes) ? &shapes[rec->type] : NULL;
+	const struct record_format *format =
+	    rec->type < PD_COUNT(formats) ? &formats[rec->type] : NULL;
 	struct pd_sample trailer;
 
-	if (!shape || !shape->layout) {
+	if (!format || !format->layout) {
 		show_bytes(d);
 		return;
 	}
-	dump_fields(d->b, &d->c, shape->layout);
-	if (shape->rest && !d->c.overrun)
-		shape->rest(d);
+	dump_fields(d->b, &d->c, format->layout);
+	if (format->rest && !d->c.overrun)
+		format->rest(d);
 	if (d->event && d->event->layout.trailer && rec->type != PERF_RECORD_SAMPLE &&
 	    pd_parse_trailer(d->event, rec, &trailer))
 		dump_trailer(d->b, d->event, &trailer);
@@ -280,7 +279,7 @@ static void put_head(struct pd_buffer *b, const struct pd_reader *in, const stru
 	const char *name = pd_record_name(rec->type);
 	size_t mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
-	if (in->made_up) {
+	if (in->synthesized) {
 		put_text(b, "header");
 	} else {
 		put_text(b, "0x");

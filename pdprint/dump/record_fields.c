@@ -1,6 +1,7 @@
+/* Dumps the fields of a record from a description of its layout. */
 #include <stdlib.h>
 
-#include "pdprint/dump/parts.h"
+#include "pdprint/dump/dump.h"
 
 void dump_name(struct pd_buffer *b, const char *name)
 {

@@ -1,4 +1,5 @@
-#include "pdprint/dump/parts.h"
+/* Dumps the fields of a SAMPLE record, and the sample_id trailer of the others. */
+#include "pdprint/dump/dump.h"
 
 void dump_counts(struct pd_buffer *b, const struct pd_counts *counts)
 {

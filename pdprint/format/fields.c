@@ -2,15 +2,15 @@
 #include <stdlib.h>
 
 #include "pdprint/format/formats.h"
-#include "pdprint/model/thread_counts.h"
-#include "pdprint/output/row.h"
+#include "pdprint/model/events.h"
+#include "pdprint/output/field_writer.h"
 
 static bool lists_stacks(const struct pd_hist *h)
 {
 	return h->flags & PD_HIST_SAMPLES && h->flags & PD_HIST_STACKS;
 }
 
-static void put_line(struct cursor c, struct ranking *ranking, const struct line *line)
+static void put_line(struct field_writer c, struct ranking *ranking, const struct line *line)
 {
 	uint64_t whole = ranking_whole(ranking, line->event);
 
@@ -59,8 +59,8 @@ static void put_lines(struct printer *p, const struct pd_hist *h)
 	if (lists_stacks(h))
 		names[count] = "stack";
 	name_columns(p, names);
-	for (size_t place = 0; place < ranking.count; place++)
-		put_line(row_begin(p, names), &ranking, ranking_line(&ranking, place));
+	for (size_t position = 0; position < ranking.count; position++)
+		put_line(row_begin(p, names), &ranking, ranking_line(&ranking, position));
 	ranking_free(&ranking);
 }
 
@@ -72,7 +72,7 @@ static void put_thread_counts(struct printer *p, const struct pd_hist *h)
 
 	name_columns(p, names);
 	for (size_t n = 0; n < count; n++) {
-		struct cursor c = row_begin(p, names);
+		struct field_writer c = row_begin(p, names);
 
 		field_text(&c, event_name(h, sums[n].event));
 		put_unsigned(field(&c), sums[n].value);

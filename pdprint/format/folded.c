@@ -4,21 +4,18 @@
 #include "pdprint/format/formats.h"
 #include "pdprint/model/stack_tree.h"
 
-enum { STRIDE = 32 }; /* a name that is no longer is copied with no call and no loop */
-
 enum { AHEAD = 4 }; /* lines between a leaf's prefetch and its use */
 
 /* A name with the semicolon after it. */
-struct piece {
-	size_t end, size; /* in the folder's text */
+struct escaped_name {
+	size_t start, size; /* in `text` below */
 };
 
-struct folder {
+struct folded_stacks {
 	struct names names;
 	struct stack_tree stacks;
-	struct piece *pieces;  /* by rank */
-	struct pd_buffer text; /* it starts with STRIDE spare bytes */
-	struct pd_buffer line; /* filled from its end */
+	struct escaped_name *escaped; /* by rank */
+	struct pd_buffer text;
 };
 
 void folded_escape(struct pd_buffer *out, const char *text)
@@ -33,55 +30,39 @@ void folded_escape(struct pd_buffer *out, const char *text)
 			out->data[start] = ':';
 }
 
-static void make_pieces(struct folder *f)
+static void escape_names(struct folded_stacks *f)
 {
-	f->pieces = pd_alloc(f->names.count, sizeof(*f->pieces));
-	pd_put_zeros(&f->text, STRIDE);
+	f->escaped = pd_alloc(f->names.count, sizeof(*f->escaped));
 	for (uint32_t rank = 0; rank < f->names.count; rank++) {
 		size_t start = f->text.size;
 
 		folded_escape(&f->text, f->names.ranked[rank].text);
 		put_char(&f->text, ';');
-		f->pieces[rank] = (struct piece){ f->text.size, f->text.size - start };
+		f->escaped[rank] = (struct escaped_name){ start, f->text.size - start };
 	}
 }
 
-/* Make room for `more` bytes before at, which moves. */
-static unsigned char *widen(struct pd_buffer *line, const unsigned char *at, size_t more)
-{
-	size_t size = line->size, offset = (size_t)(at - line->data);
-
-	pd_extend(line, size + more);
-	memmove(line->data + size + more, line->data, size);
-	return line->data + size + more + offset;
-}
-
-/* Nodes know their parents, so the line is written from the leaf backwards. */
-static void put_stack(struct folder *f, uint32_t node, struct pd_buffer *out)
+/* A node knows only its parent, so the line is measured, and then written backwards. */
+static void put_stack(const struct folded_stacks *f, uint32_t leaf, struct pd_buffer *out)
 {
 	const struct tree_node *nodes = f->stacks.tree.nodes.items;
-	const struct piece *pieces = f->pieces;
-	const unsigned char *text = f->text.data, *start = f->line.data;
-	unsigned char *at = f->line.data + f->line.size;
+	size_t size = 0;
 
-	while (node) {
-		struct piece piece = pieces[nodes[node].name];
+	for (uint32_t n = leaf; n; n = nodes[n].parent)
+		size += f->escaped[nodes[n].name].size;
 
-		node = nodes[node].parent;
-		if ((size_t)(at - start) < piece.size + STRIDE) {
-			at = widen(&f->line, at, piece.size + STRIDE);
-			start = f->line.data;
-		}
-		if (piece.size <= STRIDE)
-			memcpy(at - STRIDE, text + piece.end - STRIDE, STRIDE);
-		else
-			memcpy(at - piece.size, text + piece.end - piece.size, piece.size);
-		at -= piece.size;
+	unsigned char *at = (unsigned char *)pd_extend(out, size) + size;
+
+	for (uint32_t n = leaf; n; n = nodes[n].parent) {
+		struct escaped_name name = f->escaped[nodes[n].name];
+
+		at -= name.size;
+		memcpy(at, f->text.data + name.start, name.size);
 	}
-	pd_put(out, at, (size_t)(start + f->line.size - at) - 1);
+	out->size--; /* the last semicolon */
 }
 
-static void put_stacks(struct printer *p, struct folder *f, bool by_period)
+static void put_stacks(struct printer *p, struct folded_stacks *f, bool by_period)
 {
 	const struct stack *ends = f->stacks.ends.items;
 	size_t count = f->stacks.ends.count;
@@ -104,25 +85,24 @@ static void put_stacks(struct printer *p, struct folder *f, bool by_period)
 
 static void folded_histogram(struct printer *p, const struct pd_hist *h)
 {
-	struct folder f = { 0 };
+	struct folded_stacks f = { 0 };
 	bool *chosen = event_choose(&p->choice, h);
 
 	for (size_t n = 0; n < h->rows.count; n++)
 		if (chosen[h->rows.items[n].event])
-			nameless_count(&p->nameless, h, &h->rows.items[n]);
+			stripped_count(&p->stripped, h, &h->rows.items[n]);
 	stack_tree_init(&f.stacks, h, chosen, &f.names, folded_escape);
-	make_pieces(&f);
-	pd_put_zeros(&f.line, STRIDE);
+	escape_names(&f);
 	put_stacks(p, &f, !(h->flags & PD_HIST_SAMPLES));
 	stack_tree_free(&f.stacks);
 	names_free(&f.names);
 	free(chosen);
-	free(f.pieces);
+	free(f.escaped);
 	free(f.text.data);
-	free(f.line.data);
 }
 
 const struct format folded_format = {
 	.name = "folded",
+	.suffixes = { ".folded", ".collapsed" },
 	.histogram = folded_histogram,
 };

@@ -1,8 +1,7 @@
-#include "pdprint/format/gzip.h"
-
 #include <zlib.h>
 
 #include "common/base/message.h"
+#include "pdprint/format/formats.h"
 
 void put_gzipped(struct pd_buffer *out, const struct pd_buffer *data)
 {

@@ -84,6 +84,7 @@ static void json_stack(struct pd_buffer *b, struct ranking *ranking, const struc
 
 const struct format json_format = {
 	.name = "json",
+	.suffixes = { ".json", ".jsonl", ".ndjson" },
 	.escape = json_escape,
 	.histogram = fields_histogram,
 	.lists = true,

@@ -1,10 +1,10 @@
-#include "pdprint/header/attr.h"
-
+/* A perf_event_attr in words. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/record/event_name.h"
 #include "pdprint/base/text.h"
+#include "pdprint/header/header.h"
 
 static const char types[] = "HARDWARE SOFTWARE TRACEPOINT HW_CACHE RAW BREAKPOINT";
 static const char sample_bits[] =

@@ -1,14 +1,14 @@
-#include "pdprint/header/features.h"
-
+/* A parser for each of the header's features, which turns it into names and values. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "pdprint/base/text.h"
+#include "pdprint/header/header.h"
 
-/* One feature on its way to the listener. */
-struct reading {
-	const struct describer *describer;
+/* The state of parsing one feature. */
+struct feature_parser {
+	const struct feature_sink *sink;
 	const char *name; /* of its first or only fact */
 	struct pd_cursor c;
 	struct pd_buffer value;
@@ -16,54 +16,54 @@ struct reading {
 
 #define EACH_ITEM(r, count) for (uint64_t left = (count); left && !(r)->c.overrun; left--)
 
-/* Pass on the value that has been gathered, if it is whole. */
-static void tell(struct reading *r, const char *name)
+/* Emit the value that has been gathered, unless the feature was cut short. */
+static void emit(struct feature_parser *r, const char *name)
 {
 	if (r->value.size && !r->c.overrun)
-		r->describer->tell(r->describer->context, name, text_end(&r->value));
+		r->sink->emit(r->sink->context, name, text_end(&r->value));
 	r->value.size = 0;
 }
 
-static void separate(struct reading *r, const char *separator)
+static void separate(struct feature_parser *r, const char *separator)
 {
 	put_text(&r->value, r->value.size ? separator : "");
 }
 
-static void read_string(struct reading *r)
+static void read_string(struct feature_parser *r)
 {
 	put_text(&r->value, pd_str(&r->c));
 }
 
-static void read_number(struct reading *r)
+static void read_number(struct feature_parser *r)
 {
 	put_unsigned(&r->value, pd_u64(&r->c));
 }
 
-static void read_size(struct reading *r)
+static void read_size(struct feature_parser *r)
 {
 	put_format(&r->value, "%zu bytes", pd_left(&r->c));
 }
 
-static void read_mark(struct reading *r)
+static void read_mark(struct feature_parser *r)
 {
 	put_text(&r->value, "yes");
 }
 
-static void read_cpus(struct reading *r)
+static void read_cpus(struct feature_parser *r)
 {
 	uint32_t available = pd_u32(&r->c);
 
 	put_unsigned(&r->value, pd_u32(&r->c));
-	tell(r, "nrcpus online");
+	emit(r, "nrcpus online");
 	put_unsigned(&r->value, available);
 }
 
-static void read_memory(struct reading *r)
+static void read_memory(struct feature_parser *r)
 {
 	put_format(&r->value, "%" PRIu64 " kB", pd_u64(&r->c));
 }
 
-static void read_words(struct reading *r)
+static void read_words(struct feature_parser *r)
 {
 	EACH_ITEM (r, pd_u32(&r->c)) {
 		separate(r, " ");
@@ -71,7 +71,7 @@ static void read_words(struct reading *r)
 	}
 }
 
-static void read_event_names(struct reading *r)
+static void read_event_names(struct feature_parser *r)
 {
 	uint32_t count = pd_u32(&r->c), attr_size = pd_u32(&r->c);
 
@@ -86,40 +86,40 @@ static void read_event_names(struct reading *r)
 	}
 }
 
-static void read_siblings(struct reading *r, const char *name)
+static void read_siblings(struct feature_parser *r, const char *name)
 {
 	EACH_ITEM (r, pd_u32(&r->c)) {
 		read_string(r);
-		tell(r, name);
+		emit(r, name);
 	}
 }
 
 /* Each part after the first two was added by a later perf. */
-static void read_topology(struct reading *r)
+static void read_topology(struct feature_parser *r)
 {
-	struct pd_cursor nrcpus = pd_feature(r->describer->meta, PD_FEATURE_NRCPUS);
+	struct pd_cursor nrcpus = pd_feature(r->sink->meta, PD_FEATURE_NRCPUS);
 	uint32_t count = pd_u32(&nrcpus);
-	const unsigned char *places = NULL, *dies = NULL;
+	const unsigned char *cores = NULL, *dies = NULL;
 
 	read_siblings(r, "sibling sockets");
 	read_siblings(r, "sibling threads");
 	if (count && pd_left(&r->c) / 8 >= count)
-		places = pd_take(&r->c, count, 8);
-	if (places && pd_left(&r->c) / 4 > count) {
+		cores = pd_take(&r->c, count, 8);
+	if (cores && pd_left(&r->c) / 4 > count) {
 		read_siblings(r, "sibling dies");
 		dies = pd_take(&r->c, count, 4);
 	}
-	for (size_t cpu = 0; places && cpu < count; cpu++) {
+	for (size_t cpu = 0; cores && cpu < count; cpu++) {
 		put_format(&r->value, "%zu: core %d, socket %d", cpu,
-			   (int32_t)pd_load32(places + 8 * cpu),
-			   (int32_t)pd_load32(places + 8 * cpu + 4));
+			   (int32_t)pd_load32(cores + 8 * cpu),
+			   (int32_t)pd_load32(cores + 8 * cpu + 4));
 		if (dies)
 			put_format(&r->value, ", die %d", (int32_t)pd_load32(dies + 4 * cpu));
-		tell(r, r->name);
+		emit(r, r->name);
 	}
 }
 
-static void read_numa(struct reading *r)
+static void read_numa(struct feature_parser *r)
 {
 	EACH_ITEM (r, pd_u32(&r->c)) {
 		put_format(&r->value, "%u: ", pd_u32(&r->c));
@@ -127,11 +127,11 @@ static void read_numa(struct reading *r)
 		put_text(&r->value, " in all, ");
 		read_memory(r);
 		put_format(&r->value, " free, cpus %s", pd_str(&r->c));
-		tell(r, r->name);
+		emit(r, r->name);
 	}
 }
 
-static void read_pmus(struct reading *r)
+static void read_pmus(struct feature_parser *r)
 {
 	EACH_ITEM (r, pd_u32(&r->c)) {
 		uint32_t type = pd_u32(&r->c);
@@ -141,7 +141,7 @@ static void read_pmus(struct reading *r)
 	}
 }
 
-static void read_groups(struct reading *r)
+static void read_groups(struct feature_parser *r)
 {
 	EACH_ITEM (r, pd_u32(&r->c)) {
 		const char *name = pd_str(&r->c);
@@ -152,7 +152,7 @@ static void read_groups(struct reading *r)
 	}
 }
 
-static void read_caches(struct reading *r)
+static void read_caches(struct feature_parser *r)
 {
 	pd_u32(&r->c); /* the version */
 	EACH_ITEM (r, pd_u32(&r->c)) {
@@ -162,22 +162,22 @@ static void read_caches(struct reading *r)
 
 		put_format(&r->value, "L%u %s %s [%s], %u sets, %u ways, %u-byte lines", level,
 			   type, size, cpus, sets, ways, line);
-		tell(r, r->name);
+		emit(r, r->name);
 	}
 }
 
-static void read_times(struct reading *r)
+static void read_times(struct feature_parser *r)
 {
 	uint64_t first = pd_u64(&r->c), last = pd_u64(&r->c);
 
 	put_seconds(&r->value, first);
-	tell(r, "time of first sample");
+	emit(r, "time of first sample");
 	put_seconds(&r->value, last);
-	tell(r, "time of last sample");
+	emit(r, "time of last sample");
 	put_format(&r->value, "%.3f ms", last > first ? (double)(last - first) / 1e6 : 0);
 }
 
-static void read_memory_nodes(struct reading *r)
+static void read_memory_nodes(struct feature_parser *r)
 {
 	pd_u64(&r->c); /* the version */
 
@@ -194,11 +194,11 @@ static void read_memory_nodes(struct reading *r)
 			blocks += (uint64_t)__builtin_popcountll(pd_u64(&r->c));
 		put_format(&r->value, "%" PRIu64 ": %" PRIu64 " blocks of %" PRIu64 " kB", node,
 			   blocks, block / 1024);
-		tell(r, r->name);
+		emit(r, r->name);
 	}
 }
 
-static void read_bpf_programs(struct reading *r)
+static void read_bpf_programs(struct feature_parser *r)
 {
 	enum { NAME_OFFSET = 64, NAME_SIZE = 16 }; /* in struct bpf_prog_info */
 
@@ -213,22 +213,22 @@ static void read_bpf_programs(struct reading *r)
 		if (info && info_size >= NAME_OFFSET + NAME_SIZE)
 			put_format(&r->value, "id %u, type %u, name %.*s", pd_load32(info + 4),
 				   pd_load32(info), NAME_SIZE, info + NAME_OFFSET);
-		tell(r, r->name);
+		emit(r, r->name);
 	}
 }
 
-static void read_btf(struct reading *r)
+static void read_btf(struct feature_parser *r)
 {
 	EACH_ITEM (r, pd_u32(&r->c)) {
 		uint32_t id = pd_u32(&r->c), size = pd_u32(&r->c);
 
 		pd_take(&r->c, size, 1);
 		put_format(&r->value, "id %u, %u bytes", id, size);
-		tell(r, r->name);
+		emit(r, r->name);
 	}
 }
 
-static void read_compression(struct reading *r)
+static void read_compression(struct feature_parser *r)
 {
 	pd_u32(&r->c); /* the version */
 
@@ -238,7 +238,7 @@ static void read_compression(struct reading *r)
 		   ratio);
 }
 
-static void read_caps(struct reading *r)
+static void read_caps(struct feature_parser *r)
 {
 	EACH_ITEM (r, pd_u32(&r->c)) {
 		separate(r, ", ");
@@ -248,16 +248,16 @@ static void read_caps(struct reading *r)
 	}
 }
 
-static void read_pmu_caps(struct reading *r)
+static void read_pmu_caps(struct feature_parser *r)
 {
 	EACH_ITEM (r, pd_u32(&r->c)) {
 		read_caps(r);
 		put_format(&r->value, " (%s)", pd_str(&r->c));
-		tell(r, r->name);
+		emit(r, r->name);
 	}
 }
 
-static void read_clock(struct reading *r)
+static void read_clock(struct feature_parser *r)
 {
 	pd_u32(&r->c); /* the version */
 
@@ -274,12 +274,12 @@ static void read_clock(struct reading *r)
 	put_format(&r->value, " on clock %u", clock);
 }
 
-static void read_core_types(struct reading *r)
+static void read_core_types(struct feature_parser *r)
 {
 	EACH_ITEM (r, pd_u32(&r->c)) {
 		read_string(r);
 		put_format(&r->value, ": cpus %s", pd_str(&r->c));
-		tell(r, r->name);
+		emit(r, r->name);
 	}
 }
 
@@ -287,8 +287,8 @@ static void read_core_types(struct reading *r)
 
 static const struct feature {
 	const char *id, *name;
-	void (*read)(struct reading *r);
-	bool brief; /* told even without `all` */
+	void (*read)(struct feature_parser *r);
+	bool brief; /* shown even without `all` */
 } features[PD_FEATURE_PORTABLE] = {
 	FEATURE(TRACING_DATA, "tracing data", read_size, false),
 	FEATURE(BUILD_ID, "build-ids", read_size, false),
@@ -334,19 +334,19 @@ char *feature_name(uint64_t feature)
 				   : pd_format("FEATURE_%" PRIu64, feature);
 }
 
-bool feature_describe(const struct describer *describer, uint64_t feature, struct pd_cursor payload)
+bool feature_describe(const struct feature_sink *sink, uint64_t feature, struct pd_cursor payload)
 {
 	const struct feature *known = feature_of(feature);
-	struct reading r = { describer, known ? known->name : "unknown feature", payload, { 0 } };
+	struct feature_parser r = { sink, known ? known->name : "unknown feature", payload, { 0 } };
 	bool is_mark = known && known->read == read_mark;
 
-	if ((!describer->all && !(known && known->brief)) || (!pd_left(&payload) && !is_mark))
+	if ((!sink->all && !(known && known->brief)) || (!pd_left(&payload) && !is_mark))
 		return true;
 	if (known)
 		known->read(&r);
 	else
 		put_format(&r.value, "number %" PRIu64 ", %zu bytes", feature, pd_left(&payload));
-	tell(&r, r.name);
+	emit(&r, r.name);
 	free(r.value.data);
 	return !r.c.overrun;
 }

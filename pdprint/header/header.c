@@ -6,18 +6,16 @@
 #include "common/record/date.h"
 #include "common/record/event_name.h"
 #include "common/record/sideband.h"
-#include "pdprint/header/attr.h"
-#include "pdprint/header/features.h"
-#include "pdprint/output/row.h"
+#include "pdprint/output/field_writer.h"
 
 static const char *const columns[] = { "name", "value", NULL };
 
 void header_note_build_id(struct pd_buffer *list, const struct pd_record *rec)
 {
-	struct pd_listed_id listed;
+	struct pd_build_id_record listed;
 	char text[PD_BUILD_ID_TEXT];
 
-	if (pd_parse_listed_id(rec, &listed))
+	if (pd_parse_build_id_record(rec, &listed))
 		put_format(list, "%s %s%c", pd_build_id_text(&listed.build_id, text), listed.path,
 			   '\0');
 }
@@ -33,7 +31,7 @@ static void print_fact(void *printer, const char *name, const char *value)
 		return;
 	}
 
-	struct cursor c = row_begin(p, columns);
+	struct field_writer c = row_begin(p, columns);
 
 	field_text(&c, name);
 	field_text(&c, value);
@@ -68,7 +66,7 @@ void header_print(const struct pd_meta *meta, const struct pd_buffer *build_ids,
 		  uint64_t first_date, uint64_t last_date, struct printer *p)
 {
 	char date[PD_DATE_TEXT];
-	struct describer describer = { meta, p->opt->show_info, print_fact, p };
+	struct feature_sink sink = { meta, p->opt->show_info, print_fact, p };
 
 	if (p->opt->format->dialect)
 		name_columns(p, columns);
@@ -76,7 +74,7 @@ void header_print(const struct pd_meta *meta, const struct pd_buffer *build_ids,
 		put_text(&p->text, "# ========\n");
 	for (uint32_t id = 0; id < PD_FEATURES; id++)
 		if (meta->features[id].present &&
-		    !feature_describe(&describer, id, pd_feature(meta, id)))
+		    !feature_describe(&sink, id, pd_feature(meta, id)))
 			warn_malformed(id);
 	if (first_date) {
 		print_fact(p, "from", pd_date_text(first_date, date));

@@ -1,13 +1,12 @@
-#include "pdprint/listing/counters.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "common/record/event_name.h"
+#include "pdprint/listing/listing.h"
 #include "pdprint/model/total.h"
-#include "pdprint/output/row.h"
+#include "pdprint/output/field_writer.h"
 
 enum { ROUND_FINAL = 1, COUNT_TEXT = 32, COUNT_WIDTH = 18, NAME_WIDTH = 28 };
 
@@ -15,7 +14,8 @@ enum { ROUND_FINAL = 1, COUNT_TEXT = 32, COUNT_WIDTH = 18, NAME_WIDTH = 28 };
 struct counter_line {
 	const char *event, *unit; /* not yet escaped */
 	uint64_t time;		  /* at its end, from the start */
-	const char *count;	  /* scaled, in units; NULL if the event had no turn */
+	const char *count;	  /* scaled, in units; NULL if the event was never counted */
+	char *ratio;		  /* or NULL */
 	struct counter_sum raw;
 	uint64_t runs;	 /* 0 without pdrecord -r */
 	uint64_t spread; /* the standard error of their mean, in billionths of it */
@@ -62,15 +62,29 @@ static uint64_t rise(uint64_t before, uint64_t now)
 }
 
 /* An event that had the PMU for part of the time is taken to have gone on at the same rate. */
+static double scaled(const struct counter_sum *sum)
+{
+	if (sum->running >= sum->enabled)
+		return (double)sum->value;
+	return sum->running ? (double)sum->value * (double)sum->enabled / (double)sum->running
+			    : NAN;
+}
+
+static void settle(struct counter_state *state)
+{
+	state->risen = (struct counter_sum){ rise(state->before.value, state->round.value),
+					     rise(state->before.enabled, state->round.enabled),
+					     rise(state->before.running, state->round.running) };
+	state->count = state->in_round ? scaled(&state->risen) : NAN;
+}
+
 static const char *count_text(const struct counter_sum *sum, double scale, char text[COUNT_TEXT])
 {
-	double count = (double)sum->value;
+	double count = scaled(sum);
 	bool shared = sum->running < sum->enabled;
 
-	if (shared && !sum->running)
+	if (isnan(count))
 		return NULL;
-	if (shared)
-		count = count * (double)sum->enabled / (double)sum->running;
 	if (!isfinite(scale) || scale <= 0 || scale > 1e100) /* it comes from the stream */
 		scale = 1;
 	if (scale == 1 && !shared)
@@ -102,6 +116,10 @@ static void table_line(struct printer *p, const struct counter_line *line, bool 
 	put_char(b, ' ');
 	start = b->size;
 	pd_put_escaped(b, line->event);
+	if (line->ratio) {
+		align_left(b, start, NAME_WIDTH);
+		put_format(b, " # %s", line->ratio);
+	}
 	if (line->count && line->runs > 1) {
 		align_left(b, start, NAME_WIDTH);
 		put_format(b, " ( +- %5.2f%% )", spread_percent(line->spread));
@@ -123,7 +141,7 @@ static void fields_line(struct printer *p, const struct counter_line *line)
 
 	name_columns(p, names);
 
-	struct cursor c = row_begin(p, names);
+	struct field_writer c = row_begin(p, names);
 
 	field_text(&c, line->event);
 	put_seconds(field(&c), line->time);
@@ -156,9 +174,8 @@ static void print_event(struct counters *counters, struct printer *p, const stru
 		.time = counters->times[TIME_ELAPSED],
 		.runs = counters->runs,
 		.spread = state->spread,
-		.raw = { rise(state->before.value, state->round.value),
-			 rise(state->before.enabled, state->round.enabled),
-			 rise(state->before.running, state->round.running) },
+		.ratio = ratio_text(counters, meta, n),
+		.raw = state->risen,
 	};
 
 	line.count = count_text(&line.raw, event->scale, text);
@@ -166,11 +183,12 @@ static void print_event(struct counters *counters, struct printer *p, const stru
 		fields_line(p, &line);
 	else
 		table_line(p, &line, counters->intervals);
-	*state = (struct counter_state){ .before = state->round };
+	*state = (struct counter_state){ .before = state->round, .count = state->count };
+	free(line.ratio);
 	free(name);
 }
 
-/* perf's words in a table, and the names of its events for them. */
+/* What perf calls each time in a table, and as an event. */
 static const struct {
 	const char *label, *event;
 } time_names[TIMES] = { { "elapsed", "duration_time" },
@@ -223,6 +241,8 @@ static void print_round(struct counters *counters, struct printer *p, const stru
 		printer_end_line(p);
 	}
 	for (size_t n = 0; n < counters->events.count; n++)
+		settle(&counters->events.items[n]);
+	for (size_t n = 0; n < counters->events.count; n++)
 		if (counters->events.items[n].in_round)
 			print_event(counters, p, meta, n);
 	if (table && !counters->intervals) {
@@ -265,12 +285,14 @@ static void end_round(struct counters *counters, struct printer *p, struct pd_re
 		pd_fail("%s: these are counts, not a histogram; print them with no flags but "
 			"--format table, tsv, csv or json",
 			in->name);
-	if (kind == ROUND_FINAL && counters->intervals) { /* perf repeats the last one so */
+	/* Perf repeats the last interval as final. */
+	if (kind == ROUND_FINAL && counters->intervals) {
 		for (size_t n = 0; n < counters->events.count; n++)
 			counters->events.items[n].in_round = false;
 		return;
 	}
 	counters->intervals = kind != ROUND_FINAL;
+	counters->length = rise(counters->times[TIME_ELAPSED], time);
 	counters->times[TIME_ELAPSED] = time;
 	print_round(counters, p, &in->meta);
 }
@@ -290,7 +312,7 @@ void counters_finish(struct counters *counters, struct pd_reader *in)
 
 	for (size_t n = 0; n < counters->events.count; n++)
 		left += counters->events.items[n].in_round;
-	if (left && !counters->intervals) /* after intervals, perf always leaves one so */
+	if (left && !counters->intervals) /* after intervals, perf always leaves one open */
 		pd_warn("%s: the last round of counts has no end, and is left out", in->name);
 	free(counters->events.items);
 }

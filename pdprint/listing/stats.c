@@ -1,9 +1,8 @@
-#include "pdprint/listing/stats.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "pdprint/output/row.h"
+#include "pdprint/listing/listing.h"
+#include "pdprint/output/field_writer.h"
 
 static const char *const columns[] = { "type", "count", NULL };
 
@@ -15,7 +14,7 @@ static void put_count(struct printer *p, const char *type, uint64_t count, uint6
 		return;
 	}
 
-	struct cursor c = row_begin(p, columns);
+	struct field_writer c = row_begin(p, columns);
 
 	field_text(&c, type);
 	put_unsigned(field(&c), count);

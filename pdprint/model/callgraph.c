@@ -4,8 +4,8 @@
 
 #include "pdprint/base/text.h"
 
-static void add_share(struct callgraphs *all, const bool *wanted, uint32_t row, uint32_t node,
-		      uint32_t frame)
+static void add_part(struct callgraphs *all, const bool *wanted, uint32_t row, uint32_t node,
+		     uint32_t frame)
 {
 	if (!frame_counts(all->ranking->hist, frame))
 		return;
@@ -14,11 +14,12 @@ static void add_share(struct callgraphs *all, const bool *wanted, uint32_t row, 
 
 	if (!wanted[line])
 		return;
-	if (!first || all->shares.items[first].row != row) {
-		all->first[line] = (uint32_t)all->shares.count;
-		*PD_PUSH(all->shares) = (struct share){ .row = row, .node = node, .next = first };
-	} else if (all->callers_first && all->shares.items[first].node) {
-		all->shares.items[first].node = node; /* recursion: begin at the outermost call */
+	if (!first || all->parts.items[first].row != row) {
+		all->first[line] = (uint32_t)all->parts.count;
+		*PD_PUSH(all->parts) =
+		    (struct line_part){ .row = row, .node = node, .next = first };
+	} else if (all->callers_first && all->parts.items[first].node) {
+		all->parts.items[first].node = node; /* recursion: begin at the outermost call */
 	}
 }
 
@@ -31,10 +32,11 @@ void callgraphs_init(struct callgraphs *all, struct ranking *ranking, bool calle
 	*all =
 	    (struct callgraphs){ .ranking = ranking,
 				 .callers_first = callers_first,
+				 .wakeups = pd_hist_find_wakeups(h),
 				 .first = pd_alloc(ranking->lines.count + 1, sizeof(*all->first)) };
-	*PD_PUSH(all->shares) = (struct share){ 0 };
-	for (size_t place = 0; place < ranking->count; place++) {
-		const struct line *line = ranking_line(ranking, place);
+	*PD_PUSH(all->parts) = (struct line_part){ 0 };
+	for (size_t position = 0; position < ranking->count; position++) {
+		const struct line *line = ranking_line(ranking, position);
 
 		wanted[ranking_number(ranking, line)] =
 		    reaches_percent(ranking_weight(ranking, line),
@@ -43,10 +45,11 @@ void callgraphs_init(struct callgraphs *all, struct ranking *ranking, bool calle
 	for (uint32_t n = 0; n < h->rows.count; n++) {
 		const struct pd_row *row = &h->rows.items[n];
 
-		add_share(all, wanted, n, 0, row->frame);
-		for (uint32_t node = ranking->children ? row->stack : 0; node;
-		     node = h->nodes.items[node].caller)
-			add_share(all, wanted, n, node, h->nodes.items[node].frame);
+		add_part(all, wanted, n, 0, row->frame);
+		for (uint32_t node = ranking->children ? pd_without_waker(all->wakeups, row->stack)
+						       : 0;
+		     node; node = h->nodes.items[node].caller)
+			add_part(all, wanted, n, node, h->nodes.items[node].frame);
 	}
 	free(wanted);
 }
@@ -54,7 +57,8 @@ void callgraphs_init(struct callgraphs *all, struct ranking *ranking, bool calle
 void callgraphs_free(struct callgraphs *all)
 {
 	free(all->first);
-	free(all->shares.items);
+	free(all->wakeups);
+	free(all->parts.items);
 }
 
 static uint32_t name_of(const struct ranking *ranking, uint32_t frame)
@@ -75,20 +79,23 @@ void callgraph_put_name(const struct callgraph *graph, uint32_t node, struct nam
 
 /* Gives the node at which the share's chain ends.  path is scratch space. */
 static uint32_t add_chain(struct tree *tree, const struct callgraphs *all,
-			  const struct share *share, struct pd_buffer *path)
+			  const struct line_part *part, struct pd_buffer *path)
 {
 	const struct pd_node *nodes = all->ranking->hist->nodes.items;
-	const struct pd_row *row = &all->ranking->hist->rows.items[share->row];
+	const struct pd_row *row = &all->ranking->hist->rows.items[part->row];
 	uint32_t end = 0;
 
 	if (!row->stack)
 		return tree_child(tree, 0, name_of(all->ranking, row->frame));
 	if (!all->callers_first) {
-		for (uint32_t n = share->node ? share->node : row->stack; n; n = nodes[n].caller)
+		uint32_t first =
+		    part->node ? part->node : pd_without_waker(all->wakeups, row->stack);
+
+		for (uint32_t n = first; n; n = nodes[n].caller)
 			end = tree_child(tree, end, name_of(all->ranking, nodes[n].frame));
 		return end;
 	}
-	for (uint32_t n = row->stack; n != nodes[share->node].caller; n = nodes[n].caller)
+	for (uint32_t n = row->stack; n != nodes[part->node].caller; n = nodes[n].caller)
 		pd_put32(path, name_of(all->ranking, nodes[n].frame));
 	while (path->size) {
 		path->size -= sizeof(uint32_t);
@@ -122,10 +129,10 @@ void callgraph_init(struct callgraph *graph, const struct callgraphs *all, const
 	tree_init(&graph->tree, 0);
 	*PD_PUSH(costs) = (struct call_cost){ 0 };
 	for (uint32_t n = all->first[ranking_number(all->ranking, line)]; n;
-	     n = all->shares.items[n].next) {
-		const struct share *share = &all->shares.items[n];
-		const struct pd_row *row = &all->ranking->hist->rows.items[share->row];
-		uint32_t end = add_chain(&graph->tree, all, share, &path);
+	     n = all->parts.items[n].next) {
+		const struct line_part *part = &all->parts.items[n];
+		const struct pd_row *row = &all->ranking->hist->rows.items[part->row];
+		uint32_t end = add_chain(&graph->tree, all, part, &path);
 
 		while (costs.count < graph->tree.nodes.count)
 			*PD_PUSH(costs) = (struct call_cost){ 0 };

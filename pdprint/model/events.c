@@ -3,10 +3,11 @@
 #include <stdlib.h>
 
 #include "common/base/message.h"
+#include "common/record/event_name.h"
 #include "pdprint/model/total.h"
 
 /* An event's name without its core type, as in "cycles:P" for "cpu_core/cycles/P". */
-static char *family_of(const struct pd_hist *h, size_t event)
+static char *name_without_pmu(const struct pd_hist *h, size_t event)
 {
 	const char *name = event_name(h, event);
 	const char *open = strchr(name, '/'), *close = strrchr(name, '/');
@@ -25,7 +26,7 @@ void events_join(struct pd_hist *h)
 	bool *joined = pd_alloc(h->events.count, sizeof(*joined));
 
 	for (uint32_t n = 0; n < h->events.count; n++) {
-		char *name = family_of(h, n);
+		char *name = name_without_pmu(h, n);
 		struct pd_hist_event *event = &h->events.items[n];
 
 		event->name = pd_hist_string(h, name);
@@ -68,7 +69,7 @@ bool *event_choose(struct event_choice *choice, const struct pd_hist *h)
 		if (!chosen[event])
 			continue;
 
-		char *name = family_of(h, event);
+		char *name = name_without_pmu(h, event);
 
 		if (!choice->name)
 			choice->name = pd_strdup(name);
@@ -85,9 +86,9 @@ bool *event_match(const struct event_choice *choice, const struct pd_hist *h)
 	bool *chosen = pd_alloc(h->events.count + 1, sizeof(*chosen));
 
 	for (size_t event = 0; choice->name && event < h->events.count; event++) {
-		char *name = family_of(h, event);
+		char *name = name_without_pmu(h, event);
 
-		chosen[event] = strcmp(name, choice->name) == 0;
+		chosen[event] = pd_event_names_match(name, choice->name);
 		free(name);
 	}
 	return chosen;
@@ -99,4 +100,32 @@ void event_choice_free(struct event_choice *choice)
 		free(choice->left_out.items[i]);
 	free(choice->left_out.items);
 	free(choice->name);
+}
+
+static int compare_counts(const void *left, const void *right)
+{
+	const struct pd_thread_count *a = left, *b = right;
+
+	if (a->tgid != b->tgid)
+		return PD_COMPARE(a->tgid, b->tgid);
+	return a->pid != b->pid ? PD_COMPARE(a->pid, b->pid) : PD_COMPARE(a->event, b->event);
+}
+
+struct pd_thread_count *thread_counts_sum(const struct pd_hist *h, size_t *count)
+{
+	size_t given = h->thread_counts.count;
+	struct pd_thread_count *sums = pd_alloc(given + 1, sizeof(*sums));
+
+	*count = 0;
+	if (!given)
+		return sums;
+	memcpy(sums, h->thread_counts.items, given * sizeof(*sums));
+	qsort(sums, given, sizeof(*sums), compare_counts);
+	for (size_t n = 0; n < given; n++) {
+		if (*count && compare_counts(&sums[*count - 1], &sums[n]) == 0)
+			sums[*count - 1].value += sums[n].value;
+		else
+			sums[(*count)++] = sums[n];
+	}
+	return sums;
 }

@@ -1,4 +1,4 @@
-/* Events as pictures and folded stacks see them: one on several core types counts as one. */
+/* Choosing and adding up events.  One event on several core types counts as one. */
 #pragma once
 
 #include "common/hist/hist.h"
@@ -8,10 +8,10 @@ static inline const char *event_name(const struct pd_hist *h, size_t event)
 	return pd_hist_text(h, h->events.items[event].name);
 }
 
-/* Give the first of each such family its name, and the rows and totals of all. */
+/* Merge each event that was recorded on several core types into the first of them. */
 void events_join(struct pd_hist *h);
 
-/* Which event is shown.  It holds from one histogram to the next.  Zero it to begin. */
+/* The event shown by a format that holds only one.  It lasts across histograms.  Zero it first. */
 struct event_choice {
 	/* With no core type: "cycles" for "cpu_atom/cycles/".  NULL until there is one. */
 	char *name;
@@ -27,3 +27,6 @@ bool *event_choose(struct event_choice *choice, const struct pd_hist *h);
 /* The same for another histogram, but with no new choice and no warning. */
 bool *event_match(const struct event_choice *choice, const struct pd_hist *h);
 void event_choice_free(struct event_choice *choice);
+
+/* Add up the READ records' values by process, thread and event, in that order.  Free the result. */
+struct pd_thread_count *thread_counts_sum(const struct pd_hist *h, size_t *count);

@@ -2,12 +2,12 @@
 
 #include "pdprint/base/text.h"
 
-static inline const struct pd_frame *frame_of(const struct subject *s, enum pd_key key)
+static inline const struct pd_frame *frame_of(const struct row_view *s, enum pd_key key)
 {
 	return pd_keys[key].offset == offsetof(struct pd_row, source) ? s->source : s->frame;
 }
 
-uint64_t key_value(enum pd_key key, const struct subject *s)
+uint64_t key_value(enum pd_key key, const struct row_view *s)
 {
 	const struct pd_frame *frame = frame_of(s, key);
 	const struct names *names = s->names;
@@ -87,7 +87,7 @@ char mode_letter(uint32_t mode)
 	}
 }
 
-char key_level(enum pd_key key, const struct subject *s)
+char key_level(enum pd_key key, const struct row_view *s)
 {
 	const struct pd_frame *frame = frame_of(s, key);
 
@@ -97,4 +97,27 @@ char key_level(enum pd_key key, const struct subject *s)
 	if (frame != &s->hist->frames.items[PD_ROW_VALUE(s->row, key)])
 		return '.';
 	return mode_letter(s->row->mode);
+}
+
+static bool is_thread_key(enum pd_key key)
+{
+	return key == PD_KEY_COMM || key == PD_KEY_PID || key == PD_KEY_TGID;
+}
+
+void keys_merge_threads(struct pd_hist *h)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t n = 0; n < h->nr_keys; n++)
+		if (!is_thread_key(h->keys[n]))
+			h->keys[kept++] = h->keys[n];
+	h->nr_keys = kept;
+}
+
+bool keys_split_threads(const struct pd_hist *h)
+{
+	for (uint32_t n = 0; n < h->nr_keys; n++)
+		if (is_thread_key(h->keys[n]))
+			return true;
+	return false;
 }

@@ -1,11 +1,11 @@
-/* What each sort key is worth in a row, and how that is shown. */
+/* The value of each sort key in a row, and how it is shown. */
 #pragma once
 
 #include "common/record/record.h"
 #include "pdprint/model/names.h"
 
-/* A row with its frames looked up.  Any frame of its stack may be put in the place of its own. */
-struct subject {
+/* A row with its frames looked up.  `frame` may be any frame of its stack, not only its own. */
+struct row_view {
 	const struct pd_hist *hist;
 	const struct names *names;
 	const struct pd_row *row;
@@ -13,11 +13,15 @@ struct subject {
 };
 
 /* Values are equal when they are the same thing, and sort as they should be listed. */
-uint64_t key_value(enum pd_key key, const struct subject *s);
+uint64_t key_value(enum pd_key key, const struct row_view *s);
 void key_put(enum pd_key key, struct names *names, uint64_t value, struct pd_buffer *out);
 
 /* For a key of PD_TYPE_FUNCTION: perf's letter for where it ran, such as 'k'. */
-char key_level(enum pd_key key, const struct subject *s);
+char key_level(enum pd_key key, const struct row_view *s);
+
+/* Remove the keys comm, pid and tgid, so that a view adds up all threads.  Rows do not change. */
+void keys_merge_threads(struct pd_hist *h);
+bool keys_split_threads(const struct pd_hist *h); /* whether it has any of them */
 
 /* Whether JSON has it without quotes. */
 static inline bool key_is_number(enum pd_key key)

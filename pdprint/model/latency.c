@@ -53,9 +53,9 @@ uint64_t latency_of(const struct pd_distribution *d, enum latency which)
 				     : percentile(d, latencies[which].percent);
 }
 
-struct octaves latency_octaves(const struct pd_distribution *d)
+struct log2_histogram latency_octaves(const struct pd_distribution *d)
 {
-	struct octaves o = { 0 };
+	struct log2_histogram o = { 0 };
 
 	for (size_t n = 0; n < d->buckets.count; n++) {
 		uint64_t start = bucket_start(d->buckets.items[n].number);

@@ -1,4 +1,4 @@
-/* What is shown of a distribution: a few figures, and its shape. */
+/* The mean and percentiles of a distribution of durations, and its power-of-two histogram. */
 #pragma once
 
 #include "common/hist/distribution.h"
@@ -17,12 +17,12 @@ uint64_t latency_of(const struct pd_distribution *d, enum latency which);
 /* Octave n has the lengths from octave_start(n) up to that of the next. */
 enum { OCTAVES = 65 };
 
-struct octaves {
+struct log2_histogram {
 	uint64_t counts[OCTAVES], most;
-	unsigned first, last; /* that are not empty */
+	unsigned first, last; /* the first and last octaves that are not empty */
 };
 
-struct octaves latency_octaves(const struct pd_distribution *d);
+struct log2_histogram latency_octaves(const struct pd_distribution *d);
 
 static inline uint64_t octave_start(unsigned n)
 {

@@ -5,7 +5,7 @@
 #include "common/base/message.h"
 #include "pdprint/base/radix.h"
 
-/* Neighbours in the order whose first `depth` bytes are equal. */
+/* A range of the order in which the strings' first `depth` bytes are equal. */
 struct tie {
 	size_t start, end, depth;
 };
@@ -20,7 +20,10 @@ static uint64_t prefix_of(const char *text)
 	return prefix;
 }
 
-/* Sort by 8 bytes at a time, going deeper only where there are ties. */
+/*
+ * Sort by 8 bytes at a time, going deeper only where there are ties.  With qsort and strcmp
+ * instead, printing a large histogram takes a fifth longer.
+ */
 static void sort_strings(const char *const *texts, struct sortable *order, size_t count)
 {
 	struct sortable *scratch = pd_resize(NULL, count, sizeof(*scratch));

@@ -1,6 +1,6 @@
 /*
- * A histogram's strings as they are compared and shown.  Each has a rank: its place in byte
- * order, which equal strings share.  No name at all is the same as "[unknown]".
+ * A histogram's strings, ranked for sorting and escaped for output.  A string's rank is its index
+ * in byte order, and equal strings share one.  An empty string ranks as "[unknown]".
  */
 #pragma once
 
@@ -22,7 +22,7 @@ struct names {
 	struct pd_buffer escaped;
 };
 
-/* Borrows h.  Unless shown is NULL, the strings that it does not mark count as no name. */
+/* It borrows h.  If shown is not NULL, the strings that it does not mark count as empty. */
 void names_init(struct names *names, const struct pd_hist *h, const bool *shown, escape_fn *escape);
 void names_free(struct names *names);
 

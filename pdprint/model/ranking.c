@@ -7,6 +7,7 @@
 #include "pdprint/model/ranking.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 static const unsigned char *values_of(const struct ranking *ranking, size_t line)
 {
@@ -20,15 +21,15 @@ uint64_t ranking_value(const struct ranking *ranking, const struct line *line, u
 			 sizeof(uint64_t) * column);
 }
 
-struct subject ranking_subject(const struct ranking *ranking, uint32_t row, uint32_t frame)
+struct row_view ranking_row_view(const struct ranking *ranking, uint32_t row, uint32_t frame)
 {
 	const struct pd_hist *h = ranking->hist;
 
-	return (struct subject){ .hist = h,
-				 .names = &ranking->names,
-				 .row = &h->rows.items[row],
-				 .frame = &h->frames.items[frame],
-				 .source = &h->frames.items[h->rows.items[row].source] };
+	return (struct row_view){ .hist = h,
+				  .names = &ranking->names,
+				  .row = &h->rows.items[row],
+				  .frame = &h->frames.items[frame],
+				  .source = &h->frames.items[h->rows.items[row].source] };
 }
 
 /* Leaves probe ready for pd_index_add() if there is no such line. */
@@ -48,14 +49,14 @@ static inline struct line *find_line(struct ranking *ranking, uint32_t event, co
 	return NULL;
 }
 
-/* The number of event's line for a row with frame in the place of its own; new if need be. */
+/* Find or add event's line for a row, with frame taken as the row's own.  Returns its number. */
 static uint32_t line_for(struct ranking *ranking, uint32_t event, uint32_t row, uint32_t frame)
 {
-	struct subject subject = ranking_subject(ranking, row, frame);
+	struct row_view view = ranking_row_view(ranking, row, frame);
 	uint64_t values[PD_KEYS];
 
 	for (uint32_t column = 0; column < ranking->nr_keys; column++)
-		values[column] = key_value(ranking->keys[column], &subject);
+		values[column] = key_value(ranking->keys[column], &view);
 	if (!ranking->per_sample) {
 		struct pd_probe probe;
 		const struct line *line = find_line(ranking, event, values, &probe);
@@ -74,11 +75,18 @@ static uint32_t line_for(struct ranking *ranking, uint32_t event, uint32_t row, 
 }
 
 /* Whether two rows give the same line when they are given the same frame. */
-static inline bool alike(const struct pd_row *a, const struct pd_row *b)
+static inline bool alike(const struct ranking *ranking, const struct pd_row *a,
+			 const struct pd_row *b)
 {
-#define SAME(id, name, ...) a->name == b->name &&
-	return PD_KEY_TABLE(SAME, PD_KEY_SKIP) a->event == b->event && a->time == b->time &&
-	       a->source == b->source;
+	for (uint32_t column = 0; column < ranking->nr_keys; column++) {
+		enum pd_key key = ranking->keys[column];
+
+		if (pd_keys[key].type <= PD_TYPE_VERDICT
+			? PD_ROW_VALUE(a, key) != PD_ROW_VALUE(b, key)
+			: key == PD_KEY_TIME && a->time != b->time)
+			return false;
+	}
+	return a->event == b->event && a->source == b->source;
 }
 
 uint32_t ranking_line_of(struct ranking *ranking, uint32_t row, uint32_t frame)
@@ -86,8 +94,11 @@ uint32_t ranking_line_of(struct ranking *ranking, uint32_t row, uint32_t frame)
 	const struct pd_row *rows = ranking->hist->rows.items;
 	uint32_t *recent = &ranking->recent[frame];
 
-	if (!*recent || ranking->per_sample ||
-	    !alike(&rows[row], &rows[ranking->lines.items[*recent - 1].row]))
+	const struct line *line = *recent ? &ranking->lines.items[*recent - 1] : NULL;
+
+	if (!line || ranking->per_sample ||
+	    (ranking->by_frame_alone ? line->event != rows[row].event
+				     : !alike(ranking, &rows[row], &rows[line->row])))
 		*recent = 1 + line_for(ranking, rows[row].event, row, frame);
 	return *recent - 1;
 }
@@ -101,38 +112,105 @@ const struct line *ranking_peer(struct ranking *ranking, const struct line *line
 	return find_line(ranking, event, values_of(ranking, ranking_number(ranking, line)), &probe);
 }
 
-static inline struct line *visit(struct ranking *ranking, uint32_t row, uint32_t frame)
+/* Rows with one stack and the same keys, which are added to their lines' children in one walk. */
+struct pending_walk {
+	uint32_t row, line; /* of the first; the line is 1 + its own, or 0 if there are no rows */
+	uint64_t period;
+};
+
+enum { NO_OWN_LINE = INT32_MAX };
+
+static inline void visit(struct ranking *ranking, const struct pending_walk *walk, uint32_t frame)
 {
-	uint32_t number = ranking_line_of(ranking, row, frame);
+	if (!frame_counts(ranking->hist, frame))
+		return;
+
+	uint32_t number = ranking_line_of(ranking, walk->row, frame);
 	struct line *line = &ranking->lines.items[number];
 
-	if (line->visit != row + 1)
-		line->children += ranking->hist->rows.items[row].period;
-	line->visit = row + 1;
-	return line;
+	if (line->visit != ranking->walks)
+		line->children += walk->period;
+	line->visit = ranking->walks;
 }
 
-static void add_row(struct ranking *ranking, uint32_t n)
+static void walk_stack(struct ranking *ranking, const struct pending_walk *walk)
 {
-	const struct pd_row *row = &ranking->hist->rows.items[n];
+	const struct pd_row *row = &ranking->hist->rows.items[walk->row];
 	const struct pd_node *nodes = ranking->hist->nodes.items;
 
-	ranking->has_guests |= row->mode >= PERF_RECORD_MISC_GUEST_KERNEL;
-	if (frame_counts(ranking->hist, row->frame)) {
-		struct line *line = visit(ranking, n, row->frame);
+	ranking->walks++;
+	visit(ranking, walk, row->frame);
+	if (frame_is_state(ranking->hist, nodes[row->stack].frame))
+		visit(ranking, walk, nodes[row->stack].frame);
+	for (uint32_t node = pd_without_waker(ranking->wakeups, row->stack); node;
+	     node = nodes[node].caller)
+		visit(ranking, walk, nodes[node].frame);
+}
 
-		total_add(&line->self, total_of_row(row));
-		if (row->distribution)
-			pd_distribution_add(
-			    &ranking->distributions.items[ranking_number(ranking, line)],
-			    &ranking->hist->distributions.items[row->distribution - 1]);
-		if (ranking->options.modes && row->mode <= PERF_RECORD_MISC_GUEST_USER)
-			ranking->modes.items[ranking_number(ranking, line)].period[row->mode] +=
-			    row->period;
+/* pending has a slot for each node. */
+static void add_children(struct ranking *ranking, struct pending_walk *pending, uint32_t n,
+			 uint32_t line)
+{
+	const struct pd_row *rows = ranking->hist->rows.items;
+	struct pending_walk *walk = &pending[rows[n].stack];
+
+	if (walk->line != line + 1 ||
+	    (line == NO_OWN_LINE && !alike(ranking, &rows[n], &rows[walk->row]))) {
+		if (walk->line)
+			walk_stack(ranking, walk);
+		*walk = (struct pending_walk){ n, line + 1, 0 };
 	}
-	for (uint32_t node = ranking->children ? row->stack : 0; node; node = nodes[node].caller)
-		if (frame_counts(ranking->hist, nodes[node].frame))
-			visit(ranking, n, nodes[node].frame);
+	walk->period += rows[n].period;
+}
+
+static uint64_t own_period(const struct ranking *ranking, const struct pd_row *row)
+{
+	if (ranking->per_sample)
+		return row->period + row->nested;
+	return row->period + (ranking->whole_calls ? row->nested - row->recursive : 0);
+}
+
+/* Gives the row's own line, or NO_OWN_LINE. */
+static uint32_t add_self(struct ranking *ranking, uint32_t n)
+{
+	const struct pd_row *row = &ranking->hist->rows.items[n];
+
+	ranking->has_guests |= row->mode >= PERF_RECORD_MISC_GUEST_KERNEL;
+	if (!frame_counts(ranking->hist, row->frame))
+		return NO_OWN_LINE;
+
+	uint32_t number = ranking_line_of(ranking, n, row->frame);
+	struct line *line = &ranking->lines.items[number];
+	uint64_t period = own_period(ranking, row), *whole = &ranking->events[row->event].whole;
+
+	total_add(&line->self, (struct pd_total){ row->samples, period });
+	line->children += ranking->children ? 0 : row->period;
+	*whole = MAX(*whole, line->self.period);
+	if (row->distribution)
+		pd_distribution_add(&ranking->distributions.items[number],
+				    &ranking->hist->distributions.items[row->distribution - 1]);
+	if (ranking->options.modes && row->mode <= PERF_RECORD_MISC_GUEST_USER)
+		ranking->modes.items[number].period[row->mode] += period;
+	return number;
+}
+
+static void add_rows(struct ranking *ranking)
+{
+	const struct pd_hist *h = ranking->hist;
+	size_t slots = ranking->children ? h->nodes.count : 0;
+	struct pending_walk *pending = pd_alloc(slots, sizeof(*pending));
+
+	ranking->wakeups = ranking->children ? pd_hist_find_wakeups(h) : NULL;
+	for (uint32_t n = 0; n < h->rows.count; n++) {
+		uint32_t line = add_self(ranking, n);
+
+		if (ranking->children)
+			add_children(ranking, pending, n, line);
+	}
+	for (size_t n = 0; n < slots; n++)
+		if (pending[n].line)
+			walk_stack(ranking, &pending[n]);
+	free(pending);
 }
 
 /* As in perf, events of which none is in a group are taken for one group. */
@@ -149,6 +227,7 @@ static void link_events(struct ranking *ranking)
 		uint32_t group = h->events.items[event].group;
 
 		ranking->events[event].leader = event;
+		ranking->events[event].whole = ranking_total(ranking, event)->period;
 		if (!ranking->options.group || ranking->per_sample || (any && !group))
 			continue;
 		if (last[group]) {
@@ -160,7 +239,7 @@ static void link_events(struct ranking *ranking)
 	free(last);
 }
 
-/* What only a member has still needs a line of the leader's to stand in. */
+/* Only the leader's lines are listed, so give it one for each line that only a member has. */
 static void complete_leaders(struct ranking *ranking)
 {
 	for (size_t n = 0, count = ranking->lines.count; n < count; n++) {
@@ -197,9 +276,9 @@ static inline uint64_t sort_key(struct ranking *ranking, const struct line *line
 
 static inline void sort_by(struct ranking *ranking, enum criterion criterion)
 {
-	for (size_t place = 0; place < ranking->count; place++)
-		ranking->order[place].key =
-		    sort_key(ranking, ranking_line(ranking, place), criterion);
+	for (size_t position = 0; position < ranking->count; position++)
+		ranking->order[position].key =
+		    sort_key(ranking, ranking_line(ranking, position), criterion);
 	radix_sort(ranking->order, ranking->order + ranking->count, ranking->count);
 }
 
@@ -244,13 +323,19 @@ void ranking_init(struct ranking *ranking, const struct pd_hist *h,
 			      .keys = h->keys,
 			      .recent = pd_alloc(h->frames.count, sizeof(*ranking->recent)) };
 	ranking->children = h->flags & PD_HIST_CHILDREN && !ranking->per_sample;
+	ranking->whole_calls =
+	    !ranking->children && !options->self_time &&
+	    (pd_hist_has_key(h, PD_KEY_SYMBOL) || pd_hist_has_key(h, PD_KEY_ADDR));
+	ranking->by_frame_alone = true;
+	for (uint32_t n = 0; n < h->nr_keys; n++)
+		ranking->by_frame_alone &=
+		    pd_keys[h->keys[n]].offset == offsetof(struct pd_row, frame);
 	names_init(&ranking->names, h, NULL, escape);
 	if (options->full_paths)
 		memcpy(ranking->names.file_rank, ranking->names.rank,
 		       h->strings.count * sizeof(uint32_t));
 	link_events(ranking);
-	for (uint32_t n = 0; n < h->rows.count; n++)
-		add_row(ranking, n);
+	add_rows(ranking);
 	if (options->group)
 		complete_leaders(ranking);
 	list_lines(ranking);
@@ -271,6 +356,7 @@ void ranking_free(struct ranking *ranking)
 	free(ranking->values.data);
 	free(ranking->order);
 	free(ranking->recent);
+	free(ranking->wakeups);
 }
 
 size_t ranking_event_end(const struct ranking *ranking, uint32_t event, size_t start)

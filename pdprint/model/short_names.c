@@ -1,11 +1,12 @@
 /*
- * A "<" opens arguments where it follows a name.  It does not in "operator<", in Rust's
- * "<Cart as Debug>::fmt", or in the "<init>" and "<lambda>" of other languages.
+ * --short-names: write template arguments as <>.  A "<" opens arguments where it follows a name.
+ * It does not in "operator<", in Rust's "<Cart as Debug>::fmt", or in the "<init>" and "<lambda>"
+ * of other languages.
  */
-#include "pdprint/model/short_names.h"
-
 #include <ctype.h>
 #include <stdlib.h>
+
+#include "pdprint/model/symbols.h"
 
 static bool is_word(char c)
 {

@@ -9,7 +9,7 @@ struct builder {
 	struct stack_tree *stacks;
 	const struct pd_hist *hist;
 	const uint32_t *frame_names;
-	uint32_t *placed; /* by the histogram's node: ours, if that is above the current base */
+	uint32_t *inserted; /* maps the histogram's nodes to ours; stale unless above the base */
 	PD_ARRAY(uint32_t) path;
 };
 
@@ -28,8 +28,8 @@ static uint32_t *name_frames(const struct pd_hist *h)
 	return strings;
 }
 
-/* The node of a row's stack.  All that hangs from base must have been added since base was. */
-static uint32_t place_stack(struct builder *b, uint32_t base, const struct pd_row *row)
+/* Insert a row's stack below base, and return its node.  Rows of one base must come together. */
+static uint32_t insert_stack(struct builder *b, uint32_t base, const struct pd_row *row)
 {
 	const struct pd_node *nodes = b->hist->nodes.items;
 	struct tree *tree = &b->stacks->tree;
@@ -37,26 +37,26 @@ static uint32_t place_stack(struct builder *b, uint32_t base, const struct pd_ro
 
 	if (!n)
 		return tree_child(tree, base, b->frame_names[row->frame]);
-	for (; n && b->placed[n] <= base; n = nodes[n].caller)
+	for (; n && b->inserted[n] <= base; n = nodes[n].caller)
 		*PD_PUSH(b->path) = n;
 
-	uint32_t node = n ? b->placed[n] : base;
+	uint32_t node = n ? b->inserted[n] : base;
 
 	while (b->path.count) {
 		n = b->path.items[--b->path.count];
-		node = b->placed[n] = tree_child(tree, node, b->frame_names[nodes[n].frame]);
+		node = b->inserted[n] = tree_child(tree, node, b->frame_names[nodes[n].frame]);
 	}
 	return node;
 }
 
 /* Gives the node of each row, or 0 for a row that does not count. */
-static uint32_t *place_rows(struct stack_tree *s, const struct pd_hist *h,
-			    const struct stack_names *names, const bool *chosen)
+static uint32_t *insert_rows(struct stack_tree *s, const struct pd_hist *h,
+			     const struct stack_names *names, const bool *chosen)
 {
 	struct builder b = { .stacks = s,
 			     .hist = h,
 			     .frame_names = names->frames,
-			     .placed = pd_alloc(h->nodes.count, sizeof(*b.placed)) };
+			     .inserted = pd_alloc(h->nodes.count, sizeof(*b.inserted)) };
 	struct sortable *order = pd_alloc(2 * h->rows.count + 1, sizeof(*order));
 	uint32_t *nodes = pd_alloc(h->rows.count + 1, sizeof(*nodes));
 	size_t count = 0;
@@ -72,10 +72,10 @@ static uint32_t *place_rows(struct stack_tree *s, const struct pd_hist *h,
 	for (size_t i = 0; i < count; i++) {
 		uint32_t base = names->comms ? tree_child(&s->tree, 0, (uint32_t)order[i].key) : 0;
 
-		nodes[order[i].item] = place_stack(&b, base, &h->rows.items[order[i].item]);
+		nodes[order[i].item] = insert_stack(&b, base, &h->rows.items[order[i].item]);
 	}
 	free(order);
-	free(b.placed);
+	free(b.inserted);
 	free(b.path.items);
 	return nodes;
 }
@@ -102,7 +102,7 @@ void stack_tree_init_named(struct stack_tree *s, const struct pd_hist *h,
 	*s = (struct stack_tree){ 0 };
 	tree_init(&s->tree, h->nodes.count);
 
-	uint32_t *nodes = place_rows(s, h, names, chosen);
+	uint32_t *nodes = insert_rows(s, h, names, chosen);
 
 	for (size_t n = 0; n < h->rows.count; n++) {
 		const struct pd_row *row = &h->rows.items[n];

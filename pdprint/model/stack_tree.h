@@ -1,4 +1,4 @@
-/* One event's stacks, by name alone: what folded stacks and flame graphs are made of. */
+/* One event's stacks as a tree of names, from which folded stacks and flame graphs are made. */
 #pragma once
 
 #include "pdprint/base/tree.h"
@@ -12,20 +12,20 @@ struct stack {
 
 struct stack_tree {
 	/*
-	 * Outermost frames first, below a level of commands if comm is a key.  A node's name is a
-	 * rank, and siblings are in that order.  Its item is 1 + its place in `ends`, or 0.
+	 * Outermost frames come first, below a level of commands if comm is a key.  A node's name
+	 * is a rank, and siblings are in that order.  Its item is 1 + its index in `ends`, or 0.
 	 */
 	struct tree tree;
 
-	/* Each distinct stack, in the tree's order; under PD_HIST_SAMPLES, each row in its own. */
+	/* Each distinct stack, in the tree's order.  Under PD_HIST_SAMPLES, each row, in order. */
 	PD_ARRAY(struct stack) ends;
 };
 
-/* From the rows of the events that are marked in chosen.  It makes the names that it uses. */
+/* Build it from the rows of the events marked in chosen.  This also initializes names. */
 void stack_tree_init(struct stack_tree *s, const struct pd_hist *h, const bool *chosen,
 		     struct names *names, escape_fn *escape);
 
-/* Numbers that take the place of ranks. */
+/* The caller's own numbers for the names of nodes, to be used instead of ranks. */
 struct stack_names {
 	uint32_t *frames; /* by frame */
 	uint32_t *comms;  /* by string; NULL for no level of commands */

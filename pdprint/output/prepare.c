@@ -3,16 +3,14 @@
 #include <stdlib.h>
 
 #include "pdprint/model/events.h"
-#include "pdprint/model/nameless.h"
-#include "pdprint/model/namesakes.h"
-#include "pdprint/model/short_names.h"
+#include "pdprint/model/symbols.h"
 
-/* A frame that stands for no code. */
-static uint32_t add_mark(struct pd_hist *h, const char *name, uint32_t flags)
+/* Add a frame that has a name but no code. */
+static uint32_t add_pseudo_frame(struct pd_hist *h, const char *name, uint32_t flags)
 {
 	struct pd_frame mark = { .symbol = pd_hist_string(h, name), .flags = flags };
 
-	for (size_t n = 0; n < h->frames.count; n++) /* no filter has asked for it */
+	for (size_t n = 0; n < h->frames.count; n++) /* if there is a filter, it excludes this */
 		mark.flags |= h->frames.items[n].flags & PD_FRAME_FILTERED;
 	return pd_hist_frame(h, &mark);
 }
@@ -29,7 +27,7 @@ static void mark_cut_stacks(struct pd_hist *h)
 		if (!row->cut || !row->stack)
 			continue;
 		if (!copies[0])
-			copies[0] = pd_hist_node(h, 0, add_mark(h, "[cut]", 0));
+			copies[0] = pd_hist_node(h, 0, add_pseudo_frame(h, "[cut]", 0));
 		for (uint32_t at = row->stack; !copies[at]; at = h->nodes.items[at].caller)
 			*PD_PUSH(path) = at;
 		while (path.count) {
@@ -44,7 +42,7 @@ static void mark_cut_stacks(struct pd_hist *h)
 	free(copies);
 }
 
-/* A wait that is nowhere is not one in unknown code. */
+/* Name the waits that have no stack, so that they do not pass for waits in unknown code. */
 static void mark_unsampled(struct pd_hist *h)
 {
 	bool stacks = h->flags & PD_HIST_STACKS;
@@ -56,7 +54,7 @@ static void mark_unsampled(struct pd_hist *h)
 
 		if (row->state == PD_RUNNING || row->frame)
 			continue;
-		row->frame = mark = mark ? mark : add_mark(h, "[stack not sampled]", 0);
+		row->frame = mark = mark ? mark : add_pseudo_frame(h, "[stack not sampled]", 0);
 		row->stack = stacks ? pd_hist_node(h, 0, mark) : 0;
 	}
 }
@@ -72,9 +70,9 @@ static void mark_waits(struct pd_hist *h)
 		if (row->state == PD_RUNNING)
 			continue;
 		if (!marks[row->state])
-			marks[row->state] =
-			    add_mark(h, row->state == PD_WAITING ? WAITING_MARK : PREEMPTED_MARK,
-				     PD_FRAME_INLINED);
+			marks[row->state] = add_pseudo_frame(
+			    h, row->state == PD_WAITING ? WAITING_FRAME : PREEMPTED_FRAME,
+			    PD_FRAME_INLINED);
 		if (!row->stack)
 			row->stack = pd_hist_node(h, 0, row->frame);
 		row->stack = pd_hist_node(h, row->stack, marks[row->state]);
@@ -83,12 +81,8 @@ static void mark_waits(struct pd_hist *h)
 
 static void mark_native(struct pd_hist *h)
 {
-	for (size_t n = 1; n < h->frames.count && h->flags & PD_HIST_STACKS; n++) {
-		if (frame_is_python(h, &h->frames.items[n])) {
-			add_mark(h, NATIVE_MARK, 0);
-			return;
-		}
-	}
+	if (h->flags & PD_HIST_STACKS && runtime_name(h))
+		add_pseudo_frame(h, NATIVE_FRAME, 0);
 }
 
 /* Take from the frames what no key asked for, so that the output is as without --detail. */
@@ -120,17 +114,19 @@ static void prepare_one(struct pd_hist *h, const struct pd_hist *other, const st
 	/* A gate's verdict is for a script, whatever is printed beside it. */
 	bool for_people = opt->format->for_people && !opt->separator && !opt->gate &&
 			  !(h->flags & PD_HIST_SAMPLES);
-	enum namesake_style style = other				  ? NAMESAKES_JOINED
-				    : for_people && !opt->annotate.symbol ? NAMESAKES_LABELLED
-									  : NAMESAKES_APART;
+	enum duplicate_style style = other				   ? DUPLICATES_MERGED
+				     : for_people && !opt->annotate.symbol ? DUPLICATES_IN_SYMBOL
+									   : DUPLICATES_IN_VARIANT;
 
 	if (h->flags & PD_HIST_DETAIL && !opt->format->takes_detail && !opt->annotate.symbol)
 		drop_detail(h);
+	if (opt->merge_threads && opt->format->lists) /* the other views do it themselves */
+		keys_merge_threads(h);
 	if (opt->short_names)
 		short_names_apply(h);
-	namesakes_settle(h, opt->short_names ? NAMESAKES_JOINED : style);
+	duplicates_resolve(h, opt->short_names ? DUPLICATES_MERGED : style);
 	if (for_people || opt->name_unknown || opt->annotate.symbol)
-		nameless_label(h, other, style);
+		stripped_name_functions(h, other, style);
 	if (for_people) {
 		mark_unsampled(h);
 		mark_cut_stacks(h);

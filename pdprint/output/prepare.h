@@ -1,20 +1,15 @@
-/* What is done to a histogram before it is shown: all that depends on who will read it. */
+/* Adapts a histogram to its reader, a person or a script, before it is shown. */
 #pragma once
 
-#include "pdprint/output/settings.h"
+#include "pdprint/model/runtimes.h"
+#include "pdprint/output/options.h"
 
 /* In a picture, the frames on top of the stacks that were off the CPU. */
-#define WAITING_MARK "[waiting]"
-#define PREEMPTED_MARK "[preempted]"
+#define WAITING_FRAME "[waiting]"
+#define PREEMPTED_FRAME "[preempted]"
 
-/* A picture of Python's stacks has this frame, in none of them, to stand for those that are all C.
- */
-#define NATIVE_MARK "[native code]"
-
-static inline bool frame_is_python(const struct pd_hist *h, const struct pd_frame *frame)
-{
-	return !strcmp(pd_hist_text(h, h->objects.items[frame->object].name), "[python]");
-}
+/* This frame is added for the runtime-only view, where it stands for the stacks with no runtime. */
+#define NATIVE_FRAME "[native code]"
 
 /* Call it once.  baseline is that of --diff, or NULL, and is prepared alike. */
 void prepare(struct pd_hist *h, struct pd_hist *baseline, const struct options *opt);

@@ -58,7 +58,7 @@ void printer_close(struct printer *p)
 		pd_output_discard(&p->output);
 	else
 		pd_output_commit(&p->output);
-	nameless_advise(&p->nameless);
+	stripped_advise(&p->stripped);
 	event_choice_free(&p->choice);
 	free(p->text.data);
 	free(p->columns.data);

@@ -5,8 +5,8 @@
 #include "common/record/meta.h"
 #include "pdprint/base/text.h"
 #include "pdprint/model/events.h"
-#include "pdprint/model/nameless.h"
-#include "pdprint/output/settings.h"
+#include "pdprint/model/symbols.h"
+#include "pdprint/output/options.h"
 
 enum { PRINTER_BLOCK = 1 << 16 };
 
@@ -14,25 +14,29 @@ struct printer {
 	const struct options *opt;
 	struct pd_output output;
 	struct pd_buffer text;
-	struct pd_buffer columns;   /* the line of column names that is in force, if any */
+	struct pd_buffer columns;   /* the last line of column names written, if any */
 	const struct pd_meta *meta; /* of the recording at hand */
 	struct pd_hist *baseline;   /* of --diff, or NULL */
 	struct event_choice choice;
-	struct nameless_share nameless; /* told of at the end, as a series comes in parts */
+	struct stripped_share stripped; /* reported at the end, since a series comes in parts */
 	struct terminal terminal;
 	uint64_t histograms; /* that have been shown */
-	bool pager_due;	 /* it starts with the first text, when any recorded command has ended */
-	bool live;	 /* each histogram takes the place of the last on the screen */
-	bool gaps_shown; /* set by a format that has itself told of the histogram's lost samples */
-	bool written;	 /* some text has left */
-	bool failed;	 /* an error was reported, so the exit status is 1 */
+	bool pager_due;	   /* it starts with the first text, when any recorded command has ended */
+	bool live;	   /* each histogram takes the place of the last on the screen */
+	bool losses_shown; /* the format has shown the losses itself */
+	bool written;	   /* some text has been written */
+	bool has_named_pdhist; /* a warning has said that the input is a recording */
+	bool failed;	       /* an error was reported, so the exit status is 1 */
 };
 
 void printer_open(struct printer *p, const struct options *opt); /* borrows opt */
 void printer_flush(struct printer *p);
 void printer_close(struct printer *p);
 
-/* The text from start on names columns: take it back, and say false, if they are in force. */
+/*
+ * The text from start on is a line of column names.  If it repeats the last, remove it and return
+ * false.
+ */
 bool printer_new_columns(struct printer *p, size_t start);
 
 /* Colour the text from start on, if there are colours. */

@@ -1,5 +1,3 @@
-#include "pdprint/picture/detail.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -7,6 +5,7 @@
 #include "pdprint/base/radix.h"
 #include "pdprint/output/prepare.h"
 #include "pdprint/picture/markup.h"
+#include "pdprint/picture/picture.h"
 
 enum { LANE_SLICES_MAX = 1024 }; /* more than pdhist makes */
 
@@ -44,30 +43,30 @@ void detail_init(struct detail *d, const struct pd_hist *h)
 			      .origin = h->rows.count ? UINT64_MAX : 0,
 			      .slice = MAX(h->slice, 1),
 			      .threads = pd_alloc(h->rows.count + 1, sizeof(*d->threads)),
-			      .places = pd_alloc(h->frames.count, sizeof(*d->places)) };
+			      .locations = pd_alloc(h->frames.count, sizeof(*d->locations)) };
 	for (size_t n = 0; n < h->rows.count; n++) {
 		const struct pd_row *row = &h->rows.items[n];
 
 		d->origin = MIN(d->origin, row->time);
 		last = MAX(last, row->time);
-		d->places[row->frame] = 1;
+		d->locations[row->frame] = 1;
 	}
-	for (size_t n = 0; n < h->frames.count; n++) /* these get samples in scripted.c */
-		d->places[n] |=
-		    frame_is_python(h, &h->frames.items[n]) || !h->frames.items[n].object;
+	for (size_t n = 0; n < h->frames.count; n++) /* the runtime-only view gives these samples */
+		d->locations[n] |=
+		    frame_is_runtime(h, &h->frames.items[n]) || !h->frames.items[n].object;
 	while ((last - d->origin) / d->slice >= LANE_SLICES_MAX)
 		d->slice *= 2;
 	d->slices = (uint32_t)((last - d->origin) / d->slice) + 1;
 	for (uint32_t n = 0, count = 0; n < h->frames.count; n++)
-		if (d->places[n] || h->frames.items[n].site_line)
-			d->places[n] = ++count;
+		if (d->locations[n] || h->frames.items[n].site_line)
+			d->locations[n] = ++count;
 	number_threads(d);
 }
 
 void detail_free(struct detail *d)
 {
 	free(d->threads);
-	free(d->places);
+	free(d->locations);
 	free(d->lives.items);
 }
 
@@ -96,15 +95,18 @@ void detail_put(const struct detail *d, const struct stack_names *labels, struct
 		put_item(out, (row->time - h->rows.items[d->lives.items[n].first].time) / d->slice);
 		put_char(out, ']');
 	}
-	put_text(out, "],\"places\":[");
+	put_text(out, "],\"locations\":[");
 	for (size_t n = 0; n < h->frames.count; n++) {
 		const struct pd_frame *frame = &h->frames.items[n];
 
-		if (!d->places[n])
+		if (!d->locations[n])
 			continue;
 		put_comma(out);
 		put_format(out, "[%u", labels->frames[n] / 2);
-		/* A caller has only its site; without native frames, it has samples too. */
+		/*
+		 * A caller has only its call site, though the runtime-only view gives it samples
+		 * too.
+		 */
 		put_line(out, texts, pd_hist_text(h, frame->line ? frame->file : frame->site_file),
 			 frame->line ? frame->line : frame->site_line);
 		put_format(out, ",\"0x%" PRIx64 "\"", frame->addr);

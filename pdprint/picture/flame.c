@@ -27,6 +27,28 @@ static void invert(struct stack_tree *s)
 	s->tree = inverted;
 }
 
+/* The inverted tree of h's stacks.  A wait's begins at the frame that names its waker, if any. */
+static void init_inverted(struct stack_tree *s, const struct pd_hist *h,
+			  const struct stack_names *labels, const bool *chosen)
+{
+	uint32_t *wakeups = pd_hist_find_wakeups(h);
+	struct pd_hist view = *h;
+
+	if (wakeups) {
+		view.rows.items = pd_resize(NULL, h->rows.count, sizeof(*h->rows.items));
+		for (size_t n = 0; n < h->rows.count; n++) {
+			view.rows.items[n] = h->rows.items[n];
+			view.rows.items[n].stack =
+			    pd_without_waker(wakeups, h->rows.items[n].stack);
+		}
+	}
+	stack_tree_init_named(s, &view, labels, chosen);
+	invert(s);
+	if (wakeups)
+		free(view.rows.items);
+	free(wakeups);
+}
+
 /* The least period that is so many percent of whole. */
 static uint64_t period_at(uint64_t whole, double percent)
 {
@@ -40,9 +62,10 @@ void flame_init(struct flame *f, const struct pd_hist *h, const struct stack_nam
 {
 	struct stack_tree s;
 
-	stack_tree_init_named(&s, h, labels, chosen);
 	if (opt->inverted)
-		invert(&s);
+		init_inverted(&s, h, labels, chosen);
+	else
+		stack_tree_init_named(&s, h, labels, chosen);
 	*f = (struct flame){ .tree = s.tree,
 			     .totals = pd_alloc(s.tree.nodes.count, sizeof(*f->totals)) };
 	for (size_t i = 0; i < s.ends.count; i++)
@@ -150,7 +173,7 @@ void flame_put(const struct flame *f, const struct labels *labels, struct pd_buf
 					  nodes[node].name % 2);
 		for (uint32_t n = node; n != nodes[next].parent; n = nodes[n].parent)
 			ups++;
-		if (ups || own.samples || own.period) {
+		if (ups || !total_is_empty(own)) {
 			put_comma(out);
 			put_signed(out, -1 - (int64_t)ups);
 			put_item(out, own.samples);

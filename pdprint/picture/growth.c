@@ -1,14 +1,13 @@
-#include "pdprint/picture/growth.h"
-
 #include <stdlib.h>
 
 #include "pdprint/model/total.h"
 #include "pdprint/picture/markup.h"
+#include "pdprint/picture/picture.h"
 
 enum { NAMED = 3, NAME_WIDTH = 36 };
 #define LEAST_POINTS 0.005 /* less would be written as 0.00 */
 
-/* By function, as in a table: inlined code is its host's.  The caller frees it. */
+/* Each function's self period, with inlined code counted for its caller.  The caller frees it. */
 static uint64_t *self_periods(const struct growth_side *side, size_t functions)
 {
 	const struct pd_hist *h = side->hist;

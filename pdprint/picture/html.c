@@ -5,18 +5,16 @@
 #include "common/base/message.h"
 #include "common/record/date.h"
 #include "pdprint/diff/comparison.h"
-#include "pdprint/header/features.h"
+#include "pdprint/header/header.h"
+#include "pdprint/model/runtimes.h"
 #include "pdprint/picture/flame.h"
-#include "pdprint/picture/formats.h"
 #include "pdprint/picture/markup.h"
-#include "pdprint/picture/scripted.h"
-#include "pdprint/picture/source.h"
-#include "pdprint/picture/tallies.h"
+#include "pdprint/picture/picture.h"
 #include "pdprint/web/assets.h"
 
 /* The input or the baseline. */
 struct report {
-	struct pd_hist hist; /* a loan, with the flags and keys that the table wants */
+	struct pd_hist hist; /* borrowed, with the flags and keys that the table needs */
 	struct ranking ranking;
 	const struct stack_names *labels;
 	const struct detail *detail; /* or NULL */
@@ -32,15 +30,23 @@ struct page {
 	struct pd_hist names; /* likewise: what the rows of the two sides are matched by */
 };
 
-static void report_init(struct report *report, const struct pd_hist *h,
-			struct ranking_options options)
+static void report_init(struct report *report, const struct pd_hist *h, const struct options *opt)
 {
+	struct ranking_options options = opt->ranking;
+	/* The script can split the rows again by command, but not by the other two keys. */
+	bool merges_threads =
+	    opt->merge_threads ||
+	    (h->nr_keys > 1 && !pd_hist_has_key(h, PD_KEY_PID) && !pd_hist_has_key(h, PD_KEY_TGID));
+
 	report->hist = *h;
 	report->hist.flags &= ~(uint32_t)PD_HIST_SAMPLES;
+	if (merges_threads)
+		keys_merge_threads(&report->hist);
 	/* Where there are stacks, a caller with no samples of its own has a row too. */
 	if (h->flags & PD_HIST_STACKS)
 		report->hist.flags |= PD_HIST_CHILDREN;
 	options.group = false;	   /* the selector has every event */
+	options.self_time = true;  /* as in the packed rows */
 	options.percent_limit = 0; /* the script applies it to what is chosen */
 	ranking_init(&report->ranking, &report->hist, &options, pd_put_escaped);
 }
@@ -59,7 +65,7 @@ static void put_fact(void *context, const char *name, const char *value)
 static void put_facts(struct page *page)
 {
 	const struct pd_meta *meta = page->printer->meta;
-	struct describer describer = { meta, false, put_fact, page };
+	struct feature_sink sink = { meta, false, put_fact, page };
 
 	put_text(page->out, ",\"facts\":[");
 	if (page->input.hist.flags & PD_HIST_HOSTS)
@@ -72,8 +78,8 @@ static void put_facts(struct page *page)
 		put_fact(page, "to",
 			 pd_date_text(page->input.hist.epoch + page->input.hist.end, text));
 	}
-	for (enum pd_gap gap = 0; gap < PD_GAPS; gap++) {
-		char *text = pd_gap_text(&page->input.hist.gaps, gap);
+	for (enum pd_loss loss = 0; loss < PD_LOSSES; loss++) {
+		char *text = pd_loss_text(&page->input.hist.losses, loss);
 
 		if (text)
 			put_fact(page, "missing", text);
@@ -81,7 +87,7 @@ static void put_facts(struct page *page)
 	}
 	for (uint32_t id = 0; id < PD_FEATURES; id++)
 		if (meta->features[id].present &&
-		    !feature_describe(&describer, id, pd_feature(meta, id)))
+		    !feature_describe(&sink, id, pd_feature(meta, id)))
 			put_fact(page, "warning", "a part of the header is malformed");
 	put_char(page->out, ']');
 }
@@ -114,7 +120,7 @@ static void put_row(struct page *page, struct report *report, const struct line 
 	}
 }
 
-/* Its lines are those from start to end. */
+/* The event's lines are those from start to end. */
 static void put_event(struct page *page, struct report *report, uint32_t event, size_t start,
 		      size_t end)
 {
@@ -130,14 +136,14 @@ static void put_event(struct page *page, struct report *report, uint32_t event, 
 	put_format(out, ",\"whole\":%" PRIu64 ",\"timed\":%s",
 		   ranking_whole(&report->ranking, event),
 		   about->timing != PD_TIMING_NONE ? "true" : "false");
-	tallies_put(&report->ranking, start, end, event, report->labels, report->detail, out);
+	packed_rows_put(&report->ranking, start, end, event, report->labels, report->detail, out);
 	put_text(out, ",\"rows\":[");
-	for (size_t place = start; place < end; place++)
-		put_row(page, report, ranking_line(&report->ranking, place));
+	for (size_t position = start; position < end; position++)
+		put_row(page, report, ranking_line(&report->ranking, position));
 	put_text(out, "],\"names\":[");
-	for (size_t place = start; page->printer->baseline && place < end; place++)
+	for (size_t position = start; page->printer->baseline && position < end; position++)
 		put_item(out,
-			 comparison_name(&report->ranking, ranking_line(&report->ranking, place),
+			 comparison_name(&report->ranking, ranking_line(&report->ranking, position),
 					 &page->names, &page->scratch));
 	put_text(out, "]}");
 }
@@ -150,25 +156,25 @@ static void put_events(struct page *page, struct report *report, const char *fie
 	for (uint32_t event = 0; event < report->hist.events.count; event++) {
 		size_t end = ranking_event_end(&report->ranking, event, start);
 
-		if (end > start || report->hist.events.items[event].kept.samples)
+		if (end > start || !total_is_empty(report->hist.events.items[event].kept))
 			put_event(page, report, event, start, end);
 		start = end;
 	}
 	put_char(page->out, ']');
 }
 
-/* The same events with no native frames, if there is Python. */
-static void put_scripted(struct page *page, const struct report *whole, const char *field)
+/* The same events with no native frames, if there are a runtime's. */
+static void put_runtime_only(struct page *page, const struct report *whole, const char *field)
 {
 	struct report report = { .labels = whole->labels, .detail = whole->detail };
 	struct pd_hist view;
 
-	if (!scripted_init(&view, &whole->hist))
+	if (!runtime_only_init(&view, &whole->hist))
 		return;
-	report_init(&report, &view, page->printer->opt->ranking);
+	report_init(&report, &view, page->printer->opt);
 	put_events(page, &report, field);
 	ranking_free(&report.ranking);
-	scripted_free(&view);
+	runtime_only_free(&view);
 }
 
 /* Which figures of a distribution are shown, and how its buckets are numbered. */
@@ -198,13 +204,15 @@ static void put_data(struct page *page, const struct pd_hist *h)
 		   "{\"inverted\":%s,\"stacks\":%s,\"children\":%s,\"limit\":%g,\"lost\":",
 		   opt->inverted ? "true" : "false", h->flags & PD_HIST_STACKS ? "true" : "false",
 		   h->flags & PD_HIST_CHILDREN ? "true" : "false", opt->ranking.percent_limit);
-	put_unsigned(page->out, h->gaps.amounts[PD_GAP_LOST]);
-	put_format(page->out, ",\"missing\":%.0f", pd_gaps_missing(&h->gaps));
+	put_unsigned(page->out, h->losses.amounts[PD_LOSS_LOST]);
+	put_format(page->out, ",\"missing\":%.0f", pd_losses_missing(&h->losses));
 	put_format(page->out, ",\"incomplete\":%s,\"filters\":",
 		   h->flags & PD_HIST_INCOMPLETE ? "true" : "false");
 	put_raw_string(page->out, pd_hist_text(h, h->filters));
 	if (h->epoch && h->start)
 		put_format(page->out, ",\"date\":%.3f", (double)(h->epoch + h->start) / 1e6);
+	if (runtime_name(h))
+		put_format(page->out, ",\"runtime\":\"%s\"", runtime_name(h));
 	put_latencies(page->out);
 	put_facts(page);
 	put_columns(page);
@@ -213,10 +221,10 @@ static void put_data(struct page *page, const struct pd_hist *h)
 	put_text(page->out, ",\"functions\":");
 	labels_put(&page->labels, page->out);
 	put_events(page, &page->input, "events");
-	put_scripted(page, &page->input, "scripted");
+	put_runtime_only(page, &page->input, "runtimeOnly");
 	if (page->printer->baseline) {
 		put_events(page, &page->baseline, "baseline");
-		put_scripted(page, &page->baseline, "scriptedBaseline");
+		put_runtime_only(page, &page->baseline, "runtimeOnlyBaseline");
 	}
 	if (page->input.detail) {
 		put_text(page->out, ",\"detail\":");
@@ -233,7 +241,7 @@ static void add_baseline(struct page *page, const struct pd_hist *h, const struc
 	if ((h->flags ^ old->flags) & PD_HIST_STACKS)
 		pd_fail("--diff: the page needs stacks on both sides or on neither; "
 			"use pdhist --no-stacks");
-	report_init(&page->baseline, &regrouped, page->printer->opt->ranking);
+	report_init(&page->baseline, &regrouped, page->printer->opt);
 }
 
 static void html_histogram(struct printer *p, const struct pd_hist *h)
@@ -243,7 +251,7 @@ static void html_histogram(struct printer *p, const struct pd_hist *h)
 	labels_init(&page.labels, h, p->baseline);
 	page.input.labels = &page.labels.input;
 	page.baseline.labels = &page.labels.baseline;
-	report_init(&page.input, h, p->opt->ranking);
+	report_init(&page.input, h, p->opt);
 	if (p->baseline)
 		add_baseline(&page, h, p->baseline);
 	if (h->flags & PD_HIST_DETAIL) {
@@ -279,6 +287,6 @@ const struct format html_format = {
 	.single = true,
 	.picture = true,
 	.takes_detail = true,
-	.suffix = ".html",
+	.suffixes = { ".html", ".htm" },
 	.histogram = html_histogram,
 };

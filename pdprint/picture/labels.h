@@ -4,28 +4,28 @@
 #include "pdprint/model/stack_tree.h"
 
 /* Each is also the first letter of a class in flame.css. */
-enum kind {
-	KIND_COMMAND = 'c',
-	KIND_USER = 'u',
-	KIND_KERNEL = 'k',
-	KIND_JIT = 'j',
-	KIND_PYTHON = 'y',
-	KIND_WAKER = 'a', /* the frame that names one */
-	KIND_UNKNOWN = 'x',
-	KIND_WAITING = 'w',
-	KIND_PREEMPTED = 'p',
-	KIND_INLINED = 'i', /* of a box, never of a function */
+enum code_kind {
+	CODE_COMMAND = 'c',
+	CODE_USER = 'u',
+	CODE_KERNEL = 'k',
+	CODE_JIT = 'j',
+	CODE_RUNTIME = 'y',
+	CODE_WAKER = 'a', /* the frame that names a waker */
+	CODE_UNKNOWN = 'x',
+	CODE_WAITING = 'w',
+	CODE_PREEMPTED = 'p',
+	CODE_INLINED = 'i', /* of a box, never of a function */
 };
 
-enum kind kind_of_frame(const struct pd_hist *h, const struct pd_frame *frame);
+enum code_kind code_kind_of(const struct pd_hist *h, const struct pd_frame *frame);
 
 struct func {
 	char *name, *object; /* printable; a function with no name is called [OBJECT] */
-	char *brief;	     /* the name without template arguments, or Python's long path */
-	enum kind kind;
+	char *brief;	     /* the name without template arguments, a long path or a package */
+	enum code_kind kind;
 	unsigned shade;	 /* follows from the name, and tells neighbours apart */
 	bool listed;	 /* labels_put() lists it; set by the caller */
-	uint32_t number; /* its place in that list */
+	uint32_t number; /* its index in that list */
 };
 
 /* A label is twice a function's index, plus 1 where it was inlined. */
@@ -35,10 +35,11 @@ struct labels {
 };
 
 /*
- * With a baseline, which may be NULL, objects and inlining are left out: a rebuild changes them.
- * Commands are in only if both have them.
+ * baseline may be NULL.  With one, labels ignore objects and inlining, which a rebuild changes, and
+ * include commands only if both histograms have them.
  */
 void labels_init(struct labels *l, const struct pd_hist *h, const struct pd_hist *baseline);
+void labels_drop_commands(struct labels *l); /* so that all threads share their boxes */
 void labels_free(struct labels *l);
 
 static inline struct func *function_of(const struct labels *l, uint32_t label)
@@ -46,5 +47,5 @@ static inline struct func *function_of(const struct labels *l, uint32_t label)
 	return &l->all.items[label / 2];
 }
 
-/* Append the listed ones as JSON (calls.js has the type, Func), and number them. */
+/* Append the listed functions as JSON, of the type Func of call_tree.js, and number them. */
 void labels_put(struct labels *l, struct pd_buffer *out);

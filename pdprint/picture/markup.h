@@ -6,14 +6,14 @@
 /* Empty b, fill it through pd_put_escaped(), and lend the result. */
 const char *printable(struct pd_buffer *b, const char *text);
 
-/* As an element's text. */
+/* Append text as the content of an element. */
 void put_markup(struct pd_buffer *out, const char *text);
 void put_fitted(struct pd_buffer *out, const char *text, size_t width); /* cut to so many columns */
 
-/* The comma before an item of JSON, unless it is the first in its brackets or follows its name. */
+/* Append the comma before a JSON item, unless the item follows '[' or ':'. */
 void put_comma(struct pd_buffer *out);
 
-/* Items, each after such a comma.  A string holds nothing that markup gives a meaning to. */
+/* Append a JSON item, with such a comma.  Strings are made safe to embed in markup. */
 void put_item(struct pd_buffer *out, uint64_t number);
 void put_quoted(struct pd_buffer *out, const char *text);
-void put_raw_string(struct pd_buffer *out, const char *text); /* this one is not yet escaped */
+void put_raw_string(struct pd_buffer *out, const char *text); /* for text that is not yet escaped */

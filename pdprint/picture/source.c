@@ -2,8 +2,6 @@
  * Lines and functions are ranked by their samples, over all events, and the hottest are kept.
  * Only a line that has samples, or calls code that has, enters the page; never its neighbours.
  */
-#include "pdprint/picture/source.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,23 +12,24 @@
 #include "common/binary/elf_id.h"
 #include "pdprint/annotate/annotation.h"
 #include "pdprint/picture/markup.h"
+#include "pdprint/picture/picture.h"
 
 /* pdprint(1) states these. */
 enum { LINES_MAX = 5000, FUNCTIONS_MAX = 50, INSTRUCTIONS_MAX = 1000, TEXT_WIDTH = 200 };
 enum { FILE_MAX = 64 << 20 };
 
 /* A file and a line, or an object and a symbol. */
-struct place {
+struct hot_spot {
 	uint32_t outer, inner;
 	uint64_t samples;
 };
 
-struct places {
-	struct place *items;
+struct hot_spots {
+	struct hot_spot *items;
 	size_t count, capacity;
 };
 
-/* One warning stands for all that failed. */
+/* Many failures give one warning, which names the first. */
 struct failures {
 	char *first;
 	size_t count;
@@ -53,9 +52,9 @@ static void warn_of(struct failures *f, const char *flag, const char *what)
 	free(f->first);
 }
 
-static int by_place(const void *left, const void *right)
+static int by_identity(const void *left, const void *right)
 {
-	const struct place *a = left, *b = right;
+	const struct hot_spot *a = left, *b = right;
 
 	return a->outer != b->outer ? PD_COMPARE(a->outer, b->outer)
 				    : PD_COMPARE(a->inner, b->inner);
@@ -63,23 +62,23 @@ static int by_place(const void *left, const void *right)
 
 static int by_samples(const void *left, const void *right)
 {
-	const struct place *a = left, *b = right;
+	const struct hot_spot *a = left, *b = right;
 
-	return a->samples != b->samples ? PD_COMPARE(b->samples, a->samples) : by_place(a, b);
+	return a->samples != b->samples ? PD_COMPARE(b->samples, a->samples) : by_identity(a, b);
 }
 
-/* By frame: the samples that fell there, and with `callees` those under it.  The caller frees it.
- */
+/* Count each frame's samples, and with `callees` those under it.  The caller frees the result. */
 static uint64_t *count_samples(const struct pd_hist *h, bool callees)
 {
 	uint64_t *samples = pd_alloc(h->frames.count, sizeof(*samples));
 	uint64_t *under = pd_alloc(h->nodes.count, sizeof(*under));
+	uint32_t *wakeups = pd_hist_find_wakeups(h);
 
 	for (size_t n = 0; n < h->rows.count; n++) {
 		const struct pd_row *row = &h->rows.items[n];
 
 		if (callees && row->stack)
-			under[row->stack] += row->samples;
+			under[pd_without_waker(wakeups, row->stack)] += row->samples;
 		else
 			samples[row->frame] += row->samples;
 	}
@@ -87,28 +86,29 @@ static uint64_t *count_samples(const struct pd_hist *h, bool callees)
 		under[h->nodes.items[n].caller] += under[n];
 		samples[h->nodes.items[n].frame] += under[n];
 	}
+	free(wakeups);
 	free(under);
 	return samples;
 }
 
-static void add_place(struct places *all, struct place place)
+static void add_spot(struct hot_spots *all, struct hot_spot spot)
 {
-	if (place.outer && place.inner && place.samples)
-		*PD_PUSH(*all) = place;
+	if (spot.outer && spot.inner && spot.samples)
+		*PD_PUSH(*all) = spot;
 }
 
 /* Code that came from no file has a name such as <string>. */
-static void add_line(struct places *all, const struct pd_hist *h, struct place place)
+static void add_line(struct hot_spots *all, const struct pd_hist *h, struct hot_spot spot)
 {
-	if (*pd_hist_text(h, place.outer) != '<')
-		add_place(all, place);
+	if (*pd_hist_text(h, spot.outer) != '<')
+		add_spot(all, spot);
 }
 
-/* The hottest lines, or else functions, in the order of by_place(). */
-static struct places hottest(const struct pd_hist *h, bool lines)
+/* The hottest lines, or else functions, in the order of by_identity(). */
+static struct hot_spots hottest(const struct pd_hist *h, bool lines)
 {
 	uint64_t *own = count_samples(h, false), *under = count_samples(h, true);
-	struct places all = { 0 };
+	struct hot_spots all = { 0 };
 	size_t count = 0, most = lines ? LINES_MAX : FUNCTIONS_MAX;
 
 	for (size_t n = 0; n < h->frames.count; n++) {
@@ -117,19 +117,20 @@ static struct places hottest(const struct pd_hist *h, bool lines)
 		if (f->flags & PD_FRAME_FILTERED)
 			continue;
 		if (lines) {
-			add_line(&all, h, (struct place){ f->file, f->line, own[n] });
-			add_line(&all, h, (struct place){ f->site_file, f->site_line, under[n] });
+			add_line(&all, h, (struct hot_spot){ f->file, f->line, own[n] });
+			add_line(&all, h,
+				 (struct hot_spot){ f->site_file, f->site_line, under[n] });
 		} else if (!function_is_interpreted(h, f)) {
-			add_place(&all, (struct place){ f->object, f->symbol, own[n] });
+			add_spot(&all, (struct hot_spot){ f->object, f->symbol, own[n] });
 		}
 	}
 	free(own);
 	free(under);
 	if (!all.count)
 		return all;
-	qsort(all.items, all.count, sizeof(*all.items), by_place);
+	qsort(all.items, all.count, sizeof(*all.items), by_identity);
 	for (size_t n = 0; n < all.count; n++) {
-		if (count && !by_place(&all.items[count - 1], &all.items[n]))
+		if (count && !by_identity(&all.items[count - 1], &all.items[n]))
 			all.items[count - 1].samples += all.items[n].samples;
 		else
 			all.items[count++] = all.items[n];
@@ -141,7 +142,7 @@ static struct places hottest(const struct pd_hist *h, bool lines)
 			lines ? "lines" : "functions");
 		qsort(all.items, count, sizeof(*all.items), by_samples);
 		all.count = most;
-		qsort(all.items, all.count, sizeof(*all.items), by_place);
+		qsort(all.items, all.count, sizeof(*all.items), by_identity);
 	}
 	return all;
 }
@@ -158,7 +159,7 @@ static void put_code(struct pd_buffer *out, const char *text)
 	free(plain);
 }
 
-/* The start of the next line, which is enough to fill TEXT_WIDTH.  *left counts down the bytes. */
+/* Read enough of the next line to fill TEXT_WIDTH.  *left counts down the file's bytes. */
 static bool read_line(FILE *file, off_t *left, char *line, size_t size)
 {
 	size_t length = 0;
@@ -175,11 +176,11 @@ static bool read_line(FILE *file, off_t *left, char *line, size_t size)
 	return length || c == '\n';
 }
 
-/* Of the file that places up to end are in.  Returns NULL, or a problem that the caller frees. */
-static char *put_file(struct pd_buffer *out, const struct pd_hist *h, const struct place *place,
-		      const struct place *end)
+/* Append the lines from spot to end, all of one file.  Returns NULL, or a problem to free. */
+static char *put_file(struct pd_buffer *out, const struct pd_hist *h, const struct hot_spot *spot,
+		      const struct hot_spot *end)
 {
-	const char *path = pd_hist_text(h, place->outer);
+	const char *path = pd_hist_text(h, spot->outer);
 	int fd = pd_open_regular(path);
 	struct stat about;
 	char line[4 * TEXT_WIDTH + 8];
@@ -201,29 +202,29 @@ static char *put_file(struct pd_buffer *out, const struct pd_hist *h, const stru
 	put_char(out, '[');
 	put_raw_string(out, path);
 	put_text(out, ",[");
-	for (uint32_t n = 1; place < end && read_line(file, &left, line, sizeof(line)); n++) {
-		if (n != place->inner)
+	for (uint32_t n = 1; spot < end && read_line(file, &left, line, sizeof(line)); n++) {
+		if (n != spot->inner)
 			continue;
 		put_comma(out);
 		put_format(out, "[%" PRIu32, n);
 		put_code(out, line);
 		put_char(out, ']');
-		place++;
+		spot++;
 	}
 	put_text(out, "]]");
 	fclose(file);
-	if (place == end)
+	if (spot == end)
 		return NULL;
 	out->size = start;
 	if (about.st_size > FILE_MAX)
 		return pd_format("%s is over %d MiB", path, FILE_MAX >> 20);
 	return pd_format("%s has no line %" PRIu32 ", so it is not what was compiled", path,
-			 place->inner);
+			 spot->inner);
 }
 
 static void put_files(struct pd_buffer *out, const struct pd_hist *h)
 {
-	struct places lines = hottest(h, true);
+	struct hot_spots lines = hottest(h, true);
 	struct failures failures = { 0 };
 
 	if (!lines.count)
@@ -241,7 +242,7 @@ static void put_files(struct pd_buffer *out, const struct pd_hist *h)
 	free(lines.items);
 }
 
-/* Of a long function, only the instructions that have samples. */
+/* Append a function's instructions.  A long function keeps only those that have samples. */
 static void put_listing(struct pd_buffer *out, const struct pd_hist *h, const struct function *f,
 			const struct annotation *a)
 {
@@ -270,9 +271,9 @@ static void put_listing(struct pd_buffer *out, const struct pd_hist *h, const st
 }
 
 /* Returns NULL, or a problem that the caller frees. */
-static char *put_function(struct printer *p, const struct pd_hist *h, const struct place *place)
+static char *put_function(struct printer *p, const struct pd_hist *h, const struct hot_spot *spot)
 {
-	struct functions found = functions_find(h, pd_hist_text(h, place->inner));
+	struct functions found = functions_find(h, pd_hist_text(h, spot->inner));
 	struct annotate_options opt = p->opt->annotate;
 	char *problem = NULL;
 
@@ -280,7 +281,7 @@ static char *put_function(struct printer *p, const struct pd_hist *h, const stru
 	for (size_t n = 0; n < found.count && !problem; n++) {
 		struct annotation a;
 
-		if (found.items[n].object != place->outer)
+		if (found.items[n].object != spot->outer)
 			continue;
 		problem = annotation_init(&a, h, &found.items[n], &opt);
 		if (!problem)
@@ -298,7 +299,7 @@ static void put_functions(struct printer *p, const struct pd_hist *h)
 		return;
 	}
 
-	struct places functions = hottest(h, false);
+	struct hot_spots functions = hottest(h, false);
 	struct failures failures = { 0 };
 
 	for (size_t n = 0; n < functions.count; n++) {

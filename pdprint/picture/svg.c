@@ -8,11 +8,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "pdprint/model/runtimes.h"
 #include "pdprint/picture/flame.h"
-#include "pdprint/picture/formats.h"
-#include "pdprint/picture/growth.h"
 #include "pdprint/picture/markup.h"
-#include "pdprint/picture/scripted.h"
+#include "pdprint/picture/picture.h"
 #include "pdprint/web/assets.h"
 
 enum { WIDTH = 1200, TOP = 76, LINE = 19 }; /* pixels; a comparison has one more line on top */
@@ -22,11 +21,12 @@ struct picture {
 	struct pd_buffer *out, scratch;
 	struct labels labels;
 	struct flame flame, baseline;
-	struct flame
-	    scripted; /* with no native frames; its totals are NULL if there is no Python */
+	struct flame runtime_only;   /* its totals are NULL if there are no runtime frames */
+	const char *runtime;	     /* from runtime_name() */
 	struct growth_side sides[2]; /* the baseline and the input */
 	bool timed;		     /* the period is nanoseconds */
-	uint64_t drawn;		     /* the least period of a box */
+	const char *unit; /* NULL unless periods are shown in it, or in place of unknown samples */
+	uint64_t drawn;	  /* the least period of a box */
 	uint32_t rows, top;
 	uint64_t *waited; /* by node: the part of its period that was spent waiting */
 
@@ -52,7 +52,7 @@ static void compare(struct picture *pic, const struct pd_hist *h, const bool *ou
 		    "--diff: only %s has stacks; record both with -g, or use pdhist --no-stacks",
 		    h->flags & PD_HIST_STACKS ? "the input" : "the baseline");
 	flame_init(&pic->baseline, old, &pic->labels.baseline, chosen, p->opt);
-	if (p->choice.name && !pic->baseline.totals[0].samples)
+	if (p->choice.name && total_is_empty(pic->baseline.totals[0]))
 		pd_fail("--diff: the baseline has no samples of %s; choose an event with pdhist -e",
 			p->choice.name);
 	pic->before = flame_match(&pic->flame, &pic->baseline, &pic->gone);
@@ -85,6 +85,17 @@ static void choose_boxes(struct picture *pic)
 		pic->rows = MAX(pic->rows, depth_of(&f->tree, n) + 1);
 }
 
+/*
+ * In an inverted picture, the frame that names a waker takes the place of [waiting].  The frames
+ * beyond it are then the sleeper's, so it must not have the kind that says they are the waker's.
+ */
+static void take_wakers_for_waits(struct labels *labels)
+{
+	for (size_t n = 0; n < labels->all.count; n++)
+		if (labels->all.items[n].kind == CODE_WAKER)
+			labels->all.items[n].kind = CODE_WAITING;
+}
+
 static void find_waits(struct picture *pic)
 {
 	const struct flame *f = &pic->flame;
@@ -93,7 +104,7 @@ static void find_waits(struct picture *pic)
 
 	pic->waited = pd_alloc(f->tree.nodes.count, sizeof(*pic->waited));
 	for (size_t n = 1; n < f->tree.nodes.count; n++)
-		if (function_of(&pic->labels, nodes[n].name)->kind == KIND_WAITING ||
+		if (function_of(&pic->labels, nodes[n].name)->kind == CODE_WAITING ||
 		    (inverted && pic->waited[nodes[n].parent]))
 			pic->waited[n] = f->totals[n].period;
 	for (size_t n = f->tree.nodes.count - 1; n && !inverted; n--)
@@ -101,15 +112,15 @@ static void find_waits(struct picture *pic)
 }
 
 /* Code that mostly waited has the colour of waiting.  flame.js has the same rule. */
-static enum kind kind_of(const struct picture *pic, uint32_t node)
+static enum code_kind kind_of(const struct picture *pic, uint32_t node)
 {
 	uint32_t label = pic->flame.tree.nodes.items[node].name;
-	enum kind kind = function_of(&pic->labels, label)->kind;
+	enum code_kind kind = function_of(&pic->labels, label)->kind;
 
-	if (kind != KIND_COMMAND && kind != KIND_WAKER &&
+	if (kind != CODE_COMMAND && kind != CODE_WAKER &&
 	    pic->waited[node] > pic->flame.totals[node].period / 2)
-		return KIND_WAITING;
-	return label % 2 && kind == KIND_USER ? KIND_INLINED : kind;
+		return CODE_WAITING;
+	return label % 2 && kind == CODE_USER ? CODE_INLINED : kind;
 }
 
 static void put_count(struct pd_buffer *out, uint64_t count)
@@ -122,10 +133,16 @@ static void put_count(struct pd_buffer *out, uint64_t count)
 
 static void put_cost(struct picture *pic, struct pd_total total)
 {
-	if (pic->timed) {
+	if (pic->timed)
 		put_duration(pic->out, total.period);
-		put_text(pic->out, ", ");
+	if (!pic->timed && pic->unit) {
+		put_count(pic->out, total.period);
+		put_text(pic->out, *pic->unit ? " " : "");
+		put_markup(pic->out, printable(&pic->scratch, pic->unit));
 	}
+	if (pic->unit && !total.samples)
+		return;
+	put_text(pic->out, pic->timed || pic->unit ? ", " : "");
 	put_count(pic->out, total.samples);
 	put_text(pic->out, total.samples == 1 ? " sample" : " samples");
 }
@@ -145,14 +162,14 @@ static void put_heading(struct picture *pic, const struct pd_hist *h)
 	put_format(out, "</text>\n<text class=\"note\" x=\"%d\" y=\"45\">", MARGIN);
 	put_cost(pic, pic->flame.totals[0]);
 	put_text(out, h->flags & PD_HIST_INCOMPLETE ? ", incomplete" : "");
-	if (h->gaps.amounts[PD_GAP_LOST]) {
+	if (h->losses.amounts[PD_LOSS_LOST]) {
 		put_text(out, ", and ");
-		put_count(out, h->gaps.amounts[PD_GAP_LOST]);
+		put_count(out, h->losses.amounts[PD_LOSS_LOST]);
 		put_text(out, " lost");
 	}
-	if (pd_gaps_missing(&h->gaps) > 0)
-		put_format(out, ", lacking %.0f%% of the CPU time", pd_gaps_missing(&h->gaps));
-	if (h->gaps.amounts[PD_GAP_WAITING])
+	if (pd_losses_missing(&h->losses) > 0)
+		put_format(out, ", lacking %.0f%% of the CPU time", pd_losses_missing(&h->losses));
+	if (h->losses.amounts[PD_LOSS_WAITING])
 		put_text(out, ", lacking some waits");
 	if (!(h->flags & PD_HIST_STACKS))
 		put_text(out, ", with no stacks");
@@ -180,14 +197,14 @@ static int put_caption(struct pd_buffer *out, int x, const char *text)
 
 static void put_kinds(struct picture *pic)
 {
-	static const struct {
-		enum kind kind;
+	const struct {
+		enum code_kind kind;
 		const char *caption;
-	} kinds[] = { { KIND_USER, "user" },	       { KIND_INLINED, "inlined" },
-		      { KIND_KERNEL, "kernel" },       { KIND_JIT, "JIT" },
-		      { KIND_PYTHON, "Python" },       { KIND_WAITING, "mostly waiting" },
-		      { KIND_PREEMPTED, "preempted" }, { KIND_WAKER, "woken by" },
-		      { KIND_UNKNOWN, "unknown" },     { KIND_COMMAND, "command" } };
+	} kinds[] = { { CODE_USER, "user" },	       { CODE_INLINED, "inlined" },
+		      { CODE_KERNEL, "kernel" },       { CODE_JIT, "JIT" },
+		      { CODE_RUNTIME, pic->runtime },  { CODE_WAITING, "mostly waiting" },
+		      { CODE_PREEMPTED, "preempted" }, { CODE_WAKER, "woken by" },
+		      { CODE_UNKNOWN, "unknown" },     { CODE_COMMAND, "command" } };
 	bool present[128] = { false };
 	int x = MARGIN;
 
@@ -262,7 +279,7 @@ static void put_box(struct picture *pic, uint32_t node, uint64_t start)
 			   level && change < 0 ? 'b' : 'r', level);
 	} else {
 		put_format(out, ")</title><rect class=\"%c%u\"",
-			   node ? kind_of(pic, node) : KIND_COMMAND,
+			   node ? kind_of(pic, node) : CODE_COMMAND,
 			   node ? function_of(&pic->labels, label)->shade : 0);
 	}
 	put_format(out, " x=\"%.1f\" y=\"%" PRIu64 "\" width=\"%.1f\" height=\"%d\"/>", x, y,
@@ -319,18 +336,23 @@ static void put_data(struct picture *pic)
 	list_functions(pic, &pic->flame);
 	if (pic->before)
 		list_functions(pic, &pic->baseline);
-	if (pic->scripted.totals)
-		list_functions(pic, &pic->scripted);
+	if (pic->runtime_only.totals)
+		list_functions(pic, &pic->runtime_only);
 	put_format(
 	    out, "{\"inverted\":%s,\"functions\":", pic->printer->opt->inverted ? "true" : "false");
 	labels_put(&pic->labels, out);
+	put_text(out, ",\"unit\":");
+	if (pic->unit)
+		put_raw_string(out, pic->unit);
+	else
+		put_text(out, "null");
 	put_format(out, ",\"timed\":%s,", pic->timed ? "true" : "false");
 	flame_put(&pic->flame, &pic->labels, out);
 	if (pic->before)
 		put_baseline(pic);
-	if (pic->scripted.totals) {
-		put_text(out, ",\"scripted\":{");
-		flame_put(&pic->scripted, &pic->labels, out);
+	if (pic->runtime_only.totals) {
+		put_format(out, ",\"runtimeOnly\":{\"name\":\"%s\",", pic->runtime);
+		flame_put(&pic->runtime_only, &pic->labels, out);
 		put_char(out, '}');
 	}
 	put_char(out, '}');
@@ -371,27 +393,39 @@ static void put_picture(struct picture *pic, const struct pd_hist *h)
 
 static void svg_histogram(struct printer *p, const struct pd_hist *h)
 {
-	struct picture pic = { .printer = p, .out = &p->text, .top = TOP };
+	struct picture pic = {
+		.printer = p, .out = &p->text, .top = TOP, .runtime = runtime_name(h)
+	};
 	bool *chosen = event_choose(&p->choice, h);
 	bool *chosen_before = p->baseline ? event_match(&p->choice, p->baseline) : NULL;
-	struct pd_hist scripted;
+	struct pd_hist runtime_only;
 
 	labels_init(&pic.labels, h, p->baseline);
+	if (p->opt->merge_threads)
+		labels_drop_commands(&pic.labels);
+	if (p->opt->inverted)
+		take_wakers_for_waits(&pic.labels);
 	flame_init(&pic.flame, h, &pic.labels.input, chosen, p->opt);
-	for (size_t n = 0; n < h->events.count; n++)
-		pic.timed |= chosen[n] && h->events.items[n].timing != PD_TIMING_NONE;
+	for (size_t n = 0; n < h->events.count; n++) {
+		const struct pd_hist_event *event = &h->events.items[n];
+
+		pic.timed |= chosen[n] && event->timing != PD_TIMING_NONE;
+		if (chosen[n] &&
+		    (event->flags & PD_EVENT_UNCOUNTED || (event->unit && !event->timing)))
+			pic.unit = pd_hist_text(h, event->unit);
+	}
 	if (p->baseline) {
 		compare(&pic, h, chosen, chosen_before);
-	} else if (scripted_init(&scripted, h)) {
-		flame_init(&pic.scripted, &scripted, &pic.labels.input, chosen, p->opt);
-		scripted_free(&scripted);
+	} else if (runtime_only_init(&runtime_only, h)) {
+		flame_init(&pic.runtime_only, &runtime_only, &pic.labels.input, chosen, p->opt);
+		runtime_only_free(&runtime_only);
 	}
 	find_waits(&pic);
 	choose_boxes(&pic);
 	put_picture(&pic, h);
 	flame_free(&pic.flame);
 	flame_free(&pic.baseline);
-	flame_free(&pic.scripted);
+	flame_free(&pic.runtime_only);
 	free(chosen_before);
 	labels_free(&pic.labels);
 	free(pic.before);
@@ -405,6 +439,6 @@ const struct format flamegraph_format = {
 	.for_people = true,
 	.single = true,
 	.picture = true,
-	.suffix = ".svg",
+	.suffixes = { ".svg" },
 	.histogram = svg_histogram,
 };

@@ -1,4 +1,5 @@
-#include "pdprint/table/columns.h"
+/* Chooses a table's columns and their widths, and writes its cells. */
+#include "pdprint/table/table.h"
 
 /* A longer cell pushes the rest of its own line aside, rather than widen every line. */
 enum { COLUMN_MAX = 80 };
@@ -54,10 +55,10 @@ static void put_key(const struct table *t, uint32_t number, const struct line *l
 	struct pd_buffer *b = &t->printer->text;
 
 	if (pd_keys[key].type == PD_TYPE_FUNCTION) {
-		struct subject subject = ranking_subject(t->ranking, line->row, line->frame);
+		struct row_view view = ranking_row_view(t->ranking, line->row, line->frame);
 
 		put_char(b, '[');
-		put_char(b, key_level(key, &subject));
+		put_char(b, key_level(key, &view));
 		put_text(b, "] ");
 	}
 	ranking_put_key(t->ranking, line, number, b);
@@ -149,7 +150,10 @@ static void add_figure(struct table *t, const struct figure *f)
 	} while ((event = t->ranking->events[event].next));
 }
 
-/* A merged histogram may have several values after all, and one column at least must stay. */
+/*
+ * A key with one value moves to the title.  The values are checked, since a merged histogram may
+ * have several after all.  At least one column stays.
+ */
 static uint32_t keys_to_hide(const struct table *t)
 {
 	const struct ranking *ranking = t->ranking;
@@ -159,8 +163,8 @@ static uint32_t keys_to_hide(const struct table *t)
 		bool single = ranking->hist->single_keys >> ranking->hist->keys[n] & 1 ||
 			      ranking->hist->keys[n] == PD_KEY_TIME;
 
-		for (size_t place = t->start + 1; single && place < t->end; place++)
-			single = ranking_value(ranking, ranking_line(ranking, place), n) ==
+		for (size_t position = t->start + 1; single && position < t->end; position++)
+			single = ranking_value(ranking, ranking_line(ranking, position), n) ==
 				 ranking_value(ranking, ranking_line(ranking, t->start), n);
 		if (single)
 			hidden |= 1U << n;
@@ -168,7 +172,7 @@ static uint32_t keys_to_hide(const struct table *t)
 	return hidden == (1U << ranking->nr_keys) - 1 ? 0 : hidden;
 }
 
-/* Widen c for the text from start on, and take that back. */
+/* Widen c to hold the text from start on, and remove that text. */
 static void make_room(struct column *c, struct pd_buffer *b, size_t start)
 {
 	size_t width = text_width(b, start);
@@ -190,8 +194,8 @@ static void measure(const struct table *t, struct column *c, size_t most)
 	}
 	if (c->figure && !is_count(c->figure) && c->figure->kind != LATENCY)
 		return;
-	for (size_t place = t->start; place < t->end && c->width < most; place++) {
-		column_put(t, c, ranking_line(t->ranking, place));
+	for (size_t position = t->start; position < t->end && c->width < most; position++) {
+		column_put(t, c, ranking_line(t->ranking, position));
 		make_room(c, b, start);
 	}
 	c->width = c->width < most ? c->width : most;

@@ -1,11 +1,13 @@
 /* A table for each event or group, laid out as perf report --stdio lays its own out. */
+#include "pdprint/table/table.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/record/date.h"
-#include "pdprint/model/short_names.h"
-#include "pdprint/table/table.h"
+#include "pdprint/annotate/annotation.h"
+#include "pdprint/model/symbols.h"
 
 #define NO_ROW "# No row reaches --percent-limit\n"
 
@@ -20,7 +22,7 @@ static void hide_separator(struct pd_buffer *b, size_t start, const char *separa
 	}
 }
 
-/* Lead up to a cell, and give its start. */
+/* Append what goes before a cell, and return where the cell starts. */
 static size_t cell_begin(const struct table *t, const struct column *c, const char *line_lead)
 {
 	const char *separator = t->printer->opt->separator;
@@ -51,7 +53,27 @@ static void cell_end(const struct table *t, const struct column *c, size_t start
 		align_left(b, start, c->width);
 }
 
-/* line is any of its event's. */
+/* As in perf, the count of a clock has no unit. */
+static void put_unit_and_filters(const struct table *t)
+{
+	const struct pd_hist *h = t->ranking->hist;
+	const struct pd_hist_event *event = &h->events.items[t->event];
+	struct pd_buffer *b = &t->printer->text;
+
+	if (event->unit && !event->timing && !t->is_group) {
+		put_char(b, ' ');
+		pd_put_escaped(b, pd_hist_text(h, event->unit));
+	}
+	if (!h->filters)
+		return;
+	put_text(b, "\n# Filters: ");
+	pd_put_escaped(b, pd_hist_text(h, h->filters));
+	if (event->kept.period < event->all.period)
+		put_format(b, ", which left out %.2f%%",
+			   100 - percent_of(event->kept.period, event->all.period));
+}
+
+/* line is any line of the table's event. */
 static void put_title(const struct table *t, const struct line *line)
 {
 	struct ranking *ranking = t->ranking;
@@ -69,13 +91,20 @@ static void put_title(const struct table *t, const struct line *line)
 	do
 		total_add(&total, *ranking_total(ranking, event));
 	while ((event = ranking->events[event].next));
-	put_format(b, "# Samples: %" PRIu64 " of event%s '", total.samples, t->is_group ? "s" : "");
+	if (ranking->hist->events.items[t->event].flags & PD_EVENT_UNCOUNTED)
+		put_text(b, "# Samples: an unknown number, of event '");
+	else
+		put_format(b, "# Samples: %" PRIu64 " of event%s '", total.samples,
+			   t->is_group ? "s" : "");
 	event = t->event;
 	do {
 		put_text(b, event == t->event ? "" : ", ");
 		ranking_put_event(ranking, event, b);
 	} while ((event = ranking->events[event].next));
-	put_format(b, "'\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+	put_format(b, "'\n# Event count (approx.): %" PRIu64, total.period);
+	if (!t->printer->opt->separator)
+		put_unit_and_filters(t);
+	put_text(b, "\n#\n");
 }
 
 enum heading { HEADING_EVENTS, HEADING_NAMES, HEADING_RULE };
@@ -150,7 +179,7 @@ static bool wants_graphs(const struct options *opt, const struct pd_hist *h)
 	       (opt->graph.asked || !opt->separator);
 }
 
-/* By event: one of its lines if it has a table, even one with no line listed.  Free it. */
+/* For each event that gets a table, find one of its lines, listed or not.  Free the result. */
 static const struct line **find_tables(const struct printer *p, const struct ranking *ranking)
 {
 	const struct line **lines = pd_alloc(ranking->hist->events.count, sizeof(struct line *));
@@ -161,12 +190,12 @@ static const struct line **find_tables(const struct printer *p, const struct ran
 		if (ranking->events[line->event].leader == line->event)
 			lines[line->event] = line;
 	}
-	for (size_t place = 0; place < ranking->count; place++)
-		lines[ranking_line(ranking, place)->event] = ranking_line(ranking, place);
+	for (size_t position = 0; position < ranking->count; position++)
+		lines[ranking_line(ranking, position)->event] = ranking_line(ranking, position);
 	return lines;
 }
 
-/* Live, the events share the screen. */
+/* The most lines for each table.  In a live view, the events' tables share the screen. */
 static size_t most_lines(const struct printer *p, const struct ranking *ranking, size_t tables)
 {
 	enum { SCREEN_HEADING = 3, TABLE_HEADING = 8 };
@@ -174,9 +203,10 @@ static size_t most_lines(const struct printer *p, const struct ranking *ranking,
 	if (!p->live || !p->terminal.height)
 		return SIZE_MAX;
 
-	size_t headings = SCREEN_HEADING + tables * TABLE_HEADING;
+	size_t headings =
+	    SCREEN_HEADING + tables * (TABLE_HEADING + (ranking->hist->filters ? 1U : 0U));
 
-	size_t each = tables * (p->opt->distribution ? 1 + bars_height(ranking) : 1);
+	size_t each = tables * (p->opt->distribution ? 1 + latency_bars_height(ranking) : 1);
 
 	return tables && p->terminal.height >= headings + each
 		   ? (p->terminal.height - headings) / each
@@ -188,15 +218,15 @@ static void put_table(struct table *t, const struct line *any, const struct call
 	columns_choose(t);
 	put_title(t, t->start < t->end ? ranking_line(t->ranking, t->start) : any);
 	put_headings(t);
-	for (size_t place = t->start; place < t->end; place++) {
-		const struct line *line = ranking_line(t->ranking, place);
+	for (size_t position = t->start; position < t->end; position++) {
+		const struct line *line = ranking_line(t->ranking, position);
 
 		put_line(t, line);
 		printer_end_line(t->printer);
 		if (t->printer->opt->distribution && ranking_distribution(t->ranking, line))
-			bars_print(t->printer, ranking_distribution(t->ranking, line));
+			latency_bars_print(t->printer, ranking_distribution(t->ranking, line));
 		if (graphs)
-			graph_print(t->printer, graphs, line);
+			call_graph_print(t->printer, graphs, line);
 	}
 	if (t->start == t->end)
 		put_text(&t->printer->text, NO_ROW);
@@ -236,22 +266,23 @@ static void put_tables(struct printer *p, struct ranking *ranking, const struct 
 	free(lines);
 }
 
-static void put_gaps(struct printer *p, const struct pd_hist *h)
+static void put_losses(struct printer *p, const struct pd_hist *h)
 {
-	bool for_scripts = p->opt->separator; /* whose heading stays as it is */
+	bool for_scripts = p->opt->separator; /* their heading must not change */
 	char from[PD_DATE_TEXT], until[PD_DATE_TEXT];
 
-	put_format(&p->text, "# Total Lost Samples: %" PRIu64 "\n", h->gaps.amounts[PD_GAP_LOST]);
+	put_format(&p->text, "# Total Lost Samples: %" PRIu64 "\n",
+		   h->losses.amounts[PD_LOSS_LOST]);
 	if (h->epoch && h->start && !for_scripts && (h->flags & PD_HIST_INTERVAL || h->filters))
 		put_format(&p->text, "# From %s until %s\n",
 			   pd_date_text(h->start + h->epoch, from),
 			   pd_date_text(h->end + h->epoch, until));
-	p->gaps_shown = true;
-	for (enum pd_gap gap = PD_GAP_LOST + 1; gap < PD_GAPS; gap++) {
-		char *text = pd_gap_text(&h->gaps, gap);
+	p->losses_shown = true;
+	for (enum pd_loss loss = PD_LOSS_LOST + 1; loss < PD_LOSSES; loss++) {
+		char *text = pd_loss_text(&h->losses, loss);
 
 		if (text && for_scripts)
-			p->gaps_shown = false;
+			p->losses_shown = false;
 		else if (text)
 			put_format(&p->text, "# %c%s\n", toupper(*text), text + 1);
 		free(text);
@@ -286,7 +317,7 @@ static void check_cells(const struct ranking *ranking)
 			cells);
 }
 
-void table_print(struct printer *p, struct ranking *ranking)
+static void table_print(struct printer *p, struct ranking *ranking)
 {
 	const struct graph_options *graph = &p->opt->graph;
 	struct callgraphs graphs;
@@ -300,15 +331,41 @@ void table_print(struct printer *p, struct ranking *ranking)
 		    terminal_of(p->output.fd, p->opt->colour); /* it may have been resized */
 		put_text(&p->text, "\033[H\033[J");
 	}
-	put_gaps(p, ranking->hist);
+	put_losses(p, ranking->hist);
 	if (p->live || !wants_graphs(p->opt, ranking->hist)) {
 		put_tables(p, ranking, NULL);
 		return;
 	}
 	callgraphs_init(&graphs, ranking,
-			graph->order == ORDER_USUAL ? ranking->children
-						    : graph->order == ORDER_CALLER,
+			graph->order == ORDER_DEFAULT ? ranking->children
+						      : graph->order == ORDER_CALLER,
 			graph->type == GRAPH_FRACTAL ? 0 : graph->min_percent);
 	put_tables(p, ranking, &graphs);
 	callgraphs_free(&graphs);
 }
+
+static void table_histogram(struct printer *p, const struct pd_hist *h)
+{
+	struct ranking ranking;
+
+	if (p->opt->annotate.symbol) {
+		annotate_print(p, h);
+		return;
+	}
+	ranking_init(&ranking, h, &p->opt->ranking, pd_put_escaped);
+	if (ranking.per_sample)
+		perf_script_print(p, &ranking);
+	else
+		table_print(p, &ranking);
+	ranking_free(&ranking);
+	if (p->opt->threads)
+		thread_table_print(p, h);
+}
+
+const struct format table_format = {
+	.name = "table",
+	.for_people = true,
+	.escape = pd_put_escaped,
+	.histogram = table_histogram,
+	.lists = true,
+};

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "pdprint/model/thread_counts.h"
+#include "pdprint/model/events.h"
 #include "pdprint/table/table.h"
 
 enum { ID_WIDTH = 8, COUNT_WIDTH = 16 };

@@ -1,8 +1,7 @@
-#include "pdprint/tui/list.h"
-
 #include <stdlib.h>
 
 #include "pdprint/base/text.h"
+#include "pdprint/tui/screen.h"
 
 enum { FRAME_LINES = 3 };
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "pdprint/model/short_names.h"
+#include "pdprint/model/symbols.h"
 #include "pdprint/table/table.h"
 
 static bool is_selected(const struct pd_hist *h, const struct selection *s,
@@ -26,6 +26,8 @@ static void select_rows(struct outline *o, const struct pd_hist *h, const struct
 	for (size_t n = 0; n < h->nr_keys; n++)
 		if (h->keys[n] != PD_KEY_ADDR || !pd_hist_has_key(h, PD_KEY_SYMBOL))
 			o->hist.keys[o->hist.nr_keys++] = h->keys[n];
+	if (s->merge_threads)
+		keys_merge_threads(&o->hist);
 	for (size_t n = 0; n < h->rows.count; n++)
 		if (is_selected(h, s, &h->rows.items[n]))
 			*PD_PUSH(o->hist.rows) = h->rows.items[n];
@@ -37,13 +39,13 @@ static void search(struct outline *o, const struct pd_buffer *wanted)
 	    pd_format("%.*s", (int)wanted->size, wanted->size ? (char *)wanted->data : "");
 	struct pd_buffer text = { 0 };
 
-	for (size_t place = 0; place < o->ranking.count; place++) {
+	for (size_t position = 0; position < o->ranking.count; position++) {
 		for (uint32_t column = 0; *needle && column < o->ranking.nr_keys; column++) {
-			ranking_put_key(&o->ranking, ranking_line(&o->ranking, place), column,
+			ranking_put_key(&o->ranking, ranking_line(&o->ranking, position), column,
 					&text);
 			put_char(&text, ' ');
 		}
-		o->matches[place] = strcasestr(text_end(&text), needle);
+		o->matches[position] = strcasestr(text_end(&text), needle);
 		text.size = 0;
 	}
 	free(text.data);
@@ -51,9 +53,9 @@ static void search(struct outline *o, const struct pd_buffer *wanted)
 }
 
 /* A frame with one caller does not step further in, so that deep stacks stay on the screen. */
-static void list_graph(struct outline *o, uint32_t place)
+static void list_graph(struct outline *o, uint32_t position)
 {
-	const struct open_graph *g = o->opened[place];
+	const struct open_graph *g = o->opened[position];
 	const struct tree_node *nodes = g->graph.tree.nodes.items;
 	uint32_t *depths = pd_alloc(g->graph.tree.nodes.count, sizeof(*depths));
 
@@ -62,7 +64,7 @@ static void list_graph(struct outline *o, uint32_t place)
 
 		depths[node] = depths[parent] + (!parent || nodes[nodes[parent].child].sibling ||
 						 nodes[nodes[nodes[parent].parent].child].sibling);
-		*PD_PUSH(o->items) = (struct item){ place, node, depths[node] };
+		*PD_PUSH(o->items) = (struct item){ position, node, depths[node] };
 	}
 	free(depths);
 }
@@ -70,21 +72,24 @@ static void list_graph(struct outline *o, uint32_t place)
 static void list_items(struct outline *o)
 {
 	o->items.count = 0;
-	for (uint32_t place = 0; place < o->ranking.count; place++) {
-		if (!o->matches[place])
+	for (uint32_t position = 0; position < o->ranking.count; position++) {
+		if (!o->matches[position])
 			continue;
-		*PD_PUSH(o->items) = (struct item){ .place = place };
-		if (o->opened[place])
-			list_graph(o, place);
+		*PD_PUSH(o->items) = (struct item){ .position = position };
+		if (o->opened[position])
+			list_graph(o, position);
 	}
 }
 
 void outline_init(struct outline *o, struct printer *p, const struct pd_hist *h,
 		  const struct selection *selection)
 {
+	struct ranking_options options = p->opt->ranking;
+
+	options.self_time = true; /* as the chains beneath a line have */
 	*o = (struct outline){ 0 };
 	select_rows(o, h, selection);
-	ranking_init(&o->ranking, &o->hist, &p->opt->ranking, pd_put_escaped);
+	ranking_init(&o->ranking, &o->hist, &options, pd_put_escaped);
 	o->table = (struct table){ .printer = p,
 				   .ranking = &o->ranking,
 				   .end = o->ranking.count,
@@ -99,12 +104,12 @@ void outline_init(struct outline *o, struct printer *p, const struct pd_hist *h,
 
 void outline_free(struct outline *o)
 {
-	for (size_t place = 0; place < o->ranking.count; place++) {
-		if (!o->opened[place])
+	for (size_t position = 0; position < o->ranking.count; position++) {
+		if (!o->opened[position])
 			continue;
-		callgraph_free(&o->opened[place]->graph);
-		free(o->opened[place]->open);
-		free(o->opened[place]);
+		callgraph_free(&o->opened[position]->graph);
+		free(o->opened[position]->open);
+		free(o->opened[position]);
 	}
 	callgraphs_free(&o->graphs);
 	ranking_free(&o->ranking);
@@ -115,16 +120,16 @@ void outline_free(struct outline *o)
 	free(o->items.items);
 }
 
-static struct open_graph *graph_of(struct outline *o, uint32_t place)
+static struct open_graph *graph_of(struct outline *o, uint32_t position)
 {
-	if (!o->opened[place]) {
+	if (!o->opened[position]) {
 		struct open_graph *g = pd_alloc(1, sizeof(*g));
 
-		callgraph_init(&g->graph, &o->graphs, ranking_line(&o->ranking, place));
+		callgraph_init(&g->graph, &o->graphs, ranking_line(&o->ranking, position));
 		g->open = pd_alloc(g->graph.tree.nodes.count, sizeof(*g->open));
-		o->opened[place] = g;
+		o->opened[position] = g;
 	}
-	return o->opened[place];
+	return o->opened[position];
 }
 
 bool outline_set_open(struct outline *o, size_t item, bool open, bool all)
@@ -132,7 +137,7 @@ bool outline_set_open(struct outline *o, size_t item, bool open, bool all)
 	if (item >= o->items.count || !(o->hist.flags & PD_HIST_STACKS))
 		return false;
 
-	struct open_graph *g = graph_of(o, o->items.items[item].place);
+	struct open_graph *g = graph_of(o, o->items.items[item].position);
 	const struct tree_node *nodes = g->graph.tree.nodes.items;
 	uint32_t top = o->items.items[item].node;
 	bool *below = pd_alloc(g->graph.tree.nodes.count, sizeof(*below));
@@ -156,8 +161,8 @@ double outline_describe(void *outline, size_t item, struct pd_buffer *text)
 {
 	struct outline *o = outline;
 	const struct item *it = &o->items.items[item];
-	const struct open_graph *g = o->opened[it->place];
-	const struct line *line = ranking_line(&o->ranking, it->place);
+	const struct open_graph *g = o->opened[it->position];
+	const struct line *line = ranking_line(&o->ranking, it->position);
 	uint64_t whole = ranking_whole(&o->ranking, line->event);
 	bool forks =
 	    it->node ? g->graph.tree.nodes.items[it->node].child : o->hist.flags & PD_HIST_STACKS;
@@ -185,10 +190,11 @@ void outline_put_whole(struct outline *o, size_t item, struct pd_buffer *text)
 	const struct item *it = &o->items.items[item];
 
 	if (it->node)
-		callgraph_put_name(&o->opened[it->place]->graph, it->node, &o->ranking.names, text);
+		callgraph_put_name(&o->opened[it->position]->graph, it->node, &o->ranking.names,
+				   text);
 	for (uint32_t column = 0; !it->node && column < o->ranking.nr_keys; column++) {
 		put_text(text, column ? "  " : "");
-		ranking_put_key(&o->ranking, ranking_line(&o->ranking, it->place), column, text);
+		ranking_put_key(&o->ranking, ranking_line(&o->ranking, it->position), column, text);
 	}
 }
 
@@ -196,13 +202,13 @@ const struct pd_frame *outline_frame(const struct outline *o, size_t item)
 {
 	const struct item *it = &o->items.items[item];
 	const struct pd_frame *frames = o->hist.frames.items;
-	const struct pd_frame *own = &frames[ranking_line(&o->ranking, it->place)->frame];
+	const struct pd_frame *own = &frames[ranking_line(&o->ranking, it->position)->frame];
 
 	if (!it->node)
 		return own;
 
 	/* A call chain knows only names, which are those of its ranks. */
-	uint32_t rank = o->opened[it->place]->graph.tree.nodes.items[it->node].name >> 1;
+	uint32_t rank = o->opened[it->position]->graph.tree.nodes.items[it->node].name >> 1;
 	const struct pd_frame *found = frames;
 
 	for (size_t n = 0; n < o->hist.frames.count; n++)

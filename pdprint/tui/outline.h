@@ -1,16 +1,17 @@
 /* What the browser lists: one event's lines that pass the zoom and the search, with open stacks. */
 #pragma once
 
+#include "pdprint/annotate/annotation.h"
 #include "pdprint/model/callgraph.h"
-#include "pdprint/table/columns.h"
+#include "pdprint/table/table.h"
 
 struct selection {
 	uint32_t event;
 	char *dso;  /* or NULL */
-	char *comm; /* NULL unless one thread is chosen: tid, where the rows tell threads apart */
+	char *comm; /* the chosen thread's, or NULL; tid is used instead if rows have threads */
 	int32_t tid;
 	struct pd_buffer search;
-	bool callers_first;
+	bool callers_first, merge_threads;
 };
 
 struct open_graph {
@@ -19,8 +20,8 @@ struct open_graph {
 };
 
 struct item {
-	uint32_t place; /* of its line in the ranking */
-	uint32_t node;	/* in that line's call graph; 0 for the line itself */
+	uint32_t position; /* of its line in the ranking */
+	uint32_t node;	   /* in that line's call graph; 0 for the line itself */
 	uint32_t depth;
 };
 
@@ -29,8 +30,8 @@ struct outline {
 	struct ranking ranking;
 	struct table table;
 	struct callgraphs graphs;
-	struct open_graph **opened; /* by place; NULL until it is first opened */
-	bool *matches;		    /* by place */
+	struct open_graph **opened; /* by position; NULL until it is first opened */
+	bool *matches;		    /* by position */
 	PD_ARRAY(struct item) items;
 };
 
@@ -52,3 +53,10 @@ static inline bool outline_has_threads(const struct pd_hist *h)
 {
 	return h->flags & PD_HIST_DETAIL || pd_hist_has_key(h, PD_KEY_PID);
 }
+
+/*
+ * Show frame's function until the user leaves it.
+ * Returns NULL, or the reason why it cannot be shown, which the caller frees.
+ */
+char *annotate_browse(const struct pd_hist *h, uint32_t event, const struct pd_frame *frame,
+		      struct annotate_options options);

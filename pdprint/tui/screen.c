@@ -18,13 +18,13 @@ static struct {
 	SCREEN *curses;
 	bool colour;
 	struct termios modes; /* as they were */
-	char farewell[256];   /* undoes what curses has set, for where it cannot be called */
+	char restore[256];    /* resets the terminal in a signal handler, where curses is unsafe */
 } session;		      /* NOLINT(cppcoreguidelines-avoid-non-const-global-variables) */
 
 static void die_tidily(int number)
 {
 	if (session.tty) {
-		(void)!write(session.fd, session.farewell, strlen(session.farewell));
+		(void)!write(session.fd, session.restore, strlen(session.restore));
 		tcsetattr(session.fd, TCSANOW, &session.modes);
 	}
 	raise(number);
@@ -40,7 +40,7 @@ static void guard(void)
 	for (size_t n = 0; n < PD_COUNT(undo); n++) {
 		const char *sequence = tigetstr(undo[n]);
 
-		strlcat(session.farewell, sequence ? sequence : "", sizeof(session.farewell));
+		strlcat(session.restore, sequence ? sequence : "", sizeof(session.restore));
 	}
 	for (size_t n = 0; n < PD_COUNT(signals); n++)
 		sigaction(signals[n], &once, NULL);
@@ -55,8 +55,9 @@ void screen_open(bool colour)
 		pd_fail("--tui needs a terminal; without it, pdprint prints a table");
 	session.curses = newterm(NULL, tty, tty);
 	if (!session.curses)
-		pd_fail("--tui: the terminal type '%s' is unknown; set TERM",
-			getenv("TERM") ? getenv("TERM") : "");
+		pd_fail(
+		    "--tui: the terminal type '%s' is unknown; set TERM, or install its terminfo",
+		    getenv("TERM") ? getenv("TERM") : "");
 	session.fd = fileno(tty);
 	session.tty = tty;
 	guard();

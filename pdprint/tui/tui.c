@@ -7,9 +7,8 @@
 #include <wchar.h>
 
 #include "pdprint/table/table.h"
-#include "pdprint/tui/code.h"
-#include "pdprint/tui/list.h"
 #include "pdprint/tui/outline.h"
+#include "pdprint/tui/screen.h"
 
 struct browser {
 	struct printer *printer;
@@ -30,6 +29,7 @@ static const char *const help[] = {
 	"c                   begin call chains with the callers, or with the callees",
 	"/                   show only the rows that contain some text",
 	"d, t                zoom into the row's dso or thread, or out again",
+	"m                   merge the rows of all threads, or split them again",
 	"Esc                 zoom out, and end the search",
 	"Tab                 the next event",
 	"a                   annotate the row's function",
@@ -92,7 +92,10 @@ static void put_title(struct browser *b, struct pd_buffer *title)
 	const struct selection *s = &b->selection;
 	const struct pd_hist_event *event = &b->hist.events.items[s->event];
 
-	put_format(title, "Samples: %" PRIu64 " of event '", event->kept.samples);
+	if (event->flags & PD_EVENT_UNCOUNTED)
+		put_text(title, "Event '");
+	else
+		put_format(title, "Samples: %" PRIu64 " of event '", event->kept.samples);
 	pd_put_escaped(title, pd_hist_text(&b->hist, event->name));
 	put_text(title, s->dso ? "', dso: " : "'");
 	pd_put_escaped(title, !s->dso ? "" : *s->dso ? s->dso : "[unknown]");
@@ -100,6 +103,8 @@ static void put_title(struct browser *b, struct pd_buffer *title)
 	pd_put_escaped(title, s->comm ? s->comm : "");
 	if (s->comm && outline_has_threads(&b->hist))
 		put_format(title, "%s%d", *s->comm ? " " : "", s->tid);
+	if (s->merge_threads && keys_split_threads(&b->hist))
+		put_text(title, ", threads merged");
 	put_text(title, b->ended ? ", ended" : b->frozen ? ", frozen" : b->live ? ", live" : "");
 	if (b->hist.flags & PD_HIST_STACKS)
 		put_text(title, s->callers_first ? ", callers first" : ", callees first");
@@ -123,7 +128,7 @@ static void draw(struct browser *b)
 	} else {
 		put_text(
 		    &list->status,
-		    "? help  q quit  / search  Enter open  d dso  t thread  a annotate  Tab event");
+		    "? help  q quit  / search  Enter open  d dso  t thread  m merge  a annotate");
 	}
 	list_draw(list);
 }
@@ -154,10 +159,11 @@ static void next_event(struct browser *b)
 
 	do
 		b->selection.event = (b->selection.event + 1) % count;
-	while (b->selection.event != old && !b->hist.events.items[b->selection.event].kept.samples);
+	while (b->selection.event != old &&
+	       total_is_empty(b->hist.events.items[b->selection.event].kept));
 }
 
-static void zoom(struct browser *b, uint32_t key, const struct subject *at)
+static void zoom(struct browser *b, uint32_t key, const struct row_view *at)
 {
 	struct selection *s = &b->selection;
 	const struct pd_hist *h = &b->hist;
@@ -165,6 +171,10 @@ static void zoom(struct browser *b, uint32_t key, const struct subject *at)
 	if (key == 't' && !outline_has_threads(h) && !pd_hist_has_key(h, PD_KEY_COMM)) {
 		b->notice = pd_strdup(
 		    "Zooming into a thread needs pdhist --detail, or the key comm or pid");
+		return;
+	}
+	if (key == 't' && !s->comm && s->merge_threads && keys_split_threads(h)) {
+		b->notice = pd_strdup("This row is of all threads; split them with m first");
 		return;
 	}
 
@@ -180,8 +190,9 @@ static void zoom(struct browser *b, uint32_t key, const struct subject *at)
 static void act_on_row(struct browser *b, uint32_t key)
 {
 	struct outline *o = &b->outline;
-	const struct line *line = ranking_line(&o->ranking, o->items.items[b->list.cursor].place);
-	struct subject at = ranking_subject(&o->ranking, line->row, line->frame);
+	const struct line *line =
+	    ranking_line(&o->ranking, o->items.items[b->list.cursor].position);
+	struct row_view at = ranking_row_view(&o->ranking, line->row, line->frame);
 
 	if (key == 'd' || key == 't')
 		zoom(b, key, &at);
@@ -189,8 +200,8 @@ static void act_on_row(struct browser *b, uint32_t key)
 		show_whole_name(b);
 	else if (key == 'a')
 		b->notice =
-		    code_browse(&b->hist, b->selection.event, outline_frame(o, b->list.cursor),
-				b->printer->opt->annotate);
+		    annotate_browse(&b->hist, b->selection.event, outline_frame(o, b->list.cursor),
+				    b->printer->opt->annotate);
 	else if (!(o->hist.flags & PD_HIST_STACKS))
 		b->notice = pd_strdup("There are no call chains to open; record with -g");
 	else if (key == 'E' || key == 'C')
@@ -210,6 +221,16 @@ static void zoom_out(struct browser *b)
 	select_anew(b);
 }
 
+static void toggle_threads(struct browser *b)
+{
+	if (!keys_split_threads(&b->hist)) {
+		b->notice = pd_strdup("Splitting the threads needs pdhist's key comm, pid or tgid");
+		return;
+	}
+	b->selection.merge_threads = !b->selection.merge_threads;
+	select_anew(b);
+}
+
 static void act(struct browser *b, uint32_t key)
 {
 	if (key == PRESS_RESIZE) {
@@ -218,6 +239,8 @@ static void act(struct browser *b, uint32_t key)
 		type(b, key);
 	} else if (key == 'f' && b->live) {
 		b->frozen = !b->frozen;
+	} else if (key == 'm') {
+		toggle_threads(b);
 	} else if (key == '/') {
 		b->typing = true;
 	} else if (key == '?' || key == 'h') {
@@ -254,6 +277,7 @@ static struct browser *open_browser(struct printer *p, const struct pd_hist *h)
 	*b = (struct browser){ .printer = p,
 			       .live = h->flags & PD_HIST_INTERVAL,
 			       .selection = { .event = first_event(h),
+					      .merge_threads = p->opt->merge_threads,
 					      .callers_first =
 						  p->opt->inverted || h->flags & PD_HIST_CHILDREN },
 			       .list = { .describe = outline_describe, .context = &b->outline } };
@@ -295,15 +319,15 @@ struct browser *tui_show(struct browser *b, struct printer *p, struct pd_hist *h
 	if (!b)
 		b = open_browser(p, h);
 
-	struct list place = b->list;
+	struct list position = b->list;
 	struct pd_hist old = b->hist;
 
 	b->hist = *h;
 	*h = old;
 	b->selection.event = b->selection.event < b->hist.events.count ? b->selection.event : 0;
 	select_anew(b);
-	b->list.cursor = place.cursor;
-	b->list.top = place.top;
+	b->list.cursor = position.cursor;
+	b->list.top = position.top;
 	draw(b);
 	if (b->live)
 		return b;

@@ -1,3 +1,4 @@
+/* Takes the place of the browser when pd is built without ncursesw. */
 #include "pdprint/tui/tui.h"
 
 struct browser *tui_show(struct browser *b, struct printer *p, struct pd_hist *h)

@@ -1,62 +1,56 @@
-#include "pdrecord/capture/duplicates.h"
-
+/*
+ * The step that drops what comes twice.  A thread that began while we attached may have both
+ * inherited an event and been given its own, and passes both on to its children.  The two see the
+ * same things under different ids, so for each thread, event and CPU only the first id counts.
+ */
 #include <stdlib.h>
 
 #include "common/record/sideband.h"
+#include "pdrecord/step/step.h"
 
-static struct heard_thread *thread_of(struct duplicates *duplicates, int32_t tid)
+struct first_id {
+	uint64_t id;
+	const struct cpu_buffer *buffer;
+	const struct event *event;
+};
+
+struct first_ids {
+	PD_ARRAY(struct first_id) all;
+};
+
+static void *open_step(struct capture *c)
 {
-	struct pd_probe probe = pd_index_probe(&duplicates->index, pd_hash(0, (uint32_t)tid));
-
-	for (uint32_t n;
-	     duplicates->threads.items && pd_index_next(&duplicates->index, &probe, &n);)
-		if (duplicates->threads.items[n].tid == tid)
-			return &duplicates->threads.items[n];
-	pd_index_add(&duplicates->index, &probe, duplicates->threads.count);
-
-	struct heard_thread *thread = PD_PUSH(duplicates->threads);
-
-	*thread = (struct heard_thread){ .tid = tid };
-	return thread;
+	return c->set->duplicates ? step_without_state() : NULL;
 }
 
-static bool is_second(struct heard_thread *thread, struct voice voice)
+/* A FORK record is written by the parent's event. */
+static bool take(struct capture *c, void *state, struct item *item)
 {
-	for (size_t i = 0; i < thread->voices.count; i++) {
-		const struct voice *first = &thread->voices.items[i];
+	struct task *task = tasks_find(&c->tasks, item->fields.tid);
 
-		if (first->event == voice.event && first->cpu == voice.cpu &&
-		    first->lane == voice.lane)
-			return first->id != voice.id;
-	}
-	*PD_PUSH(thread->voices) = voice;
-	return false;
-}
-
-bool duplicates_repeats(struct duplicates *duplicates, const struct pd_event *event,
-			const struct pd_record *rec, const struct counter *owner)
-{
-	struct pd_sample from;
-	struct pd_task task;
-
-	if (rec->type == PERF_RECORD_LOST || rec->type == PERF_RECORD_LOST_SAMPLES ||
-	    !(rec->type == PERF_RECORD_SAMPLE ? pd_parse_sample(event, rec, &from)
-					      : pd_parse_trailer(event, rec, &from)) ||
-	    from.tid == -1)
-		return false;
-	if (is_second(thread_of(duplicates, from.tid),
-		      (struct voice){ from.id, event->index, owner->cpu, owner->event->lane }))
+	(void)state;
+	if (!task || !item->buffer || item->rec.type == PERF_RECORD_LOST ||
+	    item->rec.type == PERF_RECORD_LOST_SAMPLES)
 		return true;
-	if (rec->type == PERF_RECORD_FORK && pd_parse_task(rec, &task))
-		thread_of(duplicates, task.tid)->voices.count =
-		    0; /* its tid may have been another's */
-	return false;
+	task->first_ids = task->first_ids ? task->first_ids : pd_alloc(1, sizeof(*task->first_ids));
+	for (size_t i = 0; i < task->first_ids->all.count; i++) {
+		const struct first_id *first = &task->first_ids->all.items[i];
+
+		if (first->event == item->event && first->buffer == item->buffer)
+			return first->id == item->fields.id;
+	}
+	*PD_PUSH(task->first_ids->all) =
+	    (struct first_id){ item->fields.id, item->buffer, item->event };
+	return true;
 }
 
-void duplicates_free(struct duplicates *duplicates)
+static void forget(struct capture *c, void *state, struct task *task)
 {
-	for (size_t i = 0; i < duplicates->threads.count; i++)
-		free(duplicates->threads.items[i].voices.items);
-	free(duplicates->threads.items);
-	pd_index_free(&duplicates->index);
+	(void)c;
+	(void)state;
+	if (task->first_ids)
+		free(task->first_ids->all.items);
+	free(task->first_ids);
 }
+
+const struct step duplicates_step = { open_step, take, take, .forget = forget };

@@ -1,7 +1,7 @@
 /*
  * Open events on the known threads, then scan /proc for new ones until two scans in a row find none
  * missed.  A new thread may or may not have inherited the events, so if one appears, all is closed
- * and opened again with witnesses (inheritance.h).  Threads for which no witness vouches then get
+ * and opened again with a switch log (inheritance.c).  Threads that are not in the log then get
  * events of their own.
  */
 #include "pdrecord/counter/attach.h"
@@ -10,7 +10,6 @@
 #include <stdlib.h>
 
 #include "common/base/message.h"
-#include "pdrecord/counter/inheritance.h"
 
 enum {
 	SCANS_MAX = 64,
@@ -18,24 +17,24 @@ enum {
 	CLONE_MS = 2, /* for a thread that was half made during a scan to show in /proc */
 };
 
-struct chase {
+struct attachment {
 	const struct attacher *attacher;
 	struct target *target;
-	struct witnesses *witnesses; /* NULL if nothing is inherited */
-	struct id_set undecided;     /* new threads that have not run yet */
+	struct switch_log *switch_log; /* NULL if nothing is inherited */
+	struct id_set undecided;       /* new threads that have not run yet */
 };
 
-static void open_all(const struct chase *c, const struct id_set *threads)
+static void open_all(const struct attachment *c, const struct id_set *threads)
 {
 	for (size_t i = 0; i < threads->count; i++) {
 		c->attacher->open(c->attacher->context, threads->items[i]);
-		if (c->witnesses)
-			witnesses_add(c->witnesses, threads->items[i]);
+		if (c->switch_log)
+			switch_log_add(c->switch_log, threads->items[i]);
 	}
 }
 
 /* The new threads that lack some events or all.  The last scan leaves none undecided. */
-static struct id_set find_missed(struct chase *c, bool last)
+static struct id_set find_missed(struct attachment *c, bool last)
 {
 	struct id_set fresh = target_rescan(c->target), missed = { 0 };
 
@@ -43,24 +42,25 @@ static struct id_set find_missed(struct chase *c, bool last)
 	c->undecided.count = 0;
 	for (size_t i = 0; i < fresh.count; i++) {
 		int tid = fresh.items[i];
-		bool decided = !c->witnesses || last || target_thread_has_run(tid);
+		bool decided = !c->switch_log || last || target_thread_has_run(tid);
 
-		if (!c->witnesses || !witnesses_vouch(c->witnesses, tid))
+		if (!c->switch_log || !switch_log_has_thread(c->switch_log, tid))
 			id_set_add(decided ? &missed : &c->undecided, tid);
 	}
 	free(fresh.items);
 	return missed;
 }
 
-/* Scan until twice in a row no thread was missed; or, unless `mend`, until one was. */
-static bool any_missed(struct chase *c, bool mend)
+/* Scan until twice in a row no thread was missed; or, unless `fix_up`, until one was. */
+static bool any_missed(struct attachment *c, bool fix_up)
 {
 	bool any = false;
 
-	for (int scans = 1, clean = 0; scans <= SCANS_MAX && clean < 2 && (mend || !any); scans++) {
+	for (int scans = 1, clean = 0; scans <= SCANS_MAX && clean < 2 && (fix_up || !any);
+	     scans++) {
 		struct id_set missed = find_missed(c, scans == SCANS_MAX);
 
-		if (mend)
+		if (fix_up)
 			open_all(c, &missed);
 		any |= missed.count > 0;
 		clean = missed.count ? 0 : clean + 1;
@@ -73,10 +73,10 @@ static bool any_missed(struct chase *c, bool mend)
 	return any;
 }
 
-/* Most processes start no thread in the meantime, so the first try does without witnesses. */
+/* Most processes start no thread in the meantime, so the first try has no switch log. */
 bool attach(const struct attacher *attacher, struct target *target, const struct options *opt)
 {
-	struct chase c = { .attacher = attacher, .target = target };
+	struct attachment c = { .attacher = attacher, .target = target };
 
 	open_all(&c, &target->threads);
 
@@ -88,12 +88,12 @@ bool attach(const struct attacher *attacher, struct target *target, const struct
 	/* Samples that come twice can be told apart, but counts cannot: for those, begin again. */
 	for (int starts = opt->stat ? STARTS_MAX : 1; missed && starts; starts--) {
 		attacher->close_all(attacher->context);
-		c.witnesses = witnesses_new(&target->online);
+		c.switch_log = switch_log_new(&target->online);
 		c.undecided.count = 0;
 		free(target_rescan(target).items);
 		open_all(&c, &target->threads);
 		missed = any_missed(&c, starts == 1);
-		witnesses_free(c.witnesses);
+		switch_log_free(c.switch_log);
 	}
 	free(c.undecided.items);
 	if (missed && opt->stat)

@@ -8,20 +8,59 @@
 #include <unistd.h>
 
 #include "pdrecord/counter/refusal.h"
+#include "pdrecord/event/trial_open.h"
 
 enum {
+	RING_BYTES_SIDEBAND = 256 << 10,
 	RING_BYTES_DEFAULT = 512 << 10, /* what perf_event_mlock_kb allows by default */
-	RING_BYTES_STACKS = 4 << 20,	/* 512K holds only 7 of the largest dumps */
-	RING_BYTES_CALLS = 16 << 20,	/* a busy thread fills that in 50 ms */
-	RINGS_BYTES_MAX = 128 << 20,	/* for all CPUs, if that is above the default */
+	RING_BYTES_STACKS = 4 << 20,
+	RING_BYTES_CALLS = 16 << 20, /* and of probes; a busy thread fills that in 50 ms */
+	RINGS_BYTES_MAX = 128 << 20, /* of one kind, for all CPUs; but a ring may always have: */
+	RING_BYTES_SURE = 2 << 20,
 	AUX_BYTES_DEFAULT = 4 << 20,
-	PATIENCE_MIN = 5 * MILLISECOND,
+
+	DUMPS_MIN = 32, /* that a ring is to hold */
+	THINNED_DUMPS_MIN = 128,
+	SMALL_DUMP = 8192, /* of which a ring need hold only: */
+	SMALL_DUMPS_MIN = 8,
+	SAMPLE_BYTES = 512, /* without its dump */
+
+	TIMEOUT_MIN = 2 * PD_MILLISECOND,
+	TIMEOUT_IF_READ = 10 * PD_MILLISECOND,
 };
 
-static void unmap_all(struct buffers *buffers)
+static bool has_ring(const struct counter *c) /* those that only count have none */
 {
-	for (size_t i = 0; i < buffers->count; i++)
-		ring_unmap(&buffers->items[i].ring);
+	return c->event->attr.sample_id_all;
+}
+
+/* Counters that have the same share a ring. */
+static int key_of(const struct counter *c)
+{
+	return c->event->has_own_ring ? (int)(c->event->index + 1) << 16 | c->cpu : c->cpu;
+}
+
+static struct cpu_buffer *buffer_of(const struct buffers *buffers, const struct counter *c)
+{
+	size_t low = 0;
+
+	for (size_t end = buffers->count; end - low > 1;) {
+		size_t middle = low + (end - low) / 2;
+
+		*(key_of(buffers->items[middle].owner) <= key_of(c) ? &low : &end) = middle;
+	}
+	return &buffers->items[low];
+}
+
+static size_t bytes_wanted(const struct event *event)
+{
+	if (event->is_call || event->is_uprobe)
+		return RING_BYTES_CALLS;
+	if (event->attr.sample_stack_user ||
+	    (event->on_whole_cpus && (event->attr.mmap || event->attr.context_switch)))
+		return RING_BYTES_STACKS;
+	return event_is_dummy(event) && !event->attr.context_switch ? RING_BYTES_SIDEBAND
+								    : RING_BYTES_DEFAULT;
 }
 
 static bool map_one(struct cpu_buffer *buffer, size_t bytes, size_t aux_bytes)
@@ -30,9 +69,7 @@ static bool map_one(struct cpu_buffer *buffer, size_t bytes, size_t aux_bytes)
 	struct ring *ring = &buffer->ring;
 	int fd = buffer->owner->fd;
 
-	if (buffer->owner->event->lane == LANE_WITNESS)
-		return ring_map(ring, fd, MAX(page, WITNESS_BYTES), true);
-	if (!ring_map(ring, fd, bytes, false))
+	if (!ring_map(ring, fd, bytes))
 		return false;
 	if (!buffer->owner->event->has_aux)
 		return true;
@@ -49,86 +86,141 @@ static bool map_one(struct cpu_buffer *buffer, size_t bytes, size_t aux_bytes)
 	return true;
 }
 
-/* All or none.  Gives 0 or an errno. */
-static int map_all(struct buffers *buffers, size_t bytes, size_t aux_bytes)
+/* All or none, each with at most `most` bytes.  Gives 0 or an errno. */
+static int map_all(struct buffers *buffers, const size_t *wanted, size_t most, size_t aux_bytes)
 {
 	for (size_t i = 0; i < buffers->count; i++) {
-		if (!map_one(&buffers->items[i], bytes, aux_bytes)) {
-			int error = errno;
+		if (map_one(&buffers->items[i], MIN(wanted[i], most), aux_bytes))
+			continue;
 
-			unmap_all(buffers);
-			return error;
-		}
+		int error = errno;
+
+		for (size_t k = 0; k <= i; k++)
+			ring_unmap(&buffers->items[k].ring);
+		return error;
 	}
 	return 0;
 }
 
 /* A size that was not asked for is halved until all fit in the memory that we may lock. */
-static void map_fitting(struct buffers *buffers, const struct counters *set,
+static bool map_fitting(struct buffers *buffers, const struct counters *set,
 			const struct options *opt)
 {
-	size_t page = (size_t)getpagesize(), bytes = RING_BYTES_DEFAULT, aux_bytes = 0;
+	size_t page = (size_t)getpagesize(), most = 0, aux_bytes = 0, cpus = 0;
+	size_t *wanted = pd_alloc(buffers->count, sizeof(*wanted));
+	int error;
 
-	for (size_t i = 0; i < set->all.count; i++) {
-		const struct event *event = set->all.items[i].event;
+	for (const struct counter *c = set->all.items; c < set->all.items + set->all.count; c++) {
+		if (!has_ring(c))
+			continue;
 
-		if (event->attr.sample_stack_user || event->is_probe)
-			bytes = MAX(bytes, RING_BYTES_STACKS);
-		if (event->is_call)
-			bytes = RING_BYTES_CALLS;
-		if (event->has_aux)
+		size_t *bytes = &wanted[buffer_of(buffers, c) - buffers->items];
+
+		*bytes =
+		    opt->ring_pages ? opt->ring_pages * page : MAX(*bytes, bytes_wanted(c->event));
+		most = MAX(most, *bytes);
+		cpus = MAX(cpus, c->event->cpus.count);
+		if (c->event->has_aux)
 			aux_bytes = opt->aux_pages ? opt->aux_pages * page : AUX_BYTES_DEFAULT;
 	}
-	while (bytes > RING_BYTES_DEFAULT && bytes * buffers->count > RINGS_BYTES_MAX)
-		bytes /= 2;
-	bytes = opt->ring_pages ? opt->ring_pages * page : bytes;
-	for (int error; (error = map_all(buffers, bytes, aux_bytes));) {
-		bool ring_gives = !opt->ring_pages && bytes > page;
+	while (!opt->ring_pages && most > RING_BYTES_SURE && most * cpus > RINGS_BYTES_MAX)
+		most /= 2;
+	while ((error = map_all(buffers, wanted, most, aux_bytes))) {
+		bool ring_gives = !opt->ring_pages && most > page;
 		bool aux_gives = !opt->aux_pages && aux_bytes > page;
 
 		if ((!ring_gives && !aux_gives) || (error != EPERM && error != ENOMEM))
-			refusal_of_rings(buffers->count, bytes + aux_bytes, error);
-		if (aux_gives && (aux_bytes >= bytes || !ring_gives))
+			break;
+		if (aux_gives && (aux_bytes >= most || !ring_gives))
 			aux_bytes /= 2;
 		else
-			bytes /= 2;
+			most /= 2;
 	}
-	pd_note("%zu descriptors, %zu buffers of %zu KB", set->all.count, buffers->count,
-		(bytes + aux_bytes) / 1024);
+	free(wanted);
+	if (error && !opt->stat)
+		refusal_of_rings(buffers->count, most + aux_bytes, error);
+	if (!opt->stat)
+		pd_note("%zu descriptors, %zu buffers of up to %zu KB", set->all.count,
+			buffers->count, (most + aux_bytes) / 1024);
+	return !error;
 }
 
-static int key_of(const struct counter *c)
+static void share_ring(const struct counter *owner, int fd)
 {
-	return (int)c->event->lane << 16 | c->cpu;
+	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, owner->fd) != 0)
+		pd_fail_errno("%s: cannot share the buffer of CPU %d", owner->event->base_name,
+			      owner->cpu);
+}
+
+/* A ring wakes those who poll any of its events, and this one lives as long as we do. */
+static int open_listener(const struct counter *owner)
+{
+	struct perf_event_attr attr = trial_dummy();
+
+	attr.use_clockid = owner->event->attr.use_clockid;
+	attr.clockid = owner->event->attr.clockid;
+
+	int fd = trial_open(&attr, 0, owner->cpu, -1, 0);
+
+	share_ring(owner, fd);
+	return fd;
 }
 
 struct buffers buffers_map(const struct counters *set, const struct options *opt)
 {
+	const struct counter *end = set->all.items + set->all.count;
 	struct id_set keys = { 0 };
 
-	for (size_t i = 0; i < set->all.count; i++)
-		id_set_add(&keys, key_of(&set->all.items[i]));
+	for (const struct counter *c = set->all.items; c < end; c++)
+		if (has_ring(c))
+			id_set_add(&keys, key_of(c));
 
-	struct buffers buffers = { pd_alloc(keys.count, sizeof(struct cpu_buffer)), keys.count };
+	struct buffers buffers = { pd_alloc(keys.count + 1, sizeof(struct cpu_buffer)),
+				   keys.count };
 
-	for (size_t i = 0; i < set->all.count; i++) {
-		const struct counter *c = &set->all.items[i];
+	for (const struct counter *c = set->all.items; c < end; c++) {
 		struct cpu_buffer *buffer = &buffers.items[id_set_place(&keys, key_of(c))];
 
-		if (!buffer->owner || (c->event->has_aux && !buffer->owner->event->has_aux))
-			buffer->owner = c;
-	}
-	map_fitting(&buffers, set, opt);
-	for (size_t i = 0; i < set->all.count; i++) {
-		const struct counter *c = &set->all.items[i];
-		const struct counter *owner = buffers.items[id_set_place(&keys, key_of(c))].owner;
-
-		if (c != owner && ioctl(c->fd, PERF_EVENT_IOC_SET_OUTPUT, owner->fd) != 0)
-			pd_fail_errno("%s: cannot share the buffer of CPU %d", c->event->base_name,
-				      c->cpu);
+		if (has_ring(c) &&
+		    (!buffer->owner || (c->event->has_aux && !buffer->owner->event->has_aux)))
+			*buffer = (struct cpu_buffer){ .owner = c,
+						       .listener = -1,
+						       .lock = PTHREAD_MUTEX_INITIALIZER };
 	}
 	free(keys.items);
+	if (!buffers.count || !map_fitting(&buffers, set, opt))
+		buffers.count = 0;
+	for (const struct counter *c = set->all.items; buffers.count && c < end; c++) {
+		struct cpu_buffer *buffer = buffer_of(&buffers, c);
+
+		if (c == buffer->owner && c->event->is_read)
+			buffer->listener = open_listener(c);
+		else if (c != buffer->owner && has_ring(c))
+			share_ring(buffer->owner, c->fd);
+	}
 	return buffers;
+}
+
+bool buffers_fit_dumps(const struct buffers *buffers, const struct counters *set)
+{
+	bool has_changed = false;
+
+	for (const struct counter *c = set->all.items; c < set->all.items + set->all.count; c++) {
+		uint32_t *dump = &c->event->attr.sample_stack_user;
+		size_t ring = *dump ? buffer_of(buffers, c)->ring.size : 0;
+		size_t fitting = MAX(ring / (c->event->thinning ? THINNED_DUMPS_MIN : DUMPS_MIN),
+				     MIN(ring / SMALL_DUMPS_MIN, SMALL_DUMP));
+
+		if (*dump > fitting && !c->event->call_graph.dump_size) {
+			*dump = (uint32_t)fitting;
+			has_changed = true;
+		} else if (*dump && *dump + SAMPLE_BYTES > ring) {
+			pd_misuse("a buffer of %zu KB cannot hold a dump of %u bytes; raise -m, or "
+				  "give dwarf a smaller size",
+				  ring / 1024, *dump);
+		}
+	}
+	return has_changed;
 }
 
 static void put_index(struct pd_buffer *b, const struct counter *counter, size_t queue)
@@ -150,13 +242,9 @@ void buffers_announce(const struct buffers *buffers, const struct counters *set,
 
 	size_t before = b->size;
 
-	for (size_t i = 0; i < set->all.count; i++) {
-		const struct counter *c = &set->all.items[i];
-
-		for (size_t n = 0; c->event->has_aux && n < buffers->count; n++)
-			if (key_of(buffers->items[n].owner) == key_of(c))
-				put_index(b, c, n);
-	}
+	for (const struct counter *c = set->all.items; c < set->all.items + set->all.count; c++)
+		if (c->event->has_aux)
+			put_index(b, c, (size_t)(buffer_of(buffers, c) - buffers->items));
 	if (b->size == before)
 		return;
 
@@ -167,24 +255,61 @@ void buffers_announce(const struct buffers *buffers, const struct counters *set,
 	pd_record_end(b, start);
 }
 
-uint64_t buffers_patience(const struct buffers *buffers, const struct event_list *events)
+uint64_t buffers_timeout(const struct buffers *buffers, const struct counters *set)
 {
-	uint64_t rate = 0; /* bytes a second */
+	uint64_t timeout = PD_NEVER;
 
-	for (size_t i = 0; i < events->count; i++)
-		if (events->items[i].attr.freq && events->items[i].lane == LANE_MAIN)
-			rate += events->items[i].attr.sample_freq *
-				events->items[i].attr.sample_stack_user;
-	if (!rate || !buffers->count)
-		return UINT64_MAX;
+	for (const struct counter *c = set->all.items; c < set->all.items + set->all.count; c++) {
+		uint64_t frequency = event_frequency(c->event);
+		uint64_t rate = frequency * c->event->attr.sample_stack_user;
 
-	uint64_t time = buffers->items[0].ring.size / 4 * UINT64_C(1000) * MILLISECOND / rate;
+		if (rate)
+			timeout = MIN(timeout, buffer_of(buffers, c)->ring.size / 4 *
+						   (uint64_t)PD_SECOND / rate);
+		if (c->event->is_read && !frequency)
+			timeout = MIN(timeout, TIMEOUT_IF_READ);
+	}
+	return MAX(timeout, TIMEOUT_MIN);
+}
 
-	return time > PATIENCE_MIN ? time : PATIENCE_MIN;
+uint64_t buffer_count_lost(const struct cpu_buffer *buffer, const struct counters *set)
+{
+	struct counter_value value;
+	uint64_t lost = 0;
+
+	for (const struct counter *c = set->all.items; c < set->all.items + set->all.count; c++)
+		if (has_ring(c) && key_of(c) == key_of(buffer->owner) && counter_read(c, &value))
+			lost += value.lost;
+	return lost;
+}
+
+void buffer_release(struct cpu_buffer *buffer, uint64_t place)
+{
+	buffer->most_used = MAX(buffer->most_used, ring_used(&buffer->ring));
+	if (buffer->listener >= 0 && pthread_mutex_trylock(&buffer->lock) == 0) {
+		buffer->released = (struct ring_checkpoint){ place, buffer->thinner };
+		pthread_mutex_unlock(&buffer->lock);
+	}
+	ring_release(&buffer->ring, place);
+}
+
+bool buffer_catch_up(struct cpu_buffer *buffer, struct ring_checkpoint *at)
+{
+	uint64_t tail = ring_tail(&buffer->ring);
+
+	if (at->place < tail && pthread_mutex_trylock(&buffer->lock) == 0) {
+		*at = buffer->released;
+		pthread_mutex_unlock(&buffer->lock);
+	}
+	return at->place >= tail;
 }
 
 void buffers_unmap(struct buffers *buffers)
 {
-	unmap_all(buffers);
+	for (size_t i = 0; i < buffers->count; i++) {
+		ring_unmap(&buffers->items[i].ring);
+		if (buffers->items[i].listener >= 0)
+			close(buffers->items[i].listener);
+	}
 	free(buffers->items);
 }

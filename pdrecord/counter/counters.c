@@ -3,15 +3,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "common/record/timing.h"
 #include "pdrecord/counter/attach.h"
 #include "pdrecord/counter/fallback.h"
 #include "pdrecord/counter/refusal.h"
-#include "pdrecord/event/trial.h"
+#include "pdrecord/event/trial_open.h"
 
 enum { GROUP_TRIES = 16 };
 
@@ -21,17 +21,33 @@ struct opener {
 	struct target *target;
 	const struct options *opt;
 	struct fallbacks taken;
-	size_t denied; /* threads of -u or --descendants that we may not sample */
+	size_t first_of_tasks; /* among the counters */
+	size_t denied;	       /* threads of -u or --descendants that we may not sample */
 };
 
-struct place {
+struct open_arguments {
 	int cpu, tid, group;
 };
 
-/* A descriptor, or minus errno.  Under :P, the first to open finds the precision for all. */
-static int open_descriptor(struct event *event, const void *place)
+/*
+ * What concerns only the recorder, and depends on what the event has fallen back to.  Of a clock's
+ * samples, the remote reader need hear only of those that will be kept (thinner.h).
+ */
+static struct perf_event_attr attr_to_open(const struct event *event)
 {
-	const struct place *at = place;
+	struct perf_event_attr attr = event->attr;
+	bool is_clock = pd_is_clock(&attr);
+
+	if (event->is_read)
+		attr.wakeup_events = is_clock && event->thinning ? (uint32_t)event->thinning : 1;
+	attr.exclude_idle |= is_clock && event->on_whole_cpus;
+	return attr;
+}
+
+/* A descriptor, or minus errno.  Under :P, the first to open finds the precision for all. */
+static int open_descriptor(struct event *event, const void *arguments)
+{
+	const struct open_arguments *at = arguments;
 	bool seeks = event->precise_max && !event->ids.count;
 	int cgroup = event->cgroup ? open(event->cgroup, O_RDONLY | O_CLOEXEC) : -1, fd;
 
@@ -40,9 +56,11 @@ static int open_descriptor(struct event *event, const void *place)
 	if (seeks)
 		event->attr.precise_ip = 3;
 	for (;; event->attr.precise_ip--) {
-		fd = cgroup < 0 ? trial_open(&event->attr, at->tid, at->cpu, at->group, 0)
-				: trial_open(&event->attr, cgroup, at->cpu, at->group,
-					     PERF_FLAG_PID_CGROUP);
+		struct perf_event_attr attr = attr_to_open(event);
+
+		fd = cgroup < 0
+			 ? trial_open(&attr, at->tid, at->cpu, at->group, 0)
+			 : trial_open(&attr, cgroup, at->cpu, at->group, PERF_FLAG_PID_CGROUP);
 		if (fd >= 0 || !seeks || !event->attr.precise_ip)
 			break;
 	}
@@ -81,7 +99,7 @@ static void close_from(struct counters *set, size_t first)
 static int try_group(struct opener *o, size_t leader, int cpu, int tid, struct event **refused)
 {
 	size_t first = o->set.all.count, end = event_list_group_end(o->events, leader);
-	struct place at = { cpu, tid, -1 };
+	struct open_arguments at = { cpu, tid, -1 };
 
 	for (size_t i = leader; i < end; i++) {
 		struct event *event = &o->events->items[i];
@@ -107,7 +125,7 @@ static _Noreturn void refuse(struct opener *o, size_t leader, struct event *even
 
 	counters_close(&o->set); /* exiting may need a descriptor */
 	if (event != members && (error == EINVAL || error == ENOSPC) &&
-	    open_descriptor(event, &(struct place){ cpu, tid, -1 }) >= 0)
+	    open_descriptor(event, &(struct open_arguments){ cpu, tid, -1 }) >= 0)
 		refusal_of_group(members, event_list_group_end(o->events, leader) - leader, event);
 	refusal_of_event(event, o->target, tid, error);
 }
@@ -141,11 +159,7 @@ static void anchor(struct opener *o, const struct event *leader, int tid)
 	struct perf_event_attr attr = leader->attr;
 
 	if (!event_takes_counter(leader)) /* before Linux 6.2, each of the two kinds has its set */
-		attr = (struct perf_event_attr){ .size = ATTR_SIZE,
-						 .type = PERF_TYPE_SOFTWARE,
-						 .config = PERF_COUNT_SW_DUMMY,
-						 .disabled = 1,
-						 .exclude_kernel = 1 };
+		attr = trial_dummy();
 	attr.inherit = attr.enable_on_exec = 0;
 
 	int fd = trial_open(&attr, tid, leader->cpus.items[0], -1, 0);
@@ -159,7 +173,8 @@ static void open_on_cpus(struct opener *o, size_t leader, int tid)
 	const struct event *leading = &o->events->items[leader];
 	const struct id_set *cpus = &leading->cpus;
 
-	if (o->opt->stat && tid != -1 && !o->opt->cpus) { /* no ring ties it to a CPU */
+	/* No ring ties a count to a CPU. */
+	if (o->opt->stat && tid != -1 && !o->opt->cpus && leading->role != ROLE_TRACKER) {
 		open_group(o, leader, -1, tid);
 		return;
 	}
@@ -172,8 +187,13 @@ static void open_on_cpus(struct opener *o, size_t leader, int tid)
 
 static void open_on_thread(struct opener *o, int tid)
 {
+	int guard =
+	    tid != -1 && event_list_inherits_probes(o->events) ? trial_open_swap_guard(tid) : -1;
+
+	if (guard >= 0)
+		*PD_PUSH(o->set.anchors) = guard;
 	for (size_t i = 0; i < o->events->count; i = event_list_group_end(o->events, i))
-		if (!o->events->items[i].cpu_only && !o->events->items[i].made_up)
+		if (event_follows_tasks(&o->events->items[i]))
 			open_on_cpus(o, i, tid);
 }
 
@@ -190,21 +210,30 @@ static void open_for_attach(void *opener, int tid)
 	for (size_t i = first; i < o->set.all.count; i++) {
 		const struct counter *c = &o->set.all.items[i];
 
-		if (c->event->attr.disabled && (!o->opt->delay || c->event->is_tracker))
+		if (c->event->attr.disabled && (!o->opt->delay || c->event->role == ROLE_TRACKER))
 			ioctl(c->fd, PERF_EVENT_IOC_ENABLE, 0);
 	}
 }
 
 static void close_for_attach(void *opener)
 {
-	close_from(&((struct opener *)opener)->set, 0);
+	struct opener *o = opener;
+
+	close_from(&o->set, o->first_of_tasks);
 }
 
 static void open_on_target(struct opener *o)
 {
 	struct attacher attacher = { open_for_attach, close_for_attach, o };
+	bool any = false;
 
-	if (o->target->kind == TARGET_PROCESSES) {
+	for (size_t i = 0; i < o->events->count; i++) {
+		any |= event_follows_tasks(&o->events->items[i]);
+		if (o->events->items[i].on_whole_cpus) /* none of these is in a group */
+			open_on_cpus(o, i, -1);
+	}
+	o->first_of_tasks = o->set.all.count;
+	if (any && o->target->kind == TARGET_PROCESSES) {
 		o->set.duplicates = attach(&attacher, o->target, o->opt);
 		return;
 	}
@@ -220,7 +249,7 @@ static void check_groups(struct opener *o)
 		end = event_list_group_end(o->events, i);
 		if (!members->ids.count)
 			refusal_of_event(members, o->target, -1, o->denied ? EACCES : ESRCH);
-		if (!members->made_up && !trial_group_fits(o->events, i))
+		if (members->role != ROLE_MADE_UP && !trial_group_fits(o->events, i))
 			refusal_of_group(members, end - i, NULL);
 	}
 }
@@ -243,12 +272,9 @@ struct counters counters_open(struct event_list *events, struct target *target,
 	for (size_t i = 0; i < events->count; i++)
 		*PD_PUSH(o.set.prefilters) = (struct prefilter){ 0 };
 	raise_descriptor_limit();
-	o.set.bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (o.set.bell < 0)
-		pd_fail_errno("cannot make an eventfd");
 	open_on_target(&o);
 	for (size_t i = 0; !opt->stat && i < o.set.all.count; i++)
-		if (o.set.all.items[i].event->lane != LANE_WITNESS)
+		if (!o.set.all.items[i].event->is_read) /* those would wake us for every sample */
 			*PD_PUSH(o.set.live) =
 			    (struct pollfd){ .fd = o.set.all.items[i].fd, .events = POLLIN };
 	for (size_t i = 0; i < events->count; i = event_list_group_end(events, i))
@@ -257,6 +283,11 @@ struct counters counters_open(struct event_list *events, struct target *target,
 	check_groups(&o);
 	if (!again)
 		fallbacks_report(&o.taken, events, opt);
+	if (!again && target->kind != TARGET_CPUS && event_list_inherits_probes(events) &&
+	    !trial_has_swap_guard())
+		pd_warn(
+		    "before Linux 6.12, a descendant that starts threads or processes may lose its "
+		    "probes; add -a, or -i if there are none");
 	if (o.denied)
 		pd_warn("no permission for some of the processes, which are left out");
 	return o.set;
@@ -267,8 +298,8 @@ void counters_enable(const struct counters *set, bool tracker)
 	for (size_t i = 0; i < set->all.count; i++) {
 		const struct counter *c = &set->all.items[i];
 
-		if (c->event->is_tracker == tracker && c->event->attr.disabled &&
-		    !c->event->is_held && !c->event->attr.enable_on_exec &&
+		if ((c->event->role == ROLE_TRACKER) == tracker && c->event->attr.disabled &&
+		    !c->event->is_disabled && !c->event->attr.enable_on_exec &&
 		    ioctl(c->fd, PERF_EVENT_IOC_ENABLE, 0) != 0)
 			pd_fail_errno("%s: cannot start the event", c->event->base_name);
 	}
@@ -283,7 +314,7 @@ void counters_disable(const struct counters *set)
 
 void counters_switch(const struct counters *set, const struct event *event)
 {
-	bool off = event->is_held || event->is_resting;
+	bool off = event->is_disabled || event->is_duty_cycled_off;
 
 	for (size_t i = 0; event->attr.disabled && i < set->all.count; i++)
 		if (set->all.items[i].event == event)
@@ -291,47 +322,33 @@ void counters_switch(const struct counters *set, const struct event *event)
 			      off ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
 }
 
-void counters_leave_to_bell(struct counters *set, enum lane lane)
+void counters_set_period(const struct counters *set, const struct event *event, int cpu,
+			 uint64_t period)
 {
-	for (size_t i = 0, k = 0; i < set->all.count && k < set->live.count; i++)
-		if (set->all.items[i].fd == set->live.items[k].fd)
-			set->live.items[k++].events &=
-			    set->all.items[i].event->lane == lane ? 0 : POLLIN;
+	for (size_t i = 0; i < set->all.count; i++)
+		if (set->all.items[i].event == event && set->all.items[i].cpu == cpu)
+			ioctl(set->all.items[i].fd, PERF_EVENT_IOC_PERIOD, &period);
 }
 
-/* All are asked afterwards whether their tasks have ended. */
 void counters_wait(struct counters *set, int other, uint64_t nanoseconds, const sigset_t *mask)
 {
-	struct timespec limit = { (time_t)(nanoseconds / 1000000000),
-				  (long)(nanoseconds % 1000000000) };
+	struct timespec limit = { (time_t)(nanoseconds / PD_SECOND),
+				  (long)(nanoseconds % PD_SECOND) };
 	size_t kept = 0;
-	eventfd_t rings;
 
-	set->polled.count = 0;
-	*PD_PUSH(set->polled) = (struct pollfd){ .fd = set->bell, .events = POLLIN };
-	for (size_t i = 0; i < set->live.count; i++)
-		if (set->live.items[i].events)
-			*PD_PUSH(set->polled) = set->live.items[i];
-	*PD_PUSH(set->polled) = (struct pollfd){ .fd = other, .events = POLLIN };
-	if (ppoll(set->polled.items, set->polled.count--, &limit, mask) < 0) {
+	*PD_PUSH(set->live) = (struct pollfd){ .fd = other, .events = POLLIN };
+	if (ppoll(set->live.items, set->live.count--, &limit, mask) < 0) {
 		if (errno != EINTR)
 			pd_fail_errno("cannot wait for samples");
 		return;
 	}
-	if (set->polled.items->revents)
-		eventfd_read(set->bell, &rings);
-	if (set->polled.count <= set->live.count)
-		poll(set->live.items, set->live.count, 0);
-	else if (set->live.count)
-		memcpy(set->live.items, set->polled.items + 1,
-		       set->live.count * sizeof(struct pollfd));
 	for (size_t i = 0; i < set->live.count; i++)
 		if (!(set->live.items[i].revents & (POLLHUP | POLLERR)))
 			set->live.items[kept++] = set->live.items[i];
 	set->live.count = kept;
 }
 
-bool counter_read(const struct counter *counter, struct reading *reading)
+bool counter_read(const struct counter *counter, struct counter_value *reading)
 {
 	uint64_t format = counter->event->attr.read_format;
 	unsigned char bytes[16384]; /* the kernel's limit for a group */
@@ -339,7 +356,7 @@ bool counter_read(const struct counter *counter, struct reading *reading)
 	struct pd_cursor c = pd_cursor_of(bytes, size > 0 ? (size_t)size : 0);
 	struct pd_counts counts;
 
-	*reading = (struct reading){ 0 };
+	*reading = (struct counter_value){ 0 };
 	if (!pd_parse_counts(&c, format, &counts))
 		return size != 0;
 	for (uint64_t n = 0; n < counts.values.count; n++) {
@@ -347,17 +364,17 @@ bool counter_read(const struct counter *counter, struct reading *reading)
 
 		if (counts.id && pd_load64(item + counts.id) != counter->id)
 			continue;
-		*reading =
-		    (struct reading){ pd_load64(item), counts.enabled, counts.running,
-				      format & PD_FORMAT_LOST ? pd_load64(item + counts.stride - 8)
-							      : 0 };
+		*reading = (struct counter_value){ pd_load64(item), counts.enabled, counts.running,
+						   format & PD_FORMAT_LOST
+						       ? pd_load64(item + counts.stride - 8)
+						       : 0 };
 	}
 	return true;
 }
 
 bool counters_kept_place(const struct counters *set)
 {
-	struct reading reading;
+	struct counter_value reading;
 
 	for (size_t i = 0; i < set->all.count; i++) {
 		const struct counter *c = &set->all.items[i];
@@ -384,6 +401,10 @@ void counters_close(struct counters *set)
 	free(set->anchors.items);
 	free(set->all.items);
 	free(set->live.items);
-	free(set->polled.items);
-	close(set->bell);
+}
+
+void counters_take_back(struct counters *set)
+{
+	close_from(set, 0);
+	counters_close(set);
 }

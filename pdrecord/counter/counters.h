@@ -16,20 +16,18 @@ struct counter {
 };
 
 struct counters {
-	PD_ARRAY(struct counter) all;	/* each leader is followed by its members */
-	PD_ARRAY(struct pollfd) live;	/* those whose tasks have not all ended */
-	PD_ARRAY(struct pollfd) polled; /* scratch */
-	int bell;	       /* an eventfd, by which another thread ends counters_wait() */
-	PD_ARRAY(int) anchors; /* descriptors that are only held open */
+	PD_ARRAY(struct counter) all; /* each leader is followed by its members */
+	PD_ARRAY(struct pollfd) live; /* those that we wait on, until their tasks have all ended */
+	PD_ARRAY(int) anchors;	      /* descriptors that are only held open */
 	PD_ARRAY(struct prefilter) prefilters; /* for each event */
 	bool duplicates; /* a thread may have inherited an event and have its own too */
 };
 
-struct reading {
+struct counter_value {
 	uint64_t value, enabled, running, lost; /* 0 if the read_format lacks it */
 };
 
-static inline void reading_add(struct reading *sum, const struct reading *reading)
+static inline void counter_value_add(struct counter_value *sum, const struct counter_value *reading)
 {
 	sum->value += reading->value;
 	sum->enabled += reading->enabled;
@@ -49,8 +47,12 @@ struct counters counters_open(struct event_list *events, struct target *target,
 void counters_enable(const struct counters *set, bool tracker);
 void counters_disable(const struct counters *set);
 
-/* After a change of its is_held or is_resting.  This reaches the threads that have inherited it. */
+/* After a change of its is_disabled or is_duty_cycled_off.  This reaches the threads that have
+ * inherited it. */
 void counters_switch(const struct counters *set, const struct event *event);
+/* This does not reach them. */
+void counters_set_period(const struct counters *set, const struct event *event, int cpu,
+			 uint64_t period);
 
 /*
  * Wait, under that signal mask, until a ring is half full, a task ends, the other descriptor (or
@@ -58,13 +60,12 @@ void counters_switch(const struct counters *set, const struct event *event);
  */
 void counters_wait(struct counters *set, int other, uint64_t nanoseconds, const sigset_t *mask);
 
-/* Stop waiting on that lane's descriptors, which would wake us for every sample. */
-void counters_leave_to_bell(struct counters *set, enum lane lane);
-
 /* False if the event is pinned and has lost its place on the PMU. */
-bool counter_read(const struct counter *counter, struct reading *reading);
+bool counter_read(const struct counter *counter, struct counter_value *reading);
 
 /* False, after an error, if that has happened to any. */
 bool counters_kept_place(const struct counters *set);
 
 void counters_close(struct counters *set);
+void counters_take_back(
+    struct counters *set); /* close them, and have the events forget their ids */

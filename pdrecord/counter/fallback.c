@@ -6,13 +6,11 @@
 
 #include "common/record/timing.h"
 #include "pdrecord/counter/refusal.h"
-#include "pdrecord/event/trial.h"
+#include "pdrecord/event/trial_open.h"
 #include "pdrecord/system/machine.h"
 #include "pdrecord/system/tracefs.h"
 
 enum { CLOCK_PERIOD_MIN = 10000, CLOCK_FREQUENCY_MAX = 1000000000 / CLOCK_PERIOD_MIN };
-
-enum { SW_CGROUP_SWITCHES = 11 }; /* in the headers since Linux 5.13 */
 
 /* What an event can do without, with the first Linux to have it. */
 enum feature {
@@ -58,6 +56,23 @@ static void limit_clock(struct perf_event_attr *attr, struct fallbacks *taken)
 		attr->sample_period = attr->freq ? CLOCK_FREQUENCY_MAX : CLOCK_PERIOD_MIN;
 		taken->slower_clock = true;
 	}
+}
+
+/*
+ * Two timers of one period keep in step.  One recording's samples could then all fall within the
+ * other's readings, or just after them.  So each takes its own period, up to 2% longer.
+ */
+static void vary_clock(struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	if (!event->rate_may_vary || !pd_is_clock(attr) || !attr->freq)
+		return;
+
+	uint64_t period = PD_SECOND / attr->sample_freq;
+
+	attr->freq = 0;
+	attr->sample_period = period + pd_clock_now() % (period / 50);
 }
 
 /* Only plain sampling of cycles means no more than "where does the time go?". */
@@ -120,8 +135,7 @@ static unsigned suspect_of(const struct event *event, int error)
 	return error == EOPNOTSUPP ? features & FEATURE_EXCLUDE_GUEST : 0;
 }
 
-/* An errno does not say what was refused, so each gets another chance.  Gives those that stay out.
- */
+/* An errno does not say which feature was refused, so try each again.  Gives those that fail. */
 static unsigned take_back(struct event *event, unsigned dropped, open_fn *open, const void *where)
 {
 	for (unsigned feature = 1; feature <= dropped; feature *= 2) {
@@ -148,6 +162,7 @@ int fallback_open(struct event *event, open_fn *open, const void *where, struct 
 
 	do {
 		limit_clock(&event->attr, taken);
+		vary_clock(event);
 		fd = open(event, where);
 		suspect = suspect_of(event, -fd);
 		dropped |= suspect;
@@ -157,6 +172,7 @@ int fallback_open(struct event *event, open_fn *open, const void *where, struct 
 		close(fd);
 		dropped = take_back(event, dropped, open, where);
 		fd = open(event, where);
+		taken->features |= dropped;
 	}
 	if (fd < 0)
 		toggle(&event->attr, dropped);
@@ -169,7 +185,8 @@ static bool is_kernel_only(const struct event *event)
 
 	if (event->attr.type == PERF_TYPE_SOFTWARE)
 		return config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-		       config == PERF_COUNT_SW_CPU_MIGRATIONS || config == SW_CGROUP_SWITCHES;
+		       config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+		       config == PERF_COUNT_SW_CGROUP_SWITCHES;
 	return event->tracepoint && !tracefs_fires_in_user_code(event->tracepoint);
 }
 
@@ -215,9 +232,34 @@ static void report_user_only(const struct fallbacks *taken, const struct event_l
 	free(silenced);
 }
 
+/* Only those whose lack a user may notice. */
+static void report_features(unsigned lacking)
+{
+	static const struct {
+		unsigned feature;
+		const char *words;
+	} costs[] = {
+		{ FEATURE_KSYMBOL, "names for new BPF programs" },
+		{ FEATURE_HW_INDEX, "hw_index with branches" },
+		{ FEATURE_BUILD_ID,
+		  "build-ids with new mappings; to report elsewhere, add pdinject -b" },
+	};
+	char text[256] = "";
+
+	for (size_t n = 0; n < PD_COUNT(costs); n++) {
+		if (lacking & costs[n].feature) {
+			strlcat(text, *text ? ", nor " : "", sizeof(text));
+			strlcat(text, costs[n].words, sizeof(text));
+		}
+	}
+	if (*text)
+		pd_warn("this kernel is too old to give %s", text);
+}
+
 void fallbacks_report(const struct fallbacks *taken, const struct event_list *events,
 		      const struct options *opt)
 {
+	report_features(taken->features);
 	if (taken->clock)
 		pd_warn("this machine cannot sample cycles; using cpu-clock instead");
 	if (taken->slower_clock)

@@ -7,6 +7,7 @@
 /* What had to be given up, so that each is said once.  Zero it to begin. */
 struct fallbacks {
 	bool user_only, clock, slower_clock;
+	unsigned features; /* that the kernel lacks */
 };
 
 /* Opens the event as it now is.  Gives a descriptor, or minus errno. */

@@ -1,27 +1,33 @@
-#include "pdrecord/counter/inheritance.h"
+/*
+ * Finding which new threads have inherited our events.  The kernel does not say which new threads
+ * have inherited our events.  So a dummy event that logs context switches is opened on each thread,
+ * after all the others.  A thread that appears in this log has inherited the dummy, and therefore
+ * the rest.  If the log fails, we only know less.
+ */
+#include "pdrecord/counter/attach.h"
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "pdrecord/counter/ring.h"
-#include "pdrecord/event/trial.h"
+#include "pdrecord/event/trial_open.h"
 
 enum { RING_BYTES = 256 << 10 };
 
-struct post {
+struct cpu_ring {
 	int fd; /* an idle event of our own, which has the CPU's ring */
 	struct ring ring;
 };
 
-struct witnesses {
+struct switch_log {
 	const struct id_set *cpus;
-	struct post *posts;
+	struct cpu_ring *posts;
 	PD_ARRAY(int) fds;
 	struct id_set seen;
 };
 
-static int open_dummy(struct witnesses *w, int tid, int cpu)
+static int open_dummy(struct switch_log *w, int tid, int cpu)
 {
 	struct perf_event_attr attr = { .size = ATTR_SIZE,
 					.type = PERF_TYPE_SOFTWARE,
@@ -38,20 +44,20 @@ static int open_dummy(struct witnesses *w, int tid, int cpu)
 	return fd;
 }
 
-struct witnesses *witnesses_new(const struct id_set *cpus)
+struct switch_log *switch_log_new(const struct id_set *cpus)
 {
-	struct witnesses *w = pd_alloc(1, sizeof(*w));
+	struct switch_log *w = pd_alloc(1, sizeof(*w));
 
 	w->cpus = cpus;
-	w->posts = pd_alloc(cpus->count, sizeof(struct post));
+	w->posts = pd_alloc(cpus->count, sizeof(struct cpu_ring));
 	for (size_t i = 0; i < cpus->count; i++) {
 		w->posts[i].fd = open_dummy(w, 0, cpus->items[i]);
-		ring_map(&w->posts[i].ring, w->posts[i].fd, RING_BYTES, false);
+		ring_map(&w->posts[i].ring, w->posts[i].fd, RING_BYTES);
 	}
 	return w;
 }
 
-void witnesses_add(struct witnesses *w, int tid)
+void switch_log_add(struct switch_log *w, int tid)
 {
 	for (size_t i = 0; i < w->cpus->count; i++) {
 		int fd = w->posts[i].ring.control ? open_dummy(w, tid, w->cpus->items[i]) : -1;
@@ -67,7 +73,7 @@ static void note_switch(void *seen, const struct pd_record *rec)
 		id_set_add(seen, (int)pd_load32(rec->data + rec->size - sizeof(uint32_t)));
 }
 
-bool witnesses_vouch(struct witnesses *w, int tid)
+bool switch_log_has_thread(struct switch_log *w, int tid)
 {
 	for (size_t i = 0; i < w->cpus->count; i++)
 		if (w->posts[i].ring.control)
@@ -75,7 +81,7 @@ bool witnesses_vouch(struct witnesses *w, int tid)
 	return id_set_has(&w->seen, tid);
 }
 
-void witnesses_free(struct witnesses *w)
+void switch_log_free(struct switch_log *w)
 {
 	for (size_t i = 0; i < w->cpus->count; i++)
 		ring_unmap(&w->posts[i].ring);

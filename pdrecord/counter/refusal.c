@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 #include "common/base/message.h"
-#include "pdrecord/event/trial.h"
+#include "pdrecord/event/trial_open.h"
 #include "pdrecord/system/tracefs.h"
 
 bool refusal_is_permission(int error)
@@ -83,6 +83,9 @@ static void explain(const struct event *event, int error)
 		pd_fail("%s: this machine cannot sample that event so precisely; :P takes the "
 			"most that it can",
 			name);
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CGROUP_SWITCHES &&
+	    error == ENOENT)
+		pd_fail("%s: that event takes Linux 5.13", name);
 	if (error == EOVERFLOW)
 		pd_fail("%s: call chains of %u frames exceed kernel.perf_event_max_stack (%ld)",
 			name, attr->sample_max_stack, machine_setting("perf_event_max_stack", 127));

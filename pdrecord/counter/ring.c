@@ -3,13 +3,13 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-bool ring_map(struct ring *ring, int fd, size_t size, bool endless)
+bool ring_map(struct ring *ring, int fd, size_t size)
 {
 	size_t page = (size_t)getpagesize();
-	unsigned char *base =
-	    mmap(NULL, page + size, PROT_READ | (endless ? 0 : PROT_WRITE), MAP_SHARED, fd, 0);
+	unsigned char *base = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	if (base != MAP_FAILED)
 		*ring = (struct ring){ .control = (void *)base, .data = base + page, .size = size };
@@ -47,21 +47,19 @@ uint64_t ring_head(const struct ring *ring)
 	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
-void ring_lend(const struct ring *ring, uint64_t from, uint64_t head, struct pd_buffer *joined,
-	       ring_take_fn *take, void *context)
+/* A thread that has fallen behind may find a header overwritten, so its size is read only once. */
+struct pd_record ring_record(const struct ring *ring, uint64_t place, struct pd_buffer *joined)
 {
-	for (uint64_t tail = from; distance(tail, head);) {
-		size_t start = (size_t)tail & (ring->size - 1);
-		struct pd_record rec = pd_record_at(ring->data + start); /* a header never wraps */
+	size_t start = (size_t)place & (ring->size - 1) & ~(size_t)7;
+	struct pd_record rec = pd_record_at(ring->data + start); /* a header never wraps */
 
-		if (rec.size > ring->size - start) {
-			joined->size = 0;
-			copy_out(ring->data, ring->size, tail, rec.size, joined);
-			rec = pd_record_at(joined->data);
-		}
-		take(context, &rec);
-		tail += rec.size;
+	if (rec.size > ring->size - start) {
+		rec.size = (uint32_t)MIN(rec.size, ring->size);
+		joined->size = 0;
+		copy_out(ring->data, ring->size, place, rec.size, joined);
+		rec.data = joined->data;
 	}
+	return rec;
 }
 
 size_t ring_used(const struct ring *ring)
@@ -69,22 +67,24 @@ size_t ring_used(const struct ring *ring)
 	return distance(ring_tail(ring), ring_head(ring));
 }
 
-bool ring_release(const struct ring *ring, uint64_t head)
+void ring_release(const struct ring *ring, uint64_t place)
 {
-	size_t used = ring_used(ring);
-
-	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
-	return used + PD_RECORD_MAX >= ring->size;
+	__atomic_store_n(&ring->control->data_tail, place, __ATOMIC_RELEASE);
 }
 
-bool ring_read(const struct ring *ring, ring_take_fn *take, void *context)
+void ring_read(const struct ring *ring, ring_take_fn *take, void *context)
 {
 	uint64_t head = ring_head(ring);
 	struct pd_buffer joined = { 0 };
 
-	ring_lend(ring, ring_tail(ring), head, &joined, take, context);
+	for (uint64_t place = ring_tail(ring); distance(place, head);) {
+		struct pd_record rec = ring_record(ring, place, &joined);
+
+		take(context, &rec);
+		place += rec.size;
+	}
 	free(joined.data);
-	return ring_release(ring, head);
+	ring_release(ring, head);
 }
 
 void ring_put_time_conv(const struct ring *ring, struct pd_buffer *records)

@@ -1,5 +1,4 @@
-/* The reading end of a kernel ring buffer.  Reading makes no system calls, so any memory will do.
- */
+/* The reading end of a kernel ring buffer.  It makes no system calls, so tests can supply one. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -14,29 +13,24 @@ struct ring {
 	size_t size, aux_size;	  /* powers of two */
 };
 
-/* Map an event's ring of that size.  Unless it is `endless`, nothing unread is overwritten. */
-bool ring_map(struct ring *ring, int fd, size_t size, bool endless);
+bool ring_map(struct ring *ring, int fd, size_t size);
 void ring_unmap(struct ring *ring); /* with its AUX ring; a zeroed one is allowed */
 
-/*
- * Lend each record that is waiting to take, whole, and give their room back to the kernel.  True
- * if it had so little that it may have lost a record.
- */
+/* Lend each record that is waiting to take, whole, and give their room back to the kernel. */
 typedef void ring_take_fn(void *context, const struct pd_record *rec);
-bool ring_read(const struct ring *ring, ring_take_fn *take, void *context);
+void ring_read(const struct ring *ring, ring_take_fn *take, void *context);
 
-/* The same in steps, so that the records stay lent in between.  One that wraps goes to joined. */
+/* The same in steps.  A record is lent until its release; one that wraps is copied to joined. */
 uint64_t ring_head(const struct ring *ring);
-void ring_lend(const struct ring *ring, uint64_t from, uint64_t head, struct pd_buffer *joined,
-	       ring_take_fn *take, void *context);
-bool ring_release(const struct ring *ring, uint64_t head);
+struct pd_record ring_record(const struct ring *ring, uint64_t place, struct pd_buffer *joined);
+void ring_release(const struct ring *ring, uint64_t place);
 
 static inline uint64_t ring_tail(const struct ring *ring)
 {
 	return __atomic_load_n(&ring->control->data_tail, __ATOMIC_RELAXED);
 }
 
-size_t ring_used(const struct ring *ring); /* the bytes that are waiting */
+size_t ring_used(const struct ring *ring); /* in bytes */
 
 /* Of two places in one ring. */
 static inline bool ring_is_before(uint64_t place, uint64_t other)

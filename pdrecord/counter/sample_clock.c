@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/record/remark.h"
-#include "pdrecord/event/trial.h"
+#include "common/record/private.h"
+#include "pdrecord/event/trial_open.h"
 
 struct sample_clock sample_clock_open(const struct options *opt)
 {
@@ -25,7 +25,7 @@ struct sample_clock sample_clock_open(const struct options *opt)
 	clock.fd = trial_open(&attr, 0, -1, -1, 0);
 	clock.page = mmap(NULL, page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (clock.page != MAP_FAILED)
-		ring_map(&clock.ring, clock.fd, page, false);
+		ring_map(&clock.ring, clock.fd, page);
 	return clock;
 }
 
@@ -40,7 +40,7 @@ uint64_t sample_clock_read(const struct sample_clock *clock)
 	uint64_t time = 0;
 
 	if (!clock->ring.control)
-		return clock->opt->use_clock ? clock_read(clock->opt->clock) : 0;
+		return clock->opt->use_clock ? pd_clock_read(clock->opt->clock) : 0;
 	madvise(clock->page, 1, MADV_DONTNEED);
 	ioctl(clock->fd, PERF_EVENT_IOC_ENABLE, 0);
 	*(volatile unsigned char *)clock->page = 1;
@@ -51,20 +51,20 @@ uint64_t sample_clock_read(const struct sample_clock *clock)
 
 static void put(const struct sample_clock *clock, bool at_zero, struct pd_buffer *b)
 {
-	struct pd_remark remark = { .kind = PD_REMARK_CLOCK, .time = sample_clock_read(clock) };
-	uint64_t date = clock_read(CLOCK_REALTIME);
+	struct pd_private priv = { .kind = PD_PRIVATE_CLOCK, .time = sample_clock_read(clock) };
+	uint64_t date = pd_clock_read(CLOCK_REALTIME);
 
-	if (!remark.time)
+	if (!priv.time)
 		return;
 	if (at_zero) {
-		date -= remark.time;
-		remark.time = 0;
+		date -= priv.time;
+		priv.time = 0;
 	}
 
-	size_t start = pd_remark_begin(b, &remark);
+	size_t start = pd_private_begin(b, &priv);
 
 	pd_put_varint(b, date);
-	pd_remark_end(b, start);
+	pd_private_end(b, start);
 }
 
 void sample_clock_put(const struct sample_clock *clock, struct pd_buffer *b)

@@ -19,7 +19,7 @@ struct sample_clock sample_clock_open(const struct options *opt);
 
 uint64_t sample_clock_read(const struct sample_clock *clock); /* 0 if it cannot be told */
 
-/* Append the remark that gives the present time and date, if they can be told. */
+/* Append the private record that gives the present time and date, if they can be told. */
 void sample_clock_put(const struct sample_clock *clock, struct pd_buffer *b);
 
 /* The same for time 0, which readers take before any sample. */

@@ -1,4 +1,5 @@
-#include "pdrecord/describe/bpf.h"
+/* The BPF programs that are loaded already, of which the kernel will say nothing. */
+#include "pdrecord/describe/describe.h"
 
 #include <linux/bpf.h>
 #include <linux/btf.h>
@@ -7,7 +8,6 @@
 #include <unistd.h>
 
 #include "common/record/record.h"
-#include "pdrecord/describe/header.h"
 
 enum { FUNCTIONS_MAX = 256 }; /* the kernel's limit for one program */
 
@@ -126,7 +126,7 @@ static void put_function(struct pd_buffer *b, const struct program *p, size_t n,
 	pd_put32(b, p->sizes[n]);
 	pd_put(b, (uint16_t[]){ PERF_RECORD_KSYMBOL_TYPE_BPF, 0 }, 4);
 	pd_put_cstr(b, whole);
-	made_up_end(b, start, first);
+	synthesized_record_end(b, start, first);
 	free(whole);
 }
 

@@ -1,4 +1,5 @@
-#include "pdrecord/describe/header.h"
+/* What a stream says first: its events, and the machine that it comes from. */
+#include "pdrecord/describe/describe.h"
 
 #include <stdlib.h>
 #include <sys/utsname.h>
@@ -6,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/record/meta.h"
+#include "pdrecord/runtimes.h"
 #include "pdrecord/system/tracefs.h"
 
 /* Where each architecture names its processor in /proc/cpuinfo. */
@@ -129,12 +131,12 @@ static struct pd_buffer events_payload(const struct event_list *events)
 /* One instant on the samples' clock and on the wall, so that readers can give times of day. */
 static void put_clock(struct pd_buffer *b, int clock)
 {
-	uint64_t wall = clock_read(CLOCK_REALTIME), now = clock_read(clock);
+	uint64_t wall = pd_clock_read(CLOCK_REALTIME), now = pd_clock_read(clock);
 	struct timespec resolution = { 0 };
 	struct pd_buffer step = { 0 }, instant = { 0 };
 
 	clock_getres(clock, &resolution);
-	pd_put64(&step, nanoseconds_of(resolution));
+	pd_put64(&step, pd_nanoseconds_of(resolution));
 	put_feature(b, PD_FEATURE_CLOCKID, step);
 	pd_put32(&instant, 1); /* the version */
 	pd_put32(&instant, (uint32_t)clock);
@@ -260,23 +262,33 @@ static void put_attrs(struct pd_buffer *b, const struct event_list *events)
 
 void header_declare(struct pd_meta *meta, const struct event_list *all)
 {
-	struct event_list declared = event_list_declared(all);
 	struct pd_buffer attrs = { 0 };
 
-	put_attrs(&attrs, &declared);
+	put_attrs(&attrs, all);
 	for (size_t at = 0; at < attrs.size;) {
 		struct pd_record rec = pd_record_at(attrs.data + at);
 
-		pd_meta_absorb(meta, &rec);
+		pd_meta_update(meta, &rec);
 		at += rec.size;
 	}
 	free(attrs.data);
 }
 
-void made_up_end(struct pd_buffer *b, size_t start, const struct event *first)
+void synthesized_record_end(struct pd_buffer *b, size_t start, const struct event *first)
 {
 	pd_put_zeros(b, pd_layout_of(&first->attr).trailer);
 	pd_record_end(b, start);
+}
+
+/* So that no later stage advises a flag that was given. */
+static void put_runtimes(struct pd_buffer *b, unsigned set)
+{
+	size_t start = pd_private_begin(b, &(struct pd_private){ .kind = PD_PRIVATE_RUNTIMES });
+
+	for (size_t n = 0; n < RUNTIMES; n++)
+		if (set >> n & 1)
+			pd_put(b, runtimes[n]->dso, strlen(runtimes[n]->dso) + 1);
+	pd_private_end(b, start);
 }
 
 void header_put(struct pd_buffer *b, const struct options *opt, const struct event_list *all,
@@ -310,6 +322,8 @@ void header_put(struct pd_buffer *b, const struct options *opt, const struct eve
 	put_tracing_data(b, events);
 	for (size_t i = 0; opt->stat && !opt->dry_run && i < events->count; i++)
 		put_labels(b, &events->items[i]);
+	if (opt->runtimes && !opt->dry_run)
+		put_runtimes(b, opt->runtimes);
 	free(description);
 	free(id);
 }

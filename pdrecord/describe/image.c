@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/binary/elf_id.h"
+#include "pdrecord/system/proc.h"
 
 static uint64_t page_of(uint64_t address)
 {
@@ -50,15 +51,10 @@ static void end_elf(Elf *elf, int fd)
 /* Where the kernel put the program's entry point, or 0.  The words are as wide as the program's. */
 static uint64_t entry_of(int tid, bool wide)
 {
-	unsigned char vector[1024];
-	char *path = pd_format("/proc/%d/auxv", tid);
-	int fd = pd_open_regular(path);
-	ssize_t size = fd < 0 ? 0 : read(fd, vector, sizeof(vector));
+	char vector[1024];
+	size_t size = proc_read(tid, 0, "auxv", vector, sizeof(vector));
 
-	free(path);
-	if (fd >= 0)
-		close(fd);
-	for (struct pd_cursor c = pd_cursor_of(vector, size > 0 ? (size_t)size : 0); !c.overrun;) {
+	for (struct pd_cursor c = pd_cursor_of(vector, size); !c.overrun;) {
 		uint64_t type = wide ? pd_u64(&c) : pd_u32(&c),
 			 value = wide ? pd_u64(&c) : pd_u32(&c);
 

@@ -1,10 +1,10 @@
-#include "pdrecord/describe/kernel.h"
+/* Records for the running kernel and its modules. */
+#include "pdrecord/describe/describe.h"
 
 #include <stdlib.h>
 
 #include "common/binary/kernel.h"
 #include "common/record/sideband.h"
-#include "pdrecord/describe/header.h"
 #include "pdrecord/system/machine.h"
 
 struct mapping {
@@ -85,7 +85,7 @@ static void put_build_id(struct pd_buffer *b, const char *name, const char *note
 	struct pd_build_id id = pd_build_id_of_notes(path);
 
 	if (id.size)
-		pd_put_listed_id(b, PERF_RECORD_MISC_KERNEL, name, &id);
+		pd_put_build_id_record(b, PERF_RECORD_MISC_KERNEL, name, &id);
 	free(path);
 }
 
@@ -127,7 +127,7 @@ static void put_mapping(struct pd_buffer *b, const struct mapping *map, const st
 	pd_put64(b, map->len);
 	pd_put64(b, map->pgoff);
 	pd_put_cstr(b, map->name);
-	made_up_end(b, start, first);
+	synthesized_record_end(b, start, first);
 }
 
 void kernel_put(struct pd_buffer *b, const struct event_list *events)

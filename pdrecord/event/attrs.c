@@ -1,65 +1,15 @@
-#include "pdrecord/event/attrs.h"
+/* From the options to the attrs that the kernel is asked for. */
+#include "pdrecord/event/setup.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/record/timing.h"
-#include "pdrecord/event/added.h"
-#include "pdrecord/event/choice.h"
 
-/* It keeps the cost of the largest dumps under 3%, and is in step with no common timer. */
-enum { FREQUENCY_WHOLE_STACKS = 229 };
+enum { DUMP_IF_THINNED = 32 << 10 }; /* each sample takes that much of a ring, kept or not */
+enum { STAT_TRACKERS_MAX = 4096 };   /* descriptors */
 
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-
-/* The kernel lowers its limit by itself when interrupts take too long. */
-static void limit_frequencies(struct event_list *events)
-{
-	uint64_t limit = (uint64_t)machine_setting("perf_event_max_sample_rate", 100000);
-	uint64_t refused = 0;
-
-	for (size_t i = 0; i < events->count; i++) {
-		struct perf_event_attr *attr = &events->items[i].attr;
-
-		if (!attr->freq || attr->sample_freq <= limit)
-			continue;
-		if (attr->sample_freq != FREQUENCY_MAX && events->items[i].lane == LANE_MAIN)
-			refused = attr->sample_freq;
-		attr->sample_freq = limit;
-	}
-	if (refused)
-		pd_warn("sampling at %" PRIu64 " Hz, not %" PRIu64
-			": kernel.perf_event_max_sample_rate allows no more",
-			limit, refused);
-}
-
-/* The event's own terms come first, then -c or -F, and then what suits its kind. */
-static void choose_rate(struct event *event, const struct options *opt)
-{
-	struct perf_event_attr *attr = &event->attr;
-	bool every = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
-	bool whole = call_graph_is_whole(&event->call_graph);
-
-	event->own_rate = attr->sample_period;
-	if (!attr->sample_period && (opt->period || (every && !opt->frequency))) {
-		attr->sample_period = opt->period ? opt->period : 1;
-	} else if (!attr->sample_period) {
-		attr->freq = 1;
-		attr->sample_freq = opt->frequency ? opt->frequency
-				    : whole	   ? FREQUENCY_WHOLE_STACKS
-						   : FREQUENCY_DEFAULT;
-	}
-
-	/*
-	 * Asked for PERIOD, a software event or tracepoint ignores a fixed one and samples every
-	 * time.  That suits sched_stat_*, whose period is the delay that it reports.
-	 */
-	bool weighs = event->tracepoint && strncmp(event->tracepoint, "sched:sched_stat_", 17) == 0;
-
-	if (attr->freq || weighs ||
-	    (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_period == 1))
-		attr->sample_type |= PERF_SAMPLE_PERIOD;
-}
 
 static void choose_call_graph(struct event *event, const struct options *opt)
 {
@@ -86,6 +36,23 @@ static void ask_for_stacks(struct event *event, const struct options *opt)
 	if (attr->branch_sample_type)
 		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 	call_graph_ask(graph, attr);
+	if (event->thinning)
+		attr->sample_stack_user = DUMP_IF_THINNED;
+}
+
+/*
+ * A call is read at its end, so that the reader's time is no part of it.  On whole CPUs, another
+ * event that is sampled every time may be set off by the reading itself.
+ */
+static bool is_read(const struct event *event, const struct options *opt,
+		    const struct target *target)
+{
+	if (event->is_call)
+		return opt->runtimes && event->ends_call;
+	if (event->role != ROLE_USER || !event->attr.sample_stack_user || event->has_aux)
+		return false;
+	return event_is_spaced(event) ? opt->runtimes || call_graph_is_whole(&opt->call_graph)
+				      : opt->runtimes && target->kind != TARGET_CPUS;
 }
 
 /*
@@ -98,9 +65,9 @@ static void ask_for_waits(struct event *event)
 
 	if (event->call_graph.kind == CALL_GRAPH_LBR) /* a software event has no branches */
 		event->call_graph.kind = CALL_GRAPH_FP;
-	if (!event->call_graph.dump_size)
-		event->call_graph.dump_size = DUMP_FOR_WAITS;
 	call_graph_ask(&event->call_graph, attr);
+	if (call_graph_is_whole(&event->call_graph))
+		attr->sample_stack_user = DUMP_FOR_WAITS;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->exclude_callchain_kernel = 1;
 	attr->exclude_callchain_user = 0;
@@ -112,10 +79,7 @@ static void ask_for_samples(struct event *event, const struct options *opt)
 {
 	struct perf_event_attr *attr = &event->attr;
 
-	if (!event_is_dummy(event))
-		choose_call_graph(event, opt);
-	choose_rate(event, opt);
-	if (event->lane == LANE_SWITCHES)
+	if (event->role == ROLE_SWITCH_SAMPLES)
 		ask_for_waits(event);
 	else if (!event_is_dummy(event))
 		ask_for_stacks(event, opt);
@@ -200,10 +164,11 @@ static bool needs_tracker(const struct event_list *events, const struct options 
 		if (!events->items[events->items[i].leader].no_inherit)
 			return true;
 	return first->cpus.count < target->online.count || first->cpu_only || first->has_aux ||
-	       first->cgroup || opt->delay || opt->control;
+	       first->cgroup || first->has_own_ring || opt->delay || opt->control;
 }
 
-static struct event *add_tracker(struct event_list *events, const struct target *target)
+static struct event *add_dummy(struct event_list *events, enum role role,
+			       const struct target *target)
 {
 	struct event *event =
 	    event_list_add(events, pd_strdup("dummy"), PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
@@ -211,9 +176,27 @@ static struct event *add_tracker(struct event_list *events, const struct target 
 	event->attr.sample_period = 1;
 	event->attr.exclude_kernel = event->attr.exclude_hv = 1;
 	event->modifiers[0] = 'u';
-	event->modes_given = event->is_tracker = true;
+	event->modes_given = true;
+	event->role = role;
+	event->on_whole_cpus = events->items->on_whole_cpus;
 	id_set_add_all(&event->cpus, &target->online);
 	return event;
+}
+
+/* They must keep to -D, --control and -G, which the tracker does not, and be in the main ring. */
+static void ask_for_switch_records(struct event_list *events, const struct options *opt,
+				   const struct target *target)
+{
+	struct event *first = events->items, *event = event_list_find(events, ROLE_TRACKER);
+	bool follows_first = opt->control || (opt->off_cpu && (opt->delay || first->cgroup));
+
+	if (!event || ((follows_first || opt->off_cpu) && !first->has_own_ring)) {
+		event = first;
+	} else if (follows_first) {
+		event = add_dummy(events, ROLE_SWITCH_RECORDS, target);
+		event->cgroup = events->items->cgroup ? pd_strdup(events->items->cgroup) : NULL;
+	}
+	event->attr.context_switch = 1;
 }
 
 /* One event alone asks for these, or they would come once for each. */
@@ -226,26 +209,36 @@ static void ask_for_sideband(struct event_list *events, const struct options *op
 	for (size_t i = 0; i < events->count; i++)
 		data |= events->items[i].call_graph.kind == CALL_GRAPH_DWARF;
 
-	struct event *event =
-	    needs_tracker(events, opt, target) ? add_tracker(events, target) : events->items;
+	struct event *event = needs_tracker(events, opt, target)
+				  ? add_dummy(events, ROLE_TRACKER, target)
+				  : events->items;
 	struct perf_event_attr *attr = &event->attr;
 
 	attr->mmap = attr->mmap2 = attr->build_id = attr->ksymbol = 1;
 	attr->comm = attr->comm_exec = attr->task = 1;
 	attr->mmap_data = data;
-	if (opt->off_cpu || opt->control) /* the tracker keeps neither to -D nor to a cgroup */
-		attr = &events->items->attr;
-	attr->context_switch = opt->switch_events;
+	if (opt->switch_events)
+		ask_for_switch_records(events, opt, target);
 }
 
 static void plan_sampling(struct event_list *events, const struct options *opt,
 			  const struct target *target, const struct pmus *pmus)
 {
 	for (size_t i = 0; i < events->count; i++)
+		if (!event_is_dummy(&events->items[i]))
+			choose_call_graph(&events->items[i], opt);
+	rates_choose(events, opt, target);
+	for (size_t i = 0; i < events->count; i++)
 		ask_for_samples(&events->items[i], opt);
 	for (size_t i = 0; i < events->count; i = event_list_group_end(events, i))
 		ask_for_values(&events->items[i], event_list_group_end(events, i) - i);
 	find_aux(events, opt, pmus);
+	for (struct event *e = events->items; e < events->items + events->count; e++) {
+		e->is_read = is_read(e, opt, target);
+		e->has_own_ring |= e->is_read || e->thinning;
+		if (e->is_read)
+			call_graph_ask_registers(&e->attr);
+	}
 	ask_for_sideband(events, opt, target);
 	for (size_t i = 0; i < events->count; i++) {
 		struct perf_event_attr *attr = &events->items[i].attr;
@@ -255,7 +248,9 @@ static void plan_sampling(struct event_list *events, const struct options *opt,
 			attr->sample_type |= PERF_SAMPLE_CPU;
 		if (events->count > 1 || opt->off_cpu ||
 		    (target->kind == TARGET_PROCESSES && !opt->no_inherit))
-			attr->sample_type |= PERF_SAMPLE_IDENTIFIER; /* see duplicates.h */
+			attr->sample_type |= PERF_SAMPLE_IDENTIFIER; /* see duplicates.c */
+		if (events->items->tells_time)			     /* perf wants all alike */
+			attr->read_format |= PERF_FORMAT_TOTAL_TIME_RUNNING;
 		attr->read_format |= PERF_FORMAT_ID | PD_FORMAT_LOST;
 		attr->sample_id_all = 1;
 		attr->use_clockid = opt->use_clock;
@@ -278,26 +273,46 @@ static void plan_counting(struct event *event)
 	}
 }
 
+/* Only the side-band records show that the kernel has stopped counting a task. */
+static void add_counting_tracker(struct event_list *events, const struct target *target)
+{
+	if (target->kind == TARGET_CPUS ||
+	    target->threads.count * target->online.count > STAT_TRACKERS_MAX)
+		return;
+
+	struct event *event = add_dummy(events, ROLE_TRACKER, target);
+	struct perf_event_attr *attr = &event->attr;
+
+	event->is_hidden = true;
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	attr->sample_id_all = 1;
+}
+
 struct event_list event_list_of(const struct options *opt, const struct target *target,
 				const struct pmus *pmus)
 {
 	struct event_list events = events_choose(opt, target, pmus);
 
-	if (!opt->stat) {
+	if (opt->stat) {
+		for (size_t i = 0; i < events.count; i++)
+			plan_counting(&events.items[i]);
+		add_counting_tracker(&events, target);
+	} else {
 		plan_sampling(&events, opt, target, pmus);
 		added_events_append(&events, opt, target);
-		limit_frequencies(&events);
 	}
 	for (size_t i = 0; i < events.count; i++) {
 		struct event *event = &events.items[i];
 		struct perf_event_attr *attr = &event->attr;
 
-		if (opt->stat)
-			plan_counting(event);
-		attr->inherit = !opt->no_inherit && !events.items[event->leader].no_inherit;
+		attr->inherit = !opt->no_inherit && !events.items[event->leader].no_inherit &&
+				!event->on_whole_cpus;
+		event->index = i;
 		attr->disabled = event->leader == i;
 		attr->enable_on_exec = attr->disabled && target->kind == TARGET_COMMAND &&
-				       !event->cpu_only && (!opt->delay || event->is_tracker);
+				       !event->cpu_only && !event->on_whole_cpus &&
+				       (!opt->delay || event->role == ROLE_TRACKER);
 	}
 	return events;
 }

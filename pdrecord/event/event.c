@@ -1,7 +1,10 @@
 #include "pdrecord/event/event.h"
 
 #include <stdlib.h>
+#include <sys/prctl.h>
 
+#include "common/base/clock.h"
+#include "common/record/timing.h"
 #include "pdrecord/probe/registry.h"
 
 struct event *event_list_add(struct event_list *events, char *name, uint32_t type, uint64_t config)
@@ -54,15 +57,15 @@ struct event_list event_list_declared(const struct event_list *events)
 {
 	struct event_list declared = *events;
 
-	while (declared.items[declared.count - 1].lane >= LANE_BRIEF)
+	while (declared.items[declared.count - 1].is_hidden)
 		declared.count--;
 	return declared;
 }
 
-const struct event *event_list_find(const struct event_list *events, enum lane lane)
+struct event *event_list_find(const struct event_list *events, enum role role)
 {
 	for (size_t i = 0; i < events->count; i++)
-		if (events->items[i].lane == lane)
+		if (events->items[i].role == role)
 			return &events->items[i];
 	return NULL;
 }
@@ -70,7 +73,7 @@ const struct event *event_list_find(const struct event_list *events, enum lane l
 const struct event *event_list_made_up(const struct event_list *events, uint64_t id)
 {
 	for (size_t i = 0; i < events->count; i++)
-		if (events->items[i].made_up && events->items[i].ids.items[0] == id)
+		if (events->items[i].role == ROLE_MADE_UP && events->items[i].ids.items[0] == id)
 			return &events->items[i];
 	return NULL;
 }
@@ -78,7 +81,15 @@ const struct event *event_list_made_up(const struct event_list *events, uint64_t
 bool event_list_samples_kernel(const struct event_list *events)
 {
 	for (size_t i = 0; i < events->count; i++)
-		if (!events->items[i].attr.exclude_kernel && !events->items[i].made_up)
+		if (!events->items[i].attr.exclude_kernel && events->items[i].role != ROLE_MADE_UP)
+			return true;
+	return false;
+}
+
+bool event_list_inherits_probes(const struct event_list *events)
+{
+	for (size_t i = 0; i < events->count; i++)
+		if (events->items[i].is_uprobe && events->items[i].attr.inherit)
 			return true;
 	return false;
 }
@@ -91,6 +102,18 @@ void event_add_kernel_filter(struct event *event, const char *text)
 	free(before);
 }
 
+void event_leave_out_recorder(struct event *event)
+{
+	char comm[16] = "";
+
+	prctl(PR_GET_NAME, comm);
+
+	char *others = pd_format("comm != \"%s\"", comm);
+
+	event_add_kernel_filter(event, others);
+	free(others);
+}
+
 char *event_name(const struct event *event)
 {
 	const char *name = event->base_name;
@@ -101,11 +124,33 @@ char *event_name(const struct event *event)
 	return pd_format("%s%s%s", name, colon ? ":" : "", event->modifiers);
 }
 
-struct pd_event event_as_read(const struct event_list *events, const struct event *event)
+bool event_is_spaced(const struct event *event)
 {
-	return (struct pd_event){ .attr = event->attr,
-				  .layout = pd_layout_of(&event->attr),
-				  .index = (uint32_t)(event - events->items) };
+	return event->attr.freq || event->attr.sample_period > 1;
+}
+
+uint64_t event_frequency(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (attr->freq)
+		return attr->sample_freq;
+	return pd_is_clock(attr) && attr->sample_period ? PD_SECOND / attr->sample_period : 0;
+}
+
+bool event_follows_tasks(const struct event *event)
+{
+	return !event->cpu_only && !event->on_whole_cpus && event->role != ROLE_MADE_UP;
+}
+
+bool event_counts_losses(const struct event *event)
+{
+	return event->attr.read_format & PD_FORMAT_LOST;
+}
+
+bool event_losses_matter(const struct event *event)
+{
+	return !event->is_hidden && event->role != ROLE_SWITCH_SAMPLES;
 }
 
 bool event_is_dummy(const struct event *event)

@@ -1,4 +1,5 @@
-#include "pdrecord/event/generic.h"
+/* The names that mean the same on every machine: hardware, software and cache events. */
+#include "pdrecord/event/syntax.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -17,6 +18,10 @@ static const struct alias {
 	{ "faults", "page-faults" },
 	{ "cs", "context-switches" },
 	{ "migrations", "cpu-migrations" },
+	/* Intel's names for its fixed counters, which libpfm lacks for most processors. */
+	{ "inst_retired.any", "instructions" },
+	{ "cpu_clk_unhalted.thread", "cycles" },
+	{ "cpu_clk_unhalted.ref_tsc", "ref-cycles" },
 };
 
 /* The spellings of each part of a cache event's name, by the kernel's numbers. */
@@ -69,7 +74,7 @@ static bool cache_has(uint64_t cache, uint64_t operation)
 	return cache != PERF_COUNT_HW_CACHE_L1I || operation != PERF_COUNT_HW_CACHE_OP_WRITE;
 }
 
-static bool find_cache(const char *name, struct generic *found)
+static bool find_cache(const char *name, struct event_code *found)
 {
 	int cache = take_part(&name, caches, PD_COUNT(caches));
 	int operation = take_part(&name, operations, PD_COUNT(operations));
@@ -82,12 +87,12 @@ static bool find_cache(const char *name, struct generic *found)
 
 	if (cache < 0 || *name || !cache_has((uint64_t)cache, op))
 		return false;
-	*found = (struct generic){ PERF_TYPE_HW_CACHE,
-				   (uint64_t)cache | op << 8 | (uint64_t)(result > 0) << 16 };
+	*found = (struct event_code){ PERF_TYPE_HW_CACHE, .config = (uint64_t)cache | op << 8 |
+								    (uint64_t)(result > 0) << 16 };
 	return true;
 }
 
-static bool find_numbered(const char *name, uint32_t type, uint64_t count, struct generic *found)
+static bool find_numbered(const char *name, uint32_t type, uint64_t count, struct event_code *found)
 {
 	for (uint64_t config = 0; config < count; config++) {
 		char *known = pd_generic_event_name(type, config);
@@ -95,24 +100,24 @@ static bool find_numbered(const char *name, uint32_t type, uint64_t count, struc
 
 		free(known);
 		if (same) {
-			*found = (struct generic){ type, config };
+			*found = (struct event_code){ type, .config = config };
 			return true;
 		}
 	}
 	return false;
 }
 
-bool generic_find(const char *name, struct generic *found)
+bool generic_find(const char *name, struct event_code *found)
 {
 	for (size_t i = 0; i < PD_COUNT(aliases); i++)
-		if (strcmp(name, aliases[i].name) == 0)
+		if (strcasecmp(name, aliases[i].name) == 0)
 			name = aliases[i].usual;
 	return find_numbered(name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_MAX, found) ||
 	       find_numbered(name, PERF_TYPE_SOFTWARE, SOFTWARE_EVENTS, found) ||
 	       find_cache(name, found);
 }
 
-bool generic_find_raw(const char *name, struct generic *found)
+bool generic_find_raw(const char *name, struct event_code *found)
 {
 	if (*name++ != 'r')
 		return false;
@@ -123,7 +128,7 @@ bool generic_find_raw(const char *name, struct generic *found)
 
 	if (!digits || digits > 16 || name[digits])
 		return false;
-	*found = (struct generic){ PERF_TYPE_RAW, strtoull(name, NULL, 16) };
+	*found = (struct event_code){ PERF_TYPE_RAW, .config = strtoull(name, NULL, 16) };
 	return true;
 }
 

@@ -1,4 +1,5 @@
-#include "pdrecord/event/modifiers.h"
+/* The letters after an event or a group, as in cycles:upp. */
+#include "pdrecord/event/syntax.h"
 
 #include <stdlib.h>
 

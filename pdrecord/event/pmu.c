@@ -71,9 +71,24 @@ const struct pmu *pmus_core(const struct pmus *pmus, size_t n)
 {
 	const struct pmu *pmu = pmus->all.items;
 
+	if (n >= pmus->core_types)
+		return NULL;
 	while (!pmu->is_core || n--)
 		pmu++;
 	return pmu;
+}
+
+bool pmu_is_processor(const struct pmu *pmu)
+{
+	return pmu->is_core || pmu->type == PERF_TYPE_RAW;
+}
+
+const struct pmu *pmus_first_core(const struct pmus *pmus)
+{
+	for (size_t i = 0; i < pmus->all.count; i++)
+		if (pmu_is_processor(&pmus->all.items[i]))
+			return &pmus->all.items[i];
+	return NULL;
 }
 
 static bool is_instance(const char *whole, const char *name)

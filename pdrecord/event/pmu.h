@@ -22,7 +22,9 @@ struct pmus {
 struct pmus pmus_load(void);
 void pmus_free(struct pmus *pmus);
 const struct pmu *pmus_find(const struct pmus *pmus, const char *name); /* or NULL */
-const struct pmu *pmus_core(const struct pmus *pmus, size_t n);		/* n < core_types */
+const struct pmu *pmus_core(const struct pmus *pmus, size_t n); /* NULL unless n < core_types */
+const struct pmu *pmus_first_core(const struct pmus *pmus);	/* NULL if there are no counters */
+bool pmu_is_processor(const struct pmu *pmu);			/* it is a core's */
 
 /* Whether the name means that PMU: "imc" and "uncore_imc" both mean uncore_imc_0 too. */
 bool pmu_answers_to(const struct pmu *pmu, const char *name);

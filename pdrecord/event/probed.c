@@ -1,11 +1,11 @@
-#include "pdrecord/event/probed.h"
+/* The events of probes and of calls.  These exit if the machine or the binary lacks them. */
+#include "pdrecord/event/setup.h"
 
 #include <fnmatch.h>
-#include <sys/prctl.h>
 
 #include "common/base/message.h"
+#include "pdrecord/elf/usdt.h"
 #include "pdrecord/probe/lookup.h"
-#include "pdrecord/probe/marks.h"
 #include "pdrecord/probe/probes.h"
 #include "pdrecord/system/syscall.h"
 #include "pdrecord/system/tracefs.h"
@@ -13,7 +13,6 @@
 /* Takes over tracepoint. */
 static void attach(struct event *event, char *tracepoint, const struct target *target)
 {
-	char comm[16] = "";
 	uint64_t id;
 
 	if (!tracefs_id(tracepoint, &id))
@@ -22,16 +21,8 @@ static void attach(struct event *event, char *tracepoint, const struct target *t
 	free(event->tracepoint);
 	event->tracepoint = tracepoint;
 	event->attr.config = id;
-	if (target->kind != TARGET_CPUS)
-		return;
-
-	/* Our own calls would make more work without end.  The name covers threads yet to start. */
-	prctl(PR_GET_NAME, comm);
-
-	char *others = pd_format("comm != \"%s\"", comm);
-
-	event_add_kernel_filter(event, others);
-	free(others);
+	if (target->kind == TARGET_CPUS) /* our own calls would make more work without end */
+		event_leave_out_recorder(event);
 }
 
 /* Takes over tracepoint.  The kernel's frames are the same for every call, and tell nothing. */
@@ -45,8 +36,9 @@ static struct event *add_half(struct event_list *events, char *tracepoint, bool 
 
 	event->attr.sample_period = 1;
 	event->attr.exclude_callchain_kernel = 1;
-	event->own_call_graph = is_end;
+	event->own_call_graph = event->ends_call = is_end;
 	event->is_call = true;
+	event->is_uprobe = !system;
 	attach(event, tracepoint, target);
 	return event;
 }
@@ -54,43 +46,29 @@ static struct event *add_half(struct event_list *events, char *tracepoint, bool 
 static void add_functions(struct event_list *events, struct probes *probes,
 			  const struct options *opt)
 {
-	char *entries[ENDINGS];
+	char *entries, *exits;
 
-	probes_time(probes, opt->calls.items, opt->calls.count, entries);
-	for (int n = 0; n < ENDINGS; n++) {
-		if (!entries[n])
-			continue;
-
-		char *end = pd_format("%s__return", entries[n]);
-
-		add_half(events, entries[n], false, probes->target)->diverts = n == ENDING_DIVERTED;
-		add_half(events, end, true, probes->target)->diverts = n == ENDING_DIVERTED;
-	}
+	probes_time(probes, opt->calls.items, opt->calls.count, &entries, &exits);
+	add_half(events, entries, false, probes->target);
+	add_half(events, exits, true, probes->target);
 }
 
-/* NULL for all.  The return from sigreturn has the number -1. */
-static char *filter_of_syscalls(const struct options *opt, bool is_end)
+/* NULL for all.  capture/system_calls.c leaves out those of the wrong kind of program. */
+static char *filter_of_syscalls(const struct options *opt)
 {
+	struct id_set numbers = { 0 };
 	char *filter = NULL;
 
-	for (size_t i = 0; i < opt->syscalls.count; i++) {
-		if (!opt->syscalls.items[i]) {
-			free(filter);
-			return NULL;
-		}
+	for (int is_32_bit = 0; is_32_bit < 2; is_32_bit++)
+		syscalls_add(&numbers, opt->syscalls.items, opt->syscalls.count, is_32_bit);
+	for (size_t i = 0; i < numbers.count; i++) {
+		char *before = filter;
 
-		char *list = pd_strdup(opt->syscalls.items[i]), *rest = list;
-
-		for (const char *name; (name = strsep(&rest, ","));) {
-			char *before = filter;
-
-			filter = pd_format(
-			    "%s%sid == %d", before ? before : "", before ? " || " : "",
-			    is_end && strstr(name, "sigreturn") ? -1 : syscall_number(name));
-			free(before);
-		}
-		free(list);
+		filter =
+		    pd_format("%s%sid == %d", i ? before : "", i ? " || " : "", numbers.items[i]);
+		free(before);
 	}
+	free(numbers.items);
 	return filter;
 }
 
@@ -100,7 +78,7 @@ static void add_syscalls(struct event_list *events, const struct options *opt,
 	static const char *const halves[] = { "raw_syscalls:sys_enter", "raw_syscalls:sys_exit" };
 
 	for (int is_end = 0; is_end < 2; is_end++) {
-		char *filter = filter_of_syscalls(opt, is_end), *problem = tracefs_problem();
+		char *filter = filter_of_syscalls(opt), *problem = tracefs_problem();
 
 		if (problem)
 			pd_fail("--syscalls: %s", problem);
@@ -119,7 +97,7 @@ void probed_events_make(struct event_list *events, const struct options *opt,
 	struct probes probes = { .target = target, .command = opt->command };
 
 	for (struct event *e = events->items; e && e < events->items + events->count; e++)
-		if (e->is_probe)
+		if (e->is_uprobe)
 			attach(e, probes_make(&probes, e->tracepoint), target);
 	if (opt->calls.count)
 		add_functions(events, &probes, opt);
@@ -148,7 +126,7 @@ bool probed_events_print(char *const words[])
 {
 	struct binaries all = { 0 };
 	struct binary *b = binaries_named(&all, words[0]);
-	struct marks marks = marks_of(b);
+	struct usdt_probes usdts = usdt_probes_of(b);
 	struct names lines = { 0 };
 
 	binary_load(b);
@@ -156,7 +134,7 @@ bool probed_events_print(char *const words[])
 	     f && f < b->functions.items + b->functions.count; f++)
 		if (!f->is_indirect && !function_is_cold(f))
 			offer(&lines, words, "uprobe", function_name(f), "");
-	for (const struct mark *m = marks.items; m && m < marks.items + marks.count; m++)
+	for (const struct usdt_probe *m = usdts.items; m && m < usdts.items + usdts.count; m++)
 		offer(&lines, words, "usdt", pd_format("%s:%s", m->provider, m->name),
 		      m->arguments);
 	names_sort(&lines);
@@ -173,7 +151,7 @@ bool probed_events_print(char *const words[])
 	if (!any)
 		pd_error("--list: no function or static probe of %s matches", words[0]);
 	names_free(&lines);
-	free(marks.items);
+	free(usdts.items);
 	binaries_free(&all);
 	return any;
 }

@@ -1,3 +1,4 @@
+/* The argument of -e.  pdrecord(1) has the grammar.  Nothing here opens an event. */
 #include "pdrecord/event/syntax.h"
 
 #include <linux/hw_breakpoint.h>
@@ -5,9 +6,6 @@
 
 #include "common/cli/suggest.h"
 #include "common/record/meta.h"
-#include "pdrecord/event/generic.h"
-#include "pdrecord/event/modifiers.h"
-#include "pdrecord/event/terms.h"
 #include "pdrecord/system/tracefs.h"
 
 #define NAME_STOPS ":/,{} "
@@ -44,7 +42,7 @@ static void name_on_pmu(struct event *event, const struct pmu *pmu, const char *
 				     length, length ? terms + 1 : "");
 }
 
-static bool add_plain(struct parser *p, const char *name, struct generic code)
+static bool add_plain(struct parser *p, const char *name, struct event_code code)
 {
 	struct scanner *s = p->s;
 	const char *terms = s->at;
@@ -53,7 +51,12 @@ static bool add_plain(struct parser *p, const char *name, struct generic code)
 	struct event *event =
 	    per_core ? add_on_pmu(p, p->core, NULL) : event_list_add(p->events, NULL, 0, 0);
 
+	const struct pmu *fields = code.type != PERF_TYPE_RAW ? NULL
+				   : per_core		      ? p->core
+							      : pmus_first_core(p->pmus);
+
 	event->attr.config = code.config;
+	event->attr.config1 = code.config1;
 	if (!per_core || code.type != PERF_TYPE_RAW)
 		event->attr.type = code.type;
 	if (per_core && code.type != PERF_TYPE_RAW)
@@ -61,7 +64,7 @@ static bool add_plain(struct parser *p, const char *name, struct generic code)
 	if (code.type == PERF_TYPE_TRACEPOINT)
 		event->tracepoint = pd_strdup(name);
 	p->depends_on_core |= per_core;
-	if (scan_take(s, "/") && !terms_parse(s, NULL, event))
+	if (scan_take(s, "/") && !terms_parse(s, fields, event))
 		return false;
 	if (per_core)
 		name_on_pmu(event, p->core, name, terms, s->at);
@@ -79,9 +82,13 @@ static bool fail_near(struct parser *p, const char *where, const char *what, con
 		pd_suggestions_offer(&near, known.items[i]);
 
 	char *hint = pd_suggestions_finish(&near);
+	const char *problem =
+	    strpbrk(typed, "._") && !strchr(typed, ':') ? processor_problem() : NULL;
 
-	scan_fail(p->s, where, "unknown %s \"%s\"%s", what, typed,
-		  *hint ? hint : "; --list shows what this machine has");
+	scan_fail(p->s, where, "unknown %s \"%s\"%s%s", what, typed, *hint ? hint : "; ",
+		  *hint	    ? ""
+		  : problem ? problem
+			    : "--list shows what this machine has");
 	free(hint);
 	names_free(&known);
 	return false;
@@ -104,6 +111,8 @@ static bool fail_unknown(struct parser *p, const char *start, const char *name)
 		if (has_terms)
 			*PD_PUSH(known) = pd_strdup(p->pmus->all.items[i].name);
 	}
+	for (size_t n = 0; !n || n < p->pmus->core_types; n++)
+		take_names(&known, terms_processor_names(pmus_core(p->pmus, n)));
 	if (strchr(name, '_') && !has_terms) /* a tracepoint without its system, perhaps */
 		take_names(&known, tracefs_match("*", name));
 	return fail_near(p, start, has_terms ? "PMU or event" : "event", name, known);
@@ -117,7 +126,11 @@ static bool add_tracepoints(struct parser *p, const char *start, const char *sys
 	const char *terms = s->at;
 	bool ok = true;
 
-	if (problem) {
+	char *dotted = pd_format("%s.%s", system, glob);
+
+	if (!found.count && processor_find(dotted, NULL, &(struct event_code){ 0 })) {
+		ok = scan_fail(s, start, "unknown event; did you mean %s?", dotted);
+	} else if (problem) {
 		s->machine_fault = true;
 		ok = scan_fail(s, start, "%s", problem);
 	} else if (!found.count) {
@@ -127,7 +140,7 @@ static bool add_tracepoints(struct parser *p, const char *start, const char *sys
 		free(typed);
 	}
 	for (size_t i = 0; ok && i < found.count; i++) {
-		struct generic code = { .type = PERF_TYPE_TRACEPOINT };
+		struct event_code code = { .type = PERF_TYPE_TRACEPOINT };
 
 		s->at = terms;
 		s->machine_fault = !tracefs_id(found.items[i], &code.config);
@@ -138,6 +151,7 @@ static bool add_tracepoints(struct parser *p, const char *start, const char *sys
 				      : add_plain(p, found.items[i], code);
 	}
 	names_free(&found);
+	free(dotted);
 	free(problem);
 	free(glob);
 	return ok;
@@ -224,9 +238,9 @@ static bool add_probe(struct parser *p, const char *start, bool is_static)
 	}
 
 	char *name = pd_format("%.*s", (int)(s->at - start), start);
-	bool ok = add_plain(p, name, (struct generic){ .type = PERF_TYPE_TRACEPOINT });
+	bool ok = add_plain(p, name, (struct event_code){ .type = PERF_TYPE_TRACEPOINT });
 
-	p->events->items[p->events->count - 1].is_probe = true;
+	p->events->items[p->events->count - 1].is_uprobe = true;
 	free(name);
 	return ok;
 }
@@ -295,6 +309,22 @@ static bool add_aliases(struct parser *p, const char *name)
 	return terms_parse_alias(p->s, elsewhere, name, add_on_pmu(p, elsewhere, NULL));
 }
 
+/* One of the processor's own events.  True also if there is no such. */
+static bool add_processor_event(struct parser *p, const char *name)
+{
+	struct event_code code;
+
+	if (processor_find(name, p->core, &code))
+		return add_plain(p, name, code);
+	for (size_t n = 0; n < p->pmus->core_types; n++) {
+		if (processor_find(name, pmus_core(p->pmus, n), &code)) {
+			p->missing_on_core = true;
+			return add_plain(p, name, code);
+		}
+	}
+	return true;
+}
+
 /* After a name: whether a colon follows, and then a word that cannot be meant as modifiers. */
 static bool looks_like_tracepoint(const char *rest, size_t least)
 {
@@ -307,7 +337,7 @@ static bool add_named(struct parser *p, const char *start, const char *name)
 {
 	struct scanner *s = p->s;
 	size_t first = p->events->count;
-	struct generic code;
+	struct event_code code;
 
 	if (generic_find(name, &code) ||
 	    (generic_find_raw(name, &code) && !looks_like_tracepoint(s->at, 3)))
@@ -319,6 +349,9 @@ static bool add_named(struct parser *p, const char *start, const char *name)
 	if (*s->at == '/' && !add_pmu_events(p, name))
 		return false;
 	if (p->events->count == first && !looks_like_tracepoint(s->at, 3) && !add_aliases(p, name))
+		return false;
+	if (p->events->count == first && !looks_like_tracepoint(s->at, 3) &&
+	    !add_processor_event(p, name))
 		return false;
 	if (p->events->count > first)
 		return true;
@@ -417,7 +450,7 @@ static bool parse_item(struct parser *p)
 	do {
 		size_t first = p->events->count;
 
-		p->core = p->pmus->core_types ? pmus_core(p->pmus, n) : NULL;
+		p->core = pmus_core(p->pmus, n);
 		p->depends_on_core = p->missing_on_core = false;
 		p->s->at = start;
 		if (!(is_group ? parse_group(p) : parse_event(p)))

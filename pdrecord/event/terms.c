@@ -1,17 +1,17 @@
-#include "pdrecord/event/terms.h"
+/* What stands between the slashes of cpu/event=0x3c,period=1000/ or cycles/freq=99/. */
+#include "pdrecord/event/syntax.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/cli/suggest.h"
-#include "pdrecord/event/generic.h"
 
 struct terms {
 	struct scanner *s;
 	const char *where; /* the term at hand */
 	const struct pmu *pmu;
 	struct event *event;
-	struct names owed; /* the fields that an alias leaves open, as "core=?" does */
+	struct names missing; /* the fields that an alias leaves open, as "core=?" does */
 };
 
 enum term_kind {
@@ -114,9 +114,31 @@ static void offer_all(struct pd_suggestions *near, struct names names)
 	names_free(&names);
 }
 
+static void add_name(void *names, const char *name, const char *description)
+{
+	(void)description;
+	*PD_PUSH(*(struct names *)names) = pd_strdup(name);
+}
+
+struct names terms_processor_names(const struct pmu *core)
+{
+	struct names names = { 0 };
+
+	processor_list(core, add_name, &names);
+	return names;
+}
+
+static const struct pmu *core_type_of(const struct terms *t)
+{
+	return t->event->one_core_type ? t->pmu : NULL;
+}
+
 static bool fail_unknown(struct terms *t, const char *key)
 {
 	struct pd_suggestions near = { .typed = key };
+
+	if (t->pmu && pmu_is_processor(t->pmu))
+		offer_all(&near, terms_processor_names(core_type_of(t)));
 
 	if (t->pmu) {
 		offer_all(&near, pmu_fields(t->pmu));
@@ -138,9 +160,9 @@ static bool set_term(struct terms *t, const char *key, const char *value)
 	uint64_t number = 1, max = 0;
 	bool numeric = !value || scan_number(value, &number);
 
-	for (size_t i = 0; i < t->owed.count; i++)
-		if (strcmp(t->owed.items[i], key) == 0)
-			t->owed.items[i][0] = '\0';
+	for (size_t i = 0; i < t->missing.count; i++)
+		if (strcmp(t->missing.items[i], key) == 0)
+			t->missing.items[i][0] = '\0';
 	for (size_t i = 0; i < PD_COUNT(common_terms); i++)
 		if (strcmp(key, common_terms[i].name) == 0)
 			return set_common(t, (enum term_kind)i, value);
@@ -168,7 +190,7 @@ static bool set_alias(struct terms *t, const char *alias)
 
 		key += strspn(key, " ");
 		if (value && strcmp(value, "?") == 0)
-			*PD_PUSH(t->owed) = pd_strdup(key);
+			*PD_PUSH(t->missing) = pd_strdup(key);
 		else
 			ok = set_term(t, key, value) || fail_unknown(t, key);
 	}
@@ -187,17 +209,34 @@ static bool set_alias(struct terms *t, const char *alias)
 static bool set_generic(struct terms *t, const char *name)
 {
 	struct perf_event_attr *attr = &t->event->attr;
-	struct generic found;
+	struct event_code found;
 
 	if (generic_find_raw(name, &found)) {
 		attr->config = found.config;
 		return true;
 	}
-	if ((!t->pmu->is_core && t->pmu->type != PERF_TYPE_RAW) || !generic_find(name, &found) ||
+	if (!pmu_is_processor(t->pmu) || !generic_find(name, &found) ||
 	    found.type == PERF_TYPE_SOFTWARE)
 		return false;
 	attr->type = found.type;
 	attr->config = found.config | (t->event->one_core_type ? (uint64_t)t->pmu->type << 32 : 0);
+	return true;
+}
+
+/* As in cpu/mem_load_retired.l3_miss/.  Fields that were set before it stay. */
+static bool set_processor_event(struct terms *t, const char *name)
+{
+	struct event_code found;
+
+	if (!pmu_is_processor(t->pmu))
+		return false;
+	if (!processor_find(name, core_type_of(t), &found))
+		return processor_find(name, NULL, &found) &&
+		       scan_fail(t->s, t->where, "%s has no event %s", t->pmu->name, name);
+	if (t->event->attr.config & 0xff)
+		return scan_fail(t->s, t->where, "%s is a second event; give it by itself", name);
+	t->event->attr.config |= found.config;
+	t->event->attr.config1 = t->event->attr.config1 ? t->event->attr.config1 : found.config1;
 	return true;
 }
 
@@ -219,7 +258,8 @@ static bool parse_term(struct terms *t)
 	bool ok = set_term(t, key, value);
 
 	if (!ok && !s->problem && !value && t->pmu)
-		ok = set_alias(t, key) || (!s->problem && set_generic(t, key));
+		ok = set_alias(t, key) ||
+		     (!s->problem && (set_generic(t, key) || set_processor_event(t, key)));
 	ok = ok || fail_unknown(t, key);
 	free(key);
 	free(value);
@@ -239,11 +279,11 @@ static bool parse_list(struct terms *t)
 
 static bool finish(struct terms *t, bool ok)
 {
-	for (size_t i = 0; ok && i < t->owed.count; i++)
-		if (*t->owed.items[i])
+	for (size_t i = 0; ok && i < t->missing.count; i++)
+		if (*t->missing.items[i])
 			ok = scan_fail(t->s, t->where, "this event needs the term %s=NUMBER",
-				       t->owed.items[i]);
-	names_free(&t->owed);
+				       t->missing.items[i]);
+	names_free(&t->missing);
 	return ok;
 }
 

@@ -1,6 +1,6 @@
 /*
- * --last: the latest records, held in memory until they are asked for.  They are let go a stretch
- * at a time, and no sample needs a remark from the stretch before its own.
+ * --last: the latest records, held in memory until they are asked for.  They are let go a segment
+ * at a time, and no sample needs a private record from the segment before its own.
  */
 #pragma once
 
@@ -11,10 +11,12 @@
 struct window *window_new(const struct options *opt, const struct event_list *events,
 			  struct pd_buffer *head);
 
-/* Whether a stretch that is so old and has so many bytes should end. */
-bool window_wants_stretch(const struct options *opt, uint64_t age, size_t size);
+/* Whether a segment that is so old and has so many bytes should end. */
+bool window_wants_segment(const struct options *opt, uint64_t age, size_t size);
 
 void window_add(struct window *w, const struct pd_buffer *records);
-void window_end_stretch(struct window *w);
-void window_save(struct window *w); /* as a new file, named by -o for the present time */
-void window_free(struct window *w);
+void window_end_segment(struct window *w);
+
+/* As a new file, named by -o for the present time.  If that fails, it says so and goes on. */
+void window_save(struct window *w);
+bool window_close(struct window *w); /* frees it; false if any saving has failed */

@@ -1,10 +1,11 @@
 #include "pdrecord/output/batch.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-#include "common/record/gaps.h"
-#include "pdrecord/describe/header.h"
-#include "pdrecord/output/dumps.h"
+#include "common/record/loss_counters.h"
+#include "pdrecord/describe/describe.h"
+#include "pdrecord/stack/stack.h"
 
 /* Records that explain samples may take as much again as --buffer, and this much at least. */
 enum { RESERVE_MIN = 4 << 20 };
@@ -14,13 +15,14 @@ struct batch batch_new(const struct event_list *events, struct queue *queue, siz
 	return (struct batch){ .events = events,
 			       .queue = queue,
 			       .limit = limit,
-			       .untold = pd_alloc(events->count, sizeof(uint64_t)) };
+			       .plain_size = SIZE_MAX,
+			       .unreported = pd_alloc(events->count, sizeof(uint64_t)) };
 }
 
 void batch_free(struct batch *b)
 {
 	free(b->records.data);
-	free(b->untold);
+	free(b->unreported);
 }
 
 static void put_lost(struct batch *b, const struct event *event, uint64_t count, uint16_t misc)
@@ -32,17 +34,12 @@ static void put_lost(struct batch *b, const struct event *event, uint64_t count,
 
 	pd_put64(&b->records, event->ids.items[0]);
 	pd_put64(&b->records, count);
-	made_up_end(&b->records, start, b->events->items);
-}
-
-void batch_add_lost(struct batch *b, uint64_t count)
-{
-	put_lost(b, b->events->items, count, 0);
+	synthesized_record_end(&b->records, start, b->events->items);
 }
 
 static void tell_dropped_others(struct batch *b)
 {
-	batch_add_lost(b, b->untold_others);
+	put_lost(b, b->events->items, b->untold_others, 0);
 	b->untold_others = 0;
 }
 
@@ -64,27 +61,50 @@ void batch_begin(struct batch *b)
 		tell_dropped_others(b);
 }
 
-unsigned char *batch_add_sample(struct batch *b, const struct pd_event *event,
-				const struct pd_record *rec)
+static void overwrite(unsigned char *sample, uint8_t offset, uint64_t value)
+{
+	if (offset)
+		memcpy(sample + offset, &value, sizeof(value));
+}
+
+void batch_add_sample(struct batch *b, const struct pd_event *layout, const struct pd_record *rec,
+		      const struct pd_sample *fields)
 {
 	size_t start = b->records.size;
 
-	dumps_put_trimmed(event, rec, &b->records);
-	if (b->records.size <= b->room_for_samples) {
-		b->kept++;
-		return b->records.data + start;
+	dump_put_trimmed(&b->records, &layout->attr, rec, fields);
+	if (b->records.size > b->room_for_samples) {
+		b->records.size = start;
+		b->unreported[layout->index]++;
+		b->dropped++;
+		b->dropping = true;
+		return;
 	}
-	b->records.size = start;
-	b->untold[event->index]++;
-	b->dropped++;
-	b->dropping = true;
-	return NULL;
+	overwrite(b->records.data + start, layout->layout.time, fields->time);
+	overwrite(b->records.data + start, layout->layout.period, fields->period);
+	b->kept++;
+	b->periods += b->events->items[layout->index].tells_time ? fields->period : 0;
+}
+
+struct pd_buffer *batch_any_records(struct batch *b)
+{
+	b->plain_size = MIN(b->plain_size, b->records.size);
+	return &b->records;
+}
+
+void batch_push(struct batch *b)
+{
+	queue_push(b->queue, &b->records, MIN(b->plain_size, b->records.size));
+	b->plain_size = SIZE_MAX;
 }
 
 void batch_add_other(struct batch *b, const struct pd_record *rec)
 {
 	if (b->records.size + rec->size <= b->room_for_others) {
-		pd_put(&b->records, rec->data, rec->size);
+		size_t start = pd_record_begin(&b->records, rec->type, rec->misc);
+
+		pd_put(&b->records, pd_body(rec).pos, rec->size - PD_HEADER_SIZE);
+		pd_record_end(&b->records, start);
 	} else {
 		b->untold_others += rec->type == PERF_RECORD_LOST ? pd_lost_count(rec) : 1;
 		b->dropped_others += rec->type != PERF_RECORD_LOST;
@@ -98,7 +118,7 @@ void batch_tell_drops(struct batch *b, bool last)
 	if (!last && (b->dropping || !b->room_for_samples))
 		return;
 	for (size_t i = 0; i < b->events->count; i++) {
-		put_lost(b, &b->events->items[i], b->untold[i], PD_MISC_ONLY_SAMPLES);
-		b->untold[i] = 0;
+		put_lost(b, &b->events->items[i], b->unreported[i], PD_MISC_ONLY_SAMPLES);
+		b->unreported[i] = 0;
 	}
 }

@@ -1,5 +1,5 @@
 /*
- * A list of parcels under one lock, which is never held while writing.  If the queue is empty, the
+ * A list of blocks under one lock, which is never held while writing.  If the queue is empty, the
  * caller's buffer is swapped for a spare and nothing is copied.  Otherwise the records are copied
  * to a buffer of their exact size, so that the bytes counted are the bytes held.
  */
@@ -7,14 +7,15 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 #include <time.h>
 
 #include "pdrecord/target/signals.h"
 
-struct parcel {
-	STAILQ_ENTRY(parcel) link;
+struct block {
+	STAILQ_ENTRY(block) link;
 	struct pd_buffer records;
 	size_t kernel_size;
 	void (*action)(struct window *window); /* instead of records */
@@ -24,91 +25,146 @@ struct queue {
 	pthread_t thread;
 	struct pd_writer *writer; /* only that thread uses it, or else: */
 	struct window *window;
+	int error; /* of a write, or 0 */
+	atomic_bool has_failed, is_abandoned;
 	uint64_t pushed;
 	pthread_mutex_t lock; /* for all below */
 	pthread_cond_t filled;
-	STAILQ_HEAD(, parcel) parcels;
+	STAILQ_HEAD(, block) blocks;
 	size_t size, actions;
-	struct pd_buffer spare; /* a written parcel's memory, which saves page faults */
+	struct pd_buffer spare; /* a written block's memory, which saves page faults */
 	bool closing;
 };
 
 /* NULL at the end. */
-static struct parcel *take(struct queue *q)
+static struct block *take(struct queue *q)
 {
 	pthread_mutex_lock(&q->lock);
-	while (STAILQ_EMPTY(&q->parcels) && !q->closing)
+	while (STAILQ_EMPTY(&q->blocks) && !q->closing)
 		pthread_cond_wait(&q->filled, &q->lock);
 
-	struct parcel *parcel = STAILQ_FIRST(&q->parcels);
+	struct block *block = STAILQ_FIRST(&q->blocks);
 
-	if (parcel)
-		STAILQ_REMOVE_HEAD(&q->parcels, link);
+	if (block)
+		STAILQ_REMOVE_HEAD(&q->blocks, link);
 	pthread_mutex_unlock(&q->lock);
-	return parcel;
+	return block;
 }
 
-static void retire(struct queue *q, struct parcel *parcel)
+static void retire(struct queue *q, struct block *block)
 {
-	struct pd_buffer unused = parcel->records;
+	struct pd_buffer unused = block->records;
 
 	pthread_mutex_lock(&q->lock);
 	q->size -= unused.size;
-	q->actions -= parcel->action != NULL;
+	q->actions -= block->action != NULL;
 	if (unused.capacity > q->spare.capacity) {
 		unused = q->spare;
-		q->spare = parcel->records;
+		q->spare = block->records;
 		q->spare.size = 0;
 	}
 	pthread_mutex_unlock(&q->lock);
 	free(unused.data);
-	free(parcel);
+	free(block);
 }
 
-static void write_parcel(struct pd_writer *writer, const struct parcel *parcel)
+static void write_block(struct pd_writer *writer, const struct block *block)
 {
-	const struct pd_buffer *b = &parcel->records;
+	const struct pd_buffer *b = &block->records;
 
-	if (parcel->kernel_size)
-		pd_write_kernel_records(writer, b->data, parcel->kernel_size);
-	pd_write_records(writer, b->data + parcel->kernel_size, b->size - parcel->kernel_size);
+	if (block->kernel_size)
+		pd_write_kernel_records(writer, b->data, block->kernel_size);
+	pd_write_records(writer, b->data + block->kernel_size, b->size - block->kernel_size);
 	pd_writer_flush(writer);
 }
 
-static void *write_all(void *queue)
+static void tell_failure(struct queue *q, const char *name, const char *partial)
+{
+	if (!q->error || q->has_failed)
+		return;
+	pd_error("cannot write to %s: %s; recording has stopped%s%s", name, strerror(q->error),
+		 partial ? ", and what was written is in " : "", partial ? partial : "");
+	q->has_failed = true;
+}
+
+static void write_stream(struct queue *q)
+{
+	struct pd_output *output = q->writer->output;
+	const char *name = output->name;
+
+	output->error = &q->error;
+	output->keeps_partial = true;
+	for (struct block *block; (block = take(q)); retire(q, block)) {
+		write_block(q->writer, block);
+		tell_failure(q, name, output->is_partial ? output->temporary : NULL);
+	}
+	if (q->is_abandoned) {
+		q->error = ECANCELED;
+		q->has_failed = true;
+		output->is_partial = false;
+	}
+
+	char *partial = output->is_partial ? pd_strdup(output->temporary) : NULL;
+
+	pd_writer_close(q->writer);
+	tell_failure(q, name, partial);
+	free(partial);
+}
+
+static void keep_window(struct queue *q)
+{
+	for (struct block *block; (block = take(q)); retire(q, block)) {
+		if (block->action)
+			block->action(q->window);
+		else
+			window_add(q->window, &block->records);
+	}
+	if (!q->is_abandoned)
+		window_save(q->window);
+	q->has_failed = !window_close(q->window);
+}
+
+static void *run(void *queue)
 {
 	struct queue *q = queue;
 
 	signals_enter_writer();
-	for (struct parcel *parcel; (parcel = take(q)); retire(q, parcel)) {
-		if (q->writer)
-			write_parcel(q->writer, parcel);
-		else if (parcel->action)
-			parcel->action(q->window);
-		else
-			window_add(q->window, &parcel->records);
-	}
-	if (q->writer) {
-		pd_writer_close(q->writer);
-	} else {
-		window_save(q->window);
-		window_free(q->window);
-	}
+	(q->writer ? write_stream : keep_window)(q);
 	return NULL;
 }
 
-struct queue *queue_new(struct pd_writer *writer)
+struct queue *queue_new(const struct options *opt)
 {
+	char *trial = opt->last ? pd_dated_path(opt->common.output, time(NULL)) : NULL;
+	struct pd_output output = pd_output_open(trial ? trial : opt->common.output, 0600);
+	struct pd_writer *writer = trial ? NULL : pd_writer_over(output, opt->common.level);
 	struct queue *q = pd_alloc(1, sizeof(*q));
 
+	if (trial)
+		pd_output_discard(&output);
+	free(trial);
 	q->writer = writer;
-	STAILQ_INIT(&q->parcels);
+	STAILQ_INIT(&q->blocks);
 	pthread_mutex_init(&q->lock, NULL);
 	pthread_cond_init(&q->filled, NULL);
-	errno = pthread_create(&q->thread, NULL, write_all, q);
+	return q;
+}
+
+void queue_start(struct queue *q)
+{
+	errno = pthread_create(&q->thread, NULL, run, q);
 	if (errno)
 		pd_fail_errno("cannot start a thread");
-	return q;
+}
+
+void queue_abandon(struct queue *q)
+{
+	q->is_abandoned = true;
+}
+
+bool queue_has_failed(struct queue *q)
+{
+	return q->has_failed;
 }
 
 void queue_divert(struct queue *q, struct window *window)
@@ -118,12 +174,12 @@ void queue_divert(struct queue *q, struct window *window)
 
 void queue_ask(struct queue *q, void (*action)(struct window *window))
 {
-	struct parcel *parcel = pd_alloc(1, sizeof(*parcel));
+	struct block *block = pd_alloc(1, sizeof(*block));
 
-	parcel->action = action;
+	block->action = action;
 	pthread_mutex_lock(&q->lock);
 	q->actions++;
-	STAILQ_INSERT_TAIL(&q->parcels, parcel, link);
+	STAILQ_INSERT_TAIL(&q->blocks, block, link);
 	pthread_mutex_unlock(&q->lock);
 	pthread_cond_signal(&q->filled);
 }
@@ -148,24 +204,24 @@ void queue_push(struct queue *q, struct pd_buffer *records, size_t kernel_size)
 	if (!records->size)
 		return;
 
-	struct parcel *parcel = pd_alloc(1, sizeof(*parcel));
+	struct block *block = pd_alloc(1, sizeof(*block));
 
 	q->pushed += records->size;
 	if (queue_size(q)) { /* it may wait long, so it must take no more than is counted */
-		parcel->records.data = pd_resize(NULL, records->size, 1);
-		parcel->records.size = parcel->records.capacity = records->size;
-		memcpy(parcel->records.data, records->data, records->size);
+		block->records.data = pd_resize(NULL, records->size, 1);
+		block->records.size = block->records.capacity = records->size;
+		memcpy(block->records.data, records->data, records->size);
 		records->size = 0;
 	}
 	pthread_mutex_lock(&q->lock);
 	if (records->size) {
-		parcel->records = *records;
+		block->records = *records;
 		*records = q->spare;
 		q->spare = (struct pd_buffer){ 0 };
 	}
-	parcel->kernel_size = kernel_size;
-	q->size += parcel->records.size;
-	STAILQ_INSERT_TAIL(&q->parcels, parcel, link);
+	block->kernel_size = kernel_size;
+	q->size += block->records.size;
+	STAILQ_INSERT_TAIL(&q->blocks, block, link);
 	pthread_mutex_unlock(&q->lock);
 	pthread_cond_signal(&q->filled);
 }
@@ -180,7 +236,7 @@ size_t queue_size(struct queue *q)
 	return size;
 }
 
-bool queue_close(struct queue *q)
+enum queue_result queue_close(struct queue *q)
 {
 	struct timespec limit = { 0 };
 
@@ -190,13 +246,16 @@ bool queue_close(struct queue *q)
 	pthread_cond_signal(&q->filled);
 	do {
 		if (signals_stop_request().reader_gone)
-			return false;
+			return QUEUE_READER_GONE;
 		clock_gettime(CLOCK_REALTIME, &limit);
 		limit.tv_nsec += 20000000;
 		limit.tv_sec += limit.tv_nsec / 1000000000;
 		limit.tv_nsec %= 1000000000;
 	} while (pthread_timedjoin_np(q->thread, NULL, &limit) == ETIMEDOUT);
+
+	enum queue_result result = q->has_failed ? QUEUE_FAILED : QUEUE_WRITTEN;
+
 	free(q->spare.data);
 	free(q);
-	return true;
+	return result;
 }

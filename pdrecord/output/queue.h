@@ -4,10 +4,16 @@
 #include "common/stream/writer.h"
 #include "pdrecord/flight/window.h"
 
-/* Takes over writer.  Call signals_catch() first. */
-struct queue *queue_new(struct pd_writer *writer);
+/*
+ * Open the output, or under --last try the place of its files; exits if that fails.  A later
+ * failure is told at once, and what was written stays.  Borrows opt.
+ */
+struct queue *queue_new(const struct options *opt);
 
-/* With no writer, and before the first push: records go to window, which this takes over. */
+/* Once the recording is sure to begin, and after signals_catch(). */
+void queue_start(struct queue *q);
+
+/* Under --last, before the first push: records go to window, which this takes over. */
 void queue_divert(struct queue *q, struct window *window);
 
 /* Have that done to the window, after all that has been pushed. */
@@ -15,13 +21,16 @@ void queue_ask(struct queue *q, void (*action)(struct window *window));
 bool queue_has_answered(struct queue *q); /* whether all that was asked is done */
 
 /*
- * Have whole records written and flushed, of which the first kernel_size bytes are all the
- * kernel's or remarks.  Never blocks.  Leaves records empty, though perhaps with another's memory.
+ * Have whole records written and flushed, without blocking.  The first kernel_size bytes hold only
+ * the kernel's records and private ones.  It empties `records`, and may swap its memory.
  */
 void queue_push(struct queue *q, struct pd_buffer *records, size_t kernel_size);
 
 uint64_t queue_pushed(const struct queue *q); /* all bytes so far */
 size_t queue_size(struct queue *q);	      /* the bytes that are not yet written */
 
-/* Wait until all is written, finish the stream, and free q.  False if the reader has gone. */
-bool queue_close(struct queue *q);
+bool queue_has_failed(struct queue *q); /* so that nothing more can be written */
+void queue_abandon(struct queue *q);	/* queue_close() is to leave no file, and no end mark */
+
+/* Wait until all is written, finish the stream, and free q. */
+enum queue_result { QUEUE_WRITTEN, QUEUE_FAILED, QUEUE_READER_GONE } queue_close(struct queue *q);

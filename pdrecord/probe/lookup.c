@@ -1,16 +1,18 @@
 #include "pdrecord/probe/lookup.h"
 
 #include <fnmatch.h>
+#include <unistd.h>
 
+#include "common/binary/elf_id.h"
 #include "common/cli/suggest.h"
-#include "pdrecord/probe/inlined.h"
-#include "pdrecord/probe/plain.h"
+#include "pdrecord/elf/debug_info.h"
+#include "pdrecord/elf/demangle.h"
 #include "pdrecord/syntax/scan.h"
 
 static char *spell(const struct function *f, bool with_parameters)
 {
 	char *symbol = pd_format("%.*s", (int)strcspn(f->name, "@"), f->name);
-	char *plain = plain_name(symbol, with_parameters);
+	char *plain = demangle(symbol, with_parameters);
 
 	if (!plain)
 		return symbol;
@@ -23,17 +25,11 @@ char *function_name(const struct function *f)
 	return spell(f, false);
 }
 
-bool function_is_cold(const struct function *f)
-{
-	const char *cold = strstr(f->name, ".cold");
-
-	return cold && (!cold[5] || cold[5] == '.');
-}
-
 /* Drop template arguments, ABI tags and a clone's suffix, and make <T as Trait>::f into T::f. */
 static void simplify(char *name)
 {
-	static const char *const clones[] = { ".isra.", ".constprop.", ".lto_priv.", ".llvm." };
+	static const char *const clones[] = { ".part.", ".isra.", ".constprop.", ".lto_priv.",
+					      ".llvm." };
 	char *to = name;
 	int depth = 0;
 
@@ -78,15 +74,21 @@ static bool fits(const char *pattern, const char *name)
 	return false;
 }
 
-/* A function's own entry leads to its ".part", so that would count a call twice. */
-static bool is_meant(const struct function *f, const char *pattern)
+static bool has_whole(const struct binary *b, const struct function *part)
+{
+	for (size_t n = 0; n < b->functions.count; n++)
+		if (function_comes_from(part, &b->functions.items[n], ".part."))
+			return true;
+	return false;
+}
+
+/* An outlined part stands for its function only if the rest was inlined everywhere. */
+static bool is_meant(const struct binary *b, const struct function *f, const char *pattern)
 {
 	if (function_is_cold(f))
 		return false;
 	if (strcmp(pattern, f->name) == 0)
 		return true;
-	if (strstr(f->name, ".part."))
-		return false;
 
 	char *name = spell(f, strchr(pattern, '(') && !strstr(pattern, "(anonymous"));
 	bool meant = fits(pattern, name);
@@ -94,7 +96,7 @@ static bool is_meant(const struct function *f, const char *pattern)
 	simplify(name);
 	meant = meant || fits(pattern, name);
 	free(name);
-	return meant;
+	return meant && !(strstr(f->name, ".part.") && has_whole(b, f));
 }
 
 /* False if it is there already, by another name or from another table. */
@@ -108,13 +110,74 @@ static bool add(struct matches *found, struct match match)
 	return true;
 }
 
+struct matches lookup_parts(const struct match *whole)
+{
+	const struct function *first = whole->binary->functions.items;
+	const struct function *end = first + whole->binary->functions.count,
+			      *alias = whole->function;
+	struct matches parts = { 0 };
+
+	while (alias > first && alias[-1].address == alias->address)
+		alias--;
+	for (; alias < end && alias->address == whole->function->address; alias++)
+		for (const struct function *f = first; f < end; f++)
+			if (function_comes_from(f, alias, ".part.") && !function_is_cold(f))
+				add(&parts, (struct match){ whole->binary, f, false });
+	return parts;
+}
+
+static const struct function *export_of(struct binary *b, const char *name)
+{
+	binary_load(b);
+	for (size_t n = 0; n < b->functions.count; n++)
+		if (b->functions.items[n].is_exported &&
+		    strcmp(b->functions.items[n].name, name) == 0)
+			return &b->functions.items[n];
+	return NULL;
+}
+
+struct matches lookup_import(const struct binaries *all, const struct binary *from,
+			     const char *name)
+{
+	struct matches found = { 0 };
+
+	for (size_t n = 0; n < all->count; n++) {
+		struct binary *b = all->items[n];
+		const struct function *f =
+		    b->header.e_machine == from->header.e_machine ? export_of(b, name) : NULL;
+
+		if (f)
+			*PD_PUSH(found) = (struct match){ b, f, false };
+	}
+	return found;
+}
+
+static bool is_in_vdso(const char *name)
+{
+	int fd = pd_open_vdso();
+	struct binary *vdso = fd < 0 ? NULL : binary_adopt(fd, "", "[vdso]");
+	char *own = pd_format(vdso && vdso->header.e_machine == EM_X86_64 ? "%s" : "__kernel_%s",
+			      name + strspn(name, "_"));
+	bool found = vdso && export_of(vdso, own);
+
+	if (vdso)
+		binary_close(vdso);
+	free(own);
+	return found;
+}
+
 static _Noreturn void fail_indirect(const struct binary *b, const char *name)
 {
 	char *variants = pd_format("__%s_*", name);
 	bool has_variants = false;
 
+	if (is_in_vdso(name))
+		pd_fail("%s runs in the vDSO, where the kernel can put no probe; probe a function "
+			"that calls it",
+			name);
 	for (size_t i = 0; i < b->functions.count; i++)
-		has_variants |= fnmatch(variants, b->functions.items[i].name, 0) == 0;
+		has_variants |= !b->functions.items[i].is_indirect &&
+				fnmatch(variants, b->functions.items[i].name, 0) == 0;
 	pd_fail("%s is an indirect function in %s: it only chooses the code that runs; %s%s%s",
 		name, b->path,
 		has_variants ? "probe that, as '" : "probe that, which its debug file names",
@@ -130,7 +193,7 @@ static bool search(struct binary *b, const char *pattern, struct matches *found)
 	for (size_t i = 0; i < b->functions.count; i++) {
 		const struct function *f = &b->functions.items[i];
 
-		if (!is_meant(f, pattern))
+		if (!is_meant(b, f, pattern))
 			continue;
 		if (f->is_indirect && !is_glob(pattern))
 			fail_indirect(b, pattern);
@@ -165,7 +228,7 @@ static _Noreturn void fail_missing(struct binary *const *places, size_t count, c
 	char *hint = pd_suggestions_finish(&near);
 
 	for (size_t i = 0; i < count; i++)
-		if (inlined_has(places[i], colon ? colon + 1 : pattern))
+		if (debug_info_inlines(places[i], colon ? colon + 1 : pattern))
 			pd_fail(
 			    "%s is inlined everywhere in %s, so it has no entry to probe; probe a "
 			    "caller, or mark it noinline%s",
@@ -175,7 +238,7 @@ static _Noreturn void fail_missing(struct binary *const *places, size_t count, c
 			   ? "; it may have been inlined, and --list BINARY shows what there is"
 			   : "; it is stripped, so install its debug file";
 	pd_fail("no function \"%s\" in %s%s%s%s", pattern, first->path,
-		count > 1 ? " or its libraries" : "", hint, plain_lack);
+		count > 1 ? " or its libraries" : "", hint, demangle_lack);
 }
 
 void lookup_functions(struct binaries *all, const char *text, struct matches *found)

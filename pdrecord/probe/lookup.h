@@ -20,7 +20,11 @@ struct matches {
  */
 void lookup_functions(struct binaries *all, const char *text, struct matches *found);
 
-char *function_name(const struct function *f); /* for people; the caller frees it */
+/* Those that the compiler has outlined from it, such as f.part.0.  Free the items. */
+struct matches lookup_parts(const struct match *whole);
 
-/* Whether it is a piece that the compiler took out of a function, to which that one jumps. */
-bool function_is_cold(const struct function *f);
+/* Those that a binary may get when it asks the loader for that name.  Free the items. */
+struct matches lookup_import(const struct binaries *all, const struct binary *from,
+			     const char *name);
+
+char *function_name(const struct function *f); /* for people; the caller frees it */

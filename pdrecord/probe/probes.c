@@ -3,39 +3,16 @@
 #include <fnmatch.h>
 
 #include "common/cli/suggest.h"
-#include "pdrecord/probe/exits.h"
-#include "pdrecord/probe/lookup.h"
-#include "pdrecord/probe/marks.h"
-#include "pdrecord/probe/registry.h"
+#include "common/record/timing.h"
+#include "pdrecord/elf/debug_info.h"
+#include "pdrecord/elf/exits.h"
+#include "pdrecord/elf/instructions.h"
+#include "pdrecord/elf/usdt.h"
+#include "pdrecord/probe/calls.h"
+#include "pdrecord/probe/registers.h"
 #include "pdrecord/syntax/scan.h"
 
 enum { FUNCTIONS_MAX = 1000 }; /* the kernel takes milliseconds to remove each */
-
-#define ARGUMENTS(a, b, c, d, e, f)                                                                \
-	"arg1=%" a ":u64 arg2=%" b ":u64 arg3=%" c ":u64 arg4=%" d ":u64 arg5=%" e ":u64 arg6=%" f \
-	":u64 " PROBE_SP "=%sp:x64"
-
-static const struct convention {
-	uint16_t machine;
-	const char *entry, *end;
-	bool can_divert; /* the return address has a known place, so stacks can be mended */
-} conventions[] = {
-	{ EM_X86_64, ARGUMENTS("di", "si", "dx", "cx", "r8", "r9") " " PROBE_CALLER "=+0(%sp):x64",
-	  "retval=%ax:s64 " PROBE_SP "=%sp:x64", true },
-	{ EM_AARCH64, ARGUMENTS("x0", "x1", "x2", "x3", "x4", "x5"),
-	  "retval=%x0:s64 " PROBE_SP "=%sp:x64", false },
-};
-
-static const struct convention *convention_of(const struct binary *b)
-{
-	for (size_t i = 0; i < PD_COUNT(conventions); i++)
-		if (b->header.e_machine == conventions[i].machine &&
-		    b->header.e_ident[EI_CLASS] == ELFCLASS64)
-			return &conventions[i];
-	pd_fail("cannot probe %s: pd knows the registers of x86-64 and arm64 only; make the probe "
-		"with perf probe, and name it with -e",
-		b->path);
-}
 
 static struct binaries *binaries_of(struct probes *p)
 {
@@ -44,11 +21,11 @@ static struct binaries *binaries_of(struct probes *p)
 	return &p->binaries;
 }
 
-static void add(struct probes *p, const char *event, struct probe probe)
+static struct registry *registry_of(struct probes *p)
 {
 	if (!p->registry)
 		p->registry = registry_open();
-	registry_add(p->registry, event, &probe);
+	return p->registry;
 }
 
 static void find(struct probes *p, const char *text, struct matches *found)
@@ -59,32 +36,61 @@ static void find(struct probes *p, const char *text, struct matches *found)
 			  found->count, FUNCTIONS_MAX);
 }
 
-static void add_entry(struct probes *p, const char *event, const struct match *m)
+static void add_entry(struct probes *p, const char *event, const struct match *m, uint32_t types)
 {
-	pd_note("probing %s in %s", m->function->name, m->binary->path);
-	add(p, event,
-	    (struct probe){ m->binary, m->function->address,
-			    .fields = convention_of(m->binary)->entry });
+	const struct function *f = m->function;
+	struct pd_buffer fields = { 0 };
+	struct matches parts = lookup_parts(m);
+
+	registers_put_arguments(&fields, m->binary, types);
+	registers_put_frame(&fields, m->binary);
+	pd_put_zeros(&fields, 1);
+
+	uint64_t entry = instructions_lack ? f->address : entry_find(m->binary, f->address);
+
+	if (!entry && !m->by_glob)
+		pd_fail("the kernel cannot probe the first instruction of %s", f->name);
+	if (entry) {
+		pd_note("probing %s in %s", f->name, m->binary->path);
+		registry_add(registry_of(p), event,
+			     &(struct probe){ m->binary, entry, .fields = (char *)fields.data });
+	} else {
+		pd_warn("%s is left out: the kernel cannot probe its first instruction", f->name);
+	}
+	if (parts.count)
+		pd_warn("callers of %s may go straight to %s, which this event does not see; "
+			"--calls counts both",
+			f->name, parts.items->function->name);
+	free(parts.items);
+	free(fields.data);
 }
 
+/* An event's field has one type, so its functions must agree on that. */
 static void add_functions(struct probes *p, const char *event, const char *text)
 {
 	struct matches found = { 0 };
+	uint32_t types = 0;
 
 	find(p, text, &found);
+	for (size_t i = 0; i < found.count && (!i || types); i++) {
+		uint32_t own = debug_info_types(found.items[i].binary, found.items[i].function);
+
+		types = !i || own == types ? own : 0;
+	}
 	for (size_t i = 0; i < found.count; i++)
-		add_entry(p, event, &found.items[i]);
+		add_entry(p, event, &found.items[i], types);
 	free(found.items);
 }
 
 /* An event's field has one type, so it is the narrowest of all its sites'; 0 if one lacks it. */
-static int shared_size(const struct binary *b, const struct marks *marks, int n, const char *text)
+static int shared_size(const struct binary *b, const struct usdt_probes *usdts, int n,
+		       const char *text)
 {
 	int shared = 0, size;
 	bool fetched = true, differs = false;
 
-	for (size_t i = 0; i < marks->count; i++) {
-		char *fetch = mark_argument(b, &marks->items[i], n, &size);
+	for (size_t i = 0; i < usdts->count; i++) {
+		char *fetch = usdt_argument(b, &usdts->items[i], n, &size);
 
 		fetched &= fetch != NULL;
 		differs |= i && abs(size) != abs(shared);
@@ -100,18 +106,18 @@ static int shared_size(const struct binary *b, const struct marks *marks, int n,
 	return fetched ? shared : 0;
 }
 
-static struct marks find_marks(const struct binary *b, const char *pattern)
+static struct usdt_probes find_usdt_probes(const struct binary *b, const char *pattern)
 {
-	struct marks marks = marks_of(b);
+	struct usdt_probes usdts = usdt_probes_of(b);
 	struct pd_suggestions near = { .typed = pattern };
 	size_t kept = 0;
 
-	for (size_t i = 0; i < marks.count; i++) {
-		char *name = pd_format("%s:%s", marks.items[i].provider, marks.items[i].name);
+	for (size_t i = 0; i < usdts.count; i++) {
+		char *name = pd_format("%s:%s", usdts.items[i].provider, usdts.items[i].name);
 
 		pd_suggestions_offer(&near, name);
 		if (fnmatch(pattern, name, 0) == 0)
-			marks.items[kept++] = marks.items[i];
+			usdts.items[kept++] = usdts.items[i];
 		free(name);
 	}
 
@@ -120,44 +126,45 @@ static struct marks find_marks(const struct binary *b, const char *pattern)
 	if (!kept)
 		pd_fail("no static probe \"%s\" in %s%s", pattern, b->path,
 			*hint	      ? hint
-			: marks.count ? "; --list BINARY shows what there is"
+			: usdts.count ? "; --list BINARY shows what there is"
 				      : ", which has none");
 	free(hint);
-	marks.count = kept;
-	return marks;
+	usdts.count = kept;
+	return usdts;
 }
 
 static void add_marks(struct probes *p, const char *event, const char *text)
 {
 	char *path = pd_format("%.*s", (int)strcspn(text, ":"), text);
 	struct binary *b = binaries_named(binaries_of(p), path);
-	int sizes[MARK_ARGUMENTS], size;
+	int sizes[USDT_ARGUMENTS], size;
 
-	convention_of(b);
+	registers_check(b);
 	binary_load(b);
 
-	struct marks marks = find_marks(b, text + strlen(path) + 1);
+	struct usdt_probes usdts = find_usdt_probes(b, text + strlen(path) + 1);
 
-	for (int n = 0; n < MARK_ARGUMENTS; n++)
-		sizes[n] = shared_size(b, &marks, n, text);
-	for (const struct mark *m = marks.items; m && m < marks.items + marks.count; m++) {
+	for (int n = 0; n < USDT_ARGUMENTS; n++)
+		sizes[n] = shared_size(b, &usdts, n, text);
+	for (const struct usdt_probe *m = usdts.items; m && m < usdts.items + usdts.count; m++) {
 		char *fields = pd_strdup("");
 
-		for (int n = 0; n < MARK_ARGUMENTS; n++) {
+		for (int n = 0; n < USDT_ARGUMENTS; n++) {
 			if (!sizes[n])
 				continue;
 
-			char *fetch = mark_argument(b, m, n, &size), *before = fields;
+			char *fetch = usdt_argument(b, m, n, &size), *before = fields;
 
 			fields = pd_format("%s arg%d=%s:%c%d", before, n + 1, fetch,
 					   sizes[n] < 0 ? 's' : 'u', 8 * abs(sizes[n]));
 			free(before);
 			free(fetch);
 		}
-		add(p, event, (struct probe){ b, m->address, m->semaphore, .fields = fields });
+		registry_add(registry_of(p), event,
+			     &(struct probe){ b, m->address, m->semaphore, fields });
 		free(fields);
 	}
-	free(marks.items);
+	free(usdts.items);
 	free(path);
 }
 
@@ -168,112 +175,16 @@ char *probes_make(struct probes *p, const char *text)
 
 	(strncmp(text, "usdt:", 5) == 0 ? add_marks : add_functions)(p, event, text + kind + 1);
 
-	char *tracepoint = registry_tracepoint(p->registry, event);
+	char *tracepoint = registry_tracepoint(registry_of(p), event);
 
 	free(event);
 	return tracepoint;
 }
 
-/* Why its calls cannot be timed, by any of its names; or NULL. */
-static const char *find_danger(const struct match *m)
-{
-	static const struct {
-		const char *pattern, *reason;
-	} dangers[] = {
-		{ "?(_|__)?(sig)setjmp", "it returns twice, and the second time would crash" },
-		{ "?(__)@(get|set|swap)context",
-		  "it changes stacks, which would crash the program" },
-		{ "?(__)?(libc_)@(vfork|clone|clone3)", "it returns in two threads" },
-		{ "@(_start|_dl_start_user|__restore_rt|__start_context|_dl_runtime_*|__morestack)",
-		  "it is not called as functions are" },
-	};
-	const struct binary *b = m->binary;
-
-	if (b->is_go)
-		return "Go moves its stacks, so a return probe would crash it; -e uprobe: counts "
-		       "the calls";
-	if (m->function->address == b->header.e_entry)
-		return "it is not called as functions are";
-	for (const struct function *f = b->functions.items;
-	     f && f < b->functions.items + b->functions.count; f++)
-		for (size_t i = 0; f->address == m->function->address && i < PD_COUNT(dangers); i++)
-			if (fnmatch(dangers[i].pattern, f->name, FNM_EXTMATCH) == 0)
-				return dangers[i].reason;
-	return NULL;
-}
-
-/*
- * An exception or a panic that meets a diverted return address ends the program, and the loader
- * tells by that address who calls it.  A library may serve any program, unless we know which.
- */
-static bool may_divert(const struct probes *p, const struct match *m)
-{
-	bool knows_program = false, unwinds = m->binary->unwinds;
-
-	for (size_t i = 0; i < p->binaries.count; i++) {
-		struct binary *b = p->binaries.items[i];
-
-		if (!m->binary->is_program)
-			binary_load(b);
-		knows_program |= b->is_program && p->target->kind != TARGET_CPUS;
-		unwinds |= b->unwinds && !m->binary->is_program;
-	}
-	return convention_of(m->binary)->can_divert && !unwinds &&
-	       (knows_program || !strstr(basename(m->binary->path), ".so")) &&
-	       fnmatch("*(_)@(dl?(m)open|dl?(v)sym|backtrace|mcount|fentry__)?(@*)",
-		       m->function->name, FNM_EXTMATCH) != 0;
-}
-
-static const char *const entry_events[ENDINGS] = { "calls", "calls_in_place" };
-static const char *const end_events[ENDINGS] = { "calls__return", "calls_in_place__return" };
-
-/* Gives why it cannot, or else NULL. */
-static const char *time_function(struct probes *p, const struct match *m, const char *name,
-				 bool used[ENDINGS])
-{
-	const char *problem = find_danger(m);
-	struct exits exits = { 0 };
-	struct probe end = { m->binary, m->function->address,
-			     .fields = convention_of(m->binary)->end };
-
-	if (!problem && !may_divert(p, m)) {
-		exits = exits_find(m->binary, m->function);
-		problem = exits.problem;
-	}
-
-	/* Nothing can be thrown through a function that calls none. */
-	enum ending ending = exits.calls ? ENDING_IN_PLACE : ENDING_DIVERTED;
-
-	if (!problem && ending == ENDING_IN_PLACE && !exits.addresses.count)
-		problem =
-		    "a return probe is unsafe where exceptions may pass, and it has no return "
-		    "instruction to probe instead";
-	else if (!problem && ending == ENDING_IN_PLACE && exits.addresses.items[0] == end.address)
-		problem = "it only jumps to another function, which can be timed instead";
-	if (!problem) {
-		used[ending] = true;
-		add_entry(p, entry_events[ending], m);
-		end.on_return = ending == ENDING_DIVERTED;
-		if (end.on_return)
-			add(p, end_events[ending], end);
-		for (size_t i = 0; !end.on_return && i < exits.addresses.count; i++) {
-			end.address = exits.addresses.items[i];
-			add(p, end_events[ending], end);
-		}
-		if (exits.jumps_away)
-			pd_warn(
-			    "%s may end by a jump to another function, whose time and result are "
-			    "then left out",
-			    name);
-	}
-	free(exits.addresses.items);
-	return problem;
-}
-
-void probes_time(struct probes *p, const char *const lists[], size_t count, char *entries[ENDINGS])
+void probes_time(struct probes *p, const char *const lists[], size_t count, char **entries,
+		 char **exits)
 {
 	struct matches found = { 0 };
-	bool used[ENDINGS] = { false };
 
 	for (size_t i = 0; i < count; i++) {
 		const char *at = lists[i];
@@ -286,20 +197,9 @@ void probes_time(struct probes *p, const char *const lists[], size_t count, char
 			free(text);
 		} while (*at++);
 	}
-	for (const struct match *m = found.items; m && m < found.items + found.count; m++) {
-		char *name = function_name(m->function);
-		const char *problem = time_function(p, m, name, used);
-
-		if (problem && (!m->by_glob || m->binary->is_go))
-			pd_fail("cannot time %s: %s", name, problem);
-		if (problem)
-			pd_warn("%s is left out: %s", name, problem);
-		free(name);
-	}
-	if (!used[ENDING_DIVERTED] && !used[ENDING_IN_PLACE])
-		pd_fail("--calls: none of those functions can be timed");
-	for (int n = 0; n < ENDINGS; n++)
-		entries[n] = used[n] ? registry_tracepoint(p->registry, entry_events[n]) : NULL;
+	calls_probe(registry_of(p), &p->binaries, &found);
+	*exits = registry_tracepoint(p->registry, CALLS_EVENT PD_RETURN_SUFFIX);
+	*entries = registry_tracepoint(p->registry, CALLS_EVENT);
 	free(found.items);
 }
 

@@ -1,11 +1,14 @@
 #include "pdrecord/probe/program.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/child.h"
 #include "common/base/message.h"
-#include "pdrecord/probe/tool.h"
+#include "pdrecord/system/maps.h"
+#include "pdrecord/system/proc.h"
 
 enum { SCRIPTS_MAX = 4 }; /* that the kernel follows to an interpreter */
 
@@ -70,7 +73,8 @@ static void add_libraries(struct binaries *all, const struct binary *program)
 {
 	char *loader = binary_loader(program);
 	char *text =
-	    loader ? tool_output((const char *[]){ loader, "--list", program->path, NULL }, -1)
+	    loader ? pd_child_run((const char *[]){ loader, "--list", program->path, NULL }, false)
+			 .output
 		   : NULL;
 
 	if (loader && !text)
@@ -108,43 +112,30 @@ static void add_command(struct binaries *all, const char *name)
 	add_libraries(all, program);
 }
 
-/* map_files has the very file, though it be deleted or in a container, but only for root. */
-static void add_process(struct binaries *all, int pid)
+static void add_mapped(struct binaries *all, int tid)
 {
-	char *folder = pd_format("/proc/%d", pid), *root = pd_format("%s/root", folder);
-	char *maps = pd_format("%s/maps", folder), *exe = pd_format("%s/exe", folder), *line = NULL;
-	FILE *file = fopen(maps, "re");
-	struct stat program = { 0 };
-	size_t capacity = 0;
+	char *root = pd_format("/proc/%d/root", tid);
+	struct maps maps = { 0 };
 
-	stat(exe, &program);
-	while (file && getline(&line, &capacity, file) > 0) {
-		char *path = strchr(line, '/'), *at;
-		unsigned long long start = strtoull(line, &at, 16), end = strtoull(at + 1, &at, 16);
+	maps_read(&maps, tid, tid);
+	for (size_t n = 0; n < maps.all.count; n++) {
+		const struct pd_mmap *map = &maps.all.items[n];
+		int fd = map->ino && map->prot & PROT_EXEC ? maps_open_file(&maps, map) : -1;
 
-		if (!path || at[3] != 'x')
+		if (fd < 0)
 			continue;
-		if (strstr(path, " (deleted)\n"))
-			*strstr(path, " (deleted)\n") = '\0';
-		path[strcspn(path, "\n")] = '\0';
 
-		char *mapped = pd_format("%s/map_files/%llx-%llx", folder, start, end);
-		char *rooted = pd_format("%s%s", root, path);
-		struct binary *b = binary_open(mapped, root, path);
+		const char *deleted = strstr(map->filename, " (deleted)");
+		char *path = pd_format("%.*s", deleted ? (int)(deleted - map->filename) : PATH_MAX,
+				       map->filename);
+		struct binary *b = add(all, binary_adopt(fd, root, path));
 
-		b = add(all, b ? b : binary_open(rooted, root, path));
 		if (b)
-			b->is_program |= b->device == program.st_dev && b->inode == program.st_ino;
-		free(mapped);
-		free(rooted);
+			b->is_program |= maps_is_program(&maps, map);
+		free(path);
 	}
-	if (file)
-		fclose(file);
-	free(line);
-	free(exe);
-	free(maps);
+	maps_free(&maps);
 	free(root);
-	free(folder);
 }
 
 struct binaries program_binaries(const struct target *target, char *const command[])
@@ -155,7 +146,7 @@ struct binaries program_binaries(const struct target *target, char *const comman
 
 	if (target->kind == TARGET_PROCESSES || target->kind == TARGET_THREADS)
 		for (size_t i = 0; i < tasks->count; i++)
-			add_process(&all, tasks->items[i]);
+			add_mapped(&all, proc_live_thread(tasks->items[i]));
 	else if (command)
 		add_command(&all, command[0]);
 	return all;
@@ -172,14 +163,53 @@ static bool goes_by(const struct binary *b, const char *name)
 		 (base[length] == '-' && strspn(base + length + 1, "0123456789"))));
 }
 
+/* With no link and no "..", as /proc has it.  The file itself may be gone. */
+static char *real_path(const char *path)
+{
+	char *real = realpath(path, NULL);
+	const char *name = basename(path);
+
+	if (real)
+		return real;
+
+	char *folder = pd_format("%.*s.", (int)(name - path), path);
+	char *real_folder = realpath(folder, NULL);
+
+	real = pd_format("%s/%s", real_folder ? real_folder : "", name);
+	free(real_folder);
+	free(folder);
+	return real;
+}
+
+/* A file that has been replaced means the one that is running under its name. */
+static struct binary *find_named(const struct binaries *all, const char *name, const char *path)
+{
+	char *real = real_path(path);
+	struct binary *found = NULL;
+
+	for (size_t i = 0; i < all->count && !found; i++)
+		if (goes_by(all->items[i], name) || strcmp(all->items[i]->path, real) == 0)
+			found = all->items[i];
+	free(real);
+	return found;
+}
+
+/* As when a link has been pointed at a new release. */
+static void warn_of_same_name(const struct binaries *all, const struct binary *b, const char *name)
+{
+	for (size_t i = 0; i < all->count && all->items[i] != b; i++)
+		if (*all->items[i]->root && goes_by(all->items[i], basename(name)))
+			pd_warn("%s is not the file that is running; for that, name %s", name,
+				all->items[i]->path);
+}
+
 struct binary *binaries_named(struct binaries *all, const char *name)
 {
-	for (size_t i = 0; i < all->count; i++)
-		if (goes_by(all->items[i], name))
-			return all->items[i];
-
 	char *path = access(name, F_OK) == 0 ? pd_strdup(name) : find_command(name);
-	struct binary *b = add_file(all, path);
+	struct binary *b = find_named(all, name, path);
+
+	if (!b && (b = add_file(all, path)) && !*b->root)
+		warn_of_same_name(all, b, name);
 
 	if (!b && errno == ENOEXEC)
 		pd_fail("cannot probe %s: it is not an ELF file", path);

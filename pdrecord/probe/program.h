@@ -1,7 +1,7 @@
-/* The binaries of what is recorded. */
+/* The target's executables and libraries, in which probes are looked up. */
 #pragma once
 
-#include "pdrecord/probe/binary.h"
+#include "pdrecord/elf/binary.h"
 #include "pdrecord/target/target.h"
 
 struct binaries {

@@ -22,7 +22,7 @@
 enum { RETRY_MS = 50, RETRIES = 1200 };
 
 struct registry {
-	int fd, lifeline;
+	int fd, parent_pipe;
 	long number;
 };
 
@@ -86,7 +86,7 @@ static bool sweep(const struct registry *r)
 }
 
 /* It keeps no other descriptor, or a reader of our output would wait for it. */
-static _Noreturn void be_janitor(struct registry r, int lifeline)
+static _Noreturn void run_cleanup_process(struct registry r, int parent_pipe)
 {
 	struct id_set open = { 0 };
 	sigset_t all;
@@ -97,10 +97,10 @@ static _Noreturn void be_janitor(struct registry r, int lifeline)
 	prctl(PR_SET_NAME, "pd-janitor");
 	id_set_add_folder(&open, "/proc/self/fd");
 	for (size_t i = 0; i < open.count; i++)
-		if (open.items[i] != r.fd && open.items[i] != lifeline)
+		if (open.items[i] != r.fd && open.items[i] != parent_pipe)
 			close(open.items[i]);
-	close(r.lifeline);
-	if (chdir("/") == 0 && read(lifeline, &byte, 1) == 1) /* we have done it ourselves */
+	close(r.parent_pipe);
+	if (chdir("/") == 0 && read(parent_pipe, &byte, 1) == 1) /* we have done it ourselves */
 		_exit(EXIT_SUCCESS);
 	for (int n = 0; n < RETRIES && !sweep(&r); n++)
 		poll(NULL, 0, RETRY_MS);
@@ -115,12 +115,12 @@ static void start_janitor(struct registry *r)
 
 	if (pid < 0)
 		pd_fail_errno("cannot start the process that removes probes");
-	r->lifeline = ends[1];
+	r->parent_pipe = ends[1];
 	if (pid == 0) {
 		setsid();
 		pid = fork();
 		if (pid == 0)
-			be_janitor(*r, ends[0]);
+			run_cleanup_process(*r, ends[0]);
 		_exit(pid < 0);
 	}
 	close(ends[0]);
@@ -159,12 +159,11 @@ void registry_add(struct registry *r, const char *event, const struct probe *pro
 
 	if (probe->semaphore && !counter)
 		pd_fail("%s: a probe's semaphore is not in the file's data", b->path);
-	if (!tell(r->fd,
-		  pd_format("%c:" GROUP "%ld/%s /proc/self/fd/%d:%#" PRIx64 "%s %s\n",
-			    probe->on_return ? 'r' : 'p', r->number, event, b->fd,
-			    binary_offset(b, probe->address, PF_X), semaphore, probe->fields)))
-		pd_fail_errno("the kernel refuses a probe at %#" PRIx64 " in %s", probe->address,
-			      b->path);
+	if (!tell(r->fd, pd_format("p:" GROUP "%ld/%s /proc/self/fd/%d:%#" PRIx64 "%s %s\n",
+				   r->number, event, b->fd, binary_offset(b, probe->address, PF_X),
+				   semaphore, probe->fields)))
+		pd_fail_errno("the kernel refuses a probe at %#" PRIx64 " in %s%s", probe->address,
+			      b->path, counter ? " (its semaphore takes Linux 4.20)" : "");
 	free(semaphore);
 }
 
@@ -178,8 +177,8 @@ void registry_close(struct registry *r)
 	if (!r)
 		return;
 	if (sweep(r))
-		send(r->lifeline, "", 1, MSG_NOSIGNAL);
-	close(r->lifeline);
+		send(r->parent_pipe, "", 1, MSG_NOSIGNAL);
+	close(r->parent_pipe);
 	close(r->fd);
 	free(r);
 }

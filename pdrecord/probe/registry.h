@@ -5,14 +5,13 @@
  */
 #pragma once
 
-#include "pdrecord/probe/binary.h"
+#include "pdrecord/elf/binary.h"
 
 struct registry *registry_open(void); /* exits without the privilege; call it before any thread */
 
 struct probe {
 	const struct binary *binary;
 	uint64_t address, semaphore; /* the second may be 0 */
-	bool on_return;
 	const char *fields; /* as uprobe_events takes them; the same names for all of an event */
 };
 

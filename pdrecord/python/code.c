@@ -1,9 +1,13 @@
-#include "pdrecord/python/code.h"
+/*
+ * The names, files and lines of frames.  They are read anew each time: a code object, its strings
+ * and its table may all be freed, and others take the same addresses, between two samples.
+ */
+#include "pdrecord/python/python.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "pdrecord/python/lines.h"
+#include "common/base/utf8.h"
 
 enum {
 	TEXT_MAX = 1024,     /* characters; a longer text ends in "..." */
@@ -12,7 +16,7 @@ enum {
 	USUAL_SIZE = 128,    /* of a string or a table */
 };
 
-struct naming {
+struct code_reader {
 	struct view *view;
 	const struct py_image *image;
 	const uint16_t *at;
@@ -26,13 +30,10 @@ struct naming {
 /* Python keeps a byte of a path that is not UTF-8 as a lone surrogate. */
 static void put_character(struct pd_buffer *out, uint32_t c)
 {
-	bool is_byte = c < 0x80 || (c >= 0xdc80 && c <= 0xdcff);
-	unsigned more = is_byte ? 0 : c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
-	unsigned char *p = pd_extend(out, 1 + more);
-
-	*p++ = (unsigned char)(is_byte ? c : 0xff80u >> more | c >> 6 * more);
-	while (more--)
-		*p++ = (unsigned char)(0x80 | (c >> 6 * more & 0x3f));
+	if (c >= 0xdc80 && c <= 0xdcff)
+		pd_put(out, &(unsigned char){ (unsigned char)c }, 1);
+	else
+		pd_put_character(out, c);
 }
 
 struct string_state { /* the bit fields that follow `interned` */
@@ -40,7 +41,7 @@ struct string_state { /* the bit fields that follow `interned` */
 	bool compact, ascii;
 };
 
-static struct string_state state_of(const struct naming *n, uint64_t string)
+static struct string_state state_of(const struct code_reader *n, uint64_t string)
 {
 	const struct py_layout *l = &n->image->layout;
 	uint32_t bits = (uint32_t)view_int(n->view, string + n->at[STRING_STATE]);
@@ -54,7 +55,7 @@ static struct string_state state_of(const struct naming *n, uint64_t string)
 				      bits >> (skipped + 4) & 1 };
 }
 
-static void put_string(const struct naming *n, uint64_t string, struct pd_buffer *out)
+static void put_string(const struct code_reader *n, uint64_t string, struct pd_buffer *out)
 {
 	struct string_state state = state_of(n, string);
 	uint64_t length = view_word(n->view, string + n->at[STRING_LENGTH]);
@@ -85,7 +86,7 @@ static void put_string(const struct naming *n, uint64_t string, struct pd_buffer
 	pd_put(out, "", 1);
 }
 
-static void read_code(struct naming *n, uint64_t code)
+static void read_code(struct code_reader *n, uint64_t code)
 {
 	struct py_texts *t = n->texts;
 	uint64_t name = view_word(n->view, code + n->at[CODE_NAME]);
@@ -102,6 +103,8 @@ static void read_code(struct naming *n, uint64_t code)
 	pd_put(&t->name, "py::", 4);
 	put_string(n, name, &t->name);
 	put_string(n, file, &t->file);
+	t->name.data[t->name.size - 1] = ':';
+	pd_put(&t->name, t->file.data, t->file.size);
 	n->lacks_lines = size > n->lines_left;
 	size = n->lacks_lines ? 0 : size;
 	view_read(n->view, lines + n->at[BYTES_DATA], pd_extend(&t->lines, (size_t)size),
@@ -109,7 +112,7 @@ static void read_code(struct naming *n, uint64_t code)
 }
 
 /* In bytes; below 0 in a frame that has not begun. */
-static int64_t offset_of(const struct naming *n, const struct py_frame *frame)
+static int64_t offset_of(const struct code_reader *n, const struct py_frame *frame)
 {
 	uint64_t start = frame->code + n->at[CODE_INSTRUCTIONS];
 
@@ -121,7 +124,7 @@ static int64_t offset_of(const struct naming *n, const struct py_frame *frame)
 	return (int64_t)(frame->instruction - start);
 }
 
-static uint32_t line_of(struct naming *n, const struct py_frame *frame)
+static uint32_t line_of(struct code_reader *n, const struct py_frame *frame)
 {
 	const struct pd_buffer *table = &n->texts->lines;
 	int64_t offset = offset_of(n, frame);
@@ -137,7 +140,7 @@ static uint32_t line_of(struct naming *n, const struct py_frame *frame)
 	    n->first_line, (uint64_t)offset);
 }
 
-static void announce(const struct naming *n, const struct py_frame *frames, size_t count)
+static void announce(const struct code_reader *n, const struct py_frame *frames, size_t count)
 {
 	static const enum py_field parts[] = { CODE_NAME, CODE_FILE, CODE_LINES };
 
@@ -151,12 +154,12 @@ static void announce(const struct naming *n, const struct py_frame *frames, size
 }
 
 void py_name_frames(struct view *v, const struct py_image *image, const struct py_stack *stack,
-		    struct py_texts *texts, struct pd_script *script)
+		    struct py_texts *texts, struct named_frames *named)
 {
-	struct naming n = { v, image, image->layout.at, texts, .lines_left = LINES_MAX };
+	struct code_reader n = { v, image, image->layout.at, texts, .lines_left = LINES_MAX };
 	uint32_t line = 0;
 
-	for (size_t i = 0; i < stack->frames.count && !script->cut; i++) {
+	for (size_t i = 0; i < stack->frames.count && !named->stack.is_cut; i++) {
 		const struct py_frame *frame = &stack->frames.items[i];
 		bool same_code = i && frame->code == n.code;
 
@@ -168,11 +171,14 @@ void py_name_frames(struct view *v, const struct py_image *image, const struct p
 			line = line_of(&n, frame);
 		if (v->failed)
 			return;
+
+		struct pd_function function = { PYTHON_DSO, (const char *)texts->name.data,
+						(const char *)texts->file.data, "" };
+
 		if (!n.is_shim)
-			pd_script_add(script, (const char *)texts->name.data,
-				      (const char *)texts->file.data, line, frame->anchor);
+			named_frames_add(named, function, line, frame->anchor);
 	}
-	script->cut |= stack->cut;
+	named->stack.is_cut |= stack->cut;
 }
 
 void py_texts_free(struct py_texts *texts)

@@ -1,4 +1,5 @@
-#include "pdrecord/python/frames.h"
+/* A thread's frames, found through the states that the interpreters keep of it. */
+#include "pdrecord/python/python.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

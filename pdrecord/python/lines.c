@@ -1,4 +1,5 @@
-#include "pdrecord/python/lines.h"
+/* The three forms of a code object's table of lines. */
+#include "pdrecord/python/python.h"
 
 enum { NO_LINE = 0x80 };
 enum { ONE_LINE = 10, NO_COLUMNS = 13, LONG_FORM = 14, NO_LOCATION = 15 };

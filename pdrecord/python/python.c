@@ -1,173 +1,77 @@
-/* What is remembered of processes and threads, so that a reading takes few system calls. */
+/* CPython, from 3.9 to 3.14. */
 #include "pdrecord/python/python.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/param.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include "pdrecord/python/code.h"
-#include "pdrecord/system/clock.h"
+#include "pdrecord/system/proc.h"
 
-enum {
-	PROCESSES_MAX = 1 << 12, /* then all are forgotten */
-	THREAD_SLOTS = 1 << 10,
-	STATE_SIZE = 192,	      /* as far as it is read */
-	PAUSE_MIN = 10 * MILLISECOND, /* between searches, as libpython may be loaded late */
-	PAUSE_MAX = SECOND,
-};
+enum { THREAD_SLOTS = 1 << 10, STATE_SIZE = 192 /* as far as it is read */ };
 
-struct process {
-	int32_t pid;
-	bool has_python;
-	struct py_image image;
-	uint64_t descriptor; /* of its first thread, which another program has elsewhere */
-	uint64_t next_search, pause;
-};
-
-struct known_thread {
-	struct live_thread id;
-	struct py_thread thread;
-};
-
-struct python {
-	PD_ARRAY(struct process) processes;
-	struct pd_index index;
-	struct known_thread threads[THREAD_SLOTS];
+struct cache {
+	struct known_thread {
+		struct remote_thread id;
+		struct py_thread thread;
+	} threads[THREAD_SLOTS];
 	struct py_stack stack;
 	struct py_texts texts;
-	struct view view;
 };
 
-static void *python_open(void)
+static void *cache_new(void)
 {
-	return pd_alloc(1, sizeof(struct python));
+	return pd_alloc(1, sizeof(struct cache));
 }
 
-/*
- * glibc tells the kernel of a list within each thread's struct pthread, whose address is what
- * Python knows the thread by.  Unlike a thread id, that holds across pid namespaces and forks.
- */
-static uint64_t descriptor_of(struct live_thread thread)
+static void cache_free(void *state)
 {
-	void *head = NULL;
-	size_t size;
+	struct cache *cache = state;
 
-	syscall(SYS_get_robust_list, thread.tid, &head, &size);
-	return (uintptr_t)head;
+	free(cache->stack.frames.items);
+	py_texts_free(&cache->texts);
+	free(cache);
 }
 
-static uint64_t innermost_tid(struct live_thread thread)
+/* The number that the thread has in its own pid namespace. */
+static uint64_t innermost_tid(struct remote_thread thread)
 {
-	char path[64], *line = NULL;
-	size_t capacity = 0;
-	uint64_t tid = (uint64_t)thread.tid;
+	int64_t tid = proc_status_last(thread.tid, "NSpid:");
 
-	snprintf(path, sizeof(path), "/proc/%d/status", thread.tid);
-
-	FILE *status = fopen(path, "re");
-
-	if (!status)
-		return tid;
-	while (getline(&line, &capacity, status) > 0)
-		if (strncmp(line, "NSpid:\t", 7) == 0)
-			tid = strtoull(strrchr(line, '\t'), NULL, 10);
-	free(line);
-	fclose(status);
-	return tid;
+	return (uint64_t)(tid > 0 ? tid : thread.tid);
 }
 
-static struct process *process_of(struct python *py, int32_t pid)
+static struct py_thread *thread_of(struct cache *cache, struct remote_thread id)
 {
-	if (py->processes.count == PROCESSES_MAX) {
-		pd_index_free(&py->index);
-		py->processes.count = 0;
-	}
-
-	struct pd_probe probe = pd_index_probe(&py->index, pd_hash(0, (uint64_t)pid));
-
-	for (uint32_t n; pd_index_next(&py->index, &probe, &n);)
-		if (py->processes.items[n].pid == pid)
-			return &py->processes.items[n];
-	pd_index_add(&py->index, &probe, py->processes.count);
-	*PD_PUSH(py->processes) = (struct process){ .pid = pid };
-	return &py->processes.items[py->processes.count - 1];
-}
-
-static struct py_thread *thread_of(struct python *py, struct live_thread id)
-{
-	struct known_thread *slot = &py->threads[(uint32_t)id.tid % THREAD_SLOTS];
+	struct known_thread *slot = &cache->threads[(uint32_t)id.tid % THREAD_SLOTS];
 
 	if (slot->id.tid != id.tid || slot->id.pid != id.pid)
 		*slot = (struct known_thread){ .id = id };
 	return &slot->thread;
 }
 
-/* The same call fetches what the walk begins with. */
-static bool is_same_program(struct view *v, const struct py_image *image, uint64_t state)
+/* Python knows a thread by its struct pthread, which unlike a tid holds across forks. */
+static bool read_frames(void *state, const void *process, const struct sampled_thread *sampled,
+			struct named_frames *frames)
 {
-	unsigned char mark[sizeof(image->mark)];
+	struct cache *cache = state;
+	const struct py_image *image = process;
+	struct view *v = sampled->memory;
+	struct py_thread *thread = thread_of(cache, sampled->id);
 
-	view_announce(v, image->runtime + image->layout.at[RUNTIME_INTERPRETERS], sizeof(uint64_t));
-	if (state)
-		view_announce(v, state, STATE_SIZE);
-	view_read(v, image->loop, mark, sizeof(mark));
-	return !v->failed && memcmp(mark, image->mark, sizeof(mark)) == 0;
-}
-
-static bool runs_python(struct view *v, struct process *p, const struct py_thread *thread)
-{
-	if (p->has_python && is_same_program(v, &p->image, thread->state))
-		return true;
-
-	bool is_first = v->thread.tid == p->pid;
-
-	if (p->has_python || (is_first && thread->descriptor != p->descriptor))
-		p->next_search = p->pause = 0;
-	if (is_first)
-		p->descriptor = thread->descriptor;
-	if (clock_now() < p->next_search)
-		return false;
-	p->has_python = py_locate(v->thread, &p->image);
-	p->pause = MIN(MAX(2 * p->pause, PAUSE_MIN), PAUSE_MAX);
-	p->next_search = clock_now() + p->pause;
-	view_begin(v, v->thread);
-	return p->has_python;
-}
-
-static enum runtime_result python_read(void *state, struct live_thread id, uint64_t sp,
-				       struct pd_script *script)
-{
-	struct python *py = state;
-	struct process *p = process_of(py, id.pid);
-	struct py_thread *thread = thread_of(py, id);
-
-	thread->descriptor = descriptor_of(id);
-	thread->sp = sp;
-	view_begin(&py->view, id);
-	if (!runs_python(&py->view, p, thread))
-		return RUNTIME_ABSENT;
+	thread->descriptor = remote_descriptor(sampled->id);
+	thread->sp = sampled->registers[REGISTER_SP];
 	if (!thread->descriptor && !thread->tid)
-		thread->tid = innermost_tid(id);
-	pd_script_begin(script, "[python]");
-	script->loop = p->image.loop;
-	script->loop_size = p->image.loop_size;
-	py_find_frames(&py->view, &p->image, thread, &py->stack);
-	if (!py->view.failed)
-		py_name_frames(&py->view, &p->image, &py->stack, &py->texts, script);
-	return py->view.failed ? RUNTIME_TORN : RUNTIME_READ;
+		thread->tid = innermost_tid(sampled->id);
+	view_announce(v, image->runtime + image->layout.at[RUNTIME_INTERPRETERS], sizeof(uint64_t));
+	if (thread->state)
+		view_announce(v, thread->state, STATE_SIZE);
+	frames->stack.loop = image->loop;
+	frames->stack.loop_size = image->loop_size;
+	py_find_frames(v, image, thread, &cache->stack);
+	if (!v->failed)
+		py_name_frames(v, image, &cache->stack, &cache->texts, frames);
+	return !v->failed;
 }
 
-static void python_close(void *state)
-{
-	struct python *py = state;
-
-	free(py->processes.items);
-	pd_index_free(&py->index);
-	free(py->stack.frames.items);
-	py_texts_free(&py->texts);
-	free(py);
-}
-
-const struct runtime python_runtime = { python_open, python_read, python_close };
+const struct runtime python_runtime = {
+	"--python", "Python",  PYTHON_DSO, "add Python's frames",
+	py_locate,  cache_new, cache_free, read_frames,
+};

@@ -23,8 +23,8 @@ struct repeat {
 	struct event_list *events;
 	struct target *target;
 	uint64_t runs;
-	struct reading *sums;	/* as stat_read() gives them */
-	struct moments *counts; /* by event */
+	struct counter_value *sums; /* as stat_read() gives them */
+	struct moments *counts;	    /* by event */
 	struct moments times[TIMES];
 	struct rusage usage; /* of our children, before this run */
 	sigset_t mask;	     /* these two are as we got them, and as each run gets them */
@@ -36,7 +36,7 @@ struct repeat *repeat_new(const struct options *opt, struct event_list *events,
 {
 	struct repeat *r = pd_alloc(1, sizeof(*r));
 
-	if (opt->repeat && events->count > SPREADS_MAX)
+	if (opt->repeat && event_list_declared(events).count > SPREADS_MAX)
 		pd_misuse("-r takes at most %d events", SPREADS_MAX);
 	*r = (struct repeat){ .opt = opt,
 			      .events = events,
@@ -74,17 +74,17 @@ static double nanoseconds_between(struct timeval from, struct timeval to)
 static void note_run(struct repeat *r, const struct counters *set, uint64_t elapsed)
 {
 	size_t places = stat_places(r->target);
-	struct reading *readings = stat_read(r->events, set, r->target);
+	struct counter_value *readings = stat_read(r->events, set, r->target);
 	struct rusage usage = r->usage;
 
 	if (!r->runs++)
 		r->sums = pd_alloc(r->events->count * places, sizeof(*r->sums));
 	for (size_t event = 0; event < r->events->count; event++) {
-		struct reading all = { 0 };
+		struct counter_value all = { 0 };
 
 		for (size_t i = event * places; i < (event + 1) * places; i++) {
-			reading_add(&r->sums[i], &readings[i]);
-			reading_add(&all, &readings[i]);
+			counter_value_add(&r->sums[i], &readings[i]);
+			counter_value_add(&all, &readings[i]);
 		}
 		moments_add(
 		    &r->counts[event],
@@ -109,7 +109,7 @@ static bool went_well(const struct command *command)
 bool repeat_is_due(const struct repeat *r, const struct counters *set,
 		   const struct command *command)
 {
-	struct reading reading;
+	struct counter_value reading;
 
 	if (r->runs + 1 >= r->opt->repeat || !went_well(command))
 		return false;
@@ -147,7 +147,7 @@ static void put_extension(const struct repeat *r, struct pd_buffer *b)
 	pd_put64(b, r->runs);
 	for (size_t i = 0; i < TIMES; i++)
 		pd_put64(b, moments_spread(&r->times[i], r->runs));
-	for (size_t i = 0; i < r->events->count; i++)
+	for (size_t i = 0; i < event_list_declared(r->events).count; i++)
 		pd_put64(b, moments_spread(&r->counts[i], r->runs));
 }
 
@@ -163,7 +163,7 @@ void repeat_put(struct repeat *r, struct pd_buffer *b, const struct counters *se
 		pd_warn("-r: a run failed or was stopped, so the counts are of %ju of the %ju runs",
 			(uintmax_t)r->runs, (uintmax_t)r->opt->repeat);
 	for (size_t i = 0; i < r->events->count * stat_places(r->target); i++) {
-		struct reading *sum = &r->sums[i];
+		struct counter_value *sum = &r->sums[i];
 
 		sum->value = (sum->value + r->runs / 2) / r->runs;
 		sum->enabled /= r->runs;

@@ -45,7 +45,7 @@ void stat_put_start(struct pd_buffer *b, const struct target *target, uint64_t i
 				    CONFIG_AGGREGATION,
 				    AGGREGATE_ALL,
 				    CONFIG_INTERVAL,
-				    interval / MILLISECOND,
+				    interval / PD_MILLISECOND,
 				    CONFIG_SCALE,
 				    1 };
 
@@ -55,9 +55,9 @@ void stat_put_start(struct pd_buffer *b, const struct target *target, uint64_t i
 }
 
 /* A task's counter that is tied to some CPUs waits while the task is elsewhere: that is no loss. */
-static struct reading read_counter(const struct counter *c)
+static struct counter_value read_counter(const struct counter *c)
 {
-	struct reading reading;
+	struct counter_value reading;
 
 	counter_read(c, &reading);
 	if (c->tid != -1 && (c->cpu != -1 || c->event->one_core_type))
@@ -65,31 +65,31 @@ static struct reading read_counter(const struct counter *c)
 	return reading;
 }
 
-struct reading *stat_read(const struct event_list *events, const struct counters *set,
-			  const struct target *target)
+struct counter_value *stat_read(const struct event_list *events, const struct counters *set,
+				const struct target *target)
 {
 	size_t places = stat_places(target);
-	struct reading *sums = pd_alloc(events->count * places, sizeof(*sums));
+	struct counter_value *sums = pd_alloc(events->count * places, sizeof(*sums));
 
 	for (size_t i = 0; i < set->all.count; i++) {
 		const struct counter *c = &set->all.items[i];
-		struct reading reading = read_counter(c);
-		struct reading *sum =
-		    &sums[(size_t)(c->event - events->items) * places + place_of(target, c)];
+		struct counter_value value = read_counter(c);
 
-		reading_add(sum, &reading);
+		if (!c->event->is_hidden)
+			counter_value_add(&sums[c->event->index * places + place_of(target, c)],
+					  &value);
 	}
 	return sums;
 }
 
 void stat_put_round(struct pd_buffer *b, const struct event_list *events,
-		    const struct reading *sums, const struct target *target, uint64_t elapsed,
+		    const struct counter_value *sums, const struct target *target, uint64_t elapsed,
 		    const struct pd_buffer *final)
 {
 	size_t places = stat_places(target), start;
 	bool by_cpu = target->kind == TARGET_CPUS;
 
-	for (size_t i = 0; i < events->count * places; i++) {
+	for (size_t i = 0; i < event_list_declared(events).count * places; i++) {
 		start = pd_record_begin(b, PD_RECORD_STAT, 0);
 		pd_put64(b, events->items[i / places].ids.items[0]);
 		pd_put32(b, by_cpu ? (uint32_t)target->cpus.items[i % places] : UINT32_MAX);
@@ -109,13 +109,13 @@ void stat_put_round(struct pd_buffer *b, const struct event_list *events,
 
 void stat_report(const struct event_list *events, const struct counters *set)
 {
-	struct reading *sums = pd_alloc(events->count, sizeof(*sums));
+	struct counter_value *sums = pd_alloc(events->count, sizeof(*sums));
 	const char *name = NULL;
 	size_t idle = 0;
 
 	for (size_t i = 0; i < set->all.count; i++) {
 		const struct counter *c = &set->all.items[i];
-		struct reading reading = read_counter(c);
+		struct counter_value reading = read_counter(c);
 
 		sums[c->event - events->items].enabled += reading.enabled;
 		sums[c->event - events->items].running += reading.running;

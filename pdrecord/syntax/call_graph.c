@@ -23,14 +23,6 @@ enum { DUMP_FOR_BURSTS = 8192 };
 #define UNWIND_REGISTERS UINT64_C(0)
 #endif
 
-#if defined(__aarch64__)
-enum { STACK_POINTER = 31, PROGRAM_COUNTER = 32 };
-#elif defined(__s390x__)
-enum { STACK_POINTER = 15, PROGRAM_COUNTER = 33 };
-#else
-enum { STACK_POINTER = 7, PROGRAM_COUNTER = 8 };
-#endif
-
 /* A leaf on arm64 makes no frame record, so its caller is only in the link register, x30. */
 #if defined(__aarch64__)
 #define LEAF_REGISTERS (UINT64_C(1) << 30)
@@ -143,20 +135,10 @@ char *branch_filter_parse(const char *text, uint64_t *bits)
 	return problem;
 }
 
-static unsigned place_of(const struct perf_event_attr *attr, unsigned number)
+void call_graph_ask_registers(struct perf_event_attr *attr)
 {
-	return (unsigned)__builtin_popcountll(attr->sample_regs_user &
-					      ((UINT64_C(1) << number) - 1));
-}
-
-unsigned call_graph_sp_place(const struct perf_event_attr *attr)
-{
-	return place_of(attr, STACK_POINTER);
-}
-
-unsigned call_graph_pc_place(const struct perf_event_attr *attr)
-{
-	return place_of(attr, PROGRAM_COUNTER);
+	attr->sample_type |= PERF_SAMPLE_REGS_USER;
+	attr->sample_regs_user = UNWIND_REGISTERS;
 }
 
 void call_graph_ask(const struct call_graph *graph, struct perf_event_attr *attr)
@@ -169,8 +151,8 @@ void call_graph_ask(const struct call_graph *graph, struct perf_event_attr *attr
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
 		attr->sample_regs_user = LEAF_REGISTERS;
 	} else if (graph->kind == CALL_GRAPH_DWARF) {
-		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr->sample_regs_user = UNWIND_REGISTERS;
+		call_graph_ask_registers(attr);
+		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 		/* Nothing spaces out the samples of an event that is sampled every time. */
 		attr->sample_stack_user = graph->dump_size ? graph->dump_size
 					  : !attr->freq && attr->sample_period == 1

@@ -5,7 +5,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/record/sample.h"
+
 enum { DUMP_MAX = 65528 };
+
+/* The kernel's numbers for registers, as in asm/perf_regs.h. */
+#if defined(__aarch64__)
+enum { REGISTER_FP = 29, REGISTER_SP = 31, REGISTER_PC = 32 };
+#elif defined(__s390x__)
+enum { REGISTER_FP = 11, REGISTER_SP = 15, REGISTER_PC = 33 };
+#else
+enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 8 };
+#endif
+enum { REGISTERS_MAX = 64 };
 
 enum call_graph_kind { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_DWARF, CALL_GRAPH_LBR };
 
@@ -28,6 +40,20 @@ char *branch_filter_parse(const char *text, uint64_t *bits); /* adds PERF_SAMPLE
 /* attr has its rate already. */
 void call_graph_ask(const struct call_graph *graph, struct perf_event_attr *attr);
 
-/* Which of a dwarf sample's registers are the stack pointer and the program counter. */
-unsigned call_graph_sp_place(const struct perf_event_attr *attr);
-unsigned call_graph_pc_place(const struct perf_event_attr *attr);
+void call_graph_ask_registers(struct perf_event_attr *attr); /* those that dwarf takes */
+
+/* Where a register stands among those that the attr asks for. */
+static inline unsigned register_place(const struct perf_event_attr *attr, unsigned number)
+{
+	return (unsigned)__builtin_popcountll(attr->sample_regs_user &
+					      ((UINT64_C(1) << number) - 1));
+}
+
+/* A user register of a sample, or 0 if it lacks that one. */
+static inline uint64_t register_value(const struct perf_event_attr *attr,
+				      const struct pd_sample *sample, unsigned number)
+{
+	return sample->user_regs.abi && attr->sample_regs_user >> number & 1
+		   ? pd_word(&sample->user_regs.values, register_place(attr, number))
+		   : 0;
+}

@@ -1,4 +1,4 @@
-/* -G. */
+/* Finding the cgroup that -G names, and its threads. */
 #pragma once
 
 #include "pdrecord/system/id_set.h"

@@ -11,28 +11,28 @@
 #include "common/base/message.h"
 #include "pdrecord/target/usage.h"
 
-enum { FIRST_LOOK = 100 * MILLISECOND, DEPTH_MAX = 256 };
-enum { TIME_MIN = 30 * MILLISECOND, PERCENT_MIN = 10 };
+enum { FIRST_LOOK = 100 * PD_MILLISECOND, DEPTH_MAX = 256 };
+enum { TIME_MIN = 30 * PD_MILLISECOND, PERCENT_MIN = 10 };
 
-struct census {
+struct process_list {
 	struct id_set pids;
 	struct process_usage *processes; /* in the same order */
 };
 
-struct spent {
+struct cpu_times {
 	uint64_t first, last, now;
 };
 
 struct children {
 	const struct target *target;
-	struct id_set heads;  /* of the targets and of the families */
-	struct spent *usages; /* in the same order */
+	struct id_set heads;	  /* of the targets and of the families */
+	struct cpu_times *usages; /* in the same order */
 	uint64_t next_look;
 };
 
-static struct census census_take(void)
+static struct process_list process_list_take(void)
 {
-	struct census all = { 0 };
+	struct process_list all = { 0 };
 
 	id_set_add_folder(&all.pids, "/proc");
 	all.processes = pd_alloc(all.pids.count + 1, sizeof(*all.processes));
@@ -41,14 +41,14 @@ static struct census census_take(void)
 	return all;
 }
 
-static void census_free(struct census *all)
+static void process_list_free(struct process_list *all)
 {
 	free(all->pids.items);
 	free(all->processes);
 }
 
 /* The nearest of pid and its ancestors that is among heads, or 0.  Our own work is nobody's. */
-static int head_of(const struct census *all, const struct id_set *heads, int pid, int self)
+static int head_of(const struct process_list *all, const struct id_set *heads, int pid, int self)
 {
 	for (int depth = 0; depth < DEPTH_MAX && pid != self && id_set_has(&all->pids, pid);
 	     depth++) {
@@ -59,7 +59,7 @@ static int head_of(const struct census *all, const struct id_set *heads, int pid
 	return 0;
 }
 
-static void add_up(struct children *c, const struct census *all)
+static void add_up(struct children *c, const struct process_list *all)
 {
 	int self = getpid();
 
@@ -74,7 +74,7 @@ static void add_up(struct children *c, const struct census *all)
 		    usage_total(all->processes[i].own) +
 		    (sampled && pid == head ? 0 : usage_total(all->processes[i].waited));
 	}
-	for (struct spent *u = c->usages; u < c->usages + c->heads.count; u++) {
+	for (struct cpu_times *u = c->usages; u < c->usages + c->heads.count; u++) {
 		u->last = u->now > u->last ? u->now : u->last;
 		u->now = 0;
 	}
@@ -82,10 +82,10 @@ static void add_up(struct children *c, const struct census *all)
 
 static void look(struct children *c)
 {
-	struct census all = census_take();
+	struct process_list all = process_list_take();
 
 	add_up(c, &all);
-	census_free(&all);
+	process_list_free(&all);
 }
 
 struct children *children_find(const struct target *target, const struct options *opt)
@@ -93,7 +93,7 @@ struct children *children_find(const struct target *target, const struct options
 	if (!opt->pids.count || opt->no_inherit || opt->descendants)
 		return NULL;
 
-	struct census all = census_take();
+	struct process_list all = process_list_take();
 	struct id_set heads = { 0 };
 	struct children *c = NULL;
 
@@ -107,13 +107,13 @@ struct children *children_find(const struct target *target, const struct options
 		c = pd_alloc(1, sizeof(*c));
 		*c = (struct children){ .target = target,
 					.heads = heads,
-					.usages = pd_alloc(heads.count, sizeof(struct spent)),
+					.usages = pd_alloc(heads.count, sizeof(struct cpu_times)),
 					.next_look = FIRST_LOOK };
 		add_up(c, &all);
 		for (size_t i = 0; i < heads.count; i++)
 			c->usages[i].first = c->usages[i].last;
 	}
-	census_free(&all);
+	process_list_free(&all);
 	return c;
 }
 

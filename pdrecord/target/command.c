@@ -19,7 +19,6 @@ static _Noreturn void become(char *const argv[], bool divert, int channel)
 {
 	char go;
 
-	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	if (divert && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		close(STDOUT_FILENO);
 	if (read(channel, &go, 1) == 1) {

@@ -1,4 +1,4 @@
-/* The command to run.  It gets SIGTERM if pdrecord dies first, for whatever reason. */
+/* The command to run.  Once it has started, it runs on if pdrecord fails or is killed. */
 #pragma once
 
 #include <sys/types.h>

@@ -7,9 +7,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/memory.h"
 
-static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE };
+static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGUSR2 };
 
 /* A handler, on either thread, has no other way to tell.  Only it uses `milliseconds`. */
 static volatile struct {
@@ -19,13 +20,10 @@ static volatile struct {
 
 static void on_stop(int number, siginfo_t *info, void *context)
 {
-	struct timespec now = { 0 };
-
 	(void)context;
-	clock_gettime(CLOCK_MONOTONIC, &now);
 
 	/* timeout(1) signals its child and then its group, so a quick repeat means nothing. */
-	int64_t milliseconds = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	int64_t milliseconds = (int64_t)(pd_clock_now() / PD_MILLISECOND);
 	if (!first.signal) {
 		first.milliseconds = milliseconds;
 		first.from_terminal = info->si_code == SI_KERNEL;
@@ -62,12 +60,6 @@ static void on_snapshot(int number)
 	first.snapshot = true;
 }
 
-void signals_catch_snapshots(void)
-{
-	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = on_snapshot, .sa_flags = SA_RESTART },
-		  NULL);
-}
-
 bool signals_take_snapshot_request(void)
 {
 	return atomic_exchange(&first.snapshot, false);
@@ -78,6 +70,7 @@ sigset_t signals_catch(pid_t child)
 	struct sigaction stop = { .sa_sigaction = on_stop, .sa_flags = SA_SIGINFO | SA_RESTART };
 	struct sigaction broken = { .sa_sigaction = on_pipe, .sa_flags = SA_SIGINFO | SA_RESTART };
 	struct sigaction ended = { .sa_handler = on_child, .sa_flags = SA_NOCLDSTOP | SA_RESTART };
+	struct sigaction snapshot = { .sa_handler = on_snapshot, .sa_flags = SA_RESTART };
 	struct sigaction hangup;
 	sigset_t held, waiting;
 
@@ -89,6 +82,7 @@ sigset_t signals_catch(pid_t child)
 		sigaction(SIGHUP, &stop, NULL);
 	sigaction(SIGCHLD, &ended, NULL);
 	sigaction(SIGPIPE, &broken, NULL);
+	sigaction(SIGUSR2, &snapshot, NULL);
 
 	sigemptyset(&held);
 	sigaddset(&held, SIGCHLD);

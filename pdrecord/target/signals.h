@@ -17,8 +17,7 @@ struct stop_request {
  */
 sigset_t signals_catch(pid_t child);
 
-void signals_catch_snapshots(void);	  /* SIGUSR2 */
-bool signals_take_snapshot_request(void); /* whether one has come since the last call */
+bool signals_take_snapshot_request(void); /* whether SIGUSR2 has come since the last call */
 
 /* Those that signals_catch() is about to catch, and that are ignored until then. */
 sigset_t signals_ignored(void);

@@ -1,17 +1,31 @@
 #include "pdrecord/target/target.h"
 
 #include <ctype.h>
-#include <pwd.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/message.h"
 #include "pdrecord/system/machine.h"
 #include "pdrecord/target/cgroup.h"
 
-enum { STATUS_MAX = 256 };
+#include "pdrecord/system/proc.h"
+#include "pdrecord/system/user.h"
 
 #define ONLINE_PATH "/sys/devices/system/cpu/online"
+
+/* The kernel makes this folder anew whenever a CPU comes online.  0 if there is none. */
+static uint64_t cpu_inode(int cpu)
+{
+	char *name = pd_format("/sys/devices/system/cpu/cpu%d/topology", cpu);
+	char *path = machine_path(name);
+	struct stat status;
+	uint64_t inode = stat(path, &status) == 0 ? status.st_ino : 0;
+
+	free(path);
+	free(name);
+	return inode;
+}
 
 static void choose_cpus(struct target *target, const char *wanted)
 {
@@ -27,7 +41,21 @@ static void choose_cpus(struct target *target, const char *wanted)
 		if (!id_set_has(&target->online, target->cpus.items[i]))
 			pd_misuse("-C %s: CPU %d is not online; choose from %s", wanted,
 				  target->cpus.items[i], online);
+	target->cpu_inodes = pd_alloc(target->cpus.count, sizeof(*target->cpu_inodes));
+	for (size_t i = 0; i < target->cpus.count; i++)
+		target->cpu_inodes[i] = cpu_inode(target->cpus.items[i]);
 	free(online);
+}
+
+int target_returned_cpu(const struct target *target)
+{
+	for (size_t i = 0; i < target->cpus.count; i++) {
+		uint64_t inode = cpu_inode(target->cpus.items[i]);
+
+		if (inode && inode != target->cpu_inodes[i])
+			return target->cpus.items[i];
+	}
+	return -1;
 }
 
 int target_new_cpu(const struct target *target)
@@ -45,51 +73,24 @@ int target_new_cpu(const struct target *target)
 	return found;
 }
 
-/* What follows key in a task's status. */
-static bool status_text(int tid, const char *key, char text[STATUS_MAX])
-{
-	char *path = pd_format("/proc/%d/status", tid);
-	FILE *file = fopen(path, "re");
-	bool found = false;
-
-	free(path);
-	if (!file)
-		return false;
-	while (!found && fgets(text, STATUS_MAX, file))
-		found = strncmp(text, key, strlen(key)) == 0;
-	fclose(file);
-	if (found)
-		memmove(text, text + strlen(key), strlen(text) - strlen(key) + 1);
-	return found;
-}
-
-/* The first number there, or -1. */
-static int64_t status_field(int tid, const char *key)
-{
-	char text[STATUS_MAX];
-
-	return status_text(tid, key, text) ? strtoll(text, NULL, 10) : -1;
-}
-
 int target_process_of(int tid)
 {
-	int64_t pid = status_field(tid, "Tgid:");
+	int64_t pid = proc_status(tid, "Tgid:");
 
 	return pid < 0 ? 0 : (int)pid;
 }
 
 bool target_thread_has_run(int tid)
 {
-	return status_field(tid, "voluntary_ctxt_switches:") ||
-	       status_field(tid, "nonvoluntary_ctxt_switches:");
+	return proc_status(tid, "voluntary_ctxt_switches:") ||
+	       proc_status(tid, "nonvoluntary_ctxt_switches:");
 }
 
 bool target_thread_sleeps(int tid)
 {
-	char state[STATUS_MAX];
+	char state = proc_stat_of(tid, tid).state;
 
-	return status_text(tid, "State:", state) && strchr("SDTt", state[strspn(state, " \t")]) &&
-	       status_field(tid, "VmSize:") > 0;
+	return state && strchr("SDTt", state) && proc_status(tid, "VmSize:") > 0;
 }
 
 static void add_tasks(struct target *target, const char *flag, const char *list)
@@ -112,12 +113,12 @@ static void add_tasks(struct target *target, const char *flag, const char *list)
 
 static uid_t user_named(const char *name)
 {
-	const struct passwd *entry = getpwnam(name);
+	const struct passwd *entry = user_find(name);
 
 	if (entry)
 		return entry->pw_uid;
 	if (!isdigit((unsigned char)*name))
-		pd_fail("-u %s: there is no such user", name);
+		pd_fail("-u %s: there is no such user; a number will do too", name);
 	return (uid_t)pd_parse_number("-u", name, 0, UINT32_MAX - 1);
 }
 
@@ -131,7 +132,7 @@ static void add_processes_of_user(struct target *target)
 		int pid = all.items[i];
 
 		if (pid != getpid() && !id_set_has(&target->processes, pid) &&
-		    status_field(pid, "Uid:") == target->user)
+		    proc_status(pid, "Uid:") == target->user)
 			id_set_add(&target->processes, pid);
 	}
 	free(all.items);
@@ -148,7 +149,7 @@ static void add_descendants(struct target *target)
 
 	for (size_t i = 0; i < all.count; i++)
 		parents[i] =
-		    all.items[i] == getpid() ? -1 : (int)status_field(all.items[i], "PPid:");
+		    all.items[i] == getpid() ? -1 : (int)proc_status(all.items[i], "PPid:");
 	for (size_t before = 0; before != target->processes.count;) {
 		before = target->processes.count;
 		for (size_t i = 0; i < all.count; i++)
@@ -228,13 +229,6 @@ void target_set_command(struct target *target, int pid)
 	id_set_add(&target->threads, pid);
 }
 
-static bool is_alive(int tid)
-{
-	char state[STATUS_MAX];
-
-	return status_text(tid, "State:", state) && !strpbrk(state, "ZX");
-}
-
 /* A process lives on after its main thread, which is a zombie meanwhile. */
 bool target_is_alive(const struct target *target)
 {
@@ -242,8 +236,8 @@ bool target_is_alive(const struct target *target)
 	const struct id_set *tasks = whole ? &target->processes : &target->threads;
 
 	for (size_t i = 0; i < tasks->count; i++)
-		if (is_alive(tasks->items[i]) ||
-		    (whole && status_field(tasks->items[i], "Threads:") > 1))
+		if (proc_thread_lives(tasks->items[i]) ||
+		    (whole && proc_status(tasks->items[i], "Threads:") > 1))
 			return true;
 	return false;
 }
@@ -251,6 +245,7 @@ bool target_is_alive(const struct target *target)
 void target_free(struct target *target)
 {
 	free(target->online.items);
+	free(target->cpu_inodes);
 	free(target->cpus.items);
 	free(target->processes.items);
 	free(target->threads.items);

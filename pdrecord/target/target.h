@@ -11,6 +11,7 @@ enum target_kind { TARGET_COMMAND, TARGET_PROCESSES, TARGET_THREADS, TARGET_CPUS
 struct target {
 	enum target_kind kind;
 	struct id_set online, cpus; /* all that there are, and those to sample on */
+	uint64_t *cpu_inodes;	    /* for each of `cpus`; it changes as the CPU goes offline */
 	struct id_set processes;
 	struct id_set threads; /* just -1, meaning any, for TARGET_CPUS */
 	bool by_user;	       /* the processes are all those of: */
@@ -25,7 +26,8 @@ void target_set_command(struct target *target, int pid);
 /* Look for threads that have begun since the last look.  Adds them, and gives them too. */
 struct id_set target_rescan(struct target *target);
 
-int target_new_cpu(const struct target *target); /* one that has come online since, or -1 */
+int target_new_cpu(const struct target *target);      /* one that has come online since, or -1 */
+int target_returned_cpu(const struct target *target); /* one that has been offline since, or -1 */
 
 bool target_is_alive(const struct target *target); /* whether any of its tasks is */
 void target_free(struct target *target);

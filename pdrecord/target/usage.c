@@ -6,12 +6,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { STAT_PARENT = 4, STAT_USER = 14, STAT_SYSTEM, STAT_WAITED_USER, STAT_WAITED_SYSTEM };
+#include "pdrecord/system/proc.h"
+
 enum { CPU_USER, CPU_NICE, CPU_SYSTEM, CPU_IDLE, CPU_IOWAIT, CPU_IRQ, CPU_SOFTIRQ, CPU_FIELDS };
 
 static struct usage of_ticks(uint64_t user, uint64_t system)
 {
-	uint64_t tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+	uint64_t tick = PD_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
 
 	return (struct usage){ user * tick, system * tick };
 }
@@ -22,26 +23,20 @@ static void add(struct usage *sum, struct usage more)
 	sum->system += more.system;
 }
 
+static struct process_usage usage_of_task(int pid, int tid)
+{
+	struct proc_stat stat = proc_stat_of(pid, tid);
+	const uint64_t *fields = stat.fields;
+
+	return (struct process_usage){ (int)fields[PROC_PARENT],
+				       of_ticks(fields[PROC_USER_TIME], fields[PROC_SYSTEM_TIME]),
+				       of_ticks(fields[PROC_WAITED_USER_TIME],
+						fields[PROC_WAITED_SYSTEM_TIME]) };
+}
+
 struct process_usage usage_of_process(int pid)
 {
-	char *path = pd_format("/proc/%d/stat", pid), text[1024] = "";
-	FILE *file = fopen(path, "re");
-	uint64_t fields[STAT_WAITED_SYSTEM + 1] = { 0 };
-
-	free(path);
-	if (file) {
-		text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
-		fclose(file);
-	}
-
-	char *rest = strrchr(text, ')'); /* which ends the second field */
-
-	for (size_t field = 2; rest && field < PD_COUNT(fields); field++)
-		fields[field] = strtoull(strsep(&rest, " "), NULL, 10);
-	return (struct process_usage){
-		(int)fields[STAT_PARENT], of_ticks(fields[STAT_USER], fields[STAT_SYSTEM]),
-		of_ticks(fields[STAT_WAITED_USER], fields[STAT_WAITED_SYSTEM])
-	};
+	return usage_of_task(pid, 0);
 }
 
 static struct usage usage_of_cpus(const struct id_set *cpus)
@@ -68,7 +63,7 @@ static struct usage usage_of_cpus(const struct id_set *cpus)
 
 static uint64_t of_timeval(struct timeval time)
 {
-	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
+	return (uint64_t)time.tv_sec * PD_SECOND + (uint64_t)time.tv_usec * PD_MICROSECOND;
 }
 
 struct usage usage_of_target(const struct target *target)
@@ -80,7 +75,9 @@ struct usage usage_of_target(const struct target *target)
 		return usage_of_cpus(&target->cpus);
 	if (target->kind == TARGET_COMMAND && getrusage(RUSAGE_CHILDREN, &ended) == 0)
 		sum = (struct usage){ of_timeval(ended.ru_utime), of_timeval(ended.ru_stime) };
-	for (size_t i = 0; i < target->processes.count; i++) {
+	for (size_t i = 0; target->kind == TARGET_THREADS && i < target->threads.count; i++)
+		add(&sum, usage_of_task(target->threads.items[i], target->threads.items[i]).own);
+	for (size_t i = 0; target->kind != TARGET_THREADS && i < target->processes.count; i++) {
 		struct process_usage process = usage_of_process(target->processes.items[i]);
 
 		add(&sum, process.own);

@@ -19,5 +19,5 @@ static inline uint64_t usage_total(struct usage usage)
 
 struct process_usage usage_of_process(int pid); /* all zeros if there is none */
 
-/* Of its CPUs, idle time left out; or of its processes, with the children that have ended. */
+/* Of its CPUs, without idle time; its threads; or its processes, with their ended children. */
 struct usage usage_of_target(const struct target *target);

@@ -10,7 +10,7 @@ enum { ENTRY, TIMERS };
 /* Each reaches to the next symbol, unless one is named. */
 static const struct {
 	const char *start, *end;
-} landmarks[LANDMARKS] = {
+} ranges[KERNEL_RANGES] = {
 	[ENTRY] = { "__irqentry_text_start", "__irqentry_text_end" },
 	[TIMERS] = { "__hrtimer_run_queues", NULL },
 	{ "hrtimer_interrupt", NULL },
@@ -29,13 +29,13 @@ void interrupts_load(struct interrupts *in)
 
 		name += strlen(name) > 3 ? 3 : 0;
 		name[strcspn(name, ".\n")] = '\0'; /* as the compiler may add ".isra.0" */
-		for (size_t n = 0; n < LANDMARKS; n++) {
-			struct stretch *s = &in->landmarks[n];
+		for (size_t n = 0; n < KERNEL_RANGES; n++) {
+			struct kernel_range *s = &in->ranges[n];
 
-			if (!s->start && strcmp(name, landmarks[n].start) == 0)
+			if (!s->start && strcmp(name, ranges[n].start) == 0)
 				s->start = address;
 			else if (s->start && !s->end && address > s->start &&
-				 (!landmarks[n].end || strcmp(name, landmarks[n].end) == 0))
+				 (!ranges[n].end || strcmp(name, ranges[n].end) == 0))
 				s->end = address;
 		}
 	}
@@ -45,24 +45,25 @@ void interrupts_load(struct interrupts *in)
 
 static bool holds(const struct interrupts *in, size_t landmark, uint64_t address)
 {
-	return address >= in->landmarks[landmark].start && address < in->landmarks[landmark].end;
+	return address >= in->ranges[landmark].start && address < in->ranges[landmark].end;
 }
 
 /* A thread that sends a packet to this machine does the soft interrupt's work itself. */
 const char *interrupts_name(const struct interrupts *in, uint8_t flags, struct pd_items *chain)
 {
 	bool entered = false;
-	uint64_t own = 0, past_timer = 0;
+	uint64_t own = 0, sideband_timer = 0;
 
 	for (; !entered && own < chain->count && pd_word(chain, own) != (uint64_t)PERF_CONTEXT_USER;
 	     own++) {
 		entered = holds(in, ENTRY, pd_word(chain, own));
-		for (size_t n = TIMERS; n < LANDMARKS; n++)
-			past_timer = holds(in, n, pd_word(chain, own)) ? own + 1 : past_timer;
+		for (size_t n = TIMERS; n < KERNEL_RANGES; n++)
+			sideband_timer =
+			    holds(in, n, pd_word(chain, own)) ? own + 1 : sideband_timer;
 	}
-	if (!past_timer && !entered && !(flags & (IN_HARD_IRQ | IN_NMI)) &&
-	    (!(flags & IN_SOFT_IRQ) || in->landmarks[ENTRY].end))
+	if (!sideband_timer && !entered && !(flags & (IN_HARD_IRQ | IN_NMI)) &&
+	    (!(flags & IN_SOFT_IRQ) || in->ranges[ENTRY].end))
 		return NULL;
-	chain->count = entered ? own : past_timer;
-	return past_timer ? "[timer]" : "[interrupt]";
+	chain->count = entered ? own : sideband_timer;
+	return sideband_timer ? "[timer]" : "[interrupt]";
 }

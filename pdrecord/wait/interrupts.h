@@ -3,13 +3,13 @@
 
 #include "common/record/sample.h"
 
-enum { LANDMARKS = 5 };
+enum { KERNEL_RANGES = 5 };
 
-/* Where some of the kernel's code is; a stretch that was not found is empty. */
+/* Where some of the kernel's code is; a range that was not found is empty. */
 struct interrupts {
-	struct stretch {
+	struct kernel_range {
 		uint64_t start, end;
-	} landmarks[LANDMARKS];
+	} ranges[KERNEL_RANGES];
 };
 
 void interrupts_load(struct interrupts *in);

@@ -1,437 +1,423 @@
-#include "pdrecord/wait/waits.h"
-
+/*
+ * The step of --off-cpu.  The switch records pass on, and pdinject makes waits of them; this only
+ * chooses the stacks.  A sample that is taken as a thread leaves is held until the wait has proved
+ * long, or has ended and is kept by chance.  It is then written with a time within the wait.  A
+ * thread that was not sampled, or whose sample does not say enough, is read while it waits.
+ */
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "common/record/sideband.h"
 #include "common/record/timing.h"
-#include "pdrecord/wait/blocked.h"
-#include "pdrecord/wait/pace.h"
-#include "pdrecord/wait/sleepers.h"
-#include "pdrecord/wait/wakers.h"
+#include "pdrecord/remote_reader/readings.h"
+#include "pdrecord/stack/stack.h"
+#include "pdrecord/system/scheduler.h"
+#include "pdrecord/wait/wait.h"
 
-enum {
-	RIPE = 3 * MILLISECOND, /* a wait that has no stack by then is read, so before it is long */
-	UNRIPE_READS = 2, /* in a round, where short waits too are of no use unless they are read */
-};
+/* Reading takes a quarter of our time, but threads that wake together are read in a burst. */
+enum { READING_SHARE = 4, READING_DEBT_MAX = 200 * PD_MILLISECOND };
 
-/* A thread still switches after its EXIT record, so it is remembered for this long. */
-#define AFTERLIFE (UINT64_C(10) * SECOND)
-
-enum happening_kind { SAMPLED, LEFT, PREEMPTED, CAME, WOKEN, FORKED, EXITED };
-
-struct happening {
-	uint64_t time;
-	enum happening_kind kind;
-	struct live_thread id;
-	int32_t waker;
-	enum lane lane;
-	const unsigned char *sample;
-};
+/* While a runtime's threads wait to be read, passes come this often, and read for this long. */
+enum { QUICK_PASS = 500 * PD_MICROSECOND };
 
 struct waits {
-	const struct event_list *events;
-	const struct sample_clock *clock;
-	struct batch *batch;
-	struct findings *findings;
-	struct inspector inspector;
-	struct pd_event first, at_switch, blocked;
-	bool kernel_samples, has_paused;
-	struct wakers *wakers; /* or NULL */
-	bool has_outsiders;    /* wakers that are not recorded, which have a lane of their own */
-
-	PD_ARRAY(struct happening) happenings; /* of this round */
-	struct sleepers sleepers;
-	struct thrift thrift;
-	struct pace pace;
-	struct live_failures failures;
-	uint64_t began; /* until the round after it */
-	uint64_t next_sweep;
+	PD_ARRAY(struct wait *) pending; /* the open waits whose stacks are undecided */
+	PD_ARRAY(struct wait *) unread;	 /* some of those, during a pass */
+	bool has_kernel_samples, has_begun;
+	uint64_t began;		/* while some threads were found asleep; else 0 */
+	uint64_t listed;	/* when the search for those had ended */
+	uint64_t hurries_until; /* passes are quick */
+	uint64_t uncounted[2];	/* nanoseconds of short waits: those that were not read, and were */
+	struct rate_limit stacks, reading;
+	struct blocked_reader blocked;
 	struct pd_buffer record;
 };
 
-struct waits *waits_new(const struct options *opt, const struct event_list *events,
-			const struct counters *set, const struct sample_clock *clock,
-			struct batch *batch, struct findings *findings)
+static void *open_step(struct capture *c)
 {
-	const struct event *at_switch = event_list_find(events, LANE_SWITCHES);
-	struct waits *w = pd_alloc(1, sizeof(*w));
+	struct waits *w = c->opt->off_cpu ? pd_alloc(1, sizeof(*w)) : NULL;
 
-	*w = (struct waits){ .events = events,
-			     .clock = clock,
-			     .batch = batch,
-			     .findings = findings,
-			     .inspector = inspector_open(opt),
-			     .first = event_as_read(events, events->items),
-			     .at_switch =
-				 event_as_read(events, at_switch ? at_switch : events->items),
-			     .blocked =
-				 event_as_read(events, event_list_made_up(events, PD_BLOCKED_ID)),
-			     .kernel_samples = at_switch,
-			     .wakers = wakers_new(events),
-			     .has_outsiders = event_list_find(events, LANE_ALL_WAKES),
-			     .pace.duty = { .set = set, .clock = clock, .lane = LANE_SWITCHES } };
-	sleepers_init(&w->sleepers);
-	live_hurry();
+	if (w) {
+		w->has_kernel_samples = event_list_find(c->events, ROLE_SWITCH_SAMPLES);
+		scheduler_ask_slice(SHORTEST_SLICE);
+	}
 	return w;
 }
 
-static void forget_wait(struct waits *w, struct sleeper *s, enum phase phase, uint64_t time)
+static struct wait *wait_of(struct task *task)
 {
-	sleepers_leave(&w->sleepers, s, QUEUE_YOUNG);
-	sleepers_leave(&w->sleepers, s, QUEUE_UNREAD);
-	held_drop(&s->place);
-	finding_drop(&s->finding);
-	s->phase = phase;
-	s->since = time;
-	s->is_long = s->place_is_out = false;
-	s->read_until = 0;
+	if (!task->wait) {
+		task->wait = pd_alloc(1, sizeof(*task->wait));
+		task->wait->task = task;
+	}
+	return task->wait;
 }
 
-void waits_begin(struct waits *w, const struct target *target)
+static void drop_reading(struct wait *wait)
 {
-	/* A command's events begin with its exec. */
-	if (w->first.attr.enable_on_exec && !w->has_paused)
+	reading_free(wait->reading);
+	wait->reading = NULL;
+	wait->read_until = 0;
+	wait->is_read = false;
+}
+
+/* Drop the wait's stack.  A thread may sleep for long, so the memory is freed too. */
+static void settle(struct waits *w, struct wait *wait)
+{
+	if (wait->pending) {
+		struct wait *last = w->pending.items[--w->pending.count];
+
+		w->pending.items[wait->pending - 1] = last;
+		last->pending = wait->pending;
+		wait->pending = 0;
+	}
+	drop_reading(wait);
+	free(wait->sample.data);
+	wait->sample = (struct pd_buffer){ 0 };
+}
+
+static void forget(struct capture *c, void *state, struct task *task)
+{
+	(void)c;
+	if (!task->wait)
 		return;
-	w->began = sample_clock_read(w->clock);
-
-	struct id_set threads = target_list_threads(target, w->events->items->cgroup);
-
-	for (struct sleeper *s = NULL; (s = sleepers_next(&w->sleepers, s));)
-		if (s->phase != PHASE_EXITED && target->kind != TARGET_CPUS)
-			id_set_add(&threads, s->id.tid);
-	for (size_t i = 0; i < threads.count; i++) {
-		struct live_thread id = { target_process_of(threads.items[i]), threads.items[i] };
-
-		if (id.pid && target_thread_sleeps(id.tid))
-			forget_wait(w, sleepers_get(&w->sleepers, id), PHASE_FOUND_ASLEEP, 0);
-		else if (id.pid) /* it may wake another before it ever switches */
-			sleepers_get(&w->sleepers, id);
-	}
-	free(threads.items);
+	settle(state, task->wait);
+	free(task->wait->wakeup.data);
+	free(task->wait);
+	task->wait = NULL;
 }
 
-static bool read_happening(struct waits *w, const struct pd_event *event,
-			   const struct pd_record *rec, struct happening *h)
+/* Short waits are many and weigh little, so among the readings they count by their time. */
+static void count_reading(struct capture *c, struct waits *w, const struct wait *wait,
+			  uint64_t time)
 {
-	struct pd_sample at;
-	struct pd_task task;
-	struct wakeup wakeup;
+	uint64_t *uncounted = &w->uncounted[wait->is_read];
 
-	if (h->lane >= LANE_OWN_WAKES) {
-		if (!wakers_read(w->wakers, h->lane, rec, &wakeup))
-			return false;
-		*h = (struct happening){ wakeup.time,  WOKEN,	{ 0, wakeup.woken },
-					 wakeup.waker, h->lane, rec->data };
-	} else if (h->lane == LANE_SWITCHES) {
-		if (rec->type != PERF_RECORD_SAMPLE || !pd_parse_sample(&w->at_switch, rec, &at))
-			return false;
-		*h =
-		    (struct happening){ at.time, SAMPLED, { at.pid, at.tid }, .sample = rec->data };
-	} else if (rec->type == PERF_RECORD_SWITCH || rec->type == PERF_RECORD_SWITCH_CPU_WIDE) {
-		pd_parse_trailer(event, rec, &at);
-		*h = (struct happening){ at.time, CAME, .id = { at.pid, at.tid } };
-		if (rec->misc & PERF_RECORD_MISC_SWITCH_OUT)
-			h->kind =
-			    rec->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? PREEMPTED : LEFT;
-	} else if ((rec->type == PERF_RECORD_EXIT ||
-		    (rec->type == PERF_RECORD_FORK && event->attr.inherit)) &&
-		   pd_parse_task(rec, &task)) {
-		*h = (struct happening){ task.time, rec->type == PERF_RECORD_EXIT ? EXITED : FORKED,
-					 .id = { task.pid, task.tid } };
-	} else if (rec->type == PERF_RECORD_COMM && rec->misc & PERF_RECORD_MISC_COMM_EXEC) {
-		/* A thread that calls exec takes the number of its leader, which has exited. */
-		pd_parse_trailer(event, rec, &at);
-		*h = (struct happening){ at.time, FORKED, .id = { at.pid, at.tid } };
-	}
-	return h->id.tid > 0; /* 0 is idle, and -1 is gone */
-}
-
-void waits_note(struct waits *w, const struct counter *owner, const struct pd_event *event,
-		const struct pd_record *rec)
-{
-	struct happening h = { .lane = owner->event->lane };
-
-	if (rec->type == PERF_RECORD_LOST && h.lane == LANE_SWITCHES)
-		pace_note_loss(&w->pace);
-	if (!read_happening(w, event, rec, &h))
+	*uncounted += MIN(time - wait->since, PD_LONG_WAIT);
+	if (*uncounted < PD_LONG_WAIT)
 		return;
-	if (h.kind == LEFT || h.kind == PREEMPTED)
-		pace_note_switch(&w->pace, owner->cpu);
-	*PD_PUSH(w->happenings) = h;
+	*uncounted -= PD_LONG_WAIT;
+	readings_count(c, wait->task, wait->reading, wait->is_read ? 0 : PD_LOSS_MOVED);
 }
 
-/* Write what it holds, and give the size of that. */
-static size_t put_held(struct waits *w, struct sleeper *s)
+/* Gives its size. */
+static size_t put_stack(struct capture *c, struct waits *w, struct wait *wait, uint64_t time)
 {
-	size_t before = w->batch->records.size, found = s->finding.script.size;
+	size_t before = c->batch.records.size;
+	struct pd_record rec = pd_record_at(wait->sample.data);
+	const struct pd_event *layout = capture_layout(c, wait->event);
+	struct pd_sample sample;
 
-	if (s->place.data && !s->place_is_out) {
-		struct pd_record rec = pd_record_at(s->place.data);
-
-		batch_add_sample(w->batch, s->place.event, &rec);
-		s->place_is_out = true;
-	}
-	if (s->place.data && !s->links[QUEUE_UNREAD].owner) {
-		findings_add(w->findings, s->id.pid, s->finding.time ? &s->finding : NULL);
-		held_drop(&s->place);
-	}
-	if (s->wakeup.data && !s->preempted) {
-		struct pd_record rec = pd_record_at(s->wakeup.data);
-
-		wakers_put(w->wakers, s->wakeup_lane, &rec, w->batch);
-	}
-	held_drop(&s->wakeup);
-	return w->batch->records.size - before + found;
-}
-
-static void begin_wait(struct waits *w, struct sleeper *s, uint64_t time, bool preempted)
-{
-	if (s->phase != PHASE_LEAVING)
-		forget_wait(w, s, PHASE_LEAVING, time);
-	if (s->woken + PD_EARLY_WAKEUP < time)
-		held_drop(&s->wakeup);
-	s->phase = PHASE_WAITING;
-	s->since = time;
-	s->preempted = preempted;
-	sleepers_join(&w->sleepers, s, QUEUE_YOUNG);
-	if (s->place.data ? w->inspector.runtime || w->inspector.far : !preempted)
-		sleepers_join(&w->sleepers, s, QUEUE_UNREAD);
+	pd_parse_sample(layout, &rec, &sample);
+	sample.time = time;
+	if (c->readings && wait->is_read)
+		readings_put(c, wait->task, wait->reading, time, &c->batch.records);
+	if (c->readings && (wait->is_read || wait->task->process->runtime ||
+			    readings_want_deep_stack(c, &wait->event->attr, &sample)))
+		count_reading(c, w, wait, time);
+	batch_add_sample(&c->batch, layout, &rec, &sample);
+	return c->batch.records.size - before;
 }
 
 /* For a switch that the kernel did not report. */
-static void put_switch(struct waits *w, const struct sleeper *s, uint64_t time, uint16_t misc)
+static void put_switch(struct capture *c, struct waits *w, const struct task *task, uint64_t time,
+		       uint16_t misc)
 {
-	struct pd_sample at = { .pid = s->id.pid,
-				.tid = s->id.tid,
-				.time = time,
-				.id = w->events->items->ids.items[0] };
+	const struct event *event = c->events->items;
 
+	while (!event->attr.context_switch)
+		event++;
 	w->record.size = 0;
 	pd_record_begin(&w->record, PERF_RECORD_SWITCH, misc);
-	pd_put_trailer(&w->record, &w->first, &at);
+	pd_put_trailer(&w->record, capture_layout(c, event),
+		       &(struct pd_sample){ .pid = task->process->pid,
+					    .tid = task->tid,
+					    .time = time,
+					    .id = event->ids.items[0] });
 
 	struct pd_record rec = pd_record_end(&w->record, 0);
 
-	batch_add_other(w->batch, &rec);
+	batch_add_other(&c->batch, &rec);
 }
 
-static void begin_early_wait(struct waits *w, struct sleeper *s)
+static void begin_wait(struct waits *w, struct wait *wait, uint64_t time, bool is_preempted)
 {
-	put_switch(w, s, w->began, PERF_RECORD_MISC_SWITCH_OUT);
-	begin_wait(w, s, w->began, false);
+	if (wait->since) /* the record of its return was lost */
+		settle(w, wait);
+	if (is_preempted || wait->woken + PD_EARLY_WAKEUP < time)
+		wait->wakeup.size = 0;
+	wait->since = time;
+	wait->is_preempted = is_preempted;
+	wait->was_found_asleep = false;
+	*PD_PUSH(w->pending) = wait;
+	wait->pending = w->pending.count;
 }
 
-/* A wait that lacks its interpreter's frames is better shown by those that have them. */
-static bool is_worth_keeping(struct waits *w, struct sleeper *s, uint64_t time)
+static void begin_early_wait(struct capture *c, struct waits *w, struct wait *wait)
 {
-	uint64_t length = time - s->since;
-
-	if (!s->place.data || (!s->finding.time && findings_expects(w->findings, s->id.pid) &&
-			       thrift_has_kept(&s->thrift, length, s->preempted)))
-		return false;
-	return thrift_keeps(&w->thrift, &s->thrift, time, length, s->preempted);
+	put_switch(c, w, wait->task, w->began, PERF_RECORD_MISC_SWITCH_OUT);
+	begin_wait(w, wait, w->began, false);
 }
 
-static void end_wait(struct waits *w, struct sleeper *s, uint64_t time)
+static bool lacks_frames(const struct wait *wait)
 {
-	if (s->phase == PHASE_FOUND_ASLEEP && time > w->began)
-		begin_early_wait(w, s);
-	if (s->read_until >= time)
-		finding_drop(&s->finding);
-	if (s->read_until >= time && s->place.event == &w->blocked)
-		held_drop(&s->place);
-	sleepers_leave(&w->sleepers, s, QUEUE_UNREAD);
-	if (s->phase == PHASE_WAITING && (s->is_long || time - s->since >= PD_LONG_WAIT))
-		put_held(w, s);
-	else if (s->phase == PHASE_WAITING && is_worth_keeping(w, s, time))
-		thrift_pay(&w->thrift, time, put_held(w, s));
-	forget_wait(w, s, PHASE_RUNNING, time);
-	held_drop(&s->wakeup);
+	return wait->task->process->runtime && !wait->is_read;
 }
 
-/* Both lanes may have sampled it, and then the one with the stack counts. */
-static void take_wakeup(struct waits *w, const struct happening *h)
+/*
+ * A wait that lacks its runtime's frames is better shown by those like it that have them.  Unless
+ * it is too short to be read, there soon are some, as a thread that has none is read first.
+ */
+static void decide(struct capture *c, struct waits *w, struct wait *wait, uint64_t end)
 {
-	struct sleeper *s = sleepers_find(&w->sleepers, h->id.tid);
+	uint64_t length = end - wait->since;
+	uint64_t class = UINT64_C(1) << pd_wait_class(length, wait->is_preempted) % 64;
+	bool is_long = length >= PD_LONG_WAIT;
+	bool is_whole = wait->sample.size && !lacks_frames(wait);
+	bool is_fit =
+	    is_whole || (wait->sample.size && length < QUICK_PASS && !(wait->served & class));
+	bool is_kept = !wait->pending ||
+		       (is_fit && (is_long || stack_rate_limit_keeps(&w->stacks, end, length,
+								     !(wait->kept & class))));
 
-	/* A kernel may give the sample to the woken thread's events too, whoever the waker is. */
-	if (h->lane == LANE_OWN_WAKES && w->has_outsiders && !sleepers_find(&w->sleepers, h->waker))
-		return;
-	if (!s ||
-	    (h->lane == LANE_ALL_WAKES && s->wakeup_lane == LANE_OWN_WAKES &&
-	     s->waker == h->waker && s->woken >= s->since && h->time - s->woken < PD_EARLY_WAKEUP))
-		return;
-	s->wakeup.data = h->sample;
-	s->wakeup.event = wakers_event(w->wakers, h->lane);
-	s->wakeup_lane = h->lane;
-	s->waker = h->waker;
-	s->woken = h->time;
-	sleepers_join(&w->sleepers, s, QUEUE_HELD);
+	if (is_kept && wait->pending) {
+		size_t size = put_stack(c, w, wait, end - 1);
+
+		if (!is_long)
+			stack_rate_limit_spend(&w->stacks, end, size + wait->wakeup.size);
+	}
+	if (is_kept || is_long)
+		wait_put_wakeup(c, wait);
+	wait->kept |= is_kept ? class : 0;
+	wait->served |= is_kept && (is_whole || !wait->pending) ? class : 0;
+	wait->unserved = (wait->unserved | (length >= QUICK_PASS ? class : 0)) & ~wait->served;
+	if (wait->unserved && wait->task->process->runtime)
+		w->hurries_until = pd_clock_now() + PD_SECOND;
 }
 
-static void take(struct waits *w, const struct happening *h)
+static void end_wait(struct capture *c, struct waits *w, struct wait *wait, uint64_t time)
 {
-	struct sleeper *s = sleepers_get(&w->sleepers, h->id);
+	uint64_t reader_left = wait->task->reader_left;
 
-	/* Another CPU's buffer may have been read a moment before this was written. */
-	if (h->time < s->since || (s->phase == PHASE_EXITED && h->kind != FORKED))
-		return;
-	if (h->kind == SAMPLED) {
-		forget_wait(w, s, PHASE_LEAVING, h->time);
-		s->place = (struct held){ .data = h->sample, .event = &w->at_switch };
-		sleepers_join(&w->sleepers, s, QUEUE_HELD);
-	} else if (h->kind == CAME) {
-		end_wait(w, s, h->time);
-	} else if (h->kind == FORKED || h->kind == EXITED) {
-		if (s->phase != PHASE_FOUND_ASLEEP || h->kind == EXITED)
-			forget_wait(w, s, h->kind == EXITED ? PHASE_EXITED : PHASE_RUNNING,
-				    h->time);
-		s->thrift = (struct thrift_thread){ 0 };
-	} else {
-		begin_wait(w, s, h->time, h->kind == PREEMPTED);
+	if (wait->was_found_asleep && time > w->began)
+		begin_early_wait(c, w, wait);
+	if (wait->read_until >= time) { /* it came back while it was being read */
+		wait->sample.size = wait->event->role == ROLE_MADE_UP ? 0 : wait->sample.size;
+		drop_reading(wait);
+	}
+
+	bool was_reader = wait->is_preempted && reader_left >= wait->since &&
+			  time < reader_left + PD_READER_SLACK;
+
+	if (wait->since && time > wait->since && !was_reader)
+		decide(c, w, wait, time);
+	settle(w, wait);
+	wait->since = wait->wakeup.size = 0;
+	wait->was_found_asleep = false;
+}
+
+static bool take_sample(struct capture *c, void *state, struct item *item)
+{
+	(void)c;
+	if (item->event->role != ROLE_SWITCH_SAMPLES)
+		return true;
+	if (item->task && !item->task->has_exited) {
+		struct wait *wait = wait_of(item->task);
+
+		settle(state, wait);
+		wait->since = 0;
+		wait->event = item->event;
+		dump_put_trimmed(&wait->sample, &item->event->attr, &item->rec, &item->fields);
+	}
+	return false;
+}
+
+/* A thread may have run and left again unseen, so nothing that is held can be trusted. */
+static void take_loss(struct waits *w)
+{
+	for (size_t i = 0; i < w->pending.count; i++) {
+		drop_reading(w->pending.items[i]);
+		w->pending.items[i]->sample.size = 0;
 	}
 }
 
-static int compare_happenings(const void *left, const void *right)
+static bool take_other(struct capture *c, void *state, struct item *item)
 {
-	const struct happening *a = left, *b = right;
+	const struct pd_record *rec = &item->rec;
+	struct task *task = item->task;
 
-	return a->time != b->time ? PD_COMPARE(a->time, b->time) : PD_COMPARE(a->kind, b->kind);
-}
-
-static void take_happenings(struct waits *w)
-{
-	if (w->happenings.count)
-		mergesort(w->happenings.items, w->happenings.count, sizeof(struct happening),
-			  compare_happenings);
-	for (size_t i = 0; i < w->happenings.count; i++)
-		(w->happenings.items[i].kind == WOKEN ? take_wakeup
-						      : take)(w, &w->happenings.items[i]);
-	w->happenings.count = 0;
-}
-
-static void sweep(struct waits *w, uint64_t now)
-{
-	for (struct sleeper *s, *next = sleepers_next(&w->sleepers, NULL); (s = next);) {
-		next = sleepers_next(&w->sleepers, s);
-		if (s->phase == PHASE_FOUND_ASLEEP)
-			begin_early_wait(w, s);
-		else if (s->phase == PHASE_EXITED && s->since + AFTERLIFE < now)
-			sleepers_remove(&w->sleepers, s);
-	}
-	w->began = 0;
-	w->next_sweep = now + AFTERLIFE;
-}
-
-void waits_settle(struct waits *w, uint64_t now, bool last)
-{
-	take_happenings(w);
-	if (w->began || now > w->next_sweep)
-		sweep(w, now);
-	for (struct sleeper *s; (s = sleepers_first(&w->sleepers, QUEUE_YOUNG)) &&
-				(last || s->since + PD_LONG_WAIT <= now);) {
-		s->is_long = true;
-		sleepers_leave(&w->sleepers, s, QUEUE_YOUNG);
-		sleepers_join(&w->sleepers, s, QUEUE_HELD);
-	}
-	for (struct sleeper *s; (s = sleepers_first(&w->sleepers, QUEUE_HELD));) {
-		sleepers_leave(&w->sleepers, s, QUEUE_HELD);
-		s->read_until = 0; /* had it run by then, this round would have shown that */
-		if (s->is_long)
-			put_held(w, s);
-		held_keep(&s->place);
-		held_keep(&s->wakeup);
-	}
-}
-
-void waits_pause(struct waits *w, uint64_t time)
-{
-	w->has_paused = true;
-	for (struct sleeper *s = NULL; (s = sleepers_next(&w->sleepers, s));) {
-		if (s->phase == PHASE_WAITING)
-			put_switch(w, s, MAX(time, s->since), 0);
-		if (s->phase != PHASE_EXITED)
-			end_wait(w, s, MAX(time, s->since));
-	}
-}
-
-uint64_t waits_horizon(const struct waits *w)
-{
-	const struct sleeper *oldest = sleepers_first(&w->sleepers, QUEUE_YOUNG);
-
-	return oldest ? oldest->since - MIN(oldest->since, PD_EARLY_WAKEUP) : NEVER;
-}
-
-static bool read_place(struct waits *w, struct sleeper *s)
-{
-	if (!blocked_put_sample(&s->place.copy, &w->blocked.attr, s->id,
-				sample_clock_read(w->clock))) {
-		live_note_failure(&w->failures, s->id);
-		return false;
-	}
-	s->place.data = s->place.copy.data;
-	s->place.event = &w->blocked;
+	if (rec->type == PERF_RECORD_LOST && !item->event->has_own_ring)
+		take_loss(state);
+	else if (task && task->has_exited)
+		forget(c, state, task);
+	else if (task && record_is_exec(rec) && c->target->kind != TARGET_CPUS)
+		wait_of(task); /* it may wake another before it ever switches */
+	else if (task && record_is_switch(rec) && rec->misc & PERF_RECORD_MISC_SWITCH_OUT)
+		begin_wait(state, wait_of(task), item->fields.time,
+			   rec->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+	else if (task && record_is_switch(rec))
+		end_wait(c, state, wait_of(task), item->fields.time);
 	return true;
 }
 
-static void read_sleeper(struct waits *w, struct sleeper *s)
+static void find_sleepers(struct capture *c, struct waits *w)
 {
-	sleepers_leave(&w->sleepers, s, QUEUE_UNREAD);
-	if (!s->place.data && !read_place(w, s))
-		return;
+	struct id_set threads = target_list_threads(c->target, c->events->items->cgroup);
+	size_t at = 0;
 
-	struct pd_record rec = pd_record_at(s->place.data);
-	struct pd_sample sample;
+	w->began = pd_clock_read(c->opt->clock);
+	for (struct task *task;
+	     c->target->kind != TARGET_CPUS && (task = pd_map_next(&c->tasks.by_tid, &at));)
+		if (task->wait || task_is_chosen(task))
+			id_set_add(&threads, task->tid);
+	for (size_t i = 0; i < threads.count; i++) {
+		int32_t tid = threads.items[i], pid = target_process_of(tid);
 
-	if (pd_parse_sample(s->place.event, &rec, &sample) &&
-	    inspector_wants(&w->inspector, s->place.event, &sample)) {
-		sample.time = sample_clock_read(w->clock); /* the stream may be past its own */
-		s->finding = inspector_read(&w->inspector, s->place.event, &sample);
+		if (pid && (!c->events->items->on_whole_cpus ||
+			    task_is_chosen(tasks_find(&c->tasks, tid))))
+			wait_of(tasks_get(&c->tasks, pid, tid))->was_found_asleep =
+			    target_thread_sleeps(tid);
 	}
-	s->read_until = sample_clock_read(w->clock);
-	sleepers_join(&w->sleepers, s, QUEUE_HELD);
+	w->listed = pd_clock_read(c->opt->clock);
+	free(threads.items);
 }
 
-static bool reads_short_waits(const struct waits *w)
+/* Every wait ends as the events are switched off, and begins anew as they are switched on. */
+static void toggle(struct capture *c, void *state, bool is_on)
 {
-	return !w->kernel_samples || w->inspector.runtime;
-}
+	struct waits *w = state;
+	size_t at = 0;
 
-/* The oldest first, for at most a part of a round, so that the buffers are still emptied. */
-static void read_some(struct waits *w)
-{
-	uint64_t now = sample_clock_read(w->clock), stop = clock_now() + RIPE / 3;
-	unsigned unripe = reads_short_waits(w) ? UNRIPE_READS : 0;
+	if (is_on && (w->has_begun || c->opt->delay || c->target->kind != TARGET_COMMAND))
+		find_sleepers(c, w);
+	w->has_begun |= is_on;
+	for (struct task *task; !is_on && (task = pd_map_next(&c->tasks.by_tid, &at));) {
+		if (!task->wait || !(task->wait->since || task->wait->was_found_asleep))
+			continue;
 
-	for (struct sleeper *s;
-	     (s = sleepers_first(&w->sleepers, QUEUE_UNREAD)) && clock_now() < stop;) {
-		if (s->since + RIPE > now && !unripe--)
-			break;
-		read_sleeper(w, s);
+		uint64_t end = MAX(c->time, task->wait->since);
+
+		end_wait(c, w, task->wait, end);
+		put_switch(c, w, task, end, 0);
 	}
 }
 
-uint64_t waits_step(struct waits *w)
+/* By now, a record would have shown any of them that was not asleep all along. */
+static void begin_early_waits(struct capture *c, struct waits *w)
 {
-	uint64_t due = w->kernel_samples ? pace_step(&w->pace) : NEVER;
+	size_t at = 0;
 
-	read_some(w);
-	/* Nothing wakes us for a switch record, so unless each has a sample we keep looking. */
-	if (reads_short_waits(w) || pace_has_gaps(&w->pace) || w->wakers ||
-	    sleepers_first(&w->sleepers, QUEUE_UNREAD) || sleepers_first(&w->sleepers, QUEUE_HELD))
-		due = MIN(due, clock_now() + RIPE);
-	return due;
+	for (struct task *task; (task = pd_map_next(&c->tasks.by_tid, &at));)
+		if (task->wait && task->wait->was_found_asleep)
+			begin_early_wait(c, w, task->wait);
+	w->began = 0;
 }
 
-void waits_free(struct waits *w)
+static bool wants_reading(const struct capture *c, const struct wait *wait)
 {
-	live_report(&w->failures, "stacks of waits");
-	wakers_free(w->wakers);
-	sleepers_free(&w->sleepers);
-	inspector_close(&w->inspector);
-	pace_free(&w->pace);
-	free(w->happenings.items);
+	return !wait->is_read && (wait->sample.size ? c->reader != NULL : !wait->is_preempted);
+}
+
+static bool reads_short_waits(const struct capture *c, const struct waits *w,
+			      const struct wait *wait)
+{
+	return !w->has_kernel_samples || wait->task->process->runtime ||
+	       (c->are_switch_samples_scarce && !wait->sample.size);
+}
+
+/* Write the stacks of the waits that have proved long, and list those that are due to be read. */
+static bool review_pending(struct capture *c, struct waits *w)
+{
+	bool is_busy = false;
+
+	w->unread.count = 0;
+	for (size_t i = w->pending.count; i--;) {
+		struct wait *wait = w->pending.items[i];
+		uint64_t age = c->time - MIN(c->time, wait->since);
+		bool is_long = age >= PD_LONG_WAIT || c->is_last_pass;
+		bool is_unread = wants_reading(c, wait) && !c->is_last_pass;
+
+		if (is_long)
+			wait_put_wakeup(c, wait);
+		if (is_unread && (age >= WAIT_PASS || reads_short_waits(c, w, wait)))
+			*PD_PUSH(w->unread) = wait;
+		if (is_long && !is_unread && wait->read_until < c->time) {
+			if (wait->sample.size)
+				put_stack(c, w, wait, MAX(c->time, wait->since + 1));
+			settle(w, wait);
+		} else {
+			is_busy |= wait->is_read || (is_unread && !wait->sample.size);
+		}
+	}
+	return is_busy || w->unread.count;
+}
+
+/* Whether it may yet turn out to be of a class that has no whole stack to borrow. */
+static bool may_need_own_stack(const struct capture *c, const struct wait *wait)
+{
+	return wait->unserved >> pd_wait_class(c->time - MIN(c->time, wait->since), false) % 64;
+}
+
+/* Where not all can be read, the choice is random, so a wait's chance goes by its length alone. */
+static void read_some(struct capture *c, struct waits *w)
+{
+	struct wait **waits = w->unread.items;
+	size_t urgent = 0;
+
+	for (size_t i = 0; i < w->unread.count; i++) {
+		struct wait *wait = waits[i];
+
+		if (may_need_own_stack(c, wait)) {
+			waits[i] = waits[urgent];
+			waits[urgent++] = wait;
+		}
+	}
+	for (uint64_t i = 0, now = pd_clock_now(), then = now, end_of_pass = now + QUICK_PASS;
+	     i < w->unread.count && now < end_of_pass &&
+	     rate_limit_debt(&w->reading, now) < READING_DEBT_MAX;
+	     i++) {
+		size_t end = i < urgent ? urgent : w->unread.count;
+		size_t pick = (size_t)i + arc4random_uniform((uint32_t)(end - i));
+
+		blocked_read(&w->blocked, c, waits[pick]);
+		waits[pick] = waits[i];
+		now = pd_clock_now();
+		rate_limit_spend(&w->reading, then, READING_SHARE * MIN(now - then, WAIT_PASS));
+		then = now;
+	}
+	if (w->unread.count > 1)
+		w->hurries_until = MAX(w->hurries_until, pd_clock_now() + WAIT_PASS);
+}
+
+/* Nothing wakes us for a switch record, so we keep looking if a short wait may need reading. */
+static uint64_t end_pass(struct capture *c, void *state)
+{
+	struct waits *w = state;
+
+	if (w->began && (c->time >= w->listed || c->is_last_pass))
+		begin_early_waits(c, w);
+
+	bool is_busy = review_pending(c, w) || w->began;
+
+	read_some(c, w);
+	if (pd_clock_now() < w->hurries_until)
+		return pd_clock_now() + QUICK_PASS;
+	return is_busy || !w->has_kernel_samples || c->opt->runtimes || c->opt->wakers
+		   ? pd_clock_now() + WAIT_PASS
+		   : PD_NEVER;
+}
+
+static void close_step(struct capture *c, void *state)
+{
+	struct waits *w = state;
+
+	(void)c;
+	blocked_reader_finish(&w->blocked);
+	free(w->pending.items);
+	free(w->unread.items);
 	free(w->record.data);
 	free(w);
 }
+
+const struct step waits_step = {
+	open_step, take_sample, take_other, end_pass, toggle, forget, close_step,
+};

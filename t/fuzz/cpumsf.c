@@ -1,8 +1,8 @@
 /* A recording, through pdauxdecode's decoder and its dump. */
 #include <stdlib.h>
 
-#include "pdauxdecode/cpumsf/dump.h"
-#include "pdauxdecode/stream/decoder.h"
+#include "pdauxdecode/cpumsf/cpumsf.h"
+#include "pdauxdecode/dispatch.h"
 #include "t/fuzz/fuzz.h"
 
 static void dump(FILE *text, struct pd_reader *in, const struct pd_record *rec)
@@ -28,16 +28,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	FILE *text = fopen("/dev/null", "we");
 	struct pd_writer *out = fuzz_writer(1);
-	struct decoder *decoder = decoder_new(in, out, &(struct itrace){ 0 }, size & 1);
+	struct dispatcher *dispatcher = dispatcher_new(in, out, &(struct itrace){ 0 }, size & 1);
 
 	if (!text)
 		abort();
 	pd_writer_follow(out, in);
 	for (struct pd_record rec; pd_read(in, &rec);) {
 		dump(text, in, &rec);
-		decoder_push(decoder, &rec);
+		dispatcher_push(dispatcher, &rec);
 	}
-	decoder_finish(decoder);
+	dispatcher_finish(dispatcher);
 	pd_filter_close(in, out);
 	fclose(text);
 	return 0;

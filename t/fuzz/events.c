@@ -10,6 +10,8 @@ enum { TEXT_MAX = 512 }; /* every name costs a search of sysfs */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	setenv("PD_SYSROOT", "machine", 0);
+	setenv("LIBPFM_FORCE_PMU", "ix86arch",
+	       0); /* a short table, as near matches search it all */
 
 	char *text =
 	    pd_format("%.*s", (int)(size < TEXT_MAX ? size : TEXT_MAX), (const char *)data);

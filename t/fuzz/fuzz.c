@@ -18,7 +18,12 @@ int fuzz_file(const void *data, size_t size)
 
 struct pd_reader *fuzz_reader(const void *data, size_t size)
 {
-	return pd_reader_from(fuzz_file(data, size), "input");
+	struct pd_reader *in = pd_reader_from(fuzz_file(data, size), "input");
+
+	if (!in || !in->other)
+		return in;
+	pd_reader_close(in);
+	return NULL;
 }
 
 /* The two slow forms are the rare ones. */

@@ -1,7 +1,7 @@
 /* The tables in a Go binary: its names, lines, inlined calls and frames. */
 #include <unistd.h>
 
-#include "pdhist/go/table.h"
+#include "pdhist/go/pclntab.h"
 #include "pdhist/symbol/resolver.h"
 #include "t/fuzz/fuzz.h"
 
@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (elf_file_open(&b->code, fd, "input"))
 		go_symbols_add(b);
-	binary_rest(b);
+	binary_suspend(b);
 	for (size_t n = 0; n < b->symtab.symbols.count && n < 64; n++) {
 		look_up(b, b->symtab.symbols.items[n].start);
 		look_up(b, b->symtab.symbols.items[n].end - 1);

@@ -1,6 +1,7 @@
 """Write the seeds of the target that is named, into the working folder: the fixtures, and what
 the function of that name yields."""
 import re
+import gzip
 import shutil
 import subprocess
 import sys
@@ -149,10 +150,16 @@ def counting() -> Iterator[bytes]:
                      ((s.time + 999, 0, 65, 4104, 0),)):
         s.time += 999
         for reading in readings:
-            s.remark(0x70640103, 4096, *reading, pid=1)
+            s.private(0x70640103, 4096, *reading, pid=1)
         s.time -= 999
         s.rich_sample(1, 1, 64, pack("4Q", 2, 4104, 4096, 64) + pack("3Q", 8, 0, 8))
     yield s.as_pipe()
+
+
+def formats() -> Iterator[bytes]:
+    for path in (Path(__file__).parent.parent / "fixtures/formats").iterdir():
+        yield path.read_bytes()
+    yield gzip.decompress((Path(__file__).parent.parent / "fixtures/formats/heap.pb.gz").read_bytes())
 
 
 def jitdump() -> Iterator[bytes]:
@@ -170,13 +177,103 @@ def debug() -> Iterator[bytes]:
                 clang -gdwarf-$v -gsplit-dwarf -c a.c && llvm-dwp -o $v.seed a.dwo
             done
             gcc -g -c a.c && objcopy --compress-debug-sections=zstd a.o zstd.seed
-            gcc -g -shared -nostdlib a.c -o a.so && objcopy --compress-debug-sections=zlib a.so zlib.seed
+            gcc -g -fPIC -shared -nostdlib a.c -o a.so && objcopy --compress-debug-sections=zlib a.so zlib.seed
             objcopy --compress-debug-sections=zlib-gnu a.o gnu.seed
             printf 'path\\0buildid' >link && objcopy --add-section .gnu_debugaltlink=link a.o alt.seed
             printf '\\5\\0\\0path\\0\\2id' >link && objcopy --add-section .debug_sup=link a.o sup.seed"""
         subprocess.run(["sh", "-ec", script], cwd=folder, check=True)
         for path in sorted(Path(folder).glob("*.seed")):
             yield path.read_bytes()
+
+
+def java() -> Iterator[bytes]:
+    """A compiled method that an interpreted one has called.  Every field is a word of its own."""
+    root, base = Path(__file__).parents[2] / "pdrecord", 0x1000_0000
+    entries = re.findall(r"\tX\((\w+),", (root / "java/vm.h").read_text())
+    registers = int(re.findall(r"REGISTERS_MAX = (\d+)", (root / "syntax/call_graph.h").read_text())[0])
+    at = {name: 8 * n for n, name in enumerate(entries)}
+    at |= {"THREAD_FIRST": base + 0xE00, "THREAD_COUNT": base + 0xE08, "PC_SIZE": 16, "PC_OFFSET": 0,
+           "PC_SCOPE": 8, "BLOCK_SIZE": 0x40, "BLOCK_USED": 0, "WRAPPER_SLOT": 2, "SYMBOL_LENGTH": 0,
+           "SYMBOL_BODY": 8}
+    absent = {"THREAD_LIST", "NMETHOD_IMMUTABLE"}
+    blob, interpreter, stub, sp = 0x1040, 0x1400, 0x1600, 0x6000
+    thread, method, const, pool, klass, symbol, kind, code = range(0x3000, 0x5000, 0x400)
+    fields = {
+        thread: {"THREAD_STACK_BASE": base + 0x7000, "THREAD_STACK_SIZE": 0x2000},
+        blob: {"BLOB_NAME": base + kind, "BLOB_SIZE": 0x3C0, "BLOB_FRAME_SIZE": 2, "BLOB_CODE": base + 0x1300,
+               "NMETHOD_METHOD": base + method, "NMETHOD_STUBS": 0x3C0, "NMETHOD_PCS": code - blob,
+               "NMETHOD_DEPENDENCIES": code - blob + 32, "NMETHOD_SCOPES": base + code + 32,
+               "NMETHOD_METADATA": code - blob + 40},
+        method: {"METHOD_CONST": base + const},
+        const: {"CONST_POOL": base + pool, "CONST_CODE_SIZE": 8, "CONST_NAME": 40, "CONST_SIGNATURE": 40,
+                "CONST_FLAGS": at["CONST_HAS_LINES"]},
+        pool: {"POOL_CLASS": base + klass},
+        klass: {"CLASS_NAME": base + symbol},
+    }
+    words = {owner + at[name]: value for owner, all_of in fields.items() for name, value in all_of.items()}
+    fp, entry = sp + 0x80, sp + 0x100
+    words |= {0xE00: base + thread, 0xF00: 0x03020100, 0x1000: 1, symbol: 8, code + 16: 32, code + 24: 1,
+              code + 32: 0x01010000, code + 40: base + method, pool + at["POOL_SIZE"] + 320: base + symbol,
+              kind: int.from_bytes(b"nmethod", "little"), symbol + 8: int.from_bytes(b"([La/B;I", "little"),
+              sp: base + fp, sp + 8: base + interpreter, fp - 64: base + const + at["CONST_SIZE"],
+              fp - 24: base + method, fp - 8: base + fp + 16, fp: base + entry, fp + 8: base + stub,
+              entry + 8: 1, entry + 16: base + entry}
+    for pc, top in (0x1310, sp), (interpreter, sp), (0x5000, sp - 16):
+        header = [17, *[0] * 6, base + (fp if pc == interpreter else 0), base + top, base + pc]
+        header += [0] * (1 + registers - len(header))
+        header += [n for name in entries for n in (at[name], 0 if name in absent else 3)]
+        memory = bytearray(b"".join(n.to_bytes(4, "little") for n in header).ljust(0x7000, b"\0"))
+        for address, value in words.items():
+            memory[address:address + 8] = value.to_bytes(8, "little")
+        yield bytes(memory)
+
+
+def node() -> Iterator[bytes]:
+    """Generated code of each kind, which an interpreted function has called."""
+    base = 0x1000_0000
+    entries = re.findall(r"\tX\((\w+),", (Path(__file__).parents[2] / "pdrecord/node/v8.h").read_text())
+    at = dict(FRAME_FUNCTION=-16, FRAME_MARKER=-8, FRAME_BYTECODE=-32, FRAME_OFFSET=-40, MAP_TYPE=8,
+              ARRAY_LENGTH=8, ARRAY_DATA=16, STRING_LENGTH=12, STRING_DATA=16, CONS_FIRST=16,
+              CONS_SECOND=24, FUNCTION_SHARED=8, SHARED_NAME=8, SHARED_SCRIPT=16, SHARED_FLAGS=24,
+              SCOPE_LOCALS=2, SCOPE_FIRST=5, SCRIPT_SOURCE=8, SCRIPT_NAME=16, SCRIPT_LINE_ENDS=56,
+              BYTECODE_DATA=64, DEOPT_LITERALS=3, DEOPT_ID=6, DEOPT_INLININGS=8, KIND_MASK=15,
+              KIND_BASELINE=10, TYPE_SHARED=200, TYPE_SCOPE=201, TYPE_SCRIPT=202, TYPE_BYTECODE=203,
+              TYPE_CODE=204)
+    isolate, stream, sp = 0x400, 0x500, 0x6000
+    inner, outer, entry = sp + 0x40, sp + 0x80, sp + 0x100
+    for kind in 3, 10, 11, 12:
+        memory = bytearray(0x7000)
+        free = iter(range(0x1000, 0x5000, 0x100))
+
+        def put(address: int, *words: int, into: bytearray = memory) -> None:
+            into[address:address + 8 * len(words)] = b"".join(w.to_bytes(8, "little") for w in words)
+
+        def new(of_type: int, *words: int, places: Iterator[int] = free) -> int:
+            address = next(places)
+            put(address, base + address + 0xE1, *words)
+            put(address + 0xE8, of_type)
+            return base + address + 1
+
+        text = new(40, 4 << 32, int.from_bytes(b"a\nb\n", "little"))
+        script = new(202, new(33, 8 << 32, text, text), text)
+        shared = new(200, new(201, 0, 0, 0, 1 << 32, 0, text), script, 1 << 32)
+        function, table = new(300, shared), new(205, 6 << 32, 0x10_8080_8084_02)
+        bytecode, literals = new(203, 0, 0, table), new(205, 1 << 32, shared)
+        translation = new(205, 9 << 32, 0x0102_0200_04)
+        data = new(205, 15 << 32, translation, 0, literals, literals, 0, 0, 0, shared, new(205, 16 << 32, 4, 0))
+        code = new(204, bytecode if kind == 10 else data, table, 0, base + stream + 1, base + stream + 32,
+                   kind << 32, 64)
+        put(stream + 8, code)
+        put(stream + 96, 1 << 32, 0x91, 0x0109)
+        put(isolate + 16, base + entry)
+        for fp, caller in (inner, outer), (outer, entry):
+            put(fp - 40, 63 << 32, bytecode, 0, function, function, base + caller, 0x1100)
+        put(entry - 8, 2, 0, 0x1100)
+        registers = {6: base + inner, 7: base + sp, 8: base + stream + 40, 21: base + isolate + 128}
+        header = b"".join(registers.get(n, 0).to_bytes(4, "little") for n in range(64))
+        header += b"".join(at.get(name, 0).to_bytes(2, "little", signed=True) for name in entries)
+        memory[:len(header)] = header
+        yield bytes(memory)
 
 
 def python() -> Iterator[bytes]:

@@ -1,5 +1,5 @@
 /* The symbols in simpleperf's features, of either layout. */
-#include "pdhist/generated/simpleperf.h"
+#include "pdhist/symbol/simpleperf.h"
 #include "t/fuzz/fuzz.h"
 
 static void load(const struct pd_meta *meta, struct dso dso)

@@ -36,7 +36,7 @@ static void parse_sample(const struct pd_event *event, const struct pd_record *r
 static void parse_record(const struct pd_meta *meta, const struct pd_record *rec)
 {
 	const struct pd_event *event = rec->type < PD_RECORD_ATTR ? pd_event_of(meta, rec) : NULL;
-	struct pd_listed_id listed;
+	struct pd_build_id_record listed;
 	struct pd_sample trailer;
 	struct pd_mmap mmap;
 	struct pd_comm comm;
@@ -55,7 +55,7 @@ static void parse_record(const struct pd_meta *meta, const struct pd_record *rec
 		fuzz_touch_text(comm.comm);
 	if (rec->type == PERF_RECORD_FORK || rec->type == PERF_RECORD_EXIT)
 		pd_parse_task(rec, &task);
-	if (rec->type == PD_RECORD_BUILD_ID && pd_parse_listed_id(rec, &listed))
+	if (rec->type == PD_RECORD_BUILD_ID && pd_parse_build_id_record(rec, &listed))
 		fuzz_touch_text(listed.path);
 	pd_swap_record(meta, rec);
 }
@@ -100,11 +100,14 @@ static uint64_t filter(struct pd_reader *in, struct pd_writer *out)
 
 static uint64_t kernel_bytes(const struct pd_span *span)
 {
-	size_t size =
-	    span->first.type < PD_RECORD_ATTR ? (size_t)(span->end - span->first.data) : 0;
+	uint64_t bytes = 0;
 
-	fuzz_touch(span->first.data, size);
-	return size;
+	for (struct pd_record rec = span->first;; rec = pd_record_at(rec.data + rec.size)) {
+		fuzz_touch(rec.data, rec.size);
+		bytes += rec.type < PD_RECORD_ATTR ? rec.size : 0;
+		if (rec.data + rec.size >= span->end)
+			return bytes;
+	}
 }
 
 static uint64_t order(struct pd_reader *in, size_t choice)
@@ -114,7 +117,7 @@ static uint64_t order(struct pd_reader *in, size_t choice)
 	struct pd_span span;
 
 	do {
-		struct pd_order *q = pd_order_new(in, mode, choice & 2 ? SIZE_MAX : 4096);
+		struct pd_order *q = pd_order_new(in, mode, choice & 2 ? SIZE_MAX : 4096, NULL);
 
 		for (enum pd_order_step step; (step = pd_order_next(q, &span)) != PD_ORDER_END;) {
 			if (step == PD_ORDER_SPAN)

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "pdhist/cfi/expression.h"
+#include "pdhist/cfi/interpreter.h"
 #include "pdhist/elf/symbols.h"
-#include "pdhist/generated/perf_map.h"
 #include "pdhist/kernel/kallsyms.h"
+#include "pdhist/symbol/perf_map.h"
 #include "pdhist/symbol/resolver.h"
 #include "t/fuzz/fuzz.h"
 
@@ -23,10 +23,11 @@ static void look_up_all(struct symtab *tab)
 }
 
 /* Follow it in a frame whose registers all point into its stack. */
-static void recover(const struct rules *rules, struct recovery how)
+static void recover(const struct rule_pool *rules, struct register_rule how)
 {
 	static const unsigned char stack[256];
-	struct state s = { .dump = { .data = stack, .count = sizeof(stack) }, .word_size = 8 };
+	struct unwind_state s = { .dump = { .data = stack, .count = sizeof(stack) },
+				  .word_size = 8 };
 	uint64_t value;
 
 	if (how.kind != RECOVER_EXPRESSION && how.kind != RECOVER_AT_EXPRESSION)
@@ -34,45 +35,44 @@ static void recover(const struct rules *rules, struct recovery how)
 	if (how.offset < 0 || (size_t)how.offset + how.count > rules->operations.count)
 		abort();
 	for (unsigned n = 0; n < REGISTERS_MAX; n++)
-		state_set(&s, n, 64 + n);
+		unwind_set_register(&s, n, 64 + n);
 	if (how.count)
 		expression_evaluate(&s, rules->operations.items + how.offset, how.count, 128,
 				    &value);
 }
 
-static void try_rule(struct eh_frame *eh, uint64_t address, unsigned nr_registers)
+static void try_rule(struct cfi_table *cfi, uint64_t address, unsigned nr_registers)
 {
-	struct rules rules = { 0 };
-	struct rule rule;
+	struct rule_pool rules = { 0 };
+	struct unwind_rule rule;
 
-	if (eh_frame_rule(eh, address, nr_registers, &rules, &rule)) {
-		if (rule.link >= nr_registers || rule.first + rule.count > rules.recoveries.count)
+	if (cfi_find_rule(cfi, address, nr_registers, &rules, &rule)) {
+		if (rule.link >= nr_registers || rule.first + rule.count > rules.registers.count)
 			abort();
 		recover(&rules, rule.cfa);
 		for (size_t n = rule.first; n < rule.first + rule.count; n++) {
-			if (rules.recoveries.items[n].target >= nr_registers)
+			if (rules.registers.items[n].target >= nr_registers)
 				abort();
-			recover(&rules, rules.recoveries.items[n]);
+			recover(&rules, rules.registers.items[n]);
 		}
 	}
-	free(rules.recoveries.items);
+	free(rules.registers.items);
 	free(rules.operations.items);
 }
 
-static void walk_entries(struct binary *b)
+static void walk_entries(struct cfi_table *cfi)
 {
 	uint64_t address = 0;
 
-	b->eh_frame = eh_frame_open(&b->code);
 	for (int n = 0; n < 1000; n++) {
-		struct eh_extent extent = eh_frame_extent(b->eh_frame, address);
+		struct cfi_extent extent = cfi_find_extent(cfi, address);
 
 		if (address < extent.first || address > extent.last)
 			abort();
-		try_rule(b->eh_frame, extent.first, REGISTERS_MAX);
-		try_rule(b->eh_frame, extent.first + (extent.last - extent.first) / 2,
+		try_rule(cfi, extent.first, REGISTERS_MAX);
+		try_rule(cfi, extent.first + (extent.last - extent.first) / 2,
 			 REGISTERS_MAX / 2 + 1);
-		try_rule(b->eh_frame, extent.last, REGISTERS_MAX);
+		try_rule(cfi, extent.last, REGISTERS_MAX);
 		if (!(address = extent.last + 1))
 			return;
 	}
@@ -87,9 +87,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (elf_file_open(&b->code, b->map_fd, "input")) {
 		binary_add_segments(b);
 		elf_symbols_add(b, &b->code);
-		elf_symbols_add_stubs(b);
+		elf_symbols_add_plt(b);
 		pd_build_id_of_elf(b->map_fd);
-		walk_entries(b);
+		walk_entries(b->eh_frame = cfi_open_eh_frame(&b->code));
+		walk_entries(b->debug_frame = cfi_open_debug_frame(&b->code));
 	} else {
 		lseek(b->map_fd, 0, SEEK_SET);
 		text_file_read(&b->map_text, b->map_fd);

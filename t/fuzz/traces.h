@@ -3,13 +3,13 @@
 
 #include <stdlib.h>
 
-#include "pdauxdecode/host/kind.h"
-#include "pdauxdecode/stream/decoder.h"
+#include "pdauxdecode/auxtrace/decoder.h"
+#include "pdauxdecode/dispatch.h"
 #include "t/fuzz/fuzz.h"
 
 /* A recording, through the decoder and the dump.  Other kinds would refuse the letters, and exit.
  */
-static inline int fuzz_trace(const uint8_t *data, size_t size, const struct kind *kind,
+static inline int fuzz_trace(const uint8_t *data, size_t size, const struct aux_decoder *decoder,
 			     const char *letters)
 {
 	struct pd_reader *in = fuzz_reader(data, size);
@@ -21,7 +21,7 @@ static inline int fuzz_trace(const uint8_t *data, size_t size, const struct kind
 
 	FILE *text = fopen("/dev/null", "we");
 	struct pd_writer *out = fuzz_writer(1);
-	struct decoder *decoder = decoder_new(in, out, &itrace, size & 1);
+	struct dispatcher *dispatcher = dispatcher_new(in, out, &itrace, size & 1);
 
 	if (!text)
 		abort();
@@ -31,11 +31,11 @@ static inline int fuzz_trace(const uint8_t *data, size_t size, const struct kind
 		struct aux_data aux;
 
 		if (rec.type == PD_RECORD_AUXTRACE && aux_data_parse(&rec, 0, &aux))
-			kind->dump(text, in, &aux);
-		if (rec.type != PD_RECORD_AUXTRACE_INFO || pd_u32(&body) == kind->number)
-			decoder_push(decoder, &rec);
+			decoder->dump(text, in, &aux);
+		if (rec.type != PD_RECORD_AUXTRACE_INFO || pd_u32(&body) == decoder->number)
+			dispatcher_push(dispatcher, &rec);
 	}
-	decoder_finish(decoder);
+	dispatcher_finish(dispatcher);
 	pd_filter_close(in, out);
 	fclose(text);
 	return 0;

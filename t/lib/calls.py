@@ -7,6 +7,8 @@ from stream import pack
 WORD = "unsigned long %s;\toffset:%d;\tsize:8;\tsigned:0;"
 ARGS = "unsigned long args[6];\toffset:16;\tsize:48;\tsigned:0;"
 SIGNED = "long %s;\toffset:%d;\tsize:8;\tsigned:1;"
+PROBE_FIELDS = ["kind", "function", "to", "sp", "caller", *(f"saved{n}" for n in range(1, 7))]
+ENTRY, PART, RETURN, JUMP, TIMED, NOT_TAKEN = (1 << n for n in range(6))
 # The fields of each event, whose raw data is words from the second on.
 FORMATS = {
     "raw_syscalls:sys_enter": [SIGNED % ("id", 8), ARGS],
@@ -15,11 +17,13 @@ FORMATS = {
     "pd:f__return": [WORD % ("sp", 8), SIGNED % ("retval", 16)],
     "probe_x:g": [],
     "probe_x:g__return": [WORD % ("arg1", 8)],
+    "pd:calls": [WORD % (name, 8 + 8 * n) for n, name in enumerate(PROBE_FIELDS + ["arg1", "start", "types"])],
+    "pd:calls__return": [WORD % (name, 8 + 8 * n) for n, name in enumerate(PROBE_FIELDS + ["retval"])],
     "sched:named": ["char comm[8];\toffset:8;\tsize:8;\tsigned:0;",
                     "__data_loc char[] path;\toffset:16;\tsize:4;\tsigned:0;",
                     "short small;\toffset:20;\tsize:2;\tsigned:1;"],
 }
-ENTER, LEAVE, F, F_RETURN, G, G_RETURN, NAMED = range(len(FORMATS))
+ENTER, LEAVE, F, F_RETURN, G, G_RETURN, CALLS, CALLS_RETURN, NAMED = range(len(FORMATS))
 KERNEL_IP = 0xFFFFFFFF81000000
 
 
@@ -50,5 +54,12 @@ class Calls(base.Stream):
         self.time += 1000 * after - 1000
         self.sample(pid, 1, *(KERNEL_IP,) * (event <= LEAVE), *stack, tid=tid, event=event)
         raw = bytes(8) + (raw or b"".join(pack("q", word) for word in words))
-        raw = raw.ljust(68, b"\0")
+        raw = raw.ljust(max(68, len(raw) + -(len(raw) + 4) % 8), b"\0")
         self.extend(pack("I", len(raw)) + raw)
+
+    def probe(self, after: int, kind: int, sp: int, value: int = 0, function: int = 1, to: int = 0,
+              saved: int = 0, tid: int = 0, start: int = 0) -> None:
+        """One of pdrecord's own.  Function N begins at 0x1000 * N, and `value` is arg1 or retval."""
+        is_entry = kind & (ENTRY | TIMED) == ENTRY | TIMED
+        self.hit(after, CALLS if is_entry else CALLS_RETURN, kind, function, to, sp, 0x9000, saved, 0, 0, 0, 0, 0,
+                 value, start, tid=tid, stack=(0x1000 * function - start,))

@@ -57,3 +57,45 @@ count_of() {
 	pdprint --stats --format tsv >stats.tsv &&
 		awk -v type="$1" '$1 == type { n = $2 } END { print n + 0 }' stats.tsv
 }
+
+other_kernel() {
+	gcc -D_GNU_SOURCE -shared -fPIC -o other_kernel.so "$TESTS/lib/other_kernel.c" -ldl
+}
+
+# build NAME [FLAG...]: compile the C on standard input, after lib/workload.h.
+build() (
+	name=$1 && shift
+	gcc -O2 -g -pthread -include "$TESTS/lib/workload.h" -o "$name" -x c - -x none "$@"
+)
+
+# is_about REGEX MILLISECONDS PERCENT: the time of the folded stacks in "stacks" that match.
+is_about() {
+	PART=$1 awk -v want="$2" -v slack="$3" '$0 ~ ENVIRON["PART"] { sum += $NF / 1e6 }
+		END {
+			print sum " of " want " ms"
+			exit sum < want * (1 - slack / 100) || sum > want * (1 + slack / 100)
+		}' stacks
+}
+
+# has_share PART WHOLE PERCENT: of the stacks in "stacks" that match WHOLE, that much matches PART.
+has_share() {
+	PART=$1 WHOLE=$2 awk -v least="$3" '
+		$0 ~ ENVIRON["WHOLE"] { all += $NF; if ($0 ~ ENVIRON["PART"]) part += $NF }
+		END { print part " of " all; exit !all || 100 * part < least * all }' stacks
+}
+
+# part_read MILLISECONDS <MESSAGES: that, less the share of samples that pdrecord -v says it could not
+# read.  With no real-time priority, that share follows the machine's load.
+part_read() {
+	awk -v all="$1" '/^pdrecord: [0-9]+ of [0-9]+ samples of a runtime/ { print all * (1 - $2 / $4) }'
+}
+
+# spins_for REGEX MILLISECONDS: the stacks in "stacks" that match have that long for each line of
+# "expected".  It leaves the stacks of out.data, with their lines, in "samples".
+spins_for() {
+	PART=$1 awk -v calls="$(wc -l <expected)" -v each="$2" '$0 ~ ENVIRON["PART"] { sum += $NF / 1e6 }
+		END { print sum " ms in " calls " calls"; exit sum < each * calls }' stacks &&
+		pdhist -q -i out.data -s sym,srcline --max-stack 1000 >out.hist &&
+		pdprint --format pprof <out.hist >out.pprof &&
+		"$PYTHON" "$TESTS/lib/pprof.py" <out.pprof >samples
+}

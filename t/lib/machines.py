@@ -1,4 +1,4 @@
-"""usage: machines.py hybrid|s390 FOLDER
+"""usage: machines.py plain|hybrid|s390 FOLDER
 
 Make the files of /sys and /proc by which pdrecord knows a machine, for PD_SYSROOT."""
 import sys
@@ -18,6 +18,10 @@ def tracepoint(system: str, name: str, number: int) -> dict[str, str]:
             f"{folder}/format": f"name: {name}\nID: {number}\nformat:\n"
                                 "\tfield:int pid;\toffset:8;\tsize:4;\tsigned:1;\n\n"
                                 'print fmt: "pid=%d", REC->pid'}
+
+
+def plain() -> dict[str, str]:
+    return {"sys/devices/system/cpu/online": "0-3", **pmu("cpu", 4, {"format/edge": "config:18"})}
 
 
 def hybrid() -> dict[str, str]:
@@ -52,4 +56,4 @@ def make(files: dict[str, str], root: Path) -> None:
 
 
 if __name__ == "__main__":
-    make({"hybrid": hybrid, "s390": s390}[sys.argv[1]](), Path(sys.argv[2]))
+    make({"plain": plain, "hybrid": hybrid, "s390": s390}[sys.argv[1]](), Path(sys.argv[2]))

@@ -10,7 +10,9 @@ packages() {
 		echo libbsd-dev libmd-dev libelf-dev libzstd-dev
 		# Each of these adds a feature.
 		echo libdw-dev libiberty-dev libtraceevent-dev liblzma-dev zlib1g-dev
-		echo libdeflate-dev libisal-dev libdebuginfod-dev libncurses-dev libseccomp-dev
+		echo libisal-dev libdebuginfod-dev libncurses-dev libseccomp-dev
+		echo libcapstone-dev libjson-c-dev libpfm4-dev
+		echo libbz2-dev # for a static libdw
 		case $(uname -m) in x86_64 | i?86) echo libipt-dev ;; esac # Debian has it only there
 		;;
 	test)

@@ -3,6 +3,7 @@ from stream import *
 
 WANT_SWITCHES, SW_CPU_CLOCK, SW_CONTEXT_SWITCHES = 1 << 26, 0, 3
 ID_SIZE = 8
+BLOCKED, WAKER, SW_BPF_OUTPUT = 1, 2, 10
 
 
 class Timed(Stream):
@@ -34,6 +35,26 @@ class Waits(Timed):
         self.time += nanoseconds - 1000
         self.cpu ^= 1
         self.switch(100, "in", tid, other)
+
+
+class MadeUp(Waits):
+    """With the events that pdrecord writes itself."""
+
+    def __init__(self):
+        super().__init__(("cpu-clock", "blocked", "waker", "context-switches"))
+
+    def _id(self, event):
+        return 0x7064726563000000 + event if event in (BLOCKED, WAKER) else super()._id(event)
+
+    def _ids(self, event):
+        return pack("Q", self._id(event)) * CPUS if event in (BLOCKED, WAKER) else super()._ids(event)
+
+    def _attr(self, event):
+        attr = super()._attr(event)
+        return attr[:8] + pack("Q", SW_BPF_OUTPUT) + attr[16:] if event in (BLOCKED, WAKER) else attr
+
+    def seen(self, event, name, tid=100):
+        self.sample(100, 1, self.app[name] + 8, self.app["main"] + 8, tid=tid, event=event)
 
 
 class WaitsWithoutIds(Waits):

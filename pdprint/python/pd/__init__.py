@@ -45,7 +45,7 @@ class _Row(NamedTuple):
 
 
 class Row(_Row):
-    """The durations are nanoseconds, and no part of the tuple, which still unpacks into six."""
+    """A tuple of six.  The durations are attributes outside the tuple, in nanoseconds."""
 
     mean: int | None = None
     p50: int | None = None

@@ -72,7 +72,7 @@ class _Stage:
 
 
 def _objects(output: IO[bytes]) -> Iterator[dict[str, Any]]:
-    """All the lines that have come are parsed at once, which is twice as fast."""
+    """Parse all the lines that have come at once, which is twice as fast as one by one."""
     rest = b""
     while chunk := os.read(output.fileno(), _CHUNK):
         lines, _, rest = (rest + chunk).rpartition(b"\n")
@@ -91,7 +91,7 @@ def _end(stages: list[_Stage]) -> None:
 
 
 def _check(stages: list[_Stage]) -> None:
-    """The first to fail is the cause, unless it only lost its reader."""
+    """Raise the error of the first stage that failed, preferring one that SIGPIPE did not end."""
     failed = [stage for stage in stages if stage.wait() != 0]
     for stage in stages:
         for message in [] if stage in failed else list(stage.messages):
@@ -102,7 +102,7 @@ def _check(stages: list[_Stage]) -> None:
 
 @contextmanager
 def run(commands: list[list[str]]) -> Iterator[Iterator[dict[str, Any]]]:
-    """Read all of it, or leave by an exception.  Either way, no stage is left running."""
+    """The caller reads all the objects, or raises.  Either way, no stage is left running."""
     stages: list[_Stage] = []
     try:
         for words in commands:

@@ -1,7 +1,7 @@
 // Draws a flame graph, with zoom, tooltips and keys.  Names only ever become text nodes.
-/* global BOXES_MAX, INSET, LETTER_WIDTH, LEVELS, ROW, counted, duration, percent, points, share,
+/* global BOXES_MAX, INSET, LETTER_WIDTH, LEVELS, ROW, count, counted, duration, percent, points, share,
    wokenBy */
-/* exported Flame, byId, element, shareChange */
+/* exported Flame, byId, element, shareChange, showTip */
 "use strict";
 
 /** @typedef {{branch: Branch, x: number, width: number}} Box */
@@ -46,6 +46,25 @@ function fitted(name, width) {
 	return name;
 }
 
+/**
+ * Show a tooltip near a point of the window, or hide it if it has no lines.
+ * @param {HTMLElement} tip
+ * @param {number} x
+ * @param {number} y
+ * @param {Element[]} lines
+ */
+function showTip(tip, x, y, lines) {
+	tip.hidden = !lines.length;
+	if (!lines.length)
+		return;
+	tip.replaceChildren(...lines);
+	tip.style.left = tip.style.top = "0";
+	const { width, height } = tip.getBoundingClientRect();
+	const top = y + height + 24 > innerHeight ? y - height - 20 : y + 16;
+	tip.style.left = `${scrollX + Math.max(0, Math.min(x + 12, innerWidth - width - 24))}px`;
+	tip.style.top = `${scrollY + Math.max(0, top)}px`;
+}
+
 /** @param {number} now @param {number} before both in percent */
 function shareChange(now, before) {
 	return `${points(now - before)} points, ${before ? `from ${percent(before, 100)}` : "new"}`;
@@ -65,8 +84,10 @@ class Flame {
 		this.narrowest = 0.5; // the width of a box, in pixels
 		this.hanging = false; // from the top
 		this.padding = ""; // the edges of the window that the cursor stays out of, in CSS
-		this.whole = 0; // what shares are shares of
+		this.whole = 0; // the period that is 100%
 		this.timed = false; // periods are nanoseconds
+		/** @type {string | null} null unless periods are shown in it, or in place of unknown samples */
+		this.unit = null;
 		this.least = 0; // the period below which nothing is drawn
 		/** @type {boolean[]} By function. */
 		this.marked = [];
@@ -113,18 +134,20 @@ class Flame {
 	}
 
 	/** @param {Branch} branch */
-	remark(branch) {
+	changeText(branch) {
 		return this.before ? shareChange(share(branch.period, this.whole), this.before(branch)) : "";
 	}
 
 	/** @param {Branch} branch */
 	cost({ period, samples }) {
-		return `${this.timed ? `${duration(period)}, ` : ""}${percent(period, this.whole)}, ${counted(samples, "sample")}`;
+		const amount = this.timed ? duration(period) : this.unit !== null && `${count(period)} ${this.unit}`.trim();
+		return [amount, percent(period, this.whole), (samples || this.unit === null) && counted(samples, "sample")]
+			.filter(Boolean).join(", ");
 	}
 
 	/** @param {Branch} branch */
 	summary(branch) {
-		return [this.cost(branch), this.remark(branch)].filter(Boolean).join(", ");
+		return [this.cost(branch), this.changeText(branch)].filter(Boolean).join(", ");
 	}
 
 	/**
@@ -138,7 +161,7 @@ class Flame {
 	}
 
 	/**
-	 * The widest box that the search has marked, unless one is in sight.
+	 * The widest box that the search has marked, or null if a match is already in sight.
 	 * @param {number} top of what is in sight, in the window
 	 * @param {number} bottom
 	 */
@@ -190,7 +213,7 @@ class Flame {
 		const rect = this.rectOf(this.cursor);
 		if (!rect)
 			return;
-		// Only for now: typing in a control that is within the padding would scroll too.
+		// The padding is removed again, or typing in a control within it would scroll too.
 		document.documentElement.style.scrollPadding = this.padding;
 		rect.scrollIntoView({ block: "nearest" });
 		document.documentElement.style.scrollPadding = "";
@@ -253,7 +276,7 @@ class Flame {
 			const func = branch.label >> 1;
 			const classes = (this.marked[func] ? "match" : this.colour(branch)) +
 				(branch.depth < depth ? " outer" : "") +
-				(branch.parent && func === this.selected ? " selected" : "") +
+				(branch.parent && func === this.selected && !branch.tree.isWakers[branch.node] ? " selected" : "") +
 				(branch === this.cursor ? " cursor" : "");
 			if (this.rects[at].getAttribute("class") !== classes)
 				this.rects[at].setAttribute("class", classes);
@@ -273,20 +296,16 @@ class Flame {
 			return;
 		const [name, object, kind] = branch.func;
 		const origin = [object, kind === "k" && "kernel", kind === "j" && "JIT",
-			kind === "c" && branch.parent && "command", branch.inlined && "inlined",
+			kind === "c" && branch.parent && !object && "command", branch.inlined && "inlined",
+			branch.tree.isWakers[branch.node] && "in the thread that ended the wait",
 			branch.waited && `${this.timed ? duration(branch.waited) : percent(branch.waited, branch.period)} of it waiting`];
 		const { tree, node, inverted } = branch;
-		tip.replaceChildren(
+		showTip(tip, x, y, [
 			element("div", "name", name),
 			element("div", "", this.cost(branch)),
 			element("div", "", inverted || this.hanging ? "" : wokenBy(tree, [node], tree.periods)),
-			element("div", "", this.remark(branch)),
-			element("div", "faint", origin.filter(Boolean).join(", ")));
-		tip.style.left = tip.style.top = "0";
-		const { width, height } = tip.getBoundingClientRect();
-		const top = y + height + 24 > innerHeight ? y - height - 20 : y + 16;
-		tip.style.left = `${scrollX + Math.max(0, Math.min(x + 12, innerWidth - width - 24))}px`;
-		tip.style.top = `${scrollY + Math.max(0, top)}px`;
+			element("div", "", this.changeText(branch)),
+			element("div", "faint", origin.filter(Boolean).join(", "))]);
 	}
 
 	/**

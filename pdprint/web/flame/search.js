@@ -3,7 +3,7 @@
 "use strict";
 
 /**
- * The query as a regular expression, or null if it is none or is surely a name.
+ * The query as a regular expression, or null if it is invalid or is surely meant as a name.
  * @param {string} query
  * @param {string} flags
  */
@@ -21,19 +21,20 @@ function patternOf(query, flags) {
 /**
  * Which functions, by name or object, and which other texts match.  Names are full of brackets and
  * stars, so the query is a regular expression only if nothing holds it as plain text.  Case matters
- * only if it has a capital.  Names count as they are shown, unless the query has a mark of what is
- * left out of them: template arguments, or Python's path.
- * @param {string} query
+ * only if it has a capital.  Names are matched in their short form, unless the query seems to hold
+ * what that leaves out: template arguments, a path, or a package.
+ * @param {string} typed blanks around it, as from pasting, are ignored
  * @param {Func[]} functions
  * @param {string[]} texts
  * @param {Map<string, string>} briefs what is shown in the place of some texts
  * @returns {{functions: boolean[], texts: boolean[]}}
  */
-function searchFor(query, functions, texts = [], briefs = new Map()) {
+function searchFor(typed, functions, texts = [], briefs = new Map()) {
+	const query = typed.trim();
 	if (!query)
 		return { functions: [], texts: [] };
 	const flags = query === query.toLowerCase() ? "i" : "";
-	const whole = /<(?!>)|\/|py::/.test(query);
+	const whole = /<(?!>)|\/|py::|js::|[a-z]\.[A-Za-z]/.test(query);
 	/** @param {RegExp} test */
 	const find = test => ({
 		functions: functions.map(([name, object, , , brief]) =>

@@ -25,7 +25,7 @@ function shareColumn(heading, period, whole, full = whole) {
  * @param {string} heading
  * @param {(row: number) => number} period
  * @param {number} full the period that fills the bar
- * @param {number} spare of the time
+ * @param {number} spare the time column's; see Column
  * @returns {Column[]}
  */
 function costColumns({ event, whole }, heading, period, full = whole, spare = 0) {
@@ -59,14 +59,14 @@ function latencyColumns({ distributions, event, profile }) {
 			const distribution = distributions.get(row);
 			return distribution ? distribution.figure(rank) : 0;
 		};
-		return { heading, width: AMOUNT, amount: true, spare: 5, size,
+		return { heading, width: AMOUNT, amount: true, spare: 1, size,
 			text: row => distributions.has(row) ? duration(size(row)) : "" };
 	});
 }
 
 /** @param {Report} report @param {Map<string, string>} briefs by name @returns {Column[]} */
 function keyColumns(report, briefs) {
-	const { cells, columns, functions } = report.profile;
+	const { columns, profile: { cells, functions } } = report;
 	const headings = columns.map(({ heading }) => heading);
 	const main = headings.includes("Symbol") ? headings.indexOf("Symbol") : columns.length - 1;
 	return columns.map(({ heading, numeric }, index) => {

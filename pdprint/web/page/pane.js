@@ -1,33 +1,43 @@
 // The pane beside the table: the chosen function's cost, hot lines, callers and callees.
-/* global HotLines, Table, byId, costColumns, hotLines, showDistribution, wokenBy */
+/* global HotLines, Table, byId, costColumns, duration, hotLines, showDistribution, wokenBy */
 /* exported Pane */
 "use strict";
 
 class Pane {
-	/** @param {(func: number) => void} follow is given a caller or callee that is clicked */
-	constructor(follow) {
+	/** @param {Store} store @param {(func: number) => void} follow is given a caller or callee that is clicked */
+	constructor(store, follow) {
+		this.store = store;
+		this.func = -1;
+		byId("focus").addEventListener("click", () => store.set({ focus: [this.func] }));
+		byId("hide").addEventListener("click", () => {
+			const { hide, calls } = store.state; // a bar goes with its function
+			store.set({ hide: [...hide, this.func], zoom: [], calls: calls[1] === this.func + 1 ? [] : calls });
+		});
 		this.lines = new HotLines();
-		/** A row of theirs is a function's number. */
+		/** The tables of callers and callees, whose rows are functions' numbers. */
 		this.sides = ["callers", "callees"].map(id => new Table(byId(id), follow, false));
 	}
 
-	clear() {
-		byId("function").textContent = byId("function").title = "No samples in what is chosen";
-		byId("findings").hidden = true;
+	/** @param {Report} report @param {number} row */
+	showLengths(report, row) {
+		showDistribution(report.distributions.get(row),
+			octave => this.store.set({ calls: [octave, ...report.keyOf(row)], zoom: [] }));
+	}
+
+	clear(title = "No samples in what is chosen") {
+		byId("function").textContent = byId("function").title = title;
+		byId("breakdown").hidden = byId("actions").hidden = true;
 		showDistribution(undefined);
 	}
 
 	/**
-	 * One that is no function's.
+	 * Show a row that has no function.
 	 * @param {Report} report
 	 * @param {number} row
 	 */
 	showRow(report, row) {
-		const { columns, cells } = report.profile;
-		byId("function").textContent = byId("function").title =
-			columns.map((_, n) => cells[report.cellOf(row, n)]).join(" · ");
-		byId("findings").hidden = true;
-		showDistribution(report.distributions.get(row));
+		this.clear(report.columns.map((_, n) => report.profile.cells[report.cellOf(row, n)]).join(" · "));
+		this.showLengths(report, row);
 	}
 
 	/** @param {Report} report @param {number} func @param {HotLine[]} lines */
@@ -45,10 +55,11 @@ class Pane {
 	 * @param {number} row the one of that function's rows that all figures are for, or -1
 	 */
 	show(report, func, row) {
-		const { tree, profile: { functions, columns, cells, detail, stacks } } = report;
+		const { tree, columns, profile: { functions, cells, detail, stacks } } = report;
 		const periods = report.periodsThrough(row), lines = detail ? hotLines(report, func, row) : [];
 		const { total, inlined, recursive, callers, callees, nodes } = tree.around(func, periods);
-		const [name, object, , , brief] = functions[func], own = report.cost(inlined);
+		const [name, object, kind, , brief] = functions[func], own = report.cost(inlined);
+		const woke = tree.hasWakers && tree.periodWith(functions.map((_, n) => n === func), true);
 		// A table gives the samples of inlined code to the function that it is in.
 		const about = row < 0 ? [`total ${report.cost(total)}`, object, "in all stacks"] : [
 			(report.self[row] || !inlined) && `self ${report.cost(report.self[row])}`,
@@ -56,15 +67,19 @@ class Pane {
 			stacks && `total ${report.cost(report.total[row])}`,
 			...columns.map(({ heading }, n) => heading === "Symbol" ? ""
 				: `${heading.toLowerCase()} ${cells[report.cellOf(row, n)]}`)];
-		byId("findings").hidden = false;
+		this.func = func;
+		byId("breakdown").hidden = false;
+		byId("actions").hidden = !stacks || "cwpa".includes(kind);
+		byId("focus").hidden = Boolean(woke) && !total; // a waker's frames keep no stack
+		byId("hide").hidden = row < 0;
 		byId("function").textContent = brief || name;
 		byId("function").title = name;
-		byId("cost").textContent = [...about, recursive &&
+		byId("cost").textContent = [...about, woke && `it was on the waker's stack for ${duration(woke)} of others' waits`, recursive &&
 			"recursive: callers are of the outermost call, and callees of the innermost"]
 			.filter(Boolean).join(" · ");
 		byId("wakers").textContent = wokenBy(tree, nodes, periods);
 		byId("about-lines").textContent = this.explainLines(report, func, lines);
-		showDistribution(report.distributions.get(row));
+		this.showLengths(report, row);
 		if (detail) {
 			this.lines.show(report, lines);
 			this.lines.showInstructions(report, func);

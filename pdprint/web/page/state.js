@@ -1,4 +1,4 @@
-// What the reader has chosen.  This is the one copy, and the link holds it.
+// What the reader has chosen.  This is the only copy, and the URL's fragment mirrors it.
 /* exported Store */
 "use strict";
 
@@ -10,20 +10,26 @@
  * @property {number[]} range the first slice and the one after the last, or empty for all
  * @property {number[]} threads their ids, or empty for all
  * @property {number[]} groups of short-lived threads, which are chosen besides
+ * @property {number[]} row the key of the one that the reader has chosen, or empty
+ * @property {string} split "command", "process", or "" to have all threads together
+ * @property {number[]} focus functions
+ * @property {number[]} hide functions
+ * @property {number[]} calls empty; or a bar of a distribution, and then the key of its row
  * @property {boolean} invert
- * @property {boolean} python whether native frames are hidden
+ * @property {boolean} runtime whether native frames are hidden
  */
 
 class Store {
 	/**
-	 * @param {State} initial what a link leaves unsaid
+	 * @param {State} initial the values for whatever the URL leaves out
 	 * @param {(before: State) => void} onChange
 	 */
 	constructor(initial, onChange) {
 		this.initial = initial;
 		this.onChange = onChange;
 		this.state = this.read();
-		this.passing = false; // the state is a preview
+		this.previewing = false; // the state is a preview
+		this.applying = false; // the page is being made to agree with it
 		this.typing = false; // the last step in the history was a change of the search
 		addEventListener("popstate", () => {
 			this.typing = false;
@@ -36,10 +42,12 @@ class Store {
 		const link = new URLSearchParams(location.hash.slice(1)), { initial } = this;
 		/** @param {string} name */
 		const numbers = name => ((link.get(name) || "").match(/-?\d+/g) || []).map(Number);
-		const range = numbers("range");
+		const range = numbers("range"), row = numbers("row"), calls = numbers("calls");
 		return { event: link.get("event") || initial.event, zoom: numbers("zoom"),
 			search: link.get("search") || "", threads: numbers("threads"), groups: numbers("groups"),
-			python: link.get("python") === "true",
+			runtime: link.get("runtime") === "true", row: row[0] >= 0 ? row : [], split: link.get("split") || "",
+			focus: numbers("focus"), hide: numbers("hide"),
+			calls: calls.length > 1 && calls[0] >= 0 && calls[0] <= 64 ? calls : [],
 			range: range.length === 2 && range[0] >= 0 && range[0] < range[1] ? range : [],
 			invert: link.has("invert") ? link.get("invert") === "true" : initial.invert };
 	}
@@ -52,12 +60,14 @@ class Store {
 		this.apply(change, true);
 	}
 
-	/** @param {Partial<State>} change @param {boolean} passing */
-	apply(change, passing) {
+	/** @param {Partial<State>} change @param {boolean} previewing */
+	apply(change, previewing) {
 		const before = this.state;
-		this.passing = passing;
+		this.previewing = previewing;
 		this.state = { ...before, ...change };
+		this.applying = true;
 		this.onChange(before);
+		this.applying = false;
 	}
 
 	/**
@@ -66,15 +76,29 @@ class Store {
 	 */
 	set(change) {
 		this.apply(change, false);
-		const names = /** @type {(keyof State)[]} */ (Object.keys(this.initial));
-		/** @type {(state: State) => string} */
-		const linkTo = state => names.filter(name => `${state[name]}` !== `${this.initial[name]}`)
-			.map(name => `${name}=${encodeURIComponent(`${state[name]}`).replace(/%2C/g, ",")}`)
-			.join("&");
-		const link = linkTo(this.state), typing = "search" in change && change.search !== "";
-		if (link === linkTo(this.read()))
+		const link = this.linkTo(this.state), typing = "search" in change && change.search !== "";
+		if (link === this.linkTo(this.read()))
 			return;
 		history[typing && this.typing ? "replaceState" : "pushState"](null, "", `#${link}`);
 		this.typing = typing;
+	}
+
+	/**
+	 * Record the row that the page already shows.  That is no step of its own for Back.
+	 * @param {number[]} row
+	 */
+	noteRow(row) {
+		if (`${row}` === `${this.state.row}`)
+			return;
+		this.state = { ...this.state, row };
+		if (!this.applying)
+			history.replaceState(null, "", `#${this.linkTo(this.state)}`);
+	}
+
+	/** @param {State} state */
+	linkTo(state) {
+		const names = /** @type {(keyof State)[]} */ (Object.keys(this.initial));
+		return names.filter(name => `${state[name]}` !== `${this.initial[name]}`)
+			.map(name => `${name}=${encodeURIComponent(`${state[name]}`).replace(/%2C/g, ",")}`).join("&");
 	}
 }

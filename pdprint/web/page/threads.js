@@ -12,13 +12,15 @@ const SHORT_LIFE = 0.1; // of the profile
  * @property {string} note
  * @property {string} kind its class
  * @property {number[]} threads by number: all that it shows
- * @property {number[]} groups those that it stands for, in the state
+ * @property {number[]} groups those that ticking it adds to the state
  */
 
 class Threads {
 	/** @param {Detail} detail */
 	constructor({ threads, slices }) {
 		this.all = threads;
+		/** By process.  Its name is that of its first thread, which may have no samples. */
+		this.processNames = new Map(threads.filter(([process, id]) => process === id).map(([id, , name]) => [id, name]));
 		/** By thread: the number of its group, or -1. */
 		this.group = new Int32Array(threads.length).fill(-1);
 		/** @type {Lane[]} */
@@ -33,7 +35,7 @@ class Threads {
 	}
 
 	/**
-	 * Short-lived threads of one name are a group: within their process, unless that is short too.
+	 * Group the short-lived threads of one name.  A group spans processes only if they are short too.
 	 * @param {number[]} starts
 	 * @param {number} short slices
 	 */
@@ -70,8 +72,7 @@ class Threads {
 		}
 		if (own.length > 1) {
 			const threads = own.flatMap(lane => lane.threads);
-			const leader = threads.find(n => all[n][1] === process);
-			this.lanes.push({ name: all[leader === undefined ? threads[0] : leader][2], kind: "process",
+			this.lanes.push({ name: this.processNames.get(process) || "process", kind: "process",
 				note: `${process}, ${count(threads.length)} threads`, threads,
 				groups: own.flatMap(lane => lane.groups) });
 			own.forEach(lane => { lane.kind += " inner"; });

@@ -19,7 +19,7 @@ class Timeline {
 		this.bounds[1].placeholder = (first + span).toFixed(this.digits);
 		this.list.append(element("div", "axis", ...this.date ? [clockAxis(this.date + first, span)] : [],
 			secondsAxis(counted(detail.threads.length, "thread"), first, span)));
-		this.lanes = new Lanes(detail, threads, store);
+		this.lanes = new Lanes(detail, threads, store, slice => `${this.seconds(slice).toFixed(this.digits)} s`);
 		this.listen();
 		byId("timeline").hidden = false;
 	}

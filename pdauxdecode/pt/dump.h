@@ -1,6 +1,0 @@
-/* -D: Intel PT packets as text. */
-#pragma once
-
-#include "pdauxdecode/host/kind.h"
-
-void dump_pt(FILE *out, struct pd_reader *in, const struct aux_data *data);

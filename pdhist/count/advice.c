@@ -1,0 +1,380 @@
+#include "pdhist/count/advice.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/base/message.h"
+#include "pdhist/frame/callchain.h"
+
+/* The thresholds for a warning.  That of cut stacks is lower, because a cut is certain. */
+enum { PERCENT_MIN = 10, SAMPLES_MIN = 30, CUT_PERCENT_MIN = 5 };
+enum { DUMP_MAX = 65528 };
+
+static void consider(void *best, const struct map *map)
+{
+	static const struct {
+		const char *pattern;
+		enum cause cause;
+	} signs[] = {
+		{ "jit-[0-9]*.dump", CAUSE_JITDUMP },
+		{ "libjvm.so", CAUSE_JAVA },
+		{ "node", CAUSE_NODE },
+		{ "nodejs", CAUSE_NODE },
+		{ "libnode.so*", CAUSE_NODE },
+	};
+	enum cause *cause = best;
+
+	for (size_t n = 0; n < PD_COUNT(signs); n++)
+		if (signs[n].cause < *cause && fnmatch(signs[n].pattern, map->dso->name, 0) == 0)
+			*cause = signs[n].cause;
+}
+
+/* Which runtime generated a process's code, going by what the process has mapped. */
+static enum cause runtime_of(struct machine *machine, int32_t pid)
+{
+	enum cause cause = CAUSE_OTHER_JIT;
+
+	space_visit(threads_get(&machine->threads, pid, pid)->process->space, 0, consider, &cause);
+	return cause;
+}
+
+/*
+ * The runtime's flags that a JIT's process had.  In perf's recordings, only the recorder's own
+ * command line can show them.
+ */
+static unsigned runtime_flags_of(struct machine *machine, const struct dso *dso)
+{
+	struct pd_cursor words = pd_feature(machine->meta, PD_FEATURE_CMDLINE);
+
+	return threads_get(&machine->threads, dso->pid, dso->pid)->process->runtime_flags |
+	       pd_runtime_flags(words.pos, pd_left(&words)) |
+	       (dso->binary && dso->binary->symtab.symbols.count ? PD_HAS_PERF_MAP : 0);
+}
+
+static void note_absent(struct advice *a, const struct dso *dso, uint64_t samples)
+{
+	a->affected[CAUSE_ABSENT_FILE] += samples;
+	a->several_absent |= a->absent_path && strcmp(a->absent_path, dso->path) != 0;
+	if (samples <= a->absent_most)
+		return;
+	free(a->absent_path);
+	a->absent_path = pd_strdup(dso->path);
+	a->absent_most = samples;
+}
+
+static void gather_nameless(struct advice *a, const struct symbolizer *s)
+{
+	const struct pd_hist *h = s->hist;
+	struct machine *machine = s->machine;
+	uint64_t *nameless = pd_alloc(h->objects.count, sizeof(*nameless));
+
+	for (size_t n = 0; n < h->rows.count; n++) {
+		const struct pd_frame *frame = &h->frames.items[h->rows.items[n].frame];
+
+		nameless[frame->object] += frame->symbol ? 0 : h->rows.items[n].samples;
+	}
+	for (size_t n = 0; n < s->dsos.count; n++) {
+		const struct dso *dso = machine->dsos.all.items[n];
+		uint32_t object = s->dsos.items[n].object;
+
+		if (object && dso->kind == DSO_JIT)
+			a->runtime_flags |= runtime_flags_of(machine, dso);
+		if (!object || !nameless[object])
+			continue;
+		if (dso->kind == DSO_JIT)
+			a->affected[runtime_of(machine, dso->pid)] += nameless[object];
+		else if (dso->binary && dso->binary->absent)
+			note_absent(a, dso, nameless[object]);
+		nameless[object] = 0;
+	}
+	free(nameless);
+}
+
+/* Python's frames are named py::, whether pdrecord read them or -X perf made them. */
+static void gather_python(struct advice *a, const struct pd_hist *h)
+{
+	bool *interpreter = pd_alloc(h->frames.count, sizeof(*interpreter)), any = false;
+	bool has_stubs = false;
+
+	for (size_t n = 0; n < h->frames.count; n++) {
+		const char *name = pd_hist_text(h, h->frames.items[n].symbol);
+
+		any |= interpreter[n] = strcmp(name, "_PyEval_EvalFrameDefault") == 0;
+		has_stubs |= strncmp(name, "py::", 4) == 0;
+	}
+	if (any && !has_stubs) {
+		bool *within = pd_alloc(h->nodes.count, sizeof(*within));
+
+		for (size_t n = 1; n < h->nodes.count; n++)
+			within[n] = within[h->nodes.items[n].caller] ||
+				    interpreter[h->nodes.items[n].frame];
+		for (size_t n = 0; n < h->rows.count; n++)
+			if (within[h->rows.items[n].stack])
+				a->affected[CAUSE_PYTHON] += h->rows.items[n].samples;
+		free(within);
+	}
+	free(interpreter);
+}
+
+static const struct pd_frame *frame_of(const struct pd_hist *h, uint32_t node)
+{
+	return &h->frames.items[h->nodes.items[node].frame];
+}
+
+/* For each node, the innermost that is neither the kernel's nor inlined.  The caller frees it. */
+static uint32_t *find_user_nodes(const struct pd_hist *h)
+{
+	uint32_t *users = pd_alloc(h->nodes.count, sizeof(*users));
+
+	for (uint32_t n = 1; n < h->nodes.count; n++) {
+		const struct pd_frame *frame = frame_of(h, n);
+		bool skipped = h->objects.items[frame->object].kind == PD_OBJECT_KERNEL ||
+			       frame->flags & PD_FRAME_INLINED;
+
+		users[n] = skipped ? users[h->nodes.items[n].caller] : n;
+	}
+	return users;
+}
+
+/* In code with no frame pointer, the kernel finds no caller, or an unmapped address. */
+static void check_callers(struct advice *a, const struct pd_hist *h, const struct pd_row *row,
+			  uint32_t node)
+{
+	uint32_t object = frame_of(h, node)->object;
+
+	if (object && !frame_of(h, h->nodes.items[node].caller)->object)
+		a->affected[h->objects.items[object].kind == PD_OBJECT_JIT
+				? CAUSE_JIT_FRAME_POINTERS
+				: CAUSE_NO_FRAME_POINTERS] += row->samples;
+}
+
+/*
+ * Two kinds of sample lack callers for other reasons: waits, of which only some are sampled, and
+ * those of a hardware trace, which has only the calls made while it ran.
+ */
+static bool may_lack_stack(const struct pd_event *event)
+{
+	return (event->name && pd_timing_of_name(event->name) == PD_TIMING_WAIT) ||
+	       (event->ids.count && event->ids.items[0] - PD_DECODED_ID < PD_EVENTS_MAX);
+}
+
+static void gather_stacks(struct advice *a, const struct pd_hist *h, const struct pd_meta *meta,
+			  bool whole_stacks)
+{
+	const uint64_t kinds =
+	    PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK;
+	uint32_t *users = find_user_nodes(h);
+
+	for (const struct pd_row *row = h->rows.items; row < h->rows.items + h->rows.count; row++) {
+		if (!row->stack)
+			continue;
+
+		const struct pd_event *event = meta->events.items[row->event];
+		const struct perf_event_attr *attr = &event->attr;
+
+		if (row->cut == CUT_AT_GOROUTINE) {
+			a->affected[CAUSE_GOROUTINE] += row->samples;
+		} else if (row->cut == CUT_AT_SIGNAL) {
+			a->affected[CAUSE_SIGNAL_STACK] += row->samples;
+		} else if (row->cut == CUT_AT_REGISTER) {
+			a->affected[CAUSE_LOST_REGISTER] += row->samples;
+		} else if (row->cut == CUT_IN_RUNTIME) {
+			a->affected[CAUSE_RUNTIME_FRAME] += row->samples;
+		} else if (row->cut >= CUT_AT_RED_ZONE) {
+			a->affected[row->cut == CUT_AT_RED_ZONE	     ? CAUSE_RED_ZONE
+				    : row->cut == CUT_BY_WRONG_TABLE ? CAUSE_WRONG_TABLE
+								     : CAUSE_NO_TABLE] +=
+			    row->samples;
+		} else if (row->cut && attr->sample_type & PERF_SAMPLE_STACK_USER) {
+			a->affected[CAUSE_SMALL_DUMP] += row->samples;
+			a->dump_size = attr->sample_stack_user;
+		} else if (attr->sample_max_stack == 1) {
+			continue; /* no callers were asked for */
+		} else if (row->cut) {
+			a->affected[CAUSE_DEEP_CHAIN] += row->samples;
+			a->chain_limit = callchains_limit(event);
+		} else if (whole_stacks && (attr->sample_type & kinds) == PERF_SAMPLE_CALLCHAIN &&
+			   !attr->exclude_callchain_user && !may_lack_stack(event)) {
+			check_callers(a, h, row, users[row->stack]);
+		}
+	}
+	free(users);
+}
+
+static void gather_waits(struct advice *a, const struct pd_hist *h, const struct pd_meta *meta)
+{
+	a->reads_blocked = pd_meta_event_by_id(meta, PD_BLOCKED_ID);
+	for (size_t n = 0; n < meta->events.count; n++)
+		a->samples_switches |=
+		    meta->events.items[n]->attr.type == PERF_TYPE_SOFTWARE &&
+		    meta->events.items[n]->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+	for (const struct pd_row *row = h->rows.items; row < h->rows.items + h->rows.count; row++) {
+		if (row->state == PD_RUNNING || row->event >= meta->events.count)
+			continue;
+		a->waited += row->period;
+		a->stackless[row->state] += row->frame ? 0 : row->period;
+	}
+}
+
+void advice_gather(struct advice *advice, const struct symbolizer *s, bool whole_stacks)
+{
+	const struct pd_hist *h = s->hist;
+
+	if (!h->rows.count || !(s->details & DETAIL_SYMBOL))
+		return;
+	for (size_t n = 0; n < h->events.count; n++)
+		advice->samples += h->events.items[n].all.samples;
+	advice->sought_java = runtime_was_sought(&s->machine->threads.functions, "[java]");
+	advice->sought_node = runtime_was_sought(&s->machine->threads.functions, "[js]");
+	gather_nameless(advice, s);
+	if (!(h->flags & PD_HIST_SAMPLES))
+		gather_waits(advice, h, s->resolver.locator.meta);
+	if (!(h->flags & PD_HIST_STACKS))
+		return;
+	advice->sought_python = runtime_was_sought(&s->machine->threads.functions, "[python]");
+	gather_python(advice, h);
+	gather_stacks(advice, h, s->resolver.locator.meta, whole_stacks);
+}
+
+/* The rest of the sentence that begins with the share.  The caller frees it. */
+static char *explain(const struct advice *a, enum cause cause)
+{
+	const char *unread = pd_losses_unread_cause(&a->losses, a->affected[cause]);
+
+	if (unread &&
+	    (cause == CAUSE_GOROUTINE || cause == CAUSE_SIGNAL_STACK || cause == CAUSE_SMALL_DUMP))
+		return pd_format("have stacks that are cut short, as %s", unread);
+	if (cause == CAUSE_PYTHON && a->sought_python)
+		return pd_format("are in Python code, whose functions do not show, as %s",
+				 unread ? unread
+					: "pdrecord found no interpreter before the process ended; "
+					  "it looks in the program, "
+					  "and in files named python* or libpython*");
+	if ((cause == CAUSE_JAVA && a->sought_java) || (cause == CAUSE_NODE && a->sought_node))
+		return pd_format("are in %s code, which has no names, as %s",
+				 cause == CAUSE_JAVA ? "Java" : "JavaScript",
+				 unread ? unread : "its VM was still starting, or is unknown");
+	if (a->runtime_flags & PD_HAS_PERF_MAP && cause >= CAUSE_JAVA && cause <= CAUSE_OTHER_JIT)
+		return pd_format(
+		    "are in generated code whose perf map is gone or lacks them; %sput "
+		    "pdinject --cache right after the recorder",
+		    cause == CAUSE_JAVA ? "run jcmd PID Compiler.perfmap while recording, and "
+					: "");
+	switch (cause) {
+	case CAUSE_ABSENT_FILE:
+		return pd_format("have no name, since %s%s not there; point --symfs at a copy, or "
+				 "keep one next time with pdinject --cache",
+				 a->absent_path, a->several_absent ? " and others are" : " is");
+	case CAUSE_JITDUMP:
+		return pd_strdup("are in generated code whose names are in a jitdump; put "
+				 "pdinject -j before pdhist");
+	case CAUSE_JAVA:
+		return pd_strdup(
+		    "are in Java code, which has no names; record with pdrecord --java, "
+		    "or run jcmd PID Compiler.perfmap");
+	case CAUSE_NODE:
+		return pd_strdup(
+		    "are in JavaScript code, which has no names; record with pdrecord --node, "
+		    "or run node with --perf-basic-prof");
+	case CAUSE_OTHER_JIT:
+		return pd_strdup("are in generated code, which has no names; have its runtime "
+				 "write /tmp/perf-PID.map, or a jitdump for pdinject -j");
+	case CAUSE_PYTHON:
+		return pd_strdup("are in Python code, whose functions do not show; record with "
+				 "pdrecord --python");
+	case CAUSE_NO_FRAME_POINTERS:
+		return pd_strdup("have no callers, since their code has no frame pointers; record "
+				 "with --call-graph dwarf, or build with -fno-omit-frame-pointer");
+	case CAUSE_JIT_FRAME_POINTERS:
+		return pd_format(
+		    "have no callers, since their generated code has no frame pointers%s",
+		    a->runtime_flags & PD_HAS_FRAME_POINTERS
+			? ""
+			: "; for Java, record with pdrecord --java");
+	case CAUSE_GOROUTINE:
+		return pd_strdup("have stacks that end where Go left a goroutine's stack, which "
+				 "their dumps lack; try --call-graph fp, or, for calls of C, "
+				 "pdrecord --call-graph dwarf with no size");
+	case CAUSE_SIGNAL_STACK:
+		return pd_strdup("have stacks that end at a signal handler's own stack, as their "
+				 "dumps lack the one that it interrupted; record with pdrecord "
+				 "--call-graph dwarf, with no size, or try fp");
+	case CAUSE_LOST_REGISTER:
+		return pd_strdup("have stacks that end for want of a register that /proc does not "
+				 "give for a blocked thread; record as root, from before the wait");
+	case CAUSE_RUNTIME_FRAME:
+		return pd_strdup("have stacks that are cut where a runtime's frames could not be "
+				 "followed, as where a virtual thread keeps the rest in the heap");
+	case CAUSE_RED_ZONE:
+		return pd_strdup(
+		    "have stacks that are cut where a function keeps the way to its caller below "
+		    "the stack pointer, which no dump holds; try --call-graph fp or lbr");
+	case CAUSE_WRONG_TABLE:
+		return pd_strdup(
+		    "have stacks that are cut where an unwind table leads to no caller; "
+		    "correct that code's CFI directives, or try --call-graph fp or lbr");
+	case CAUSE_NO_TABLE:
+		return pd_strdup(
+		    "have stacks that are cut at code with no frame pointer, for which no unwind "
+		    "table was found; install its binary or debug file, or build it with either");
+	case CAUSE_SMALL_DUMP:
+		if (a->has_deep_stacks)
+			return pd_strdup(
+			    "have stacks that are cut short, as the rest was over 8 MB, "
+			    "or its end is not known; try --call-graph fp");
+		return a->dump_size < DUMP_MAX
+			   ? pd_format("have stacks that are cut short by the dump's size; try "
+				       "--call-graph dwarf,%" PRIu64,
+				       MIN(4 * a->dump_size, DUMP_MAX))
+			   : pd_format(
+				 "have stacks that are cut short even by dwarf,%d; with no size, "
+				 "pdrecord --call-graph dwarf reads up to 8 MB more, as far as "
+				 "time and permission allow; or try --call-graph fp",
+				 DUMP_MAX);
+	default:
+		return pd_format("have stacks that are cut short at %" PRIu64 " frames; raise "
+				 "kernel.perf_event_max_stack",
+				 a->chain_limit);
+	}
+}
+
+static void advise_on_waits(const struct advice *a)
+{
+	uint64_t stackless = a->stackless[PD_PREEMPTED] + a->stackless[PD_WAITING];
+	double share = a->waited ? 100.0 * (double)stackless / (double)a->waited : 0;
+
+	if (share >= CUT_PERCENT_MIN)
+		pd_warn(
+		    "%.1f%% of the time off the CPU (%.3f s) has no stack, so the shares of the "
+		    "rest may be too low; %s",
+		    share, (double)stackless / 1e9,
+		    !a->reads_blocked	  ? "record again with pdrecord --off-cpu"
+		    : a->samples_switches ? a->losses.amounts[PD_LOSS_LOST] ? "records were lost"
+									    : "record for longer"
+		    : a->stackless[PD_PREEMPTED] > a->stackless[PD_WAITING]
+			? "preempted threads give one only to root, or with "
+			  "kernel.perf_event_paranoid at 1"
+			: "record for longer, or as root");
+}
+
+void advice_give(struct advice *advice)
+{
+	advise_on_waits(advice);
+	for (enum cause cause = 0; advice->samples && cause < CAUSES; cause++) {
+		uint64_t count = advice->affected[cause];
+		double share = 100.0 * (double)count / (double)advice->samples;
+
+		if (cause >= CAUSE_GOROUTINE ? share < CUT_PERCENT_MIN
+					     : share < PERCENT_MIN || count < SAMPLES_MIN)
+			continue;
+
+		char *text = explain(advice, cause);
+
+		pd_warn("%.1f%% of the samples (%" PRIu64 " of %" PRIu64 ") %s", share, count,
+			advice->samples, text);
+		free(text);
+	}
+	free(advice->absent_path);
+}

@@ -1,0 +1,155 @@
+#include "pdhist/count/imputed_stacks.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define UNUSED_MAX UINT64_C(60000000000) /* nanoseconds for which a series keeps a stack */
+
+enum {
+	/*
+	 * Stacks may be sampled in bursts.  All the stacks of the last burst are used in turn, so
+	 * that one of them does not stand for the whole gap after it.
+	 */
+	BURST_STACKS = 16,
+	BURST_LENGTH = 20000000, /* nanoseconds */
+	BUCKETS_MAX = 1 << 16,
+	QUEUED_MAX = 1 << 17,
+};
+
+struct sampled_stack {
+	uint64_t time;
+	uint32_t frame, stack, cut, mode, waker;
+};
+
+struct bucket {
+	uint64_t number; /* its key in the map */
+	size_t turn;
+	uint64_t used;			      /* when the bucket's last wait ended */
+	PD_ARRAY(struct sampled_stack) burst; /* the oldest first */
+	PD_ARRAY(struct timed_row) queued;    /* rows that came while `burst` was empty */
+};
+
+static struct bucket *bucket_of(struct imputer *s, struct wait_key key)
+{
+	if (s->buckets.count == BUCKETS_MAX)
+		imputer_clear(s);
+
+	uint64_t number = (uint64_t)key.class << 32 | (uint32_t)key.tid;
+	struct bucket *b = pd_map_get(&s->buckets, number);
+
+	if (!b) {
+		b = pd_alloc(1, sizeof(*b));
+		b->number = number;
+		pd_map_set(&s->buckets, number, b);
+	}
+	b->used = key.time;
+	return b;
+}
+
+static void bucket_free(void *bucket)
+{
+	free(((struct bucket *)bucket)->burst.items);
+	free(bucket);
+}
+
+static void count_with_next(struct imputer *s, struct bucket *b, struct timed_row timed)
+{
+	if (b->burst.count) {
+		const struct sampled_stack *stack = &b->burst.items[b->turn++ % b->burst.count];
+
+		timed.row.frame = stack->frame;
+		timed.row.stack = stack->stack;
+		timed.row.cut = stack->cut;
+		timed.row.mode = stack->mode;
+		timed.row.waker = stack->waker;
+	}
+	s->count(s->context, &timed);
+}
+
+static void release(struct imputer *s, struct bucket *b, uint64_t until)
+{
+	size_t due = 0;
+
+	while (due < b->queued.count && b->queued.items[due].start < until)
+		count_with_next(s, b, b->queued.items[due++]);
+	s->queued -= due;
+	b->queued.count -= due;
+	if (b->queued.count) {
+		memmove(b->queued.items, b->queued.items + due,
+			b->queued.count * sizeof(*b->queued.items));
+		return;
+	}
+	free(b->queued.items);
+	memset(&b->queued, 0, sizeof(b->queued));
+}
+
+void imputer_add_stack(struct imputer *s, struct wait_key key, const struct pd_row *row)
+{
+	struct bucket *b = bucket_of(s, key);
+	size_t stale = b->burst.count == BURST_STACKS;
+
+	while (stale < b->burst.count && b->burst.items[stale].time + BURST_LENGTH < key.time)
+		stale++;
+	b->burst.count -= stale;
+	if (stale)
+		memmove(b->burst.items, b->burst.items + stale,
+			b->burst.count * sizeof(*b->burst.items));
+	*PD_PUSH(b->burst) = (struct sampled_stack){ key.time, row->frame, row->stack,
+						     row->cut, row->mode,  row->waker };
+	if (b->queued.count)
+		release(s, b, UINT64_MAX);
+}
+
+void imputer_impute(struct imputer *s, struct wait_key key, const struct timed_row *timed)
+{
+	struct bucket *b = bucket_of(s, key);
+
+	if (b->burst.count) {
+		count_with_next(s, b, *timed);
+		return;
+	}
+	*PD_PUSH(b->queued) = *timed;
+	if (++s->queued == QUEUED_MAX)
+		imputer_flush(s, UINT64_MAX);
+}
+
+uint64_t imputer_flush(struct imputer *s, uint64_t until)
+{
+	uint64_t earliest = UINT64_MAX;
+	size_t at = 0;
+
+	for (struct bucket *b; s->queued && (b = pd_map_next(&s->buckets, &at));) {
+		release(s, b, until);
+		earliest = b->queued.count ? MIN(earliest, b->queued.items->start) : earliest;
+	}
+	return earliest;
+}
+
+void imputer_pin_names(struct imputer *s, uint64_t now, struct pinned_names *pinned)
+{
+	struct pd_map kept = { 0 };
+	size_t at = 0;
+
+	for (struct bucket *b; (b = pd_map_next(&s->buckets, &at));) {
+		if (!b->queued.count && b->used + UNUSED_MAX < now) {
+			bucket_free(b);
+			continue;
+		}
+		pd_map_set(&kept, b->number, b);
+		for (size_t n = 0; n < b->queued.count; n++)
+			pinned_add_row(pinned, &b->queued.items[n].row);
+		for (size_t n = 0; n < b->burst.count; n++) {
+			*PD_PUSH(pinned->strings) = &b->burst.items[n].waker;
+			*PD_PUSH(pinned->frames) = &b->burst.items[n].frame;
+			*PD_PUSH(pinned->nodes) = &b->burst.items[n].stack;
+		}
+	}
+	pd_map_free(&s->buckets, NULL);
+	s->buckets = kept;
+}
+
+void imputer_clear(struct imputer *s)
+{
+	imputer_flush(s, UINT64_MAX);
+	pd_map_free(&s->buckets, bucket_free);
+}

@@ -1,0 +1,6 @@
+/* The frames of JavaScript, in Node. */
+#pragma once
+
+#include "pdrecord/remote/runtime.h"
+
+extern const struct runtime node_runtime;

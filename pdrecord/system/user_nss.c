@@ -1,0 +1,6 @@
+#include "pdrecord/system/user.h"
+
+const struct passwd *user_find(const char *name)
+{
+	return getpwnam(name);
+}
