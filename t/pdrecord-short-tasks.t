@@ -30,7 +30,7 @@ tasks() {
 	END
 }
 
-# With 380 and 650 samples, chance moves these by up to 5% and 4%.
+# Where a sample falls is chance: one standard deviation of the first two is about 4% and 5%.
 test_expect_success SAMPLING_ALL 'on whole CPUs, each part of a thread of 0.3 ms gets its own time' '
 	given tasks && pdrecord -e cpu-clock --call-graph dwarf -o in.data -- ./tasks 16000 0.2 0.1 2000 >spent &&
 	read -r first second steady <spent && folded -i in.data >stacks &&

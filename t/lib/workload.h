@@ -25,11 +25,17 @@ static inline double milliseconds(clockid_t clock)
 	return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-/* Use so many milliseconds of CPU time, nearly all in the caller's own code. */
+/*
+ * Use so many milliseconds of CPU time, nearly all in the caller's own code.  Each multiplication
+ * waits for the last, which takes about as long on every processor; a volatile counter does not.
+ */
 #define BURN(time)                                                                                 \
 	for (double end = milliseconds(CLOCK_THREAD_CPUTIME_ID) + (time);                          \
 	     milliseconds(CLOCK_THREAD_CPUTIME_ID) < end;)                                         \
-		for (volatile int turn = 0; turn < 20000; turn++)
+		for (unsigned turn = 0, power = 3; turn < 16000; turn++) {                         \
+			power *= power * power;                                                    \
+			__asm__ volatile("" : "+r"(power));                                        \
+		}
 
 static inline pthread_t spawn(void *(*body)(void *), void *argument)
 {
