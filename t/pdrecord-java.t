@@ -4,7 +4,7 @@ test_description='pdrecord --java, with the JDKs whose bin folders are in JDKS, 
 . "$(dirname "$0")/lib.sh"
 . "$TESTS/lib/live.sh"
 
-if [ "$(uname -m)" != x86_64 ] || [ -z "${JDKS:-$(command -v javac)}" ]; then
+if ! test_have_prereq X86_64 || [ -z "${JDKS:-$(command -v javac)}" ]; then
 	skip_all='it takes a JDK on x86-64'
 	test_done
 fi
@@ -88,6 +88,12 @@ for jdk in ${JDKS:-$(dirname "$(realpath "$(command -v javac)")")}; do
 		pdrecord --java --off-cpu -p $pid --duration 0.3 -o out.data &&
 		pdinject -s -i out.data | folded -q --wall >stacks &&
 		is_about ";Scenes.main;java.lang.Thread.sleep" 300 30
+	'
+
+	# A new thread makes that call to find its stack, which JDK 8 does once it has listed the thread.
+	test_expect_success TRACEFS "JDK $version: a thread that is read as it starts has its frames later" '
+		RUN=with_tracefs WITHIN="-e cpu-clock --syscalls=sched_getaffinity taskset -c 0" record Scenes thread &&
+		folded -q -e cpu-clock -i out.data >stacks && has_share ";Scenes.burn" "^Thread-0;" 50
 	'
 
 	test_expect_success TRACEFS "JDK $version: a wait for a lock names the method that held it" '

@@ -29,11 +29,14 @@ static void cache_free(void *cache)
 	free(cache);
 }
 
+/* The read fails if the thread has not yet noted where its stack is, as JDK 8 lists it sooner. */
 static bool has_on_stack(struct view *v, const struct jvm *vm, uint64_t java_thread, uint64_t sp)
 {
-	uint64_t base = jvm_get(v, vm, JVM_THREAD_STACK_BASE, java_thread);
+	uint64_t base = jvm_get(v, vm, JVM_THREAD_STACK_BASE, java_thread),
+		 size = jvm_get(v, vm, JVM_THREAD_STACK_SIZE, java_thread);
 
-	return sp < base && base - sp <= jvm_get(v, vm, JVM_THREAD_STACK_SIZE, java_thread);
+	v->failed |= !base || !size;
+	return sp < base && base - sp <= size;
 }
 
 static uint64_t search_array(struct view *v, const struct jvm *vm, uint64_t list, uint64_t sp)
@@ -102,6 +105,7 @@ static bool read_frames(void *state, const void *process, const struct sampled_t
 
 	if (!java_thread)
 		return !thread->memory->failed;
+	thread->memory->failed = false; /* if so, for another thread */
 	java_walk_thread(&cache->walk, vm, thread, java_thread, frames);
 	frames->stack.loop = vm->own_code;
 	return !thread->memory->was_denied;
