@@ -30,9 +30,9 @@ tasks() {
 	END
 }
 
-# Where a sample falls is chance: one standard deviation of the first two is about 4% and 5%.
+# Where a sample falls is chance: one standard deviation of the first two is 2% and 3%.
 test_expect_success SAMPLING_ALL 'on whole CPUs, each part of a thread of 0.3 ms gets its own time' '
-	given tasks && pdrecord -e cpu-clock --call-graph dwarf -o in.data -- ./tasks 16000 0.2 0.1 2000 >spent &&
+	given tasks && pdrecord -e cpu-clock --call-graph dwarf -o in.data -- ./tasks 48000 0.2 0.1 2000 >spent &&
 	read -r first second steady <spent && folded -i in.data >stacks &&
 	is_about ";first" "$first" 12 && is_about ";second" "$second" 17 && is_about ";steady" "$steady" 15
 '
