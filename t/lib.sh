@@ -14,6 +14,7 @@
 #   PERF          stock perf runs
 #   NATIVE        pd runs on this CPU, not under an emulator that lacks a vDSO, vfork and locales,
 #                 and in a byte order whose pipes perf cannot read
+#   X86_64        that is the machine, and so what gcc builds for
 #   SAMPLING      the kernel lets us sample our own processes
 #   SAMPLING_ALL  and also the kernel and all CPUs
 
@@ -41,6 +42,9 @@ unset PERF_BUILDID_DIR XDG_CACHE_HOME
 
 if perf version >/dev/null 2>&1; then
 	test_set_prereq PERF
+fi
+if [ "$(uname -m)" = x86_64 ]; then
+	test_set_prereq X86_64
 fi
 if [ -z "${PD_EMULATOR:-}" ]; then
 	for allowed in NATIVE $("$PYTHON" -S "$TESTS/lib/may_sample.py"); do

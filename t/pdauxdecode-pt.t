@@ -2,7 +2,7 @@
 test_description='pdauxdecode: Intel PT'
 . "$(dirname "$0")/lib.sh"
 
-if ! built_with libipt || [ "$(uname -m)" != x86_64 ]; then
+if ! built_with libipt || ! test_have_prereq X86_64; then
 	skip_all='it needs libipt and x86-64'
 	test_done
 fi

@@ -161,7 +161,7 @@ program32() {
 		ask: .cfi_startproc; mov $20, %eax; call *%esi; ret; .cfi_endproc; .size ask, . - ask
 	EOF
 }
-if test_have_prereq SAMPLING && [ "$(uname -m)" = x86_64 ] && given program32 && ./app32 2>/dev/null; then
+if test_have_prereq SAMPLING && test_have_prereq X86_64 && given program32 && ./app32 2>/dev/null; then
 	test_set_prereq I386
 fi
 

@@ -3,7 +3,7 @@ test_description='pdhist: the same unwind entries, in .eh_frame and in .debug_fr
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-if [ "$(uname -m)" != x86_64 ]; then
+if ! test_have_prereq X86_64; then
 	skip_all='needs an assembler for x86-64'
 	test_done
 fi

@@ -8,7 +8,6 @@ if ! go version >/dev/null 2>&1; then
 	test_done
 fi
 built_with libdw && test_set_prereq LIBDW
-test "$(uname -m)" = x86_64 && test_set_prereq X86_64
 export GOCACHE="$SHARNESS_TRASH_DIRECTORY/go-cache" GOFLAGS=-buildvcs=false GO111MODULE=off CC=gcc
 
 # ledger [FLAG...]: full, the same stripped as app, and in.* with a sample in an inlined call.

@@ -156,7 +156,6 @@ pack() {
 	EOF
 }
 [ "$(getconf LONG_BIT)" = 64 ] && test_set_prereq WIDE
-[ "$(uname -m)" = x86_64 ] && test_set_prereq X86_64
 
 test_expect_success WIDE 'symbol tables may be compressed' '
 	plain gcc && pack .symtab .strtab && same

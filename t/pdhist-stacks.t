@@ -4,7 +4,6 @@ test_description='pdhist: call chains, LBR stacks, unwinding and inlining'
 . "$(dirname "$0")/lib.sh"
 
 built_with libdw && test_set_prereq LIBDW
-test "$(uname -m)" = x86_64 && test_set_prereq X86_64
 
 # chains: app, kallsyms, and in.* with a chain through both and a recursive one.
 chains() {

@@ -21,7 +21,6 @@ profile() {
 		sed -e "3s/^/75.00 /;t" -e "5s/^/25.00 /;t" -e "s/^/0.00 /" addresses >expect
 }
 
-case $(uname -m) in x86_64) test_set_prereq X86_64 ;; esac
 built_with libdw && test_set_prereq LIBDW
 
 # Each instruction's share and address.

@@ -5,7 +5,7 @@ test_description="pdprint: the page leads to the user's own line, in C and in Py
 # shellcheck source=t/lib/browsers.sh
 . "$TESTS/lib/browsers.sh"
 
-if ! built_with libdw || [ "$(uname -m)" != x86_64 ]; then
+if ! built_with libdw || ! test_have_prereq X86_64; then
 	skip_all='needs libdw, and a compiler for x86-64'
 	test_done
 fi

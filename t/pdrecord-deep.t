@@ -4,7 +4,6 @@ test_description='pdrecord: plain dwarf reads the stacks that a dump lacks'
 . "$(dirname "$0")/lib.sh"
 . "$TESTS/lib/live.sh"
 
-[ "$(uname -m)" = x86_64 ] && test_set_prereq X86_64
 go version >/dev/null 2>&1 && test_set_prereq GO
 
 deep() {

@@ -3,8 +3,6 @@ test_description='pdrecord: large stack dumps, cut to what is used'
 . "$(dirname "$0")/lib.sh"
 . "$TESTS/lib/live.sh"
 
-[ "$(uname -m)" = x86_64 ] && test_set_prereq X86_64
-
 # deep: a program that spins under so many frames of 1K, in a thread if it has a second argument.
 deep() {
 	cat >deep.c <<-\END &&
@@ -98,7 +96,6 @@ test_expect_success PERF 'the fields after a dump survive, also where a ring wra
 	perf_reaches _start && perf report -D -i file >dump && grep data_src: dump | sort -u >sources &&
 	test "$(wc -l <sources)" = 1 && ! grep "0x0$" sources
 '
-[ "$(uname -m)" = x86_64 ] && test_set_prereq X86_64
 
 # The kernel clears that field of an exiting thread, where no test could be sure of a sample.
 test_expect_success X86_64 "a dump ends at the thread's descriptor also once that has lost its tid" '

@@ -52,7 +52,7 @@ test_expect_success 'a group is made for each core type that has all its events'
 	grep "2 events from number 0.*2 events from number 2" header &&
 	refuses 2 "no CPU has all" -e "{cpu_core/cycles/,cpu_atom/cycles/}"
 '
-grep -q processor_pfm "$PD_BUILD/build.ninja" && [ "$(uname -m)" = x86_64 ] && test_set_prereq LIBPFM
+grep -q processor_pfm "$PD_BUILD/build.ninja" && test_have_prereq X86_64 && test_set_prereq LIBPFM
 
 # The codes are those of Intel's manual for Skylake.
 test_expect_success NATIVE,LIBPFM "a processor's own names take groups, modifiers and terms" '

@@ -3,7 +3,7 @@ test_description='where pdrecord --calls puts its probes'
 # shellcheck source=t/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-if ! built_with libcapstone || [ "$(uname -m)" != x86_64 ] || [ -n "${PD_EMULATOR:-}" ]; then
+if ! built_with libcapstone || ! test_have_prereq X86_64 || [ -n "${PD_EMULATOR:-}" ]; then
 	skip_all='needs Capstone, and an assembler for x86-64'
 	test_done
 fi

@@ -207,7 +207,6 @@ jit() {
 	EOF
 }
 
-[ "$(uname -m)" = x86_64 ] && test_set_prereq X86_64
 unshare -mpf --mount-proc true 2>/dev/null && test_set_prereq NAMESPACES
 
 test_expect_success SAMPLING,X86_64,NAMESPACES '--cache keeps a map that a container writes as it ends' '
