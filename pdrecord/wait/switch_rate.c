@@ -49,7 +49,7 @@ static void *open_step(struct capture *c)
 	struct switch_rate *s = pd_alloc(1, sizeof(*s));
 
 	s->event = event;
-	s->is_on_tasks = c->target->kind != TARGET_CPUS && !event->on_whole_cpus;
+	s->is_on_tasks = c->target->kind != TARGET_CPUS && event_follows_tasks(event);
 	s->counts_idle = proc_has_own_pids();
 	s->needed = 1;
 	return s;
