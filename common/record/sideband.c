@@ -110,6 +110,34 @@ bool pd_mmap_is_memory(const struct pd_mmap *mmap)
 	return pd_mmap_is_anonymous(mmap) || strncmp(mmap->filename, "/memfd:", 7) == 0;
 }
 
+size_t pd_mmap2_begin(struct pd_buffer *b, uint16_t misc, const struct pd_mmap *mmap)
+{
+	if (mmap->build_id.size)
+		misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+
+	size_t start = pd_record_begin(b, PERF_RECORD_MMAP2, misc);
+
+	pd_put32(b, (uint32_t)mmap->pid);
+	pd_put32(b, (uint32_t)mmap->tid);
+	pd_put64(b, mmap->start);
+	pd_put64(b, mmap->len);
+	pd_put64(b, mmap->pgoff);
+	if (mmap->build_id.size) {
+		pd_put(b, &mmap->build_id.size, 1);
+		pd_put_zeros(b, 3);
+		pd_put(b, mmap->build_id.bytes, PD_BUILD_ID_MAX);
+	} else {
+		pd_put32(b, mmap->maj);
+		pd_put32(b, mmap->min);
+		pd_put64(b, mmap->ino);
+		pd_put64(b, mmap->ino_generation);
+	}
+	pd_put32(b, mmap->prot);
+	pd_put32(b, mmap->flags);
+	pd_put_cstr(b, mmap->filename);
+	return start;
+}
+
 struct pd_record pd_put_build_id_record(struct pd_buffer *b, uint16_t cpumode, const char *path,
 					const struct pd_build_id *id)
 {

@@ -47,6 +47,9 @@ static inline bool pd_mmap_tells_width(const struct pd_mmap *mmap, bool *is_32_b
 	return true;
 }
 
+/* As pd_record_begin(), with all of an MMAP2 but its trailer.  An id takes the inode's place. */
+size_t pd_mmap2_begin(struct pd_buffer *b, uint16_t misc, const struct pd_mmap *mmap);
+
 /* Append a BUILD_ID record.  cpumode is PERF_RECORD_MISC_KERNEL or _USER. */
 struct pd_record pd_put_build_id_record(struct pd_buffer *b, uint16_t cpumode, const char *path,
 					const struct pd_build_id *id);

@@ -59,6 +59,8 @@ static bool contradicts(uint64_t known, uint64_t seen) /* either may be 0, for u
 
 bool binary_is_other_file(const struct binary *binary, const struct pd_mmap *mmap)
 {
+	if (binary->kind == BINARY_VDSO) /* a 32-bit pd has no way to that of a 64-bit process */
+		return mmap->start > UINTPTR_MAX;
 	return contradicts(binary->ino, mmap->ino) ||
 	       contradicts(binary->ino_generation, mmap->ino_generation);
 }
@@ -83,8 +85,6 @@ void binary_mapped(struct binary *binary, const struct pd_mmap *mmap, uint64_t t
 	binary->ino = binary->ino ? binary->ino : mmap->ino;
 	binary->ino_generation =
 	    binary->ino_generation ? binary->ino_generation : mmap->ino_generation;
-	/* A 32-bit pd has no way to the vDSO of a 64-bit process. */
-	binary->ambiguous |= binary->kind == BINARY_VDSO && mmap->start > UINTPTR_MAX;
 	if (time < binary->time)
 		binary->time = time;
 }

@@ -43,8 +43,7 @@ struct binary *binaries_get(struct binaries *b, const char *name, bool in_kernel
 			    const struct pd_build_id *id);
 void binaries_free(struct binaries *b);
 
-bool binary_is_other_file(const struct binary *binary,
-			  const struct pd_mmap *mmap); /* by its inode */
+bool binary_is_other_file(const struct binary *binary, const struct pd_mmap *mmap);
 
 uint64_t binary_write_time(const struct binary *binary); /* 0 if another file has its path now */
 

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "common/binary/elf_id.h"
 #include "common/stream/order.h"
@@ -20,10 +21,6 @@ enum {
 	MAPPINGS_MAX = 1 << 10,
 
 	WARNINGS_MAX = 5,
-
-	/* Where an MMAP2 record has either its device and inode, or its build-id. */
-	FILE_ID_AT = 40,
-	FILE_ID_END = 64,
 };
 
 struct build_ids {
@@ -214,9 +211,42 @@ static bool see_deferred_chain(struct build_ids *b, const struct pd_record *rec)
 	return c.overrun ? malformed(b, rec) : hit_chain(b, &chain);
 }
 
-/* The binary behind a mapping, if it still needs an id. */
+static bool is_overwritten(const struct binary *binary)
+{
+	uint64_t written = binary->written ? binary_write_time(binary) : 0;
+
+	return written && written != binary->written;
+}
+
+/*
+ * A path can be listed with only one id, that of `first`.  So a mapping of another file under that
+ * path is given its own.  If that file is gone too, the id is zeros, which no file has.
+ */
+static void give_own_id(struct build_ids *b, struct binary *first, struct pd_mmap *mmap,
+			uint64_t time)
+{
+	struct binary own = { .path = first->path, .kind = first->kind, .time = UINT64_MAX };
+
+	if (first->stated.size || (!binary_is_other_file(first, mmap) && !is_overwritten(first)) ||
+	    is_foreign(b))
+		return;
+	binary_mapped(&own, mmap, time);
+
+	struct found_id found = finder_find(b->meta, &own);
+
+	if (found.id.size) {
+		mmap->build_id = found.id;
+	} else if (first->added) {
+		if (!first->has_warned)
+			report_missing(b, own.path, found.problem);
+		first->has_warned = true;
+		mmap->build_id = (struct pd_build_id){ .size = PD_BUILD_ID_MAX };
+	}
+}
+
+/* The binary behind a mapping, if it still needs an id.  The mapping may gain one of its own. */
 static struct binary *binary_of(struct build_ids *b, const struct pd_record *rec,
-				const struct pd_mmap *mmap, bool in_kernel)
+				struct pd_mmap *mmap, bool in_kernel)
 {
 	bool is_vdso = strcmp(mmap->filename, VDSO_NAME) == 0;
 
@@ -227,7 +257,11 @@ static struct binary *binary_of(struct build_ids *b, const struct pd_record *rec
 			       ? PD_VDSO32_NAME
 			       : mmap->filename;
 	struct binary *binary = binaries_get(&b->binaries, path, in_kernel, NULL);
-	binary_mapped(binary, mmap, pd_record_time(b->meta, rec));
+	uint64_t time = pd_record_time(b->meta, rec);
+
+	if (rec->type == PERF_RECORD_MMAP2 && !in_kernel && !mmap->build_id.size)
+		give_own_id(b, binary, mmap, time);
+	binary_mapped(binary, mmap, time);
 	if (binary->kind == BINARY_KERNEL && mmap->build_id.size)
 		finder_compare_kernel(&b->finder, b->meta, &mmap->build_id);
 	if (mmap->build_id.size && !b->cache)
@@ -239,27 +273,22 @@ static struct binary *binary_of(struct build_ids *b, const struct pd_record *rec
 	return binary->settled ? NULL : binary;
 }
 
-static void see_mmap(struct build_ids *b, const struct pd_record *rec)
+static void see_mmap(struct build_ids *b, const struct pd_record *rec, struct pd_mmap *mmap)
 {
 	unsigned mode = rec->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	bool in_kernel = mode == PERF_RECORD_MISC_KERNEL;
-	struct pd_mmap mmap;
 
-	if (!pd_parse_mmap(rec, &mmap)) {
-		malformed(b, rec);
-		return;
-	}
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER ||
-	    (!in_kernel && (!(mmap.prot & PROT_EXEC) || !mmap.len)))
+	    (!in_kernel && (!(mmap->prot & PROT_EXEC) || !mmap->len)))
 		return;
 
-	uint64_t last = mmap.start + mmap.len - 1;
-	struct range range = { .first = mmap.start >> PAGE_BITS,
-			       .last = (last < mmap.start ? UINT64_MAX : last) >> PAGE_BITS,
-			       .binary = binary_of(b, rec, &mmap, in_kernel) };
+	uint64_t last = mmap->start + mmap->len - 1;
+	struct range range = { .first = mmap->start >> PAGE_BITS,
+			       .last = (last < mmap->start ? UINT64_MAX : last) >> PAGE_BITS,
+			       .binary = binary_of(b, rec, mmap, in_kernel) };
 
 	/* A kernel whose addresses were hidden starts at 0, but explains no user's samples. */
-	if (in_kernel && !mmap.start) {
+	if (in_kernel && !mmap->start) {
 		range.first = UINT64_C(1) << (63 - PAGE_BITS);
 		range.last = UINT64_MAX >> PAGE_BITS;
 		if (range.binary && range.binary->kind != BINARY_KERNEL)
@@ -277,48 +306,33 @@ static void see_mmap(struct build_ids *b, const struct pd_record *rec)
 	ranges_add(&b->ranges, &range);
 }
 
-static bool is_overwritten(const struct binary *binary)
+/* The record again, with the id that the mapping has gained. */
+static struct pd_record with_id(struct build_ids *b, const struct pd_record *rec,
+				const struct pd_mmap *mmap)
 {
-	uint64_t written = binary->written ? binary_write_time(binary) : 0;
-
-	return written && written != binary->written;
+	b->mapping.size = 0;
+	pd_mmap2_begin(&b->mapping, rec->misc, mmap);
+	b->mapping.size = MIN(b->mapping.size, rec->size); /* its name may lack padding */
+	pd_put(&b->mapping, rec->data + b->mapping.size, rec->size - b->mapping.size);
+	return pd_record_end(&b->mapping, 0);
 }
 
-/*
- * A path can be listed with only one id, so a mapping of another file under that path must carry
- * its own.  If that file is gone too, the id is zeros, which no file has.  False if rec is to stay.
- */
-static bool put_own_id(struct build_ids *b, const struct pd_record *rec)
+static void pass_mmap(struct build_ids *b, const struct pd_record *rec)
 {
 	struct pd_mmap mmap;
+	bool is_whole = pd_parse_mmap(rec, &mmap), had_id = mmap.build_id.size;
 
-	if ((rec->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER ||
-	    !pd_parse_mmap(rec, &mmap) || !mmap.ino || !(mmap.prot & PROT_EXEC))
-		return false;
+	if (is_whole)
+		see_mmap(b, rec, &mmap);
+	else
+		malformed(b, rec);
+	if (mmap.build_id.size && !had_id) {
+		struct pd_record changed = with_id(b, rec, &mmap);
 
-	struct binary *first = binaries_get(&b->binaries, mmap.filename, false, NULL);
-	struct binary own = { .path = first->path, .time = UINT64_MAX };
-
-	if (first->stated.size || (!binary_is_other_file(first, &mmap) && !is_overwritten(first)) ||
-	    is_foreign(b))
-		return false;
-	binary_mapped(&own, &mmap, pd_record_time(b->meta, rec));
-
-	struct found_id found = finder_find(b->meta, &own);
-
-	if (!found.id.size && !first->added)
-		return false;
-	if (!found.id.size && !first->has_warned)
-		report_missing(b, own.path, found.problem);
-	first->has_warned |= !found.id.size;
-	b->mapping.size = 0;
-	pd_record_begin(&b->mapping, rec->type, rec->misc | PERF_RECORD_MISC_MMAP_BUILD_ID);
-	pd_put(&b->mapping, rec->data + PD_HEADER_SIZE, FILE_ID_AT - PD_HEADER_SIZE);
-	pd_put(&b->mapping, (uint8_t[]){ found.id.size ? found.id.size : PD_BUILD_ID_MAX, 0, 0, 0 },
-	       4);
-	pd_put(&b->mapping, found.id.bytes, sizeof(found.id.bytes));
-	pd_put(&b->mapping, rec->data + FILE_ID_END, rec->size - FILE_ID_END);
-	return true;
+		backlog_add(&b->backlog, &changed, false);
+	} else {
+		backlog_pass(&b->backlog, rec, false);
+	}
 }
 
 static void see_listed_id(struct build_ids *b, const struct pd_record *rec)
@@ -348,17 +362,12 @@ void build_ids_pass(struct build_ids *b, const struct pd_record *rec, const stru
 	bool unexplained = false;
 
 	b->chunk = chunk;
-	if (rec->type == PERF_RECORD_MMAP2 && put_own_id(b, rec)) {
-		struct pd_record with_id = pd_record_end(&b->mapping, 0);
-
-		see_mmap(b, &with_id);
-		backlog_add(&b->backlog, &with_id, false);
+	if (rec->type == PERF_RECORD_MMAP || rec->type == PERF_RECORD_MMAP2) {
+		pass_mmap(b, rec);
 		return;
 	}
 	if (rec->type == PERF_RECORD_SAMPLE)
 		unexplained = see_sample(b, rec);
-	else if (rec->type == PERF_RECORD_MMAP || rec->type == PERF_RECORD_MMAP2)
-		see_mmap(b, rec);
 	else if (rec->type == PD_RECORD_CALLCHAIN_DEFERRED)
 		unexplained = see_deferred_chain(b, rec);
 	else if (rec->type == PD_RECORD_BUILD_ID)

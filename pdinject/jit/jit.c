@@ -106,14 +106,16 @@ static void put_mapping(struct jit *jit, const struct runtime *r, const struct j
 	struct pd_buffer *b = &jit->scratch;
 
 	b->size = 0;
-	pd_record_begin(b, PERF_RECORD_MMAP2,
-			PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_BUILD_ID);
-	pd_put(b, (int32_t[]){ r->pid, r->pid }, 8);
-	pd_put(b, (uint64_t[]){ code->address, code->size, OBJECT_CODE_OFFSET }, 24);
-	pd_put(b, (uint8_t[]){ id->size, 0, 0, 0 }, 4);
-	pd_put(b, id->bytes, sizeof(id->bytes));
-	pd_put(b, (uint32_t[]){ PROT_READ | PROT_EXEC, MAP_PRIVATE }, 8);
-	pd_put_cstr(b, path);
+	pd_mmap2_begin(b, PERF_RECORD_MISC_USER,
+		       &(struct pd_mmap){ .pid = r->pid,
+					  .tid = r->pid,
+					  .start = code->address,
+					  .len = code->size,
+					  .pgoff = OBJECT_CODE_OFFSET,
+					  .build_id = *id,
+					  .prot = PROT_READ | PROT_EXEC,
+					  .flags = MAP_PRIVATE,
+					  .filename = path });
 	pd_put_trailer(b, event,
 		       &(struct pd_sample){ .pid = r->pid,
 					    .tid = r->pid,

@@ -77,6 +77,7 @@ void image_of_program(struct image *image, int pid, int tid)
 	    (entry = entry_of(tid, header.e_ident[EI_CLASS] == ELFCLASS64)))
 		add_code(image, elf,
 			 (struct pd_mmap){ .pid = pid,
+					   .tid = pid,
 					   .maj = major(st.st_dev),
 					   .min = minor(st.st_dev),
 					   .ino = st.st_ino,

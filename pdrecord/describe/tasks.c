@@ -80,34 +80,11 @@ static struct pd_build_id build_id_of(struct scan *scan, const struct maps *maps
 
 static void put_mmap(struct scan *scan, const struct pd_mmap *map)
 {
-	struct pd_buffer *b = scan->out;
-	uint16_t misc = map->build_id.size ? PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_BUILD_ID
-					   : PERF_RECORD_MISC_USER;
+	uint16_t misc = PERF_RECORD_MISC_USER;
 
 	if (!(map->prot & PROT_EXEC))
 		misc |= PERF_RECORD_MISC_MMAP_DATA;
-
-	size_t start = pd_record_begin(b, PERF_RECORD_MMAP2, misc);
-
-	pd_put32(b, (uint32_t)map->pid);
-	pd_put32(b, (uint32_t)map->pid);
-	pd_put64(b, map->start);
-	pd_put64(b, map->len);
-	pd_put64(b, map->pgoff);
-	if (map->build_id.size) {
-		pd_put(b, &map->build_id.size, 1);
-		pd_put_zeros(b, 3);
-		pd_put(b, map->build_id.bytes, PD_BUILD_ID_MAX);
-	} else {
-		pd_put32(b, map->maj);
-		pd_put32(b, map->min);
-		pd_put64(b, map->ino);
-		pd_put64(b, 0); /* the inode's generation, which /proc does not give */
-	}
-	pd_put32(b, map->prot);
-	pd_put32(b, map->flags);
-	pd_put_cstr(b, map->filename);
-	synthesized_record_end(b, start, scan->first);
+	synthesized_record_end(scan->out, pd_mmap2_begin(scan->out, misc, map), scan->first);
 }
 
 /* Anonymous memory, a memfd, or a file in hugetlbfs, whose name may be any. */

@@ -64,7 +64,7 @@ bool maps_read(struct maps *maps, int32_t pid, int32_t tid)
 	if (!file)
 		return false;
 	while (getline(&line, &capacity, file) > 0) {
-		struct pd_mmap map = { .pid = pid };
+		struct pd_mmap map = { .pid = pid, .tid = pid };
 
 		if (parse_mapping(line, &map))
 			*PD_PUSH(maps->all) = map;
