@@ -14,6 +14,9 @@ enum {
 	WINDOW = 4 << 20,     /* of a mapped file; it counts as resident while it is held */
 	READ_MAX = 256 << 10, /* small enough to stay in the processor's cache */
 	ROOM_MIN = 64 << 10,
+	/* On AMD's Zen 3, a read to 1 to 31 bytes past the start of a page takes five times as
+	   long. */
+	LEAD = 64,
 	/* Stack dumps of 64 KB that hardly differ stay below this ratio; a bomb does not. */
 	EXPANSION_MAX = 4096,
 	EXPANSION_FREE = 32 << 20,
@@ -98,20 +101,20 @@ static size_t make_room(struct pd_source *s)
 	bool writable = old && !old->mapped;
 
 	if (writable && old->references == 1 && kept < ROOM_MIN) {
-		memmove(old->data, s->pos, kept);
+		memmove(old->data + LEAD, s->pos, kept);
 	} else if (writable && old->capacity - old->size >= ROOM_MIN) {
 		return old->capacity - old->size;
 	} else {
-		s->chunk = pd_chunk_new(s->pool, 2 * kept + ROOM_MIN);
+		s->chunk = pd_chunk_new(s->pool, LEAD + 2 * kept + ROOM_MIN);
 		if (kept)
-			memcpy(s->chunk->data, s->pos, kept);
+			memcpy(s->chunk->data + LEAD, s->pos, kept);
 		pd_chunk_release(old);
 	}
-	s->chunk->size = kept;
-	s->chunk->offset = s->offset - kept;
-	s->pos = s->chunk->data;
+	s->chunk->size = LEAD + kept;
+	s->chunk->offset = s->offset - s->chunk->size;
+	s->pos = s->chunk->data + LEAD;
 	s->end = s->pos + kept;
-	return s->chunk->capacity - kept;
+	return s->chunk->capacity - s->chunk->size;
 }
 
 static bool advance(struct pd_source *s, size_t size)

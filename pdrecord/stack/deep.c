@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "common/base/clock.h"
+#include "common/base/message.h"
 #include "common/record/deep_stack.h"
 #include "pdrecord/stack/stack_switch.h"
 
@@ -133,6 +134,25 @@ static int compare_starts(const void *left, const void *right)
 			  ((const struct deep_range *)right)->start);
 }
 
+/*
+ * Make room in an empty buffer, from the start of a page.  malloc() would begin just past one, and
+ * on AMD's Zen 3 the kernel then takes five times as long to copy pages there.
+ */
+static void reserve_pages(struct pd_buffer *b, const struct plan *plan)
+{
+	uint64_t size = 0;
+
+	for (size_t n = 0; n < plan->count; n++)
+		size += MIN(plan->ranges[n].end - plan->ranges[n].start, PD_DEEP_BYTES_MAX);
+	size = MIN(size, PD_DEEP_BYTES_MAX);
+	if (size <= b->capacity)
+		return;
+	free(b->data);
+	b->capacity = roundup((size_t)size + b->capacity, (size_t)DEEP_PAGE);
+	if (!(b->data = aligned_alloc(DEEP_PAGE, b->capacity)))
+		pd_fail("out of memory");
+}
+
 /* Add as much of the range as can be read, and lies above all that deep has. */
 static void read_range(struct deep_stack *deep, struct remote_thread thread,
 		       struct deep_range range)
@@ -161,6 +181,7 @@ void deep_stack_read(struct deep_stack *deep, struct stack_tops *tops,
 	deep->ranges.count = deep->bytes.size = 0;
 	make_plan(&plan, attr, sample);
 	qsort(plan.ranges, plan.count, sizeof(*plan.ranges), compare_starts);
+	reserve_pages(&deep->bytes, &plan);
 	for (size_t n = 0; n < plan.count; n++)
 		read_range(deep, plan.thread, plan.ranges[n]);
 }
