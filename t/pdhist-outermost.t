@@ -46,6 +46,7 @@ ends() {
 		from rich import *
 		s = RichStream(REGS_AND_STACK, registers=0xFF0FFF)
 		app, data = s.load(1, "app"), Path("labels").read_bytes()
+		s.mmap(1, 100_000_000, 4096, 0, "//anon", prot=7)
 		def word(text):
 		    if text.isdigit() or text in ("planted", "_start"):
 		        return int(text) if text.isdigit() else app[text]
@@ -83,6 +84,9 @@ test_expect_success 'a stack is cut where a table leads to no code, or to a 0 th
 '
 test_expect_success 'a stack is cut at code that has callers, but no table or frame pointer' '
 	is_cut "plain;flat" "no unwind table" in_flat "to_flat to_plain 0 to_any"
+'
+test_expect_success 'where that code is generated, the advice is not to install its binary' '
+	is_cut "[unknown]" "cut at generated code.*--java" 100000004 "0 to_any" && ! grep install err
 '
 test_expect_success 'an entry point needs no table, and the registers that an exec clears are not lost' '
 	is_whole "_start;outer;flat" in_flat "to_any 0 to_outer to_any to_any" &&

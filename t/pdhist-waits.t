@@ -48,6 +48,19 @@ test_expect_success '--wall adds the clock and the waits, of a recording or its 
 	done
 '
 
+test_expect_success 'short waits that lack a name cost a warning only if their time adds up' '
+	for length in 50_000 50_000_000; do
+		timed <<-EOF &&
+		s.mmap(1, 0x7000_0000, 4096, 0, "//anon", prot=7)
+		for _ in range(100):
+		    s.sample(1, 1_000_000, burn, main)
+		    s.sample(1, $length, 0x7000_0004, main, event=1)
+		EOF
+		pdhist --wall <in.pipe >hist 2>"err$length" || return 1
+	done &&
+	test_must_be_empty err50_000 && grep "50.0% of the samples (100 of 200) are in generated code" err50_000_000
+'
+
 test_expect_success '--time keeps the part of a wait that is in its ranges' '
 	timed <<-\EOF &&
 	s.sample(1, 1, burn, main)

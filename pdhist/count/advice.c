@@ -12,6 +12,30 @@
 enum { PERCENT_MIN = 10, SAMPLES_MIN = 30, CUT_PERCENT_MIN = 5 };
 enum { DUMP_MAX = 65528 };
 
+static double discount_of(const struct pd_row *row)
+{
+	double excess = (double)row->samples - (double)row->period / PD_LONG_WAIT;
+
+	return row->state == PD_RUNNING ? 0 : MAX(excess, 0);
+}
+
+static void add_row(struct tally *tally, const struct pd_row *row)
+{
+	tally->samples += row->samples;
+	tally->discount += discount_of(row);
+}
+
+static void add_tally(struct tally *sum, struct tally part)
+{
+	sum->samples += part.samples;
+	sum->discount += part.discount;
+}
+
+static double weight_of(struct tally tally)
+{
+	return MAX((double)tally.samples - tally.discount, 0);
+}
+
 static void consider(void *best, const struct map *map)
 {
 	static const struct {
@@ -53,27 +77,28 @@ static unsigned runtime_flags_of(struct machine *machine, const struct dso *dso)
 	       (dso->binary && dso->binary->symtab.symbols.count ? PD_HAS_PERF_MAP : 0);
 }
 
-static void note_absent(struct advice *a, const struct dso *dso, uint64_t samples)
+static void note_absent(struct advice *a, const struct dso *dso, struct tally tally)
 {
-	a->affected[CAUSE_ABSENT_FILE] += samples;
+	add_tally(&a->affected[CAUSE_ABSENT_FILE], tally);
 	a->several_absent |= a->absent_path && strcmp(a->absent_path, dso->path) != 0;
-	if (samples <= a->absent_most)
+	if (tally.samples <= a->absent_most)
 		return;
 	free(a->absent_path);
 	a->absent_path = pd_strdup(dso->path);
-	a->absent_most = samples;
+	a->absent_most = tally.samples;
 }
 
 static void gather_nameless(struct advice *a, const struct symbolizer *s)
 {
 	const struct pd_hist *h = s->hist;
 	struct machine *machine = s->machine;
-	uint64_t *nameless = pd_alloc(h->objects.count, sizeof(*nameless));
+	struct tally *nameless = pd_alloc(h->objects.count, sizeof(*nameless));
 
 	for (size_t n = 0; n < h->rows.count; n++) {
 		const struct pd_frame *frame = &h->frames.items[h->rows.items[n].frame];
 
-		nameless[frame->object] += frame->symbol ? 0 : h->rows.items[n].samples;
+		if (!frame->symbol)
+			add_row(&nameless[frame->object], &h->rows.items[n]);
 	}
 	for (size_t n = 0; n < s->dsos.count; n++) {
 		const struct dso *dso = machine->dsos.all.items[n];
@@ -81,13 +106,13 @@ static void gather_nameless(struct advice *a, const struct symbolizer *s)
 
 		if (object && dso->kind == DSO_JIT)
 			a->runtime_flags |= runtime_flags_of(machine, dso);
-		if (!object || !nameless[object])
+		if (!object || !nameless[object].samples)
 			continue;
 		if (dso->kind == DSO_JIT)
-			a->affected[runtime_of(machine, dso->pid)] += nameless[object];
+			add_tally(&a->affected[runtime_of(machine, dso->pid)], nameless[object]);
 		else if (dso->binary && dso->binary->absent)
 			note_absent(a, dso, nameless[object]);
-		nameless[object] = 0;
+		nameless[object] = (struct tally){ 0 };
 	}
 	free(nameless);
 }
@@ -112,7 +137,7 @@ static void gather_python(struct advice *a, const struct pd_hist *h)
 				    interpreter[h->nodes.items[n].frame];
 		for (size_t n = 0; n < h->rows.count; n++)
 			if (within[h->rows.items[n].stack])
-				a->affected[CAUSE_PYTHON] += h->rows.items[n].samples;
+				add_row(&a->affected[CAUSE_PYTHON], &h->rows.items[n]);
 		free(within);
 	}
 	free(interpreter);
@@ -145,9 +170,10 @@ static void check_callers(struct advice *a, const struct pd_hist *h, const struc
 	uint32_t object = frame_of(h, node)->object;
 
 	if (object && !frame_of(h, h->nodes.items[node].caller)->object)
-		a->affected[h->objects.items[object].kind == PD_OBJECT_JIT
-				? CAUSE_JIT_FRAME_POINTERS
-				: CAUSE_NO_FRAME_POINTERS] += row->samples;
+		add_row(&a->affected[h->objects.items[object].kind == PD_OBJECT_JIT
+					 ? CAUSE_JIT_FRAME_POINTERS
+					 : CAUSE_NO_FRAME_POINTERS],
+			row);
 }
 
 /*
@@ -158,6 +184,35 @@ static bool may_lack_stack(const struct pd_event *event)
 {
 	return (event->name && pd_timing_of_name(event->name) == PD_TIMING_WAIT) ||
 	       (event->ids.count && event->ids.items[0] - PD_DECODED_ID < PD_EVENTS_MAX);
+}
+
+static bool ends_in_jit(const struct pd_hist *h, uint32_t node)
+{
+	while (h->nodes.items[node].caller)
+		node = h->nodes.items[node].caller;
+	return h->objects.items[frame_of(h, node)->object].kind == PD_OBJECT_JIT;
+}
+
+static enum cause cause_of_cut(const struct pd_hist *h, const struct pd_row *row, bool has_dump)
+{
+	switch (row->cut) {
+	case CUT_AT_GOROUTINE:
+		return CAUSE_GOROUTINE;
+	case CUT_AT_SIGNAL:
+		return CAUSE_SIGNAL_STACK;
+	case CUT_AT_REGISTER:
+		return CAUSE_LOST_REGISTER;
+	case CUT_IN_RUNTIME:
+		return CAUSE_RUNTIME_FRAME;
+	case CUT_AT_RED_ZONE:
+		return CAUSE_RED_ZONE;
+	case CUT_BY_WRONG_TABLE:
+		return CAUSE_WRONG_TABLE;
+	case CUT_BY_NO_TABLE:
+		return ends_in_jit(h, row->stack) ? CAUSE_CUT_IN_JIT : CAUSE_NO_TABLE;
+	default:
+		return has_dump ? CAUSE_SMALL_DUMP : CAUSE_DEEP_CHAIN;
+	}
 }
 
 static void gather_stacks(struct advice *a, const struct pd_hist *h, const struct pd_meta *meta,
@@ -173,28 +228,18 @@ static void gather_stacks(struct advice *a, const struct pd_hist *h, const struc
 
 		const struct pd_event *event = meta->events.items[row->event];
 		const struct perf_event_attr *attr = &event->attr;
+		bool has_dump = attr->sample_type & PERF_SAMPLE_STACK_USER;
 
-		if (row->cut == CUT_AT_GOROUTINE) {
-			a->affected[CAUSE_GOROUTINE] += row->samples;
-		} else if (row->cut == CUT_AT_SIGNAL) {
-			a->affected[CAUSE_SIGNAL_STACK] += row->samples;
-		} else if (row->cut == CUT_AT_REGISTER) {
-			a->affected[CAUSE_LOST_REGISTER] += row->samples;
-		} else if (row->cut == CUT_IN_RUNTIME) {
-			a->affected[CAUSE_RUNTIME_FRAME] += row->samples;
-		} else if (row->cut >= CUT_AT_RED_ZONE) {
-			a->affected[row->cut == CUT_AT_RED_ZONE	     ? CAUSE_RED_ZONE
-				    : row->cut == CUT_BY_WRONG_TABLE ? CAUSE_WRONG_TABLE
-								     : CAUSE_NO_TABLE] +=
-			    row->samples;
-		} else if (row->cut && attr->sample_type & PERF_SAMPLE_STACK_USER) {
-			a->affected[CAUSE_SMALL_DUMP] += row->samples;
-			a->dump_size = attr->sample_stack_user;
-		} else if (attr->sample_max_stack == 1) {
+		if (!has_dump && attr->sample_max_stack == 1)
 			continue; /* no callers were asked for */
-		} else if (row->cut) {
-			a->affected[CAUSE_DEEP_CHAIN] += row->samples;
-			a->chain_limit = callchains_limit(event);
+		if (row->cut) {
+			enum cause cause = cause_of_cut(h, row, has_dump);
+
+			add_row(&a->affected[cause], row);
+			if (cause == CAUSE_SMALL_DUMP)
+				a->dump_size = attr->sample_stack_user;
+			if (cause == CAUSE_DEEP_CHAIN)
+				a->chain_limit = callchains_limit(event);
 		} else if (whole_stacks && (attr->sample_type & kinds) == PERF_SAMPLE_CALLCHAIN &&
 			   !attr->exclude_callchain_user && !may_lack_stack(event)) {
 			check_callers(a, h, row, users[row->stack]);
@@ -213,6 +258,7 @@ static void gather_waits(struct advice *a, const struct pd_hist *h, const struct
 	for (const struct pd_row *row = h->rows.items; row < h->rows.items + h->rows.count; row++) {
 		if (row->state == PD_RUNNING || row->event >= meta->events.count)
 			continue;
+		a->all.discount += discount_of(row);
 		a->waited += row->period;
 		a->stackless[row->state] += row->frame ? 0 : row->period;
 	}
@@ -225,7 +271,7 @@ void advice_gather(struct advice *advice, const struct symbolizer *s, bool whole
 	if (!h->rows.count || !(s->details & DETAIL_SYMBOL))
 		return;
 	for (size_t n = 0; n < h->events.count; n++)
-		advice->samples += h->events.items[n].all.samples;
+		advice->all.samples += h->events.items[n].all.samples;
 	advice->sought_java = runtime_was_sought(&s->machine->threads.functions, "[java]");
 	advice->sought_node = runtime_was_sought(&s->machine->threads.functions, "[js]");
 	gather_nameless(advice, s);
@@ -241,7 +287,9 @@ void advice_gather(struct advice *advice, const struct symbolizer *s, bool whole
 /* The rest of the sentence that begins with the share.  The caller frees it. */
 static char *explain(const struct advice *a, enum cause cause)
 {
-	const char *unread = pd_losses_unread_cause(&a->losses, a->affected[cause]);
+	const char *unread =
+	    pd_losses_unread_cause(&a->losses, (uint64_t)weight_of(a->affected[cause]));
+	const char *unread_vm = unread ? unread : "its VM was still starting, or is unknown";
 
 	if (unread &&
 	    (cause == CAUSE_GOROUTINE || cause == CAUSE_SIGNAL_STACK || cause == CAUSE_SMALL_DUMP))
@@ -254,8 +302,9 @@ static char *explain(const struct advice *a, enum cause cause)
 					  "and in files named python* or libpython*");
 	if ((cause == CAUSE_JAVA && a->sought_java) || (cause == CAUSE_NODE && a->sought_node))
 		return pd_format("are in %s code, which has no names, as %s",
-				 cause == CAUSE_JAVA ? "Java" : "JavaScript",
-				 unread ? unread : "its VM was still starting, or is unknown");
+				 cause == CAUSE_JAVA ? "Java" : "JavaScript", unread_vm);
+	if (cause == CAUSE_CUT_IN_JIT && a->sought_java)
+		return pd_format("have stacks that are cut at generated code, as %s", unread_vm);
 	if (a->runtime_flags & PD_HAS_PERF_MAP && cause >= CAUSE_JAVA && cause <= CAUSE_OTHER_JIT)
 		return pd_format(
 		    "are in generated code whose perf map is gone or lacks them; %sput "
@@ -319,6 +368,10 @@ static char *explain(const struct advice *a, enum cause cause)
 		return pd_strdup(
 		    "have stacks that are cut at code with no frame pointer, for which no unwind "
 		    "table was found; install its binary or debug file, or build it with either");
+	case CAUSE_CUT_IN_JIT:
+		return pd_strdup(
+		    "have stacks that are cut at generated code with no frame pointer; "
+		    "for Java, record with pdrecord --java");
 	case CAUSE_SMALL_DUMP:
 		if (a->has_deep_stacks)
 			return pd_strdup(
@@ -359,21 +412,29 @@ static void advise_on_waits(const struct advice *a)
 			: "record for longer, or as root");
 }
 
+static bool deserves_warning(const struct advice *a, enum cause cause)
+{
+	double weight = weight_of(a->affected[cause]), all = weight_of(a->all);
+
+	if (!a->affected[cause].samples || !a->all.samples)
+		return false;
+	return cause >= CAUSE_GOROUTINE
+		   ? 100 * weight >= CUT_PERCENT_MIN * all
+		   : 100 * weight >= PERCENT_MIN * all && weight >= SAMPLES_MIN;
+}
+
 void advice_give(struct advice *advice)
 {
 	advise_on_waits(advice);
-	for (enum cause cause = 0; advice->samples && cause < CAUSES; cause++) {
-		uint64_t count = advice->affected[cause];
-		double share = 100.0 * (double)count / (double)advice->samples;
-
-		if (cause >= CAUSE_GOROUTINE ? share < CUT_PERCENT_MIN
-					     : share < PERCENT_MIN || count < SAMPLES_MIN)
+	for (enum cause cause = 0; cause < CAUSES; cause++) {
+		if (!deserves_warning(advice, cause))
 			continue;
 
+		uint64_t count = advice->affected[cause].samples, all = advice->all.samples;
 		char *text = explain(advice, cause);
 
-		pd_warn("%.1f%% of the samples (%" PRIu64 " of %" PRIu64 ") %s", share, count,
-			advice->samples, text);
+		pd_warn("%.1f%% of the samples (%" PRIu64 " of %" PRIu64 ") %s",
+			100.0 * (double)count / (double)all, count, all, text);
 		free(text);
 	}
 	free(advice->absent_path);

@@ -19,13 +19,19 @@ enum cause {
 	CAUSE_RED_ZONE,
 	CAUSE_WRONG_TABLE,
 	CAUSE_NO_TABLE,
+	CAUSE_CUT_IN_JIT,
 	CAUSE_SMALL_DUMP,
 	CAUSE_DEEP_CHAIN,
 	CAUSES,
 };
 
+struct tally {
+	uint64_t samples;
+	double discount; /* short waits are many and weigh little, so they count by their time */
+};
+
 struct advice { /* zero it to begin */
-	uint64_t samples, affected[CAUSES];
+	struct tally all, affected[CAUSES];
 	char *absent_path; /* of the absent file with the most samples */
 	uint64_t absent_most;
 	bool several_absent;
