@@ -28,9 +28,11 @@ unwinds() {
 		s = Blocked(REGS_AND_STACK, registers=0xFF0FFF, events=["blocked"])
 		s.kind = TYPE_SOFTWARE
 		app = s.load(1, "app")
+		Path("data").write_text("no code")
+		s.mmap(1, 0x1000_0000, 4096, 0, os.path.abspath("data"), prot=1)
 		pc, stack = app[sys.argv[1]], [0] * 128
 		for at, (caller, label) in {400: (0, "in_start_outer"), **eval(sys.argv[2])}.items():
-		    stack[at // 8 : at // 8 + 2] = SP + caller, app[label]
+		    stack[at // 8 : at // 8 + 2] = SP + caller, 0x1000_0040 if label == "in_data" else app[label]
 		s.rich_sample(1, 1, pc, pack("21Q", 2, *[0] * 7, SP, pc, *[0] * 11)
 		              + pack("130Q", 1024, *stack, int(sys.argv[3])))
 		s.save()
@@ -62,6 +64,10 @@ test_expect_success 'stale frames are skipped, even one where the prologue point
 	is_whole "_start;outer;grown" in_grown "{16: (208, \"in_earlier_grown\"),
 		48: (400, \"in_outer_fixed\"), 80: (400, \"after_no_call\"),
 		112: (144, \"in_outer_grown\"), 208: (400, \"in_outer_grown\")}"
+'
+test_expect_success 'a pointer into a file of data is not taken for a return address' '
+	is_whole "_start;outer;grown" in_grown "{16: (400, \"in_data\"), 48: (80, \"in_grown_grown\"),
+		80: (400, \"in_data\"), 208: (400, \"in_outer_grown\")}"
 '
 test_expect_success 'a stack that can be read in two ways is marked as cut' '
 	is_cut grown in_grown "{48: (208, \"in_grown_grown\"), 208: (400, \"in_outer_grown\")}" &&

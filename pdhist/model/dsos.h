@@ -38,6 +38,12 @@ struct dso {
 	struct binary *binary; /* the resolver's; NULL until it is needed */
 };
 
+/* False for NULL too. */
+static inline bool dso_has_code(const struct dso *dso)
+{
+	return dso && dso->first_map.dso;
+}
+
 struct build_id_entry {
 	char *path;
 	struct pd_build_id id;

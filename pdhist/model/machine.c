@@ -76,7 +76,7 @@ static void apply_mmap(struct machine *m, const struct pd_mmap *mmap, unsigned c
 		if (mmap->prot & PROT_EXEC)
 			copied_code_apply(process, mmap, &map, &m->versions);
 	}
-	if (!map.dso->first_map.dso && mmap->prot & PROT_EXEC)
+	if (!dso_has_code(map.dso) && mmap->prot & PROT_EXEC)
 		map.dso->first_map = map;
 }
 

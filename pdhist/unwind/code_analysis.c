@@ -26,7 +26,7 @@ static struct location location_of(const struct code_analysis *e, uint64_t addre
 {
 	const struct map *map = space_find(e->space, address);
 
-	return map->dso && map->dso->kind == DSO_FILE
+	return dso_has_code(map->dso) && map->dso->kind == DSO_FILE
 		   ? (struct location){ map->dso, address + map->delta }
 		   : (struct location){ 0 };
 }
@@ -184,7 +184,8 @@ enum call_match code_match_call(struct code_analysis *e, uint64_t returns_to, ui
 	struct location call = location_of(e, returns_to - 1);
 
 	if (!call.dso) /* generated code cannot be read */
-		return space_find(e->space, returns_to - 1)->dso ? CALL_POSSIBLE : CALL_NONE;
+		return dso_has_code(space_find(e->space, returns_to - 1)->dso) ? CALL_POSSIBLE
+									       : CALL_NONE;
 
 	struct cache_entry *found = cache_entry_of(e, location_of(e, callee), call);
 

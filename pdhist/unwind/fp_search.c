@@ -70,7 +70,7 @@ static bool scan(struct search *search, uint64_t from, uint64_t range, uint64_t 
 
 	for (uint64_t fp = from, link; fp - from <= range && unwind_read_word(&s, fp + WORD, &link);
 	     fp += WORD) {
-		if (!space_find(search->analysis->space, link - 1)->dso)
+		if (!dso_has_code(space_find(search->analysis->space, link - 1)->dso))
 			continue;
 
 		struct trial t = try_value(search, fp);

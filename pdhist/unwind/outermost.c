@@ -7,7 +7,7 @@ static struct binary *binary_at(const struct code_analysis *e, uint64_t address,
 {
 	const struct map *map = space_find(e->space, address);
 
-	if (!map->dso || map->dso->kind != DSO_FILE || !map->dso->first_map.dso)
+	if (!dso_has_code(map->dso) || map->dso->kind != DSO_FILE)
 		return NULL;
 
 	struct binary *b = resolver_binary(e->resolver, map->dso);

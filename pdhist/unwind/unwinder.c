@@ -251,7 +251,7 @@ static bool step(struct unwinder *u, struct unwind_state *s, const struct addres
 
 	const struct map *map = u->map;
 	const struct unwind_rule *rule =
-	    map->dso ? rule_at(u, map->dso, address + map->delta) : NULL;
+	    dso_has_code(map->dso) ? rule_at(u, map->dso, address + map->delta) : NULL;
 	bool returned_to_vdso = !*exact && map->dso && map->dso->path[0] == '[';
 	bool known = rule && rule->known, ok;
 	uint64_t cfa;
@@ -296,7 +296,7 @@ static const struct unwind_rule *rule_of(struct unwinder *u, const struct addres
 {
 	const struct map *map = space_find(space, address);
 	const struct unwind_rule *rule =
-	    map->dso ? rule_at(u, map->dso, address + map->delta) : NULL;
+	    dso_has_code(map->dso) ? rule_at(u, map->dso, address + map->delta) : NULL;
 
 	return rule && rule->known ? rule : NULL;
 }
@@ -394,7 +394,7 @@ static enum cut classify_end(struct unwinder *u, const struct unwind_state *s,
 		return hides_callers(u, s, rule, last) ? CUT_BY_WRONG_TABLE : CUT_NOT;
 	if (rule)
 		return s->below && !u->by_rule ? CUT_AT_RED_ZONE : CUT_BY_WRONG_TABLE;
-	if (!dso || !dso->first_map.dso)
+	if (!dso_has_code(dso))
 		return by_rule ? CUT_BY_WRONG_TABLE : CUT_BY_NO_TABLE;
 	/* An interrupted function's own frame may fill the dump. */
 	return (!last->callee && is_full(u, s)) || dso->kind != DSO_FILE ||
