@@ -100,9 +100,9 @@ for node in ${NODES:-node}; do
 		test "$(wc -l <pairs)" -ge 9 && awk "\$1 != \$2 { exit 1 }" pairs
 	'
 
-	# Beside busy helpers, a thread that is being read is often moved to another CPU and runs on.
+	# Its helper threads often hold the lock on the mappings, and nothing can be read meanwhile.
 	test_expect_success "$version: the collector is under the function that has called for it" '
-		WITHIN="taskset -c 0" record --max-semi-space-size=2 "$SCENES" garbage &&
+		record --single-threaded-gc --max-semi-space-size=2 "$SCENES" garbage &&
 		has_share ";js::garbage:" ";node::Start;.*CollectGarbage" 90
 	'
 
