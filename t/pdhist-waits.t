@@ -239,6 +239,18 @@ test_expect_success 'a wait with no stack is imputed that of a wait of the same 
 	rows symbol --samples <in.pipe >actual && test "$(grep -c unknown actual)" = 31
 '
 
+test_expect_success 'a new thread that has no such wait gets that of a new sibling, and an old one does not' '
+	chosen <<-\EOF &&
+	for tid, name in enumerate(["job-9", "job-10", "job-11", "other", "job-12"], 3):
+	    s.fork(1, 1, tid), s.comm(1, name, tid)
+	wait(10000, nap, main, tid=3), borrow(11000, tid=4), borrow(12000, tid=5), borrow(13000, tid=6)
+	wait(14000, poll, main, tid=5)
+	s.time += 10**9
+	borrow(15000, tid=7)
+	EOF
+	folded -q -s sym <in.pipe >actual && lines_are actual "[unknown] 28000" "main;nap 21000" "main;poll 26000"
+'
+
 test_expect_success 'the stacks of a burst are imputed in turn' '
 	chosen <<-\EOF &&
 	wait(5000, nap, main), wait(5000, nap, main), wait(5000, nap, main), wait(5000, poll, main)
@@ -256,6 +268,14 @@ test_expect_success 'a wait with no stack to impute is marked for people, with a
 	pdprint -g none <hist >table && grep "40.00%.*\[stack not sampled\]" table &&
 	pdprint --format flamegraph <hist >svg && grep -F "[stack not sampled]" svg &&
 	rows symbol,period <hist >actual && lines_are actual "nap | 30000000" "[unknown] | 20000000"
+'
+
+test_expect_success 'idle threads do not hide that a busy one lacks the stacks of its preemptions' '
+	chosen <<-\EOF &&
+	wait(10**10, nap, main, tid=2), s.sample(1, 700000000, burn, main)
+	wait(300000000, misc=MISC_PREEMPT)
+	EOF
+	pdhist -s sym <in.pipe >hist 2>err && grep "30.0% of the time that threads could run (0.300 s) has no stack" err
 '
 
 test_expect_success 'a wait is joined to the wakeup that ended it, and to no other' '

@@ -10,6 +10,7 @@
 
 /* The thresholds for a warning.  That of cut stacks is lower, because a cut is certain. */
 enum { PERCENT_MIN = 10, SAMPLES_MIN = 30, CUT_PERCENT_MIN = 5 };
+enum { PREEMPTED_MIN = 100000000 }; /* nanoseconds */
 enum { DUMP_MAX = 65528 };
 
 static double discount_of(const struct pd_row *row)
@@ -256,10 +257,12 @@ static void gather_waits(struct advice *a, const struct pd_hist *h, const struct
 		    meta->events.items[n]->attr.type == PERF_TYPE_SOFTWARE &&
 		    meta->events.items[n]->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES;
 	for (const struct pd_row *row = h->rows.items; row < h->rows.items + h->rows.count; row++) {
-		if (row->state == PD_RUNNING || row->event >= meta->events.count)
+		if (row->event >= meta->events.count ||
+		    (row->state == PD_RUNNING &&
+		     !pd_is_clock(&meta->events.items[row->event]->attr)))
 			continue;
 		a->all.discount += discount_of(row);
-		a->waited += row->period;
+		a->times[row->state] += row->period;
 		a->stackless[row->state] += row->frame ? 0 : row->period;
 	}
 }
@@ -393,23 +396,38 @@ static char *explain(const struct advice *a, enum cause cause)
 	}
 }
 
+/* False if too little of the whole lacks a stack. */
+static bool warn_of_stackless(const struct advice *a, uint64_t part, uint64_t whole,
+			      const char *which)
+{
+	double share = whole ? 100.0 * (double)part / (double)whole : 0;
+
+	if (share < CUT_PERCENT_MIN)
+		return false;
+	pd_warn("%.1f%% of the time %s (%.3f s) has no stack, so the shares of the "
+		"rest may be too low; %s",
+		share, which, (double)part / 1e9,
+		!a->reads_blocked ? "record again with pdrecord --off-cpu"
+		: a->samples_switches
+		    ? a->losses.amounts[PD_LOSS_LOST] ? "records were lost" : "record for longer"
+		: a->stackless[PD_PREEMPTED] > a->stackless[PD_WAITING]
+		    ? "preempted threads give one only to root, or with "
+		      "kernel.perf_event_paranoid at 1"
+		    : "record for longer, or as root");
+	return true;
+}
+
+/* Idle threads can make any share of all the waits small, so preemptions are also judged alone. */
 static void advise_on_waits(const struct advice *a)
 {
-	uint64_t stackless = a->stackless[PD_PREEMPTED] + a->stackless[PD_WAITING];
-	double share = a->waited ? 100.0 * (double)stackless / (double)a->waited : 0;
+	const uint64_t *times = a->times, *stackless = a->stackless;
 
-	if (share >= CUT_PERCENT_MIN)
-		pd_warn(
-		    "%.1f%% of the time off the CPU (%.3f s) has no stack, so the shares of the "
-		    "rest may be too low; %s",
-		    share, (double)stackless / 1e9,
-		    !a->reads_blocked	  ? "record again with pdrecord --off-cpu"
-		    : a->samples_switches ? a->losses.amounts[PD_LOSS_LOST] ? "records were lost"
-									    : "record for longer"
-		    : a->stackless[PD_PREEMPTED] > a->stackless[PD_WAITING]
-			? "preempted threads give one only to root, or with "
-			  "kernel.perf_event_paranoid at 1"
-			: "record for longer, or as root");
+	if (!warn_of_stackless(a, stackless[PD_PREEMPTED] + stackless[PD_WAITING],
+			       times[PD_PREEMPTED] + times[PD_WAITING], "off the CPU") &&
+	    times[PD_RUNNING] && stackless[PD_PREEMPTED] >= PREEMPTED_MIN)
+		warn_of_stackless(a, stackless[PD_PREEMPTED],
+				  times[PD_PREEMPTED] + times[PD_RUNNING],
+				  "that threads could run");
 }
 
 static bool deserves_warning(const struct advice *a, enum cause cause)

@@ -35,10 +35,10 @@ struct advice { /* zero it to begin */
 	char *absent_path; /* of the absent file with the most samples */
 	uint64_t absent_most;
 	bool several_absent;
-	unsigned runtime_flags;			    /* of all the processes with generated code */
-	bool has_deep_stacks;			    /* the recorder read stacks beyond the dumps */
-	uint64_t dump_size, chain_limit;	    /* of the events whose stacks were cut */
-	uint64_t waited, stackless[PD_WAITING + 1]; /* in nanoseconds; the latter by state */
+	unsigned runtime_flags;		 /* of all the processes with generated code */
+	bool has_deep_stacks;		 /* the recorder read stacks beyond the dumps */
+	uint64_t dump_size, chain_limit; /* of the events whose stacks were cut */
+	uint64_t times[PD_WAITING + 1], stackless[PD_WAITING + 1]; /* nanoseconds, by state */
 	bool reads_blocked; /* the recorder read the stacks of blocked threads */
 	bool samples_switches, sought_python, sought_java, sought_node; /* the recorder did these */
 	struct pd_loss_counters losses; /* of the whole recording; the caller sets them */

@@ -284,14 +284,14 @@ static void add_branches(struct aggregator *c, const struct thread *thread,
 
 static void add_wait(struct aggregator *c, const struct sample_info *m, struct pd_row *row)
 {
-	struct wait_key key = { m->thread->tid, pd_wait_class(m->length, m->state == PD_PREEMPTED),
+	struct wait_key key = { m->thread, pd_wait_class(m->length, m->state == PD_PREEMPTED),
 				m->start + m->length };
 	bool imputes = c->plan.steps & STEP_IMPUTE_STACKS;
 
 	if (c->plan.steps & STEP_WAKERS && m->state == PD_WAITING) {
 		uint32_t waker = m->open ? pd_hist_string(&c->hist, "[still waiting]")
-					 : wakers_join(&c->wakers, &c->hist, key.tid, m->start, row,
-						       c->opt->wakers);
+					 : wakers_join(&c->wakers, &c->hist, m->thread->tid,
+						       m->start, row, c->opt->wakers);
 
 		row->waker = c->plan.counted.mask & KEY(WAKER) ? waker : 0;
 	}
@@ -303,9 +303,9 @@ static void add_wait(struct aggregator *c, const struct sample_info *m, struct p
 		return;
 	}
 	if (c->pending.waits.count)
-		timed.counted = pending_deduct(&c->pending, key.tid, key.time, row->period);
+		timed.counted = pending_deduct(&c->pending, m->thread->tid, key.time, row->period);
 	if (imputes && m->needs_imputing) {
-		imputer_impute(&c->imputer, key, &timed);
+		imputer_impute(&c->imputer, key, timed);
 		return;
 	}
 	if (imputes && m->sample->ip)

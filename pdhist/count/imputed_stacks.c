@@ -1,5 +1,6 @@
 #include "pdhist/count/imputed_stacks.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -12,6 +13,7 @@ enum {
 	 */
 	BURST_STACKS = 16,
 	BURST_LENGTH = 20000000, /* nanoseconds */
+	NEW_THREAD_AGE = 1000000000,
 	BUCKETS_MAX = 1 << 16,
 	QUEUED_MAX = 1 << 17,
 };
@@ -29,12 +31,11 @@ struct bucket {
 	PD_ARRAY(struct timed_row) queued;    /* rows that came while `burst` was empty */
 };
 
-static struct bucket *bucket_of(struct imputer *s, struct wait_key key)
+static struct bucket *bucket_at(struct imputer *s, uint64_t number, uint64_t time)
 {
 	if (s->buckets.count == BUCKETS_MAX)
 		imputer_clear(s);
 
-	uint64_t number = (uint64_t)key.class << 32 | (uint32_t)key.tid;
 	struct bucket *b = pd_map_get(&s->buckets, number);
 
 	if (!b) {
@@ -42,8 +43,29 @@ static struct bucket *bucket_of(struct imputer *s, struct wait_key key)
 		b->number = number;
 		pd_map_set(&s->buckets, number, b);
 	}
-	b->used = key.time;
+	b->used = time;
 	return b;
+}
+
+/* This and the next are lent until either is called again. */
+static struct bucket *own_bucket(struct imputer *s, struct wait_key key)
+{
+	return bucket_at(s, (uint64_t)key.class << 32 | (uint32_t)key.thread->tid, key.time);
+}
+
+/* Siblings have one creator, and one name but for its digits.  NULL unless the thread is new. */
+static struct bucket *siblings_bucket(struct imputer *s, struct wait_key key)
+{
+	const struct thread *thread = key.thread;
+
+	if (!thread->started || key.time - thread->started >= NEW_THREAD_AGE || !thread->comm)
+		return NULL;
+
+	uint64_t hash = pd_hash(key.class, (uint32_t)thread->creator);
+
+	for (const unsigned char *c = (const unsigned char *)thread->comm; *c; c++)
+		hash = isdigit(*c) ? hash : pd_hash(hash, *c);
+	return bucket_at(s, hash | UINT64_C(1) << 63, key.time);
 }
 
 static void bucket_free(void *bucket)
@@ -52,17 +74,23 @@ static void bucket_free(void *bucket)
 	free(bucket);
 }
 
+static void give_next_stack(struct bucket *b, struct pd_row *row)
+{
+	if (!b || !b->burst.count)
+		return;
+
+	const struct sampled_stack *stack = &b->burst.items[b->turn++ % b->burst.count];
+
+	row->frame = stack->frame;
+	row->stack = stack->stack;
+	row->cut = stack->cut;
+	row->mode = stack->mode;
+	row->waker = stack->waker;
+}
+
 static void count_with_next(struct imputer *s, struct bucket *b, struct timed_row timed)
 {
-	if (b->burst.count) {
-		const struct sampled_stack *stack = &b->burst.items[b->turn++ % b->burst.count];
-
-		timed.row.frame = stack->frame;
-		timed.row.stack = stack->stack;
-		timed.row.cut = stack->cut;
-		timed.row.mode = stack->mode;
-		timed.row.waker = stack->waker;
-	}
+	give_next_stack(b, &timed.row);
 	s->count(s->context, &timed);
 }
 
@@ -83,32 +111,43 @@ static void release(struct imputer *s, struct bucket *b, uint64_t until)
 	memset(&b->queued, 0, sizeof(b->queued));
 }
 
-void imputer_add_stack(struct imputer *s, struct wait_key key, const struct pd_row *row)
+static void add_to_burst(struct bucket *b, uint64_t time, const struct pd_row *row)
 {
-	struct bucket *b = bucket_of(s, key);
 	size_t stale = b->burst.count == BURST_STACKS;
 
-	while (stale < b->burst.count && b->burst.items[stale].time + BURST_LENGTH < key.time)
+	while (stale < b->burst.count && b->burst.items[stale].time + BURST_LENGTH < time)
 		stale++;
 	b->burst.count -= stale;
 	if (stale)
 		memmove(b->burst.items, b->burst.items + stale,
 			b->burst.count * sizeof(*b->burst.items));
-	*PD_PUSH(b->burst) = (struct sampled_stack){ key.time, row->frame, row->stack,
-						     row->cut, row->mode,  row->waker };
+	*PD_PUSH(b->burst) =
+	    (struct sampled_stack){ time, row->frame, row->stack, row->cut, row->mode, row->waker };
+}
+
+void imputer_add_stack(struct imputer *s, struct wait_key key, const struct pd_row *row)
+{
+	struct bucket *b = siblings_bucket(s, key);
+
+	if (b)
+		add_to_burst(b, key.time, row);
+	b = own_bucket(s, key);
+	add_to_burst(b, key.time, row);
 	if (b->queued.count)
 		release(s, b, UINT64_MAX);
 }
 
-void imputer_impute(struct imputer *s, struct wait_key key, const struct timed_row *timed)
+void imputer_impute(struct imputer *s, struct wait_key key, struct timed_row timed)
 {
-	struct bucket *b = bucket_of(s, key);
+	give_next_stack(siblings_bucket(s, key), &timed.row);
+
+	struct bucket *b = own_bucket(s, key);
 
 	if (b->burst.count) {
-		count_with_next(s, b, *timed);
+		count_with_next(s, b, timed);
 		return;
 	}
-	*PD_PUSH(b->queued) = *timed;
+	*PD_PUSH(b->queued) = timed;
 	if (++s->queued == QUEUED_MAX)
 		imputer_flush(s, UINT64_MAX);
 }

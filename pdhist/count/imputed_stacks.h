@@ -2,6 +2,9 @@
  * Imputed stacks.  When threads switch often, the recorder samples the stacks of only some waits,
  * which it chooses by their length alone.  A wait with no stack is given that of a recent wait in
  * the same bucket: of the same thread, and of about the same length.
+ *
+ * A short-lived thread may never have such a wait.  So new threads also share a bucket with their
+ * siblings, which serves if their own stays empty.
  */
 #pragma once
 
@@ -17,7 +20,7 @@ struct imputer { /* set the first two, and zero the rest */
 
 /* A wait's bucket, and the time at which the wait ended. */
 struct wait_key {
-	int32_t tid;
+	const struct thread *thread;
 	unsigned class; /* from pd_wait_class() */
 	uint64_t time;
 };
@@ -26,11 +29,11 @@ struct wait_key {
 void imputer_add_stack(struct imputer *s, struct wait_key key, const struct pd_row *row);
 
 /* Count the row of a wait that has no stack.  If its bucket has none yet, the row is queued. */
-void imputer_impute(struct imputer *s, struct wait_key key, const struct timed_row *timed);
+void imputer_impute(struct imputer *s, struct wait_key key, struct timed_row timed);
 
 /*
- * Count the queued rows that began before `until`, with no stack.  Returns the earliest start of
- * the others, or UINT64_MAX.
+ * Count the queued rows that began before `until`, with a sibling's stack or none.  Returns the
+ * earliest start of the others, or UINT64_MAX.
  */
 uint64_t imputer_flush(struct imputer *s, uint64_t until);
 

@@ -126,7 +126,12 @@ void threads_fork(struct threads *threads, const struct pd_task *task, bool copy
 		process = process_new(threads, task->pid, copy_maps ? parent->process : NULL);
 	else
 		process = process_get(threads, task->pid);
-	add(threads, task->tid, process)->comm = comm;
+
+	struct thread *thread = add(threads, task->tid, process);
+
+	thread->comm = comm;
+	thread->creator = task->ppid;
+	thread->started = task->time;
 }
 
 static void mark_exited(struct threads *threads, struct thread *thread)

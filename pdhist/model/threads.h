@@ -22,6 +22,8 @@ struct process {
 struct thread {
 	int32_t tid;
 	bool exited;
+	int32_t creator; /* the process that started it, and when; 0 if that is not known */
+	uint64_t started;
 	char *comm; /* NULL until a record names it */
 	struct thread_frames frames;
 	struct deep_stack *deep; /* its latest deep stack, or NULL */
