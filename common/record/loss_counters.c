@@ -119,8 +119,9 @@ const char *pd_losses_unread_cause(const struct pd_loss_counters *losses, uint64
 		[PD_LOSS_NO_CPU] =
 		    "they were taken on CPUs where pdrecord may not run; start it in "
 		    "a cpuset that has the program's CPUs",
-		[PD_LOSS_OVER_BUDGET] = "reading them all would have slowed the program by over a "
-					"tenth; take fewer samples, as with a lower -F",
+		[PD_LOSS_OVER_BUDGET] =
+		    "reading them all would have slowed the program by over a "
+		    "tenth; take fewer samples, as with a lower -F or fewer calls",
 		[PD_LOSS_DENIED] = "pdrecord had no permission to read the process; record as root "
 				   "or as its parent, or set kernel.yama.ptrace_scope to 0",
 		[PD_LOSS_UNKNOWN_RUNTIME] =

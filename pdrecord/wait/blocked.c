@@ -68,9 +68,7 @@ void blocked_read(struct blocked_reader *b, struct capture *c, struct wait *wait
 		if (c->reader)
 			add_reading(b, c, wait);
 		wait->read_until = pd_clock_read(c->opt->clock);
-	} else if (!remote_was_denied()) {
-		b->gone += errno != EAGAIN;
-	} else if (!b->denied++) {
+	} else if (remote_was_denied() && !b->denied++) {
 		b->first_denied = thread.pid;
 	}
 }
@@ -80,11 +78,7 @@ void blocked_reader_finish(struct blocked_reader *b)
 	if (b->denied)
 		pd_warn("no permission to read the memory of process %d, which cost %" PRIu64
 			" stacks of waits; " REMOTE_DENIED_CURE,
-			b->first_denied, b->denied + b->gone);
-	else if (b->gone)
-		pd_warn("a process ended, or ran another program, as it was being read, which cost "
-			"%" PRIu64 " stacks of waits",
-			b->gone);
+			b->first_denied, b->denied);
 	if (b->cache)
 		reading_cache_free(b->cache);
 }

@@ -39,8 +39,8 @@ void wait_put_wakeup(struct capture *c, struct wait *wait);
 
 struct blocked_reader { /* zero it to begin */
 	struct reading_cache *cache;
-	uint64_t denied, gone; /* waits that have no stack for these reasons */
-	int32_t first_denied;  /* a pid */
+	uint64_t denied;      /* waits that have no stack for that reason */
+	int32_t first_denied; /* a pid */
 };
 
 /*
