@@ -251,6 +251,15 @@ test_expect_success 'a new thread that has no such wait gets that of a new sibli
 	folded -q -s sym <in.pipe >actual && lines_are actual "[unknown] 28000" "main;nap 21000" "main;poll 26000"
 '
 
+test_expect_success 'a wait that was seen runnable gets the stack of another such, if there is any' '
+	chosen <<-\EOF &&
+	RUNNABLE = 1 << 12
+	wait(10000, poll, main, misc=RUNNABLE), wait(11000, nap, main), wait(12000, misc=RUNNABLE | 1 << 15)
+	borrow(13000), wait(900000, burn, main), wait(800000, misc=RUNNABLE | 1 << 15)
+	EOF
+	folded -s sym <in.pipe >actual && lines_are actual "main;burn 1700000" "main;nap 24000" "main;poll 22000"
+'
+
 test_expect_success 'the stacks of a burst are imputed in turn' '
 	chosen <<-\EOF &&
 	wait(5000, nap, main), wait(5000, nap, main), wait(5000, nap, main), wait(5000, poll, main)

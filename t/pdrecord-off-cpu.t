@@ -152,6 +152,16 @@ test_expect_success USER_ONLY 'without privileges, a blocked thread is read for 
 	grep ";main;nap;.*nanosleep" actual
 '
 
+test_expect_success USER_ONLY 'a wait in which the thread is found woken, and behind others, is marked' '
+	build crowd <<-\END &&
+		void *run(void *none) { for (int i = 0; i < 20; i++) { BURN(3); usleep(20); } return none; }
+		int main(void) { for (int i = 0; i < 12; i++) spawn(run, 0); pthread_exit(0); }
+	END
+	unprivileged pdrecord -q --off-cpu -- taskset -c 0 ./crowd >in.pipe && pdprint -D <in.pipe >before &&
+	marked=$(grep -c "RECORD_SWITCH misc=0x1000 in" before) && pdinject -s <in.pipe | pdprint -D >after &&
+	test "$(grep -c "RECORD_SAMPLE user misc=0x9002" after)" = "$marked"
+'
+
 test_expect_success USER_ONLY 'a process that may not be read costs its stacks and one warning' '
 	given stuck_program &&
 	unprivileged pdrecord --off-cpu -g -e cpu-clock:u --duration 1 -- env SECRET=1 ./stuck >in.pipe 2>err &&

@@ -48,6 +48,9 @@ enum {
 	PD_EARLY_WAKEUP = 1000000, /* how long before its thread has left a wakeup may come */
 	PD_READER_SLACK = 50000,   /* what a thread needs to come back after the remote reader */
 	PD_MISC_BORROWS = 1 << 15, /* in a wait with no stack: one like it may stand for it */
+	/* In a wait, and the switch that ends it: the thread was seen woken, and waiting for a CPU.
+	 */
+	PD_MISC_RUNNABLE = 1 << 12,
 };
 
 /* Waits are alike if they are of one thread and have one class, which is below 128. */

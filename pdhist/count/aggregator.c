@@ -285,7 +285,7 @@ static void add_branches(struct aggregator *c, const struct thread *thread,
 static void add_wait(struct aggregator *c, const struct sample_info *m, struct pd_row *row)
 {
 	struct wait_key key = { m->thread, pd_wait_class(m->length, m->state == PD_PREEMPTED),
-				m->start + m->length };
+				m->was_runnable, m->start + m->length };
 	bool imputes = c->plan.steps & STEP_IMPUTE_STACKS;
 
 	if (c->plan.steps & STEP_WAKERS && m->state == PD_WAITING) {
@@ -454,6 +454,7 @@ void aggregator_add_sample(struct aggregator *c, const struct pd_span *span,
 				    .duration = duration,
 				    .nesting = nesting,
 				    .needs_imputing = rec.misc & PD_MISC_BORROWS && !s.ip,
+				    .was_runnable = rec.misc & PD_MISC_RUNNABLE,
 				    .deltas = c->totals.deltas.items,
 				    .nr_deltas = c->totals.deltas.count };
 

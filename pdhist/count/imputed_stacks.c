@@ -31,6 +31,7 @@ struct bucket {
 	PD_ARRAY(struct timed_row) queued;    /* rows that came while `burst` was empty */
 };
 
+/* It is lent until the next call. */
 static struct bucket *bucket_at(struct imputer *s, uint64_t number, uint64_t time)
 {
 	if (s->buckets.count == BUCKETS_MAX)
@@ -47,10 +48,11 @@ static struct bucket *bucket_at(struct imputer *s, uint64_t number, uint64_t tim
 	return b;
 }
 
-/* This and the next are lent until either is called again. */
-static struct bucket *own_bucket(struct imputer *s, struct wait_key key)
+static struct bucket *own_bucket(struct imputer *s, struct wait_key key, bool of_runnable)
 {
-	return bucket_at(s, (uint64_t)key.class << 32 | (uint32_t)key.thread->tid, key.time);
+	uint64_t class = 2 * key.class + of_runnable;
+
+	return bucket_at(s, class << 32 | (uint32_t)key.thread->tid, key.time);
 }
 
 /* Siblings have one creator, and one name but for its digits.  NULL unless the thread is new. */
@@ -111,8 +113,12 @@ static void release(struct imputer *s, struct bucket *b, uint64_t until)
 	memset(&b->queued, 0, sizeof(b->queued));
 }
 
-static void add_to_burst(struct bucket *b, uint64_t time, const struct pd_row *row)
+static void add_to_burst(struct imputer *s, struct bucket *b, uint64_t time,
+			 const struct pd_row *row)
 {
+	if (!b)
+		return;
+
 	size_t stale = b->burst.count == BURST_STACKS;
 
 	while (stale < b->burst.count && b->burst.items[stale].time + BURST_LENGTH < time)
@@ -123,26 +129,28 @@ static void add_to_burst(struct bucket *b, uint64_t time, const struct pd_row *r
 			b->burst.count * sizeof(*b->burst.items));
 	*PD_PUSH(b->burst) =
 	    (struct sampled_stack){ time, row->frame, row->stack, row->cut, row->mode, row->waker };
+	if (b->queued.count)
+		release(s, b, UINT64_MAX);
 }
 
 void imputer_add_stack(struct imputer *s, struct wait_key key, const struct pd_row *row)
 {
-	struct bucket *b = siblings_bucket(s, key);
-
-	if (b)
-		add_to_burst(b, key.time, row);
-	b = own_bucket(s, key);
-	add_to_burst(b, key.time, row);
-	if (b->queued.count)
-		release(s, b, UINT64_MAX);
+	add_to_burst(s, siblings_bucket(s, key), key.time, row);
+	add_to_burst(s, own_bucket(s, key, false), key.time, row);
+	if (key.was_runnable)
+		add_to_burst(s, own_bucket(s, key, true), key.time, row);
 }
 
 void imputer_impute(struct imputer *s, struct wait_key key, struct timed_row timed)
 {
 	give_next_stack(siblings_bucket(s, key), &timed.row);
 
-	struct bucket *b = own_bucket(s, key);
+	struct bucket *b = own_bucket(s, key, false);
 
+	if (key.was_runnable && b->burst.count) {
+		give_next_stack(b, &timed.row);
+		b = own_bucket(s, key, true);
+	}
 	if (b->burst.count) {
 		count_with_next(s, b, timed);
 		return;

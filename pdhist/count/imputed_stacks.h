@@ -3,8 +3,9 @@
  * which it chooses by their length alone.  A wait with no stack is given that of a recent wait in
  * the same bucket: of the same thread, and of about the same length.
  *
- * A short-lived thread may never have such a wait.  So new threads also share a bucket with their
- * siblings, which serves if their own stays empty.
+ * A wait may have two more buckets, and the narrowest that gets a stack serves.  A short-lived
+ * thread may never have one of its own, so new threads share a wider bucket with their siblings.
+ * Waits that were mostly for a CPU lack a stack more often than the rest, so they have a narrower.
  */
 #pragma once
 
@@ -22,6 +23,7 @@ struct imputer { /* set the first two, and zero the rest */
 struct wait_key {
 	const struct thread *thread;
 	unsigned class; /* from pd_wait_class() */
+	bool was_runnable;
 	uint64_t time;
 };
 
@@ -32,8 +34,8 @@ void imputer_add_stack(struct imputer *s, struct wait_key key, const struct pd_r
 void imputer_impute(struct imputer *s, struct wait_key key, struct timed_row timed);
 
 /*
- * Count the queued rows that began before `until`, with a sibling's stack or none.  Returns the
- * earliest start of the others, or UINT64_MAX.
+ * Count the queued rows that began before `until`, with a wider bucket's stack or none.  Returns
+ * the earliest start of the others, or UINT64_MAX.
  */
 uint64_t imputer_flush(struct imputer *s, uint64_t until);
 

@@ -37,6 +37,7 @@ struct sample_info {
 	uint64_t duration;		 /* of the whole wait or call; else NO_DURATION */
 	struct pd_nesting nesting;	 /* of a call, whose delta is its self time */
 	bool needs_imputing;		 /* it is a wait whose stack is to be imputed */
+	bool was_runnable;		 /* it is a wait with PD_MISC_RUNNABLE */
 	const struct pd_open_wait *open; /* of a wait that has not ended; else NULL */
 	const struct thread *thread;
 	const struct pd_delta *deltas;

@@ -98,6 +98,7 @@ struct pd_record off_cpu_sample(struct off_cpu *event, const struct wait *wait,
 	s.period = wait->end - wait->start;
 	s.addr = event->record.size = 0;
 	misc |= wait->preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0;
+	misc |= wait->was_runnable ? PD_MISC_RUNNABLE : 0;
 	/* Only a recorder that reads blocked threads chooses stacks by length alone. */
 	if (!stack && event->blocked && wait->whole)
 		misc |= PD_MISC_BORROWS;

@@ -21,7 +21,8 @@ struct wait {
 	int32_t pid, tid, cpu;
 	uint64_t start, end;
 	bool preempted;
-	bool whole; /* and not what is left of one after lost records */
+	bool was_runnable; /* as PD_MISC_RUNNABLE says */
+	bool whole;	   /* and not what is left of one after lost records */
 };
 
 /* Whether the recording has switch records, and does not have the event yet. */

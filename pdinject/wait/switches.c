@@ -242,7 +242,7 @@ static void enter(struct switches *s, struct thread *t, enum state state, uint64
 	end_wait(s, t, time, false);
 	t->state = state;
 	t->wait.start = time;
-	t->follows_reader = false;
+	t->wait.was_runnable = t->follows_reader = false;
 	t->next_time = 0;
 	t->mark = lost_time_mark(&s->lost_time);
 }
@@ -324,6 +324,7 @@ static bool take_switch(struct switches *s, const struct pd_record *rec)
 	if (at.tid <= 0 || !at.time || t->state == EXITED) /* 0 is idle, and -1 is gone */
 		return true;
 	if (!(rec->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
+		t->wait.was_runnable = rec->misc & PD_MISC_RUNNABLE;
 		end_wait(s, t, at.time, true);
 		t->state = RUNNING;
 		return true;

@@ -9,6 +9,11 @@
 
 #include "common/base/clock.h"
 
+void scheduler_ask_priority(void)
+{
+	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - 10);
+}
+
 bool scheduler_ask_real_time(void)
 {
 	return sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }) == 0;

@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* These two are for the calling thread. */
+/* These three are for the calling thread. */
+void scheduler_ask_priority(void);  /* ten nice levels more, if the kernel allows */
 bool scheduler_ask_real_time(void); /* the lowest such priority; false if the kernel refuses */
 void scheduler_ask_slice(uint64_t nanoseconds); /* which has an effect from Linux 6.12 on */
 

@@ -57,6 +57,18 @@ static void add_reading(struct blocked_reader *b, struct capture *c, struct wait
 		reading_add_deep_stack(wait->reading, b->cache, attr, &sample);
 }
 
+static bool is_runnable(struct remote_thread thread)
+{
+	uint64_t sp, pc;
+
+	return !remote_blocked_at(thread, &sp, &pc) && errno == EAGAIN;
+}
+
+bool blocked_wants_look(const struct blocked_reader *b, const struct wait *wait)
+{
+	return !wait->is_preempted && (!wait->sample.size || b->has_met_runnable);
+}
+
 void blocked_read(struct blocked_reader *b, struct capture *c, struct wait *wait)
 {
 	struct remote_thread thread = { wait->task->process->pid, wait->task->tid };
@@ -64,10 +76,15 @@ void blocked_read(struct blocked_reader *b, struct capture *c, struct wait *wait
 	wait->is_read = true;
 	if (!wait->sample.size)
 		wait->event = event_list_made_up(c->events, PD_BLOCKED_ID);
+	else if (blocked_wants_look(b, wait) && is_runnable(thread))
+		wait->runnable_at = pd_clock_read(c->opt->clock);
 	if (wait->sample.size || put_sample(&wait->sample, &wait->event->attr, thread)) {
 		if (c->reader)
 			add_reading(b, c, wait);
 		wait->read_until = pd_clock_read(c->opt->clock);
+	} else if (errno == EAGAIN) {
+		wait->runnable_at = pd_clock_read(c->opt->clock);
+		b->has_met_runnable = true;
 	} else if (remote_was_denied() && !b->denied++) {
 		b->first_denied = thread.pid;
 	}

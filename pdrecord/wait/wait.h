@@ -23,6 +23,7 @@ struct wait {
 	bool is_read;		   /* there is nothing more to read of it */
 	struct reading *reading;   /* or NULL */
 	uint64_t read_until;	   /* what was read holds only if it waited until then; or 0 */
+	uint64_t runnable_at;	   /* when it was seen to be woken; or 0 */
 
 	struct pd_buffer wakeup; /* the records of its waker, if any */
 	uint64_t woken;
@@ -41,7 +42,14 @@ struct blocked_reader { /* zero it to begin */
 	struct reading_cache *cache;
 	uint64_t denied;      /* waits that have no stack for that reason */
 	int32_t first_denied; /* a pid */
+	bool has_met_runnable;
 };
+
+/*
+ * /proc has no stack for a thread that is woken and waits for a CPU.  Such waits are unlike the
+ * others of their length, so once one is met, sampled waits are looked at too, to find its like.
+ */
+bool blocked_wants_look(const struct blocked_reader *b, const struct wait *wait);
 
 /*
  * Give the wait all that it lacks: a sample of the event "blocked" if the kernel took none, and a

@@ -38,6 +38,9 @@ static void *open_step(struct capture *c)
 
 	if (w) {
 		w->has_kernel_samples = event_list_find(c->events, ROLE_SWITCH_SAMPLES);
+		if (c->opt->runtimes) /* or on a busy CPU, the scheduler chooses which waits are
+					 read */
+			scheduler_ask_priority();
 		scheduler_ask_slice(SHORTEST_SLICE);
 	}
 	return w;
@@ -147,6 +150,7 @@ static void begin_wait(struct waits *w, struct wait *wait, uint64_t time, bool i
 		wait->wakeup.size = 0;
 	wait->since = time;
 	wait->is_preempted = is_preempted;
+	wait->runnable_at = 0;
 	wait->was_found_asleep = false;
 	*PD_PUSH(w->pending) = wait;
 	wait->pending = w->pending.count;
@@ -240,6 +244,15 @@ static void take_loss(struct waits *w)
 	}
 }
 
+static void take_switch_in(struct capture *c, struct waits *w, struct item *item)
+{
+	struct wait *wait = wait_of(item->task);
+
+	if (wait->since && wait->runnable_at && wait->runnable_at < item->fields.time)
+		item->rec.misc |= PD_MISC_RUNNABLE;
+	end_wait(c, w, wait, item->fields.time);
+}
+
 static bool take_other(struct capture *c, void *state, struct item *item)
 {
 	const struct pd_record *rec = &item->rec;
@@ -255,7 +268,7 @@ static bool take_other(struct capture *c, void *state, struct item *item)
 		begin_wait(state, wait_of(task), item->fields.time,
 			   rec->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 	else if (task && record_is_switch(rec))
-		end_wait(c, state, wait_of(task), item->fields.time);
+		take_switch_in(c, state, item);
 	return true;
 }
 
@@ -312,9 +325,10 @@ static void begin_early_waits(struct capture *c, struct waits *w)
 	w->began = 0;
 }
 
-static bool wants_reading(const struct capture *c, const struct wait *wait)
+static bool wants_reading(const struct capture *c, const struct waits *w, const struct wait *wait)
 {
-	return !wait->is_read && (wait->sample.size ? c->reader != NULL : !wait->is_preempted);
+	return !wait->is_read &&
+	       ((wait->sample.size && c->reader) || blocked_wants_look(&w->blocked, wait));
 }
 
 static bool reads_short_waits(const struct capture *c, const struct waits *w,
@@ -334,7 +348,7 @@ static bool review_pending(struct capture *c, struct waits *w)
 		struct wait *wait = w->pending.items[i];
 		uint64_t age = c->time - MIN(c->time, wait->since);
 		bool is_long = age >= PD_LONG_WAIT || c->is_last_pass;
-		bool is_unread = wants_reading(c, wait) && !c->is_last_pass;
+		bool is_unread = wants_reading(c, w, wait) && !c->is_last_pass;
 
 		if (is_long)
 			wait_put_wakeup(c, wait);
