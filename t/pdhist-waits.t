@@ -183,6 +183,12 @@ test_expect_success SAMPLING '--tasks shows a command line, which is recorded on
 	pdrecord -q -- sh -c "sleep 0.\$((30 + 1)); true" >without && ! grep -aF 0.31 without
 '
 
+# About one in thirty is first seen in the middle of its exec.
+test_expect_success SAMPLING 'every process that lives long enough has its command line' '
+	pdrecord -q --cmdlines -- sh -c "for _ in \$(seq 150); do sleep 1.01 & sleep 0.003; done; wait" >in.pipe &&
+	pdhist --tasks <in.pipe >out && test "$(grep -c " sleep 1.01\$" out)" = 150
+'
+
 test_expect_success SAMPLING,PERF 'perf reads a stream with command lines' '
 	given with_cmdlines && perf script --show-task-events -i - <with >out && grep "COMM exec: cat" out
 '
@@ -254,10 +260,11 @@ test_expect_success 'a new thread that has no such wait gets that of a new sibli
 test_expect_success 'a wait that was seen runnable gets the stack of another such, if there is any' '
 	chosen <<-\EOF &&
 	RUNNABLE = 1 << 12
-	wait(10000, poll, main, misc=RUNNABLE), wait(11000, nap, main), wait(12000, misc=RUNNABLE | 1 << 15)
-	borrow(13000), wait(900000, burn, main), wait(800000, misc=RUNNABLE | 1 << 15)
+	wait(10000, poll, main, misc=RUNNABLE), wait(11000, nap, main)
+	wait(12000, misc=RUNNABLE | 1 << 15), wait(13000, misc=RUNNABLE | 1 << 15)
+	wait(900000, burn, main), wait(800000, misc=RUNNABLE | 1 << 15)
 	EOF
-	folded -s sym <in.pipe >actual && lines_are actual "main;burn 1700000" "main;nap 24000" "main;poll 22000"
+	folded -s sym <in.pipe >actual && lines_are actual "main;burn 1700000" "main;nap 11000" "main;poll 35000"
 '
 
 test_expect_success 'the stacks of a burst are imputed in turn' '
