@@ -56,12 +56,14 @@ turns() {
 	END
 }
 
-# The first takes a period on whole CPUs, and the second windows.
+# The first takes a period on whole CPUs, and the second windows.  The waits are counted, since on
+# a busy machine a few long ones would decide their time.
 for flags in '' '-F 999'; do
 	test_expect_success SAMPLING_ALL "where few waits have stacks, each kind has its share, with options '$flags'" '
 		given turns && pdrecord -q --off-cpu --call-graph dwarf $flags -o in.data -- ./turns 15000 &&
-		pdinject -s -i in.data -o out.data && folded -q -e offcpu-time -i out.data -s state >all &&
-		grep -e ";often;" -e ";seldom;" all >stacks && has_share ";often;" . 55 && has_share ";seldom;" . 22
+		pdinject -s -i in.data -o out.data &&
+		rows parent,samples -q -e offcpu-time -i out.data -s parent -p "^(often|seldom)\$" >stacks &&
+		has_share often . 60 && has_share seldom . 27
 	'
 done
 
