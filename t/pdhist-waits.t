@@ -257,6 +257,21 @@ test_expect_success 'a new thread that has no such wait gets that of a new sibli
 	folded -q -s sym <in.pipe >actual && lines_are actual "[unknown] 28000" "main;nap 21000" "main;poll 26000"
 '
 
+test_expect_success 'a sibling that waits often lends nothing, nor does a program with another number' '
+	chosen <<-\EOF &&
+	for tid in 3, 4, 5:
+	    s.fork(1, 1, tid)
+	wait(10000, nap, main, tid=3), wait(11000, poll, main, tid=4), wait(12000, poll, main, tid=4)
+	borrow(13000, tid=5)
+	for pid, name in (6, "sha1sum"), (7, "sha512sum"):
+	    s.fork(1, pid), s.comm(pid, name)
+	s.time += 30000
+	s.sample(6, 14000, burn, main, event=1), s.sample(7, 15000, 0, event=1), s.extend(b"", 1 << 15)
+	EOF
+	folded -q -s sym <in.pipe >actual &&
+	lines_are actual "[unknown] 15000" "main;burn 14000" "main;nap 23000" "main;poll 23000"
+'
+
 test_expect_success 'a wait that was seen runnable gets the stack of another such, if there is any' '
 	chosen <<-\EOF &&
 	RUNNABLE = 1 << 12
@@ -288,10 +303,11 @@ test_expect_success 'a wait with no stack to impute is marked for people, with a
 
 test_expect_success 'idle threads do not hide that a busy one lacks the stacks of its preemptions' '
 	chosen <<-\EOF &&
-	wait(10**10, nap, main, tid=2), s.sample(1, 700000000, burn, main)
-	wait(300000000, misc=MISC_PREEMPT)
+	wait(10**11, nap, main, tid=2), s.sample(1, 700000000, burn, main)
+	wait(300000000, misc=MISC_PREEMPT), wait(400000000)
 	EOF
-	pdhist -s sym <in.pipe >hist 2>err && grep "30.0% of the time that threads could run (0.300 s) has no stack" err
+	pdhist -s sym <in.pipe >hist 2>err &&
+	grep "30.0% of the time that threads could run (0.300 s) has no stack.*preempted threads give one" err
 '
 
 test_expect_success 'a wait is joined to the wakeup that ended it, and to no other' '

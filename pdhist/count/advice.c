@@ -410,7 +410,7 @@ static bool warn_of_stackless(const struct advice *a, uint64_t part, uint64_t wh
 		!a->reads_blocked ? "record again with pdrecord --off-cpu"
 		: a->samples_switches
 		    ? a->losses.amounts[PD_LOSS_LOST] ? "records were lost" : "record for longer"
-		: a->stackless[PD_PREEMPTED] > a->stackless[PD_WAITING]
+		: a->stackless[PD_PREEMPTED] > part / 2
 		    ? "preempted threads give one only to root, or with "
 		      "kernel.perf_event_paranoid at 1"
 		    : "record for longer, or as root");

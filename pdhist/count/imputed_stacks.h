@@ -3,9 +3,9 @@
  * which it chooses by their length alone.  A wait with no stack is given that of a recent wait in
  * the same bucket: of the same thread, and of about the same length.
  *
- * A wait may have two more buckets, and the narrowest that gets a stack serves.  A short-lived
- * thread may never have one of its own, so new threads share a wider bucket with their siblings.
- * Waits that were mostly for a CPU lack a stack more often than the rest, so they have a narrower.
+ * Waits that were mostly for a CPU lack a stack more often than the rest, so they also have a
+ * bucket to themselves.  A short-lived thread may get no stack in a bucket, and then borrows a
+ * sibling's.
  */
 #pragma once
 
@@ -34,7 +34,7 @@ void imputer_add_stack(struct imputer *s, struct wait_key key, const struct pd_r
 void imputer_impute(struct imputer *s, struct wait_key key, struct timed_row timed);
 
 /*
- * Count the queued rows that began before `until`, with a wider bucket's stack or none.  Returns
+ * Count the queued rows that began before `until`, with a sibling's stack or none.  Returns
  * the earliest start of the others, or UINT64_MAX.
  */
 uint64_t imputer_flush(struct imputer *s, uint64_t until);

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* These three are for the calling thread. */
-void scheduler_ask_priority(void);  /* ten nice levels more, if the kernel allows */
+void scheduler_ask_priority(void);  /* lower the nice value by 10, if that is allowed */
 bool scheduler_ask_real_time(void); /* the lowest such priority; false if the kernel refuses */
 void scheduler_ask_slice(uint64_t nanoseconds); /* which has an effect from Linux 6.12 on */
 
