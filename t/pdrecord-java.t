@@ -22,12 +22,15 @@ record() {
 }
 
 # agrees: the stacks under spin(), with their lines, are exactly those that the VM printed, and they
-# have at least half of the 60 ms that each call takes, or the milliseconds given.
+# have at least half of the 60 ms that each call takes, or the milliseconds given.  Samples
+# in which burn() has called something that matches UNLESS are left out.
 agrees() {
 	folded -q -i out.data >stacks && spins_for ";Scenes.spin;Scenes.burn" "${1:-30}" && synthesize <<-\EOF
 		found = set()
 		for line in Path("samples").read_text().splitlines():
-		    callers = re.split(r" Scenes\.burn\S* Scenes\.spin\S*", line)[1:]
+		    callees, *callers = re.split(r" Scenes\.burn\S* Scenes\.spin\S*", line)
+		    if re.search(os.environ.get("UNLESS", "(?!)"), callees):
+		        continue
 		    frames = re.findall(r" ((?:Scenes|Plug)\S*\.\S+):(\d+)(?= |$)", "".join(callers))
 		    found.add(";".join(f"{name}@{number}" for name, number in reversed(frames)))
 		expected = {re.sub(r"(java|jdk)\.[^;]*;", "", line) for line in Path("expected").read_text().splitlines()}
@@ -64,9 +67,11 @@ for jdk in ${JDKS:-$(dirname "$(realpath "$(command -v javac)")")}; do
 		grep ";Scenes.main;Scenes.viaC;Java_Scenes_viaC;in_c;Scenes.fromC;Scenes.spin" stacks
 	'
 
+	# Within the VM, its frames may be half frozen, so the stack is cut where they go on in the heap.
 	for collector in -XX:+UseG1GC '-XX:+UseZGC -Xmx1g -Xms1g'; do
 		[ "$version" -lt 21 ] || test_expect_success "JDK $version, $collector: a virtual thread shows its own frames" '
-			record $collector Scenes virtual yielding && agrees &&
+			record $collector Scenes virtual yielding && export UNLESS="[Bb]lob|Runtime|stub" && agrees &&
+			grep -Ev "Scenes.burn;.*($UNLESS)" stacks >outside && mv outside stacks &&
 			has_share "\.runWorker;.*Continuation.run;[a-z.]*Continuation.enter;" Scenes.burn 100
 		'
 	done
