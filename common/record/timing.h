@@ -48,8 +48,7 @@ enum {
 	PD_EARLY_WAKEUP = 1000000, /* how long before its thread has left a wakeup may come */
 	PD_READER_SLACK = 50000,   /* what a thread needs to come back after the remote reader */
 	PD_MISC_BORROWS = 1 << 15, /* in a wait with no stack: one like it may stand for it */
-	/* In a wait, and the switch that ends it: the thread was seen woken, and waiting for a CPU.
-	 */
+	/* In a wait, and the switch that ends it: the thread was seen to be queued for a CPU. */
 	PD_MISC_RUNNABLE = 1 << 12,
 };
 

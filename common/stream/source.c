@@ -14,8 +14,7 @@ enum {
 	WINDOW = 4 << 20,     /* of a mapped file; it counts as resident while it is held */
 	READ_MAX = 256 << 10, /* small enough to stay in the processor's cache */
 	ROOM_MIN = 64 << 10,
-	/* On AMD's Zen 3, a read to 1 to 31 bytes past the start of a page takes five times as
-	   long. */
+	/* On AMD's Zen 3, read() is five times as slow if it writes just past a page's start. */
 	LEAD = 64,
 	/* Stack dumps of 64 KB that hardly differ stay below this ratio; a bomb does not. */
 	EXPANSION_MAX = 4096,

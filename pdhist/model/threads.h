@@ -22,9 +22,9 @@ struct process {
 struct thread {
 	int32_t tid;
 	bool exited;
-	int32_t creator; /* the process that started it, and when; 0 if that is not known */
-	uint64_t started;
-	char *comm; /* NULL until a record names it */
+	int32_t creator;  /* the process that started it */
+	uint64_t started; /* 0 if that was not recorded */
+	char *comm;	  /* NULL until a record names it */
 	struct thread_frames frames;
 	struct deep_stack *deep; /* its latest deep stack, or NULL */
 	struct process *process;

@@ -14,9 +14,9 @@ struct exec {
 	char comm[COMM_SIZE];
 };
 
+/* The kernel writes an exec's COMM record before the arguments are in place. */
 struct cmdlines {
-	PD_ARRAY(struct exec)
-	unfinished; /* the kernel writes COMM before the arguments are there */
+	PD_ARRAY(struct exec) unfinished;
 };
 
 static void *open_step(struct capture *c)
