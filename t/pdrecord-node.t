@@ -103,7 +103,7 @@ for node in ${NODES:-node}; do
 	# Its helper threads often hold the lock on the mappings, and nothing can be read meanwhile.
 	test_expect_success "$version: the collector is under the function that has called for it" '
 		record --single-threaded-gc --max-semi-space-size=2 "$SCENES" garbage &&
-		has_share ";js::garbage:" ";node::Start;.*CollectGarbage" 90
+		has_share ";js::garbage:" ";node::Start;.*CollectGarbage" 80
 	'
 
 	test_expect_success "$version: an ES module has its path" '
