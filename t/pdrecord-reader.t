@@ -8,32 +8,17 @@ if test_have_prereq TRACEFS && [ "$(readlink /proc/self/ns/pid)" = 'pid:[4026531
 	test_set_prereq WAKERS
 fi
 
-# ./app KILOBYTES: work below a frame of that size, and then print how many threads the parent has.
-app() {
-	build app <<-\END
-		KEPT void work(void) { BURN(400); }
-		KEPT void below(int size) { volatile char room[size]; for (int i = 0; i < size; i++) room[i] = 1; work(); }
-		int main(int count, char **words)
-		{
-			char command[64];
-			below(1024 * atoi(words[1]));
-			sprintf(command, "exec ls /proc/%d/task", getppid());
-			return system(command);
-		}
-	END
-}
-
 for flags in '--call-graph dwarf' --python; do
 	test_expect_success "$flags: it does not start for a program whose dumps say enough" '
-		given app && pdrecord -q -o plain.data -- ./app 1 >plain &&
+		given deep_app && pdrecord -q -o plain.data -- ./app 1 >plain &&
 		pdrecord -q $flags -o in.data -- ./app 1 >shallow && pdrecord -q $flags -o in.data -- ./app 200 >deep &&
-		test "$(wc -l <shallow)" = "$(wc -l <plain)" && test "$(wc -l <deep)" -gt "$(wc -l <plain)"
+		test_cmp plain shallow && test "$(cat deep)" -gt "$(cat plain)"
 	'
 done
 
 # On an idle CPU each reading is one preemption, and 90 of them would show.
 test_expect_success SAMPLING_ALL,REAL_TIME 'its preemptions are not waits of the program' '
-	given app && pdrecord -q --off-cpu --call-graph dwarf -o in.data -- ./app 200 >threads &&
+	given deep_app && pdrecord -q --off-cpu --call-graph dwarf -o in.data -- ./app 200 >threads &&
 	pdinject -q -s -i in.data -o waits.data && rows samples,state -q -e offcpu-time -s state -i waits.data >states &&
 	waits=$(awk "{ sum += \$1 } END { print sum }" states) &&
 	test "$waits" -le $(($(count_of SWITCH <in.data) / 2 - 20))

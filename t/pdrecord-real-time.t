@@ -7,27 +7,18 @@ test_description='pdrecord beside real-time tasks'
 chrt -f 5 true 2>/dev/null && test_set_prereq REAL_TIME
 taskset -c 1 true 2>/dev/null && test_set_prereq TWO_CPUS
 
-# A program whose stack is larger than a dump.
-app() {
-	build app <<-\END
-		KEPT void work(void) { BURN(400); }
-		KEPT void below(int size) { volatile char room[size]; for (int i = 0; i < size; i++) room[i] = 1; work(); }
-		int main(void) { below(200 << 10); return 0; }
-	END
-}
-
 test_expect_success REAL_TIME,TWO_CPUS 'a real-time task on another CPU holds up neither the start nor the end' '
-	given app && build hog <<-\END &&
+	given deep_app && build hog <<-\END &&
 		int main(void) { alarm(20), announce("ready"); for (;;); }
 	END
 	{ taskset -c 1 chrt -f 5 ./hog & } && hog=$! && test_when_finished "kill $hog" && await test -e ready &&
-	taskset -c 0 pdrecord -q --call-graph dwarf -o in.data -- ./app && ! has_ended $hog &&
+	taskset -c 0 pdrecord -q --call-graph dwarf -o in.data -- ./app 200 && ! has_ended $hog &&
 	folded -q -i in.data >stacks && has_share ";main;below;work" ";work" 80
 '
 
 # The recorder is kept to another CPU, as not every kernel would move it out of the program's way.
 test_expect_success REAL_TIME,TWO_CPUS 'a real-time thread is not preempted, and the advice says so' '
-	given app && taskset -c 0 pdrecord -q --call-graph dwarf -o in.data -- taskset -c 1 chrt -f 5 ./app &&
+	given deep_app && taskset -c 0 pdrecord -q --call-graph dwarf -o in.data -- taskset -c 1 chrt -f 5 ./app 200 &&
 	folded -i in.data >stacks 2>err && ! grep ";main;below;work" stacks &&
 	grep "cut short, as their threads have a real-time priority" err && ! grep "as root" err
 '

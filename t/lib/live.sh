@@ -99,3 +99,20 @@ spins_for() {
 		pdprint --format pprof <out.hist >out.pprof &&
 		"$PYTHON" "$TESTS/lib/pprof.py" <out.pprof >samples
 }
+
+# deep_app: ./app KILOBYTES works below a frame of that size, and then prints how many threads its
+# parent has.  It starts no program for that: posix_spawn() runs on a stack whose end no dump shows.
+deep_app() {
+	build app <<-\END
+		KEPT void work(void) { BURN(400); }
+		KEPT void below(int size) { volatile char room[size]; for (int i = 0; i < size; i++) room[i] = 1; work(); }
+		int main(int count, char **words)
+		{
+			char path[64];
+			struct stat tasks;
+			below(1024 * atoi(words[1]));
+			sprintf(path, "/proc/%d/task", getppid());
+			return stat(path, &tasks) || printf("%d\n", (int)tasks.st_nlink - 2) < 0;
+		}
+	END
+}
