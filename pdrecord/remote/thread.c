@@ -18,19 +18,21 @@ size_t remote_read(struct remote_thread thread, uint64_t address, void *bytes, s
 }
 
 /* The file says "running", or ends in the two, after a system call's number and arguments. */
-bool remote_blocked_at(struct remote_thread thread, uint64_t *sp, uint64_t *pc)
+enum remote_state remote_state_of(struct remote_thread thread, uint64_t *sp, uint64_t *pc)
 {
 	char text[256];
 
 	if (!proc_read(thread.pid, thread.tid, "syscall", text, sizeof(text)))
-		return false;
+		return REMOTE_UNKNOWN;
+	if (strncmp(text, "running", strlen("running")) == 0)
+		return REMOTE_RUNNABLE;
 	*sp = *pc = 0;
 	for (const char *at = text; (at = strchr(at, ' ')); at++) {
 		*sp = *pc;
 		*pc = strtoull(at, NULL, 16);
 	}
-	errno = EAGAIN;
-	return *sp && *pc; /* a thread of the kernel's own has neither */
+	errno = ENODATA; /* a thread of the kernel's own has neither */
+	return *sp && *pc ? REMOTE_BLOCKED : REMOTE_UNKNOWN;
 }
 
 uint64_t remote_descriptor(struct remote_thread thread)

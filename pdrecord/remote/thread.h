@@ -19,8 +19,14 @@ struct remote_thread {
 /* Copy as many bytes from address on as are mapped, up to size.  0, with errno, if none are. */
 size_t remote_read(struct remote_thread thread, uint64_t address, void *bytes, size_t size);
 
-/* The only two registers that a blocked thread shows.  False, with errno, if it shows none. */
-bool remote_blocked_at(struct remote_thread thread, uint64_t *sp, uint64_t *pc);
+enum remote_state {
+	REMOTE_UNKNOWN, /* see errno */
+	REMOTE_RUNNABLE,
+	REMOTE_BLOCKED,
+};
+
+/* Of a blocked thread, this also gives the only two registers that it shows. */
+enum remote_state remote_state_of(struct remote_thread thread, uint64_t *sp, uint64_t *pc);
 
 /*
  * An address within the thread's struct pthread, or 0.  glibc tells the kernel of a list there, and

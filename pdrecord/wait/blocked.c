@@ -8,32 +8,31 @@
 #include "common/record/timing.h"
 #include "pdrecord/remote_reader/readings.h"
 
-/* False, with errno, if the thread runs or cannot be read. */
-static bool put_sample(struct pd_buffer *b, const struct perf_event_attr *attr,
-		       struct remote_thread thread)
+/* It puts nothing, and sets errno, if the stack cannot be read. */
+static void put_sample(struct pd_buffer *b, const struct perf_event_attr *attr,
+		       struct remote_thread thread, uint64_t sp, uint64_t pc)
 {
-	struct pd_sample s = { .id = PD_BLOCKED_ID, .pid = thread.pid, .tid = thread.tid };
-	uint64_t registers[REGISTERS_MAX] = { 0 }, sp;
+	struct pd_sample s = {
+		.id = PD_BLOCKED_ID, .pid = thread.pid, .tid = thread.tid, .ip = pc
+	};
+	uint64_t registers[REGISTERS_MAX] = { 0 };
 	unsigned char dump[DUMP_MAX];
 
-	if (!remote_blocked_at(thread, &sp, &s.ip))
-		return false;
 	if (attr->sample_stack_user) {
 		registers[register_place(attr, REGISTER_SP)] = sp;
-		registers[register_place(attr, REGISTER_PC)] = s.ip;
+		registers[register_place(attr, REGISTER_PC)] = pc;
 		/* Nothing else says how wide the thread's words are. */
 		s.user_regs.abi =
-		    (sp | s.ip) > UINT32_MAX ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32;
+		    (sp | pc) > UINT32_MAX ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_32;
 		s.user_regs.values =
 		    (struct pd_items){ (unsigned char *)registers,
 				       (uint64_t)__builtin_popcountll(attr->sample_regs_user) };
 		s.stack = (struct pd_items){ dump, remote_read(thread, sp, dump,
 							       attr->sample_stack_user) };
 		if (!s.stack.count)
-			return false;
+			return;
 	}
 	pd_put_sample(b, attr, PERF_RECORD_MISC_USER, &s);
-	return true;
 }
 
 static void add_reading(struct blocked_reader *b, struct capture *c, struct wait *wait)
@@ -57,13 +56,6 @@ static void add_reading(struct blocked_reader *b, struct capture *c, struct wait
 		reading_add_deep_stack(wait->reading, b->cache, attr, &sample);
 }
 
-static bool is_runnable(struct remote_thread thread)
-{
-	uint64_t sp, pc;
-
-	return !remote_blocked_at(thread, &sp, &pc) && errno == EAGAIN;
-}
-
 bool blocked_wants_look(const struct blocked_reader *b, const struct wait *wait)
 {
 	return !wait->is_preempted && (!wait->sample.size || b->has_met_runnable);
@@ -72,20 +64,23 @@ bool blocked_wants_look(const struct blocked_reader *b, const struct wait *wait)
 void blocked_read(struct blocked_reader *b, struct capture *c, struct wait *wait)
 {
 	struct remote_thread thread = { wait->task->process->pid, wait->task->tid };
+	uint64_t sp = 0, pc = 0;
+	enum remote_state state =
+	    blocked_wants_look(b, wait) ? remote_state_of(thread, &sp, &pc) : REMOTE_UNKNOWN;
 
 	wait->is_read = true;
-	if (!wait->sample.size)
-		wait->event = event_list_made_up(c->events, PD_BLOCKED_ID);
-	else if (blocked_wants_look(b, wait) && is_runnable(thread))
+	if (state == REMOTE_RUNNABLE) {
 		wait->runnable_at = pd_clock_read(c->opt->clock);
-	if (wait->sample.size || put_sample(&wait->sample, &wait->event->attr, thread)) {
+		b->has_met_runnable = true;
+	} else if (state == REMOTE_BLOCKED && !wait->sample.size) {
+		wait->event = event_list_made_up(c->events, PD_BLOCKED_ID);
+		put_sample(&wait->sample, &wait->event->attr, thread, sp, pc);
+	}
+	if (wait->sample.size) {
 		if (c->reader)
 			add_reading(b, c, wait);
 		wait->read_until = pd_clock_read(c->opt->clock);
-	} else if (errno == EAGAIN) {
-		wait->runnable_at = pd_clock_read(c->opt->clock);
-		b->has_met_runnable = true;
-	} else if (remote_was_denied() && !b->denied++) {
+	} else if (state != REMOTE_RUNNABLE && remote_was_denied() && !b->denied++) {
 		b->first_denied = thread.pid;
 	}
 }

@@ -28,9 +28,10 @@ struct wait {
 	struct pd_buffer wakeup; /* the records of its waker, if any */
 	uint64_t woken;
 
-	/* Sets of pd_wait_class(): with a stack in the stream, with a whole one, and waiting for
-	 * one. */
-	uint64_t kept, served, unserved;
+	/* Sets of pd_wait_class(). */
+	uint64_t kept;	   /* with a stack in the stream */
+	uint64_t served;   /* with a whole one */
+	uint64_t unserved; /* waiting for one */
 };
 
 /* Write the records of a wait's waker, if it has any. */

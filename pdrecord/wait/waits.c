@@ -38,8 +38,8 @@ static void *open_step(struct capture *c)
 
 	if (w) {
 		w->has_kernel_samples = event_list_find(c->events, ROLE_SWITCH_SAMPLES);
-		if (c->opt->runtimes) /* or on a busy CPU, the scheduler chooses which waits are
-					 read */
+		/* On a busy CPU, the scheduler would otherwise choose which waits are read. */
+		if (c->opt->runtimes)
 			scheduler_ask_priority();
 		scheduler_ask_slice(SHORTEST_SLICE);
 	}
