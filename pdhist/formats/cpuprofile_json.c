@@ -87,8 +87,10 @@ static json_object *parse_json(struct byte_stream *s)
 
 /* The caller frees it. */
 
-/* V8's own entries, such as "(garbage collector)", keep their names.  Positions tell namesakes
- * apart. */
+/*
+ * V8's own entries, such as "(garbage collector)", keep their names.  Positions tell namesakes
+ * apart.
+ */
 static struct node *node_new(json_object *json)
 {
 	const json_object *frame = member(json, "callFrame");

@@ -202,8 +202,10 @@ static bool is_source_line(const char *line)
 	       (line[strlen(line) - 1] == ']' || (colon && isdigit((unsigned char)colon[1])));
 }
 
-/* Without a time, "COMM TID" could be a folded stack, so the line must go on to an event or a
- * frame. */
+/*
+ * Without a time, "COMM TID" could be a folded stack, so the line must go on to an event or a
+ * frame.
+ */
 static bool knows_line(char *line)
 {
 	struct header h;

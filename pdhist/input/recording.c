@@ -100,8 +100,10 @@ static bool is_out_of_time(void *recording, const struct pd_hist *head)
 	times->start = r->report->first_start - head->epoch;
 	range_filter_date(times, head->epoch, head->start, head->end);
 
-	/* The date drifts against the clock, so a range can seem to reach that far into a
-	 * neighbour. */
+	/*
+	 * The date drifts against the clock, so a range can seem to reach that far into a
+	 * neighbour.
+	 */
 	uint64_t drift = (uint64_t)llabs((int64_t)(head->epoch - r->report->first_epoch));
 	uint64_t margin = drift < (head->end - head->start) / 100 ? drift : 0;
 

@@ -348,8 +348,10 @@ static bool take_task(struct switches *s, const struct pd_record *rec)
 
 	struct thread *t = thread_of(s, task.tid);
 
-	/* A thread writes its own EXIT, so if it is still waiting, lost records may hide its
-	 * return. */
+	/*
+	 * A thread writes its own EXIT, so if it is still waiting, lost records may hide its
+	 * return.
+	 */
 	if (rec->type == PERF_RECORD_EXIT)
 		end_wait(s, t, s->lost_time.now, t->mark.records == s->lost_time.records);
 	enter(s, t, rec->type == PERF_RECORD_EXIT ? EXITED : RUNNING, s->lost_time.now);

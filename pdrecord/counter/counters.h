@@ -47,8 +47,10 @@ struct counters counters_open(struct event_list *events, struct target *target,
 void counters_enable(const struct counters *set, bool tracker);
 void counters_disable(const struct counters *set);
 
-/* After a change of its is_disabled or is_duty_cycled_off.  This reaches the threads that have
- * inherited it. */
+/*
+ * After a change of its is_disabled or is_duty_cycled_off.  This reaches the threads that have
+ * inherited it.
+ */
 void counters_switch(const struct counters *set, const struct event *event);
 /* This does not reach them. */
 void counters_set_period(const struct counters *set, const struct event *event, int cpu,

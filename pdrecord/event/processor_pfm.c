@@ -32,8 +32,10 @@ static bool encode(const pfm_pmu_info_t *table, const char *name, const struct p
 						  &encoding) == PFM_SUCCESS;
 
 	free(full);
-	/* libpfm 4.13 leaves out their event code, and they would all count the fixed counter's
-	 * slots. */
+	/*
+	 * libpfm 4.13 leaves out their event code, and they would all count the fixed counter's
+	 * slots.
+	 */
 	if (fnmatch("topdown.*_slots", name, FNM_CASEFOLD) == 0 && !(attr.config & 0xff))
 		attr.config |= TOPDOWN_EVENT;
 	*found = (struct event_code){ core ? PERF_TYPE_RAW : attr.type, attr.config, attr.config1 };

@@ -45,8 +45,10 @@ struct code_cache { /* zero it to begin */
 struct java_site *java_site_at(struct code_cache *c, struct view *v, const struct jvm *vm,
 			       uint64_t pc, bool is_return);
 
-/* Whether its blob is still there.  If not, it becomes stale.  Announce several to check them at
- * once. */
+/*
+ * Whether its blob is still there.  If not, it becomes stale.  Announce several to check them at
+ * once.
+ */
 void java_site_announce(struct view *v, const struct jvm *vm, const struct java_site *site);
 bool java_site_holds(struct view *v, const struct jvm *vm, struct java_site *site);
 

@@ -1,5 +1,7 @@
-/* The names, files and lines of Java methods.  Nothing is cached: a class may be unloaded at any
- * time. */
+/*
+ * The names, files and lines of Java methods.  Nothing is cached: a class may be unloaded at any
+ * time.
+ */
 #pragma once
 
 #include "pdrecord/java/vm.h"
