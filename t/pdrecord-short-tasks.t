@@ -64,6 +64,28 @@ test_expect_success 'pdrecord says how much a low rate misses' '
 	pdhist <in.pipe >hist 2>err && grep "of the CPU time" err
 '
 
+# with_steal COMMAND: record it, on a machine that has had a minute stolen by the time that it ends.
+with_steal() {
+	mkdir -p root/proc && echo "cpu0 0 0 0 0 0 0 0 100 0 0" >root/proc/stat &&
+		PD_SYSROOT=root pdrecord -e cpu-clock -F 20 -- \
+			sh -c "$1 && echo cpu0 0 0 0 0 0 0 0 6100 0 0 >root/proc/stat" >in.pipe 2>err
+}
+
+# The time of children that are not waited for is in no account but the event's, as steal time is.
+test_expect_success 'steal time is not missing, and hides nothing that the kernel accounts' '
+	given tasks && build unaccounted <<-\END &&
+		int main(void)
+		{
+			signal(SIGCHLD, SIG_IGN);
+			for (int i = 0; i < 20; i++, wait(0))
+				if (!fork()) { BURN(10); _exit(0); }
+		}
+	END
+	pdrecord -e cpu-clock -F 20 -- ./unaccounted >in.pipe 2>err && grep "of the CPU time" err &&
+	with_steal ./unaccounted && ! grep "of the CPU time" err &&
+	with_steal "./tasks 100 2 0 0" && grep "of the CPU time" err
+'
+
 for stacks in '' '--call-graph dwarf'; do
 	test_expect_success "and how much :u misses, with options '$stacks'" '
 		pdrecord -e cpu-clock:u $stacks -- dd if=/dev/urandom of=/dev/null bs=1M count=100 >in.pipe 2>err &&

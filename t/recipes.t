@@ -98,7 +98,6 @@ test_expect_success SAMPLING 'Python' '
 '
 
 # benchmark FILE MILLISECONDS STATUS: it uses so much CPU time, however busy the machine is.
-# A gate refuses a run that lacks a fifth of its samples, and a virtual CPU may stop for 30 ms.
 benchmark() {
 	mkdir -p "$(dirname "$1")" && cc -O1 -o "$1" -x c - <<-EOF
 		#include <stdio.h>

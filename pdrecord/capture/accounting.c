@@ -10,6 +10,7 @@ enum { PAUSE_MIN = PD_SECOND, PAUSE_PER_COST = 500 };
 
 struct account {
 	struct usage first, used; /* at the start, and since */
+	uint64_t first_steal;	  /* usage_steal_time() at the start */
 	uint64_t due;
 	bool is_on;
 };
@@ -17,9 +18,13 @@ struct account {
 /* A thread that has an event twice would count twice. */
 static void *open_step(struct capture *c)
 {
-	return c->events->items->tells_time && !c->set->duplicates
-		   ? pd_alloc(1, sizeof(struct account))
-		   : NULL;
+	if (!c->events->items->tells_time || c->set->duplicates)
+		return NULL;
+
+	struct account *a = pd_alloc(1, sizeof(*a));
+
+	a->first_steal = usage_steal_time(c->target);
+	return a;
 }
 
 static uint64_t share_of(uint64_t amount, uint64_t part, uint64_t whole)
@@ -58,6 +63,19 @@ static void raise_gap(struct capture *c, enum pd_loss gap, uint64_t amount)
 	c->losses.amounts[gap] = MAX(c->losses.amounts[gap], amount);
 }
 
+/*
+ * An event runs on while a hypervisor has the CPU, though no sample can come.  Nothing says whose
+ * time was stolen, so all of it is taken off, down to what /proc or the samples show to be used.
+ */
+static uint64_t without_steal(const struct capture *c, const struct account *a, uint64_t running)
+{
+	uint64_t steal = MAX(usage_steal_time(c->target), a->first_steal) - a->first_steal;
+	uint64_t sampled = pd_is_clock(&c->events->items->attr) ? c->batch.periods : 0;
+	uint64_t shown = MAX(usage_total(a->used), sampled);
+
+	return running - MIN(steal, running - MIN(running, shown));
+}
+
 static void look(struct capture *c, const struct account *a)
 {
 	const struct event *event = c->events->items;
@@ -79,7 +97,7 @@ static void look(struct capture *c, const struct account *a)
 			counter_value_add(&sum, &value);
 
 	bool with_idle = c->target->kind == TARGET_CPUS && !event->cgroup;
-	uint64_t time = with_idle ? MIN(used, sum.running) : sum.running;
+	uint64_t time = with_idle ? MIN(used, sum.running) : without_steal(c, a, sum.running);
 	uint64_t excluded = unseen ? share_of(time, unseen, used) : 0;
 
 	raise_gap(c, PD_LOSS_CPU_TIME, time);

@@ -6,15 +6,34 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "pdrecord/system/machine.h"
 #include "pdrecord/system/proc.h"
 
-enum { CPU_USER, CPU_NICE, CPU_SYSTEM, CPU_IDLE, CPU_IOWAIT, CPU_IRQ, CPU_SOFTIRQ, CPU_FIELDS };
+/* The columns of /proc/stat. */
+enum {
+	CPU_USER,
+	CPU_NICE,
+	CPU_SYSTEM,
+	CPU_IDLE,
+	CPU_IOWAIT,
+	CPU_IRQ,
+	CPU_SOFTIRQ,
+	CPU_STEAL,
+	CPU_FIELDS,
+};
+
+struct cpu_ticks {
+	uint64_t of[CPU_FIELDS];
+};
+
+static uint64_t time_of(uint64_t ticks)
+{
+	return ticks * (PD_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
 
 static struct usage of_ticks(uint64_t user, uint64_t system)
 {
-	uint64_t tick = PD_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
-
-	return (struct usage){ user * tick, system * tick };
+	return (struct usage){ time_of(user), time_of(system) };
 }
 
 static void add(struct usage *sum, struct usage more)
@@ -39,26 +58,35 @@ struct process_usage usage_of_process(int pid)
 	return usage_of_task(pid, 0);
 }
 
-static struct usage usage_of_cpus(const struct id_set *cpus)
+static struct cpu_ticks ticks_of_cpus(const struct id_set *cpus)
 {
-	FILE *file = fopen("/proc/stat", "re");
-	struct usage sum = { 0 };
+	FILE *file = machine_open("/proc/stat");
+	struct cpu_ticks sum = { 0 };
 	char line[256], *at;
 
 	while (file && fgets(line, sizeof(line), file) && strncmp(line, "cpu", 3) == 0) {
-		uint64_t ticks[CPU_FIELDS];
-
 		if (!isdigit((unsigned char)line[3]) ||
 		    !id_set_has(cpus, (int)strtol(line + 3, &at, 10)))
 			continue;
 		for (size_t n = 0; n < CPU_FIELDS; n++)
-			ticks[n] = strtoull(at, &at, 10);
-		add(&sum, of_ticks(ticks[CPU_USER] + ticks[CPU_NICE],
-				   ticks[CPU_SYSTEM] + ticks[CPU_IRQ] + ticks[CPU_SOFTIRQ]));
+			sum.of[n] += strtoull(at, &at, 10);
 	}
 	if (file)
 		fclose(file);
 	return sum;
+}
+
+static struct usage usage_of_cpus(const struct id_set *cpus)
+{
+	struct cpu_ticks ticks = ticks_of_cpus(cpus);
+
+	return of_ticks(ticks.of[CPU_USER] + ticks.of[CPU_NICE],
+			ticks.of[CPU_SYSTEM] + ticks.of[CPU_IRQ] + ticks.of[CPU_SOFTIRQ]);
+}
+
+uint64_t usage_steal_time(const struct target *target)
+{
+	return time_of(ticks_of_cpus(&target->cpus).of[CPU_STEAL]);
 }
 
 static uint64_t of_timeval(struct timeval time)

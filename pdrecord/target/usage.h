@@ -21,3 +21,6 @@ struct process_usage usage_of_process(int pid); /* all zeros if there is none */
 
 /* Of its CPUs, without idle time; its threads; or its processes, with their ended children. */
 struct usage usage_of_target(const struct target *target);
+
+/* For how long a hypervisor has kept its CPUs from running, in nanoseconds. */
+uint64_t usage_steal_time(const struct target *target);
