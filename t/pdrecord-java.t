@@ -63,7 +63,7 @@ for jdk in ${JDKS:-$(dirname "$(realpath "$(command -v javac)")")}; do
 			}
 			void Java_Scenes_viaC(JNIEnv *env, jclass c) { in_c(env, c); }
 		EOF
-		record Scenes callback 2>err && agrees &&
+		record Scenes callback callback callback callback 2>err && agrees &&
 		grep ";Scenes.main;Scenes.viaC;Java_Scenes_viaC;in_c;Scenes.fromC;Scenes.spin" stacks
 	'
 

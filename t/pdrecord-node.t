@@ -85,7 +85,7 @@ for node in ${NODES:-node}; do
 	'
 
 	test_expect_success "$version: an addon lies between its caller and its callback" '
-		given addon && record "$SCENES" addon && agrees &&
+		given addon && record "$SCENES" addon addon addon addon && agrees &&
 		grep ";js::addon:[^;]*;in_c;js::fromC:[^;]*;js::spin" stacks >/dev/null
 	'
 

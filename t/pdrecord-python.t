@@ -73,7 +73,8 @@ os.write(1, (c.c_char * 768).in_dll(c.pythonapi, \"_PyRuntime\"))" >table &&
 				return ((int (*)(int, char **))dlsym(lib, "Py_BytesMain"))(argc - 2, argv + 2);
 			}
 		EOF
-		gcc -o host host.c -ldl && record ./host "$library" "$python" "$SCENES" callback && agrees
+		gcc -o host host.c -ldl &&
+		record ./host "$library" "$python" "$SCENES" callback methods generators && agrees
 	'
 
 	test_expect_success "$has_testcapi" "$python: a subinterpreter runs above its caller" '

@@ -103,9 +103,10 @@ test_expect_success SAMPLING 'an event is switched by its name, and descriptors 
 '
 
 test_expect_success SAMPLING '--stat counts only the region' '
-	stage && pdrecord --stat -e task-clock -D -1 --control fifo:control,ack -- \
-		./actor e200 :enable c50 :disable l200 >out.pipe &&
-	pdprint <out.pipe >out && awk "/task-clock/ { ok = \$1 > 45 && \$1 < 70 } END { exit !ok }" out
+	stage && pdrecord --stat -e task-clock -D -1 --control fifo:control,ack \
+		-o out.data -- ./actor e200 n :enable c50 :disable n l200 >clock &&
+	pdprint -i out.data | awk "/task-clock/ { print \$1 }" >>clock && cat clock &&
+	awk "{ exit \$3 < 45 || \$3 > \$2 - \$1 + 1 }" clock
 '
 
 test_expect_success SAMPLING 'time while disabled is not a wait' '
@@ -116,10 +117,10 @@ test_expect_success SAMPLING 'time while disabled is not a wait' '
 '
 
 test_expect_success SAMPLING 'a snapshot has the last moments, with the names of old and of ended processes' '
-	stage && steer --last 400ms -o "kept/%Y/at.data" -- \
-		./actor e100 f s900 x30 l30 :snapshot "!ls kept/*/at.data" s900 e30 >listed &&
-	test "$(functions_in kept/*/at.data)" = "chosen late" &&
-	test "$(functions_in kept/*/at.2.data)" = early &&
+	stage && steer --last 1s -o "kept/%Y/at.data" -- \
+		./actor e100 f s1500 x30 l30 :snapshot "!ls kept/*/at.data" s1500 e30 >listed &&
+	{ functions_in kept/*/at.data && functions_in kept/*/at.2.data; } >actual &&
+	lines_are actual "chosen late" early &&
 	rows comm -q -S early -s comm -i kept/*/at.2.data >actual && lines_are actual actor &&
 	if test_have_prereq PERF; then
 		perf report --stdio -i kept/*/at.data >out && grep "actor .* late" out
@@ -129,7 +130,7 @@ test_expect_success SAMPLING 'a snapshot has the last moments, with the names of
 test_expect_success SAMPLING 'SIGUSR2 saves, and a wait that began long before has its stack' '
 	stage && pdrecord --off-cpu --call-graph dwarf --last 300ms -o at.data -- ./actor t s1500 u s300 &&
 	test -s at.2.data && waited at.data dozing >ms && cat ms &&
-test "$(cat ms)" -ge 295 && test "$(cat ms)" -lt 480
+	test "$(cat ms)" -ge 295 && test "$(cat ms)" -lt 480
 '
 
 test_expect_success SAMPLING 'a window that the bound has shortened says so' '
