@@ -354,7 +354,11 @@ test_expect_success 'nothing beyond the name of a waker counts for the sleeper' 
 	folded --ignore unlock <hist >actual && lines_are actual "$whole 50000000" &&
 	rows symbol --hide nap <hist >actual && lines_are actual poll &&
 	folded --hide woken <hist >actual && lines_are actual "main;poll;nap 50000000" &&
-	folded --max-stack 2 <hist >actual && lines_are actual "poll;nap;[woken by holder];unlock;burn 50000000"
+	folded --max-stack 2 <hist >actual && lines_are actual "poll;nap;[woken by holder];unlock;burn 50000000" &&
+	for format in folded pprof; do
+		pdprint --format $format <hist | rows symbol,period -s symbol >actual &&
+		lines_are actual "nap | 50000000" || return
+	done
 '
 
 test_expect_success 'wakers need a recording that has them' '

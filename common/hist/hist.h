@@ -182,10 +182,14 @@ static inline const char *pd_hist_text(const struct pd_hist *h, uint32_t string)
 	return (const char *)h->text.data + h->strings.items[string];
 }
 
+static inline bool pd_name_is_waker(const char *name)
+{
+	return *name == *PD_WOKEN_BY && !strncmp(name, PD_WOKEN_BY, strlen(PD_WOKEN_BY));
+}
+
 static inline bool pd_frame_is_waker(const struct pd_hist *h, const struct pd_frame *frame)
 {
-	return !frame->object &&
-	       !strncmp(pd_hist_text(h, frame->symbol), PD_WOKEN_BY, strlen(PD_WOKEN_BY));
+	return !frame->object && pd_name_is_waker(pd_hist_text(h, frame->symbol));
 }
 
 /* Such as "gzip+0x4a30", for a frame with a function but no symbol.  The caller frees it. */

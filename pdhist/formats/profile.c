@@ -103,9 +103,26 @@ uint32_t profile_call(struct profile *p, uint32_t caller, const struct named_fra
 	p->hist.flags |= PD_HIST_STACKS;
 	if (frame->is_inlined && p->report->opt->inlines == CHOICE_NO)
 		return caller;
+	p->has_wakers |= frame->symbol && pd_name_is_waker(frame->symbol);
 	return pd_hist_node(
 	    &p->hist, caller,
 	    frame_of(p, frame, p->details, frame->is_inlined ? PD_FRAME_INLINED : 0));
+}
+
+/* Our own output under --wakers goes on past the function that waited.  0 if this stack does not.
+ */
+static uint32_t waiting_frame(const struct pd_hist *h, uint32_t stack)
+{
+	bool is_past_waker = false;
+
+	for (uint32_t n = stack; n; n = h->nodes.items[n].caller) {
+		const struct pd_frame *frame = &h->frames.items[h->nodes.items[n].frame];
+
+		if (is_past_waker && !(frame->flags & PD_FRAME_INLINED))
+			return h->nodes.items[n].frame;
+		is_past_waker |= pd_frame_is_waker(h, frame);
+	}
+	return 0;
 }
 
 /* With no --sort, the usual keys are shown as far as any input has them. */
@@ -170,9 +187,10 @@ void profile_add(struct profile *p, struct pd_row row, const struct named_frame 
 {
 	struct pd_hist *h = &p->hist;
 	bool has_detail = h->flags & PD_HIST_DETAIL;
+	uint32_t waiting = p->has_wakers ? waiting_frame(h, row.stack) : 0;
 
 	p->has_samples = true;
-	row.frame = frame_of(p, leaf, has_detail ? DETAIL_ALL : p->details, 0);
+	row.frame = waiting ? waiting : frame_of(p, leaf, has_detail ? DETAIL_ALL : p->details, 0);
 	if (row.time && !place_in_time(p, row.time))
 		return;
 
@@ -188,9 +206,10 @@ void profile_add(struct profile *p, struct pd_row row, const struct named_frame 
 	event->kept.samples = event->all.samples += row.samples;
 	event->kept.period = event->all.period += row.period;
 	event->flags |= (row.samples ? 0U : PD_EVENT_UNCOUNTED) |
-			(leaf->is_inlined ? PD_EVENT_INLINED_ROWS : 0U);
-	row.mode = h->objects.items[leaf->object].kind == PD_OBJECT_KERNEL ? PERF_RECORD_MISC_KERNEL
-									   : PERF_RECORD_MISC_USER;
+			(leaf->is_inlined && !waiting ? PD_EVENT_INLINED_ROWS : 0U);
+	row.mode = h->objects.items[h->frames.items[row.frame].object].kind == PD_OBJECT_KERNEL
+		       ? PERF_RECORD_MISC_KERNEL
+		       : PERF_RECORD_MISC_USER;
 	for (enum pd_key key = 0; key < PD_KEYS; key++)
 		if (pd_keys[key].type <= PD_TYPE_NUMBER && !(p->wanted & 1U << key))
 			PD_ROW_VALUE(&row, key) = 0;

@@ -8,8 +8,7 @@
 
 struct profile {
 	struct pd_hist hist;
-	uint32_t
-	    keys; /* the KEY() bits of what the format has shown so far; its parser adds to them */
+	uint32_t keys; /* the KEY() bits of what the format has shown; its parser adds to them */
 
 	/* The rest is private. */
 	struct pd_reader *in;
@@ -17,7 +16,7 @@ struct profile {
 	struct time_slices slices;
 	uint32_t wanted;  /* KEY() bits */
 	unsigned details; /* of callers */
-	bool has_samples;
+	bool has_samples, has_wakers;
 };
 
 /* A frame as a parser has it.  Any text may be NULL. */
