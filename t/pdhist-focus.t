@@ -32,6 +32,13 @@ test_expect_success 'a hidden function has no row under --children, and a stack 
 	lines_are actual scan copy emit
 '
 
+test_expect_success 'the time of a hidden function goes to a real one, and not to code inlined there' '
+	echo "main;parse;peek_[i];copy 3" >in.folded &&
+	rows symbol --hide copy -s symbol -i in.folded >actual && lines_are actual parse &&
+	rows symbol --hide "copy|parse" -s symbol -i in.folded >actual && lines_are actual main &&
+	rows symbol --hide "copy|parse|main" -s symbol -i in.folded >actual && lines_are actual peek
+'
+
 test_expect_success '--max-stack cuts what the three have left' '
 	given stacks && for input in in.data in.hist; do
 		folded --focus parse --hide copy --max-stack 1 -i $input >actual &&
@@ -41,7 +48,9 @@ test_expect_success '--max-stack cuts what the three have left' '
 
 test_expect_success 'the heading says what was left out' '
 	given stacks && pdhist --focus emit -i in.data | pdprint >out &&
-	grep -x "# Filters: --focus emit, which left out 86.67%" out
+	grep -x "# Filters: --focus emit, which left out 86.67%" out &&
+	pdhist --focus emit -i in.data -o focused.hist && pdhist --hide copy -i in.data | pdprint --diff focused.hist >out &&
+	grep -x "# Filters before: --focus emit" out && grep -x "# Filters after:  --hide copy" out
 '
 
 test_expect_success 'a pattern that is wrong, matches nothing or has no stacks says so' '

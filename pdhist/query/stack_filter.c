@@ -82,9 +82,17 @@ uint32_t stack_filter_leaf(const struct stack_filter *s, const struct pd_row *ro
 	if (!stack_filter_hides(s, row->frame))
 		return row->frame;
 
-	uint32_t n = stack_filter_own(s, row->stack);
+	bool may_be_inlined = s->from->events.items[row->event].flags & PD_EVENT_INLINED_ROWS;
+	uint32_t innermost = 0;
 
-	while (n && stack_filter_hides(s, nodes[n].frame))
-		n = nodes[n].caller;
-	return nodes[n].frame;
+	for (uint32_t n = stack_filter_own(s, row->stack); n; n = nodes[n].caller) {
+		uint32_t frame = nodes[n].frame;
+
+		if (stack_filter_hides(s, frame))
+			continue;
+		if (may_be_inlined || !(s->from->frames.items[frame].flags & PD_FRAME_INLINED))
+			return frame;
+		innermost = innermost ? innermost : frame;
+	}
+	return innermost;
 }

@@ -206,6 +206,15 @@ static void put_total(struct pd_buffer *b, const char *label, const struct estim
 	put_format(b, "%zu runs, which vary by %.1f%%)", t->runs, 100 * t->spread);
 }
 
+static void put_filters(struct pd_buffer *b, const char *label, const struct pd_hist *h)
+{
+	if (!h->filters)
+		return;
+	put_text(b, label);
+	pd_put_escaped(b, pd_hist_text(h, h->filters));
+	put_char(b, '\n');
+}
+
 static void put_totals(struct pd_buffer *b, const struct estimate totals[2], enum pd_timing timing)
 {
 	put_total(b, "# Total before: ", &totals[BEFORE], timing);
@@ -303,6 +312,8 @@ static void put_event(struct printer *p, const struct runs runs[2], const struct
 	put_text(b, changes->is_counted
 			? "'; a * marks a change that sampling noise does not explain\n"
 			: "'; the number of samples is unknown, and so is the noise\n");
+	put_filters(b, "# Filters before: ", &runs[BEFORE].sum);
+	put_filters(b, "# Filters after:  ", h);
 	put_totals(b, totals, timing);
 
 	size_t start = b->size;
