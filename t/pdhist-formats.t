@@ -28,6 +28,11 @@ test_expect_success 'folded stacks add up, and have no keys but their functions'
 	test_expect_code 1 pdhist -s comm -i "$FORMATS/stacks.folded" >out 2>err && grep "no key comm" err
 '
 
+test_expect_success 'folded stacks with two counts cost a warning, and a name that ends in a number none' '
+	printf "main;parse 10 20\nmain;emit 5 5\n" | pdhist >out 2>err && grep "two numbers.*--diff" err &&
+	printf "main;worker 1 20\nmain;emit 5\n" | pdhist >out 2>err && test_must_be_empty err
+'
+
 test_expect_success 'a text may be compressed, in UTF-16, or have a BOM, CRLF or CR' '
 	folded -i "$FORMATS/stacks.folded" >expected &&
 	for change in gzip zstd "iconv -t UTF-16" "sed s/$/\\r/" "tr \\n \\r" "sed 1s/^/\\xef\\xbb\\xbf/" \
@@ -138,6 +143,11 @@ test_expect_success JSON 'in a .cpuprofile a sample lasts until the next, and id
 	rows period,srcline -s srcline --symbol-filter größe -i "$FORMATS/app.cpuprofile" >actual &&
 	lines_are actual "2000000 | a.js:8" "1000000 | a.js:9" &&
 	folded --wall -i "$FORMATS/app.cpuprofile" | grep -x "(idle) 1000000"
+'
+
+test_expect_success JSON 'a regular expression is no function of JavaScript' '
+	sed "s/(garbage collector)/RegExp: a+b/" "$FORMATS/app.cpuprofile" | folded -e cpu-clock >actual &&
+	grep -Fx "RegExp: a+b 1000000" actual
 '
 
 test_expect_success JSON 'bad JSON is named by its line' '

@@ -85,24 +85,22 @@ static json_object *parse_json(struct byte_stream *s)
 	return root;
 }
 
-/* The caller frees it. */
-
 /*
- * V8's own entries, such as "(garbage collector)", keep their names.  Positions tell namesakes
- * apart.
+ * V8's own entries, such as "(garbage collector)" and "RegExp: a+b", keep their names.  Positions
+ * tell namesakes apart.
  */
 static struct node *node_new(json_object *json)
 {
 	const json_object *frame = member(json, "callFrame");
 	const char *name = text_of(frame, "functionName");
+	bool is_own = *name == '(' || strncmp(name, "RegExp: ", strlen("RegExp: ")) == 0;
 	struct node *node = pd_alloc(1, sizeof(*node));
 
 	node->json = json;
 	node->file = pd_js_path(text_of(frame, "url"));
 	node->is_idle = !*node->file && strcmp(name, "(idle)") == 0;
 	node->is_placed = !*node->file && strcmp(name, "(root)") == 0;
-	node->symbol =
-	    !*node->file && *name == '(' ? pd_strdup(name) : pd_js_symbol(name, node->file);
+	node->symbol = !*node->file && is_own ? pd_strdup(name) : pd_js_symbol(name, node->file);
 	if (*node->file)
 		node->variant =
 		    pd_js_variant(json_object_get_int(member(frame, "lineNumber")) + INT64_C(1),

@@ -32,7 +32,8 @@ static bool knows_line(char *line)
 	return take_count(line);
 }
 
-/* The flame graph tools mark the kernel's frames by "_[k]", inlined ones by "_[i]", and JIT code.
+/*
+ * The flame graph tools mark the kernel's frames by "_[k]", inlined ones by "_[i]", and JIT code.
  */
 static struct named_frame frame_of(struct profile *p, char *name, size_t size)
 {
@@ -68,10 +69,17 @@ static void add_stack(struct profile *p, char *stack, struct pd_row row)
 	}
 }
 
+static bool ends_in_number(const char *stack)
+{
+	const char *blank = strrchr(stack, ' ');
+
+	return blank && !blank[1 + strspn(blank + 1, digits)];
+}
+
 static void read_folded(struct byte_stream *s, struct profile *p)
 {
 	struct pd_row row = { .event = profile_event(p, "folded", NULL) };
-	bool has_rounded = false;
+	bool has_rounded = false, has_two_counts = true;
 
 	for (char *line, *count, *fraction; (line = byte_stream_line(s));) {
 		if (!*line || format_is_comment(line))
@@ -90,9 +98,14 @@ static void read_folded(struct byte_stream *s, struct profile *p)
 			row.period += fraction[1] >= '5';
 			has_rounded |= fraction[1 + strspn(fraction + 1, "0")] != '\0';
 		}
+		has_two_counts = has_two_counts && ends_in_number(line);
 		if (row.period)
 			add_stack(p, line + strspn(line, " \t"), row);
 	}
+	if (has_two_counts && p->hist.events.items[row.event].all.period)
+		pd_warn("%s: each line ends in two numbers, and the first is taken as part of a "
+			"name; to compare two profiles, count each and use pdprint --diff",
+			s->in->name);
 	if (has_rounded)
 		pd_warn("%s: counts are rounded to whole numbers; use a smaller unit to keep their "
 			"fractions",
