@@ -33,7 +33,8 @@ struct session {
 	struct control control; /* which has the pipeline */
 	bool has_failed;	/* the output has, so the events are off */
 
-	/* On the monotonic clock.  Counting began at `start`; the others are when things are due.
+	/*
+	 * On the monotonic clock.  Counting began at `start`; the others are when things are due.
 	 */
 	uint64_t start, begin, tick, end, cpu_check, pass;
 };

@@ -25,7 +25,8 @@ static inline uint32_t pd_bucket_of(uint64_t length)
 	return (shift << PD_BUCKET_BITS) + (uint32_t)(length >> shift);
 }
 
-/* The place of that bucket, which is at `low` or later.  A new one is empty: the caller fills it.
+/*
+ * The place of that bucket, which is at `low` or later.  A new one is empty: the caller fills it.
  */
 size_t pd_distribution_place(struct pd_distribution *d, uint32_t number, size_t low);
 

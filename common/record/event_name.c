@@ -235,7 +235,8 @@ static size_t unmodified_length(const char *name)
 							   : strlen(name);
 }
 
-/* The other modifiers say how it is sampled.  H is the default, which perf only sometimes writes.
+/*
+ * The other modifiers say how it is sampled.  H is the default, which perf only sometimes writes.
  */
 bool pd_event_names_match(const char *a, const char *b)
 {

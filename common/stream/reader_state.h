@@ -46,7 +46,8 @@ bool pd_reader_begins_as_magic(const unsigned char *bytes, size_t size); /* as f
 /* Try to have size bytes at hand.  It may block, and move the window. */
 bool pd_reader_have(struct pd_reader *in, struct pd_source *from, size_t size);
 
-/* The header and payload size of the record so far into the window, whose bytes stay as they are.
+/*
+ * The header and payload size of the record so far into the window, whose bytes stay as they are.
  */
 struct pd_record pd_reader_header(const struct pd_source *from, size_t at, bool foreign,
 				  uint64_t *payload);

@@ -24,7 +24,8 @@ bool format_is_json(struct pd_cursor start)
 	return true;
 }
 
-/* A text is in a format if half of its first lines are, so that a bad first line costs only itself.
+/*
+ * A text is in a format if half of its first lines are, so that a bad first line costs only itself.
  */
 static bool knows_text(const struct format *format, struct pd_cursor start, char newline)
 {

@@ -306,7 +306,8 @@ static void end_sample(struct parser *r)
 	r->frames.count = 0;
 }
 
-/* A tracepoint's text comes first, and a frame after it is set off by two blanks or is 16 digits.
+/*
+ * A tracepoint's text comes first, and a frame after it is set off by two blanks or is 16 digits.
  */
 static char *find_frame(char *text, bool is_tracepoint)
 {

@@ -108,7 +108,8 @@ static void put_numbers(struct pd_buffer *b, const struct field *f)
 		pd_put_varint(b, f->value);
 }
 
-/* The sums of the sample whose bytes begin at `start` in raw.  They stay there only if it is new.
+/*
+ * The sums of the sample whose bytes begin at `start` in raw.  They stay there only if it is new.
  */
 static uint64_t *sums_of(struct parser *r, size_t start)
 {
@@ -131,7 +132,8 @@ static uint64_t *sums_of(struct parser *r, size_t start)
 	return &r->values.items[r->values.count - r->width];
 }
 
-/* A raw sample is its location ids, then a 0, which is no id, and then each label after its size.
+/*
+ * A raw sample is its location ids, then a 0, which is no id, and then each label after its size.
  */
 static void take_sample(struct parser *r, struct pd_cursor message)
 {

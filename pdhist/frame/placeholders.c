@@ -176,7 +176,8 @@ void replace_placeholders(struct symbolizer *s, const struct replacement *replac
 	uint32_t *frames = rebuild_frames(s, replacements, known), *nodes = NULL;
 
 	pinned_renumber(&s->pinned.frames, frames);
-	/* A histogram with detail goes through merge() next, which adds up what has become equal.
+	/*
+	 * A histogram with detail goes through merge() next, which adds up what has become equal.
 	 */
 	if (h->flags & PD_HIST_DETAIL && !s->inlines) {
 		rename_nodes(h, frames);

@@ -131,7 +131,8 @@ static bool warn_of_latency(const struct pd_hist *hist)
 	return warned;
 }
 
-/* For --rotate: write the records to a dated file.  False, after an error message, if that fails.
+/*
+ * For --rotate: write the records to a dated file.  False, after an error message, if that fails.
  */
 static bool rotate_save(const struct options *opt, const struct pd_hist *hist,
 			const struct pd_buffer *records)

@@ -1,4 +1,5 @@
-/* The language runtimes whose functions have frames of their own, each in a dso such as [python].
+/*
+ * The language runtimes whose functions have frames of their own, each in a dso such as [python].
  */
 #pragma once
 

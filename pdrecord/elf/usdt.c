@@ -56,7 +56,8 @@ static bool name_register(const char *name, char whole[8])
 	return false;
 }
 
-/* "name", "name+8" or "8+name", before "(%rip)".  The kernel's own "@+OFFSET" gives 0 on some 6.1.
+/*
+ * "name", "name+8" or "8+name", before "(%rip)".  The kernel's own "@+OFFSET" gives 0 on some 6.1.
  */
 static char *fetch_variable(const struct binary *b, const struct usdt_probe *usdt, const char *text)
 {

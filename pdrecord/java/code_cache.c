@@ -12,7 +12,8 @@ struct nmethod {
 	uint64_t scopes, metadata;
 };
 
-/* The segment map has a byte for each segment: how many to step back, 0 at a block, or 255 if free.
+/*
+ * The segment map has a byte for each segment: how many to step back, 0 at a block, or 255 if free.
  */
 static uint64_t blob_at(struct view *v, const struct jvm *vm, uint64_t pc)
 {

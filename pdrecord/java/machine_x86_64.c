@@ -61,7 +61,8 @@ static bool follows_push(const unsigned char code[3])
 	       !memcmp(code, "\x48\x8b\xec", 3) || !memcmp(code, "\x48\x89\xe5", 3);
 }
 
-/* A method's stubs for its own calls run on the callee's behalf, so its frame is then the caller.
+/*
+ * A method's stubs for its own calls run on the callee's behalf, so its frame is then the caller.
  */
 static bool guess_in_method(struct java_walk *w, struct java_site *top)
 {

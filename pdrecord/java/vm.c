@@ -66,7 +66,8 @@ static uint64_t exported(const struct search *s, const char *table, const char *
 	return address ? view_word(s->memory, *address) : 0;
 }
 
-/* The entry that has this name, or JVM_ENTRY_COUNT.  An older name counts only for want of a newer.
+/*
+ * The entry that has this name, or JVM_ENTRY_COUNT.  An older name counts only for want of a newer.
  */
 static size_t entry_named(const struct jvm *vm, const char *name)
 {

@@ -187,7 +187,8 @@ static enum ending walk(struct java_walk *w, struct cursor *c, uint64_t bcp)
 	return ending;
 }
 
-/* Check all the cached sites at once.  False if any was stale, so that the walk must be made again.
+/*
+ * Check all the cached sites at once.  False if any was stale, so that the walk must be made again.
  */
 static bool sites_hold(struct java_walk *w)
 {

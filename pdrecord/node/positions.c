@@ -2,7 +2,8 @@
 
 enum { FUNCTION_ENTRY = -1, AT_ONCE = 16 << 10 };
 
-/* Both numbers are 1 more than their values.  The low bit marks a position that is not in a script.
+/*
+ * Both numbers are 1 more than their values.  The low bit marks a position that is not in a script.
  */
 struct source_position position_of_word(uint64_t word)
 {
@@ -41,14 +42,16 @@ struct source_position position_at(const struct heap *h, struct remote_bytes tab
 	return position_of_word(word);
 }
 
-/* Until there is a table, the field holds 0 or an oddball, whose first field is no small integer.
+/*
+ * Until there is a table, the field holds 0 or an oddball, whose first field is no small integer.
  */
 struct remote_bytes bytecode_positions(const struct heap *h, uint64_t bytecode)
 {
 	return heap_bytes(h, view_word(h->memory, bytecode + h->v8->version.bytecode_positions));
 }
 
-/* The first four codes are prefixes, which widen the operands of the next by two and four in turn.
+/*
+ * The first four codes are prefixes, which widen the operands of the next by two and four in turn.
  */
 static uint32_t size_of_bytecode(const struct heap *h, uint64_t at)
 {

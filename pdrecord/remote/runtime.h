@@ -22,7 +22,8 @@ struct frame_registers sampled_registers(const struct sampled_thread *thread);
 /* A word of its stack, which ends at `end`; or 0 if the address is not on that. */
 uint64_t sampled_stack_word(const struct sampled_thread *thread, uint64_t address, uint64_t end);
 
-/* The caller of a frame that ends with the caller's frame pointer, at fp, and the return address.
+/*
+ * The caller of a frame that ends with the caller's frame pointer, at fp, and the return address.
  */
 struct frame_registers sampled_caller(const struct sampled_thread *thread, uint64_t fp,
 				      uint64_t end);

@@ -14,7 +14,8 @@ struct maps {
 bool maps_read(struct maps *maps, int32_t pid, int32_t tid);
 void maps_free(struct maps *maps);
 
-/* Open the very file that is mapped, not whatever has its name by now.  -1 and errno if we cannot.
+/*
+ * Open the very file that is mapped, not whatever has its name by now.  -1 and errno if we cannot.
  */
 int maps_open_file(const struct maps *maps, const struct pd_mmap *map);
 

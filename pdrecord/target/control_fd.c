@@ -87,7 +87,8 @@ static bool is_start_of(const char *text, const char *whole)
 	return strlen(text) < strlen(whole) && strncmp(text, whole, strlen(text)) == 0;
 }
 
-/* How long to wait for more of a line that has no end yet: PD_NEVER if it is only half a command.
+/*
+ * How long to wait for more of a line that has no end yet: PD_NEVER if it is only half a command.
  */
 static uint64_t timeout_for(const char *line, const struct names *names)
 {

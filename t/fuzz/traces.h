@@ -7,7 +7,8 @@
 #include "pdauxdecode/dispatch.h"
 #include "t/fuzz/fuzz.h"
 
-/* A recording, through the decoder and the dump.  Other kinds would refuse the letters, and exit.
+/*
+ * A recording, through the decoder and the dump.  Other kinds would refuse the letters, and exit.
  */
 static inline int fuzz_trace(const uint8_t *data, size_t size, const struct aux_decoder *decoder,
 			     const char *letters)
