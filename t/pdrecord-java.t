@@ -82,6 +82,23 @@ for jdk in ${JDKS:-$(dirname "$(realpath "$(command -v javac)")")}; do
 		has_share ";Scenes.main;Scenes.store;ZBarrier" "(store|unknown.);ZBarrier" 90
 	'
 
+	test_expect_success "JDK $version: C1's check of a subtype has its true callers" '
+		record -XX:TieredStopAtLevel=1 -XX:-Inline Scenes subtypes && folded -q -i out.data >stacks &&
+		has_share ";Scenes.main;Scenes.tests;Scenes.test;" slow_subtype_check 90 &&
+		has_share ";Scenes.main;Scenes.tests;Scenes.test[; ]" ";Scenes.test[; ]" 97
+	'
+
+	test_expect_success "JDK $version: so has the linker of a method handle" '
+		record -XX:TieredStopAtLevel=1 -XX:-Inline Scenes handles && folded -q -i out.data >stacks &&
+		has_share ";Scenes.main;Scenes.handles;Scenes.handled;" "MethodHandle.(linkToStatic|invokeBasic) " 80
+	'
+
+	# The VM makes this stub late, in room that it had first given to the interpreter.
+	[ "$version" -lt 25 ] || test_expect_success "JDK $version: so has the barrier at a method's entry" '
+		WITHIN="-F 1999" record -XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=0.01 Scenes entries &&
+		folded -q -i out.data >stacks && has_share ";Scenes.main;Scenes.enter;" nmethod_stub_entry_barrier 60
+	'
+
 	test_expect_success "JDK $version: a frame that the interpreter is filling has its callers" '
 		record -Xint Scenes calls && folded -q -i out.data >stacks &&
 		has_share ";Scenes.main;" ";Interpreter [0-9]" 75

@@ -162,7 +162,7 @@ static void add_chunk(struct java_walk *w, uint64_t chunk, uint64_t anchor)
 		uint64_t pc = view_word(v, link + 8), fp = relative(v, link, 0);
 		struct java_frame frame = { .anchor = anchor };
 
-		if (jvm_is_interpreter(w->vm, pc)) {
+		if (java_is_interpreter(w, pc)) {
 			frame.method = view_word(v, fp - 8 * (uint64_t)-slots.method);
 			frame.bcp = view_word(v, fp - 8 * (uint64_t)-slots.bcp);
 			sp = relative(v, fp, slots.locals) + 8 >= end
@@ -184,7 +184,7 @@ static bool is_return_to_java(struct java_walk *w, uint64_t pc)
 {
 	const struct java_site *site = java_site_at(&w->code, w->memory, w->vm, pc, true);
 
-	return jvm_is_interpreter(w->vm, pc) || (site && site->is_call);
+	return java_is_interpreter(w, pc) || (site && site->is_call);
 }
 
 /* After the arguments comes the frame that entered the continuation, and that points to it. */

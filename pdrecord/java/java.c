@@ -101,6 +101,10 @@ static bool read_frames(void *state, const void *process, const struct sampled_t
 {
 	struct cache *cache = state;
 	const struct jvm *vm = process;
+
+	view_announce(thread->memory, vm->interpreter_queue + vm->at[JVM_QUEUE_SIZE],
+		      sizeof(int32_t));
+
 	uint64_t java_thread = find_thread(cache, vm, thread);
 
 	if (!java_thread)

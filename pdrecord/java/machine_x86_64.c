@@ -8,7 +8,8 @@
 
 enum { REGISTER_AX = 0, REGISTER_R13 = 21 };
 enum { PUSHES_MAX = 24, SCAN_WORDS = 512, BARRIER_BYTES = 384 };
-enum { CALL = 0xe8, CALL_INDIRECT = 0xff, JUMP = 0xe9, JUMP_SHORT = 0xeb, POP_RBP = 0x5d };
+enum { CALL = 0xe8, CALL_SIZE = 5, CALL_INDIRECT = 0xff, JUMP = 0xe9, JUMP_SHORT = 0xeb };
+enum { POP = 0x58, POP_RBP = 0x5d, HIGH_REGISTER = 0x41 };
 
 const bool java_knows_machine = true;
 
@@ -19,20 +20,46 @@ struct interpreter_slots java_interpreter_slots(const struct jvm *vm)
 				: (struct interpreter_slots){ -1, -3, -7, -8 };
 }
 
-/* What a call just before pc leads to: its target, UINT64_MAX if that is in a register, or 0. */
-static uint64_t target_of_call(struct java_walk *w, uint64_t pc)
+uint64_t java_call_target(struct java_walk *w, uint64_t pc)
 {
-	unsigned char code[5];
+	unsigned char code[CALL_SIZE];
 
 	view_read(w->memory, pc - sizeof(code), code, sizeof(code));
 	if (code[3] == CALL_INDIRECT && code[4] >> 3 == 0xd0 >> 3)
-		return UINT64_MAX;
+		return JAVA_ANY_TARGET;
 	return code[0] == CALL ? pc + (uint64_t)(int64_t)(int32_t)pd_load32(code + 1) : 0;
 }
 
-bool java_follows_call(struct java_walk *w, uint64_t pc)
+/*
+ * C1 puts the arguments of some stubs below its frame, and takes them off right after the call: by
+ * two pops after the check of a subtype, and by "add rsp, N" after a barrier of ZGC.
+ */
+uint64_t java_popped_at(struct java_walk *w, uint64_t pc)
 {
-	return target_of_call(w, pc);
+	unsigned char code[5];
+	uint64_t popped = 0;
+
+	view_read(w->memory, pc, code, sizeof(code));
+	if (!memcmp(code, "\x48\x83\xc4", 3))
+		return code[4] == POP_RBP ? 0 : code[3];
+	for (size_t at = 0; popped < 16 && code[at] != POP_RBP; at++, popped += 8) {
+		at += code[at] == HIGH_REGISTER;
+		if (code[at] >> 3 != POP >> 3)
+			break;
+	}
+	return popped;
+}
+
+/* The barrier at a method's entry pushes -1 before it makes its frame. */
+struct frame_registers java_caller_of_stub(struct java_walk *w, uint64_t fp)
+{
+	struct frame_registers caller = sampled_caller(w->thread, fp, w->stack_base);
+
+	if (caller.pc == UINT64_MAX) {
+		caller.pc = java_stack_word(w, caller.sp);
+		caller.sp += 8;
+	}
+	return caller;
 }
 
 /*
@@ -79,7 +106,11 @@ static bool guess_in_method(struct java_walk *w, struct java_site *top)
 	if (at.sp % 16 == 0 && (code[0] == POP_RBP || (top->in_prologue && follows_push(code))) &&
 	    try_slot(w, top, at.sp, at.sp + 8, true, CALLEE_JAVA))
 		return true;
-	for (uint64_t pushed = at.sp % 16; pushed <= 8 * (uint64_t)PUSHES_MAX; pushed += 16)
+
+	uint64_t popped = java_popped_at(w, at.pc + (code[0] == CALL ? CALL_SIZE : 0));
+
+	for (uint64_t pushed = popped + (at.sp + popped) % 16; pushed <= 8 * (uint64_t)PUSHES_MAX;
+	     pushed += 16)
 		if (try_slot(w, top, at.sp, slot + pushed, !top->in_prologue, CALLEE_JAVA))
 			return true;
 	/* An intrinsic that takes more room keeps the old stack pointer in a register. */
@@ -151,29 +182,41 @@ static bool guess_in_interpreter(struct java_walk *w, struct java_site *top)
 	       try_slot(w, top, at.sp, at.sp, false, CALLEE_JAVA);
 }
 
-/* A stub that was entered by a jump or a trap has none, and the next would skip a frame. */
-static bool may_return_from(struct java_walk *w, const struct java_site *stub, uint64_t pc)
+/* The call's target if that word of the stack is a return address into generated code; else 0. */
+static uint64_t target_at(struct java_walk *w, uint64_t slot)
 {
-	uint64_t target = jvm_heap_of(w->vm, pc) ? target_of_call(w, pc) : 0;
+	uint64_t pc = java_stack_word(w, slot);
 
-	return target == UINT64_MAX ||
-	       target - stub->blob < jvm_get(w->memory, w->vm, JVM_BLOB_SIZE, stub->blob);
+	return jvm_heap_of(w->vm, pc) ? java_call_target(w, pc) : 0;
 }
 
-/* A stub's frame holds little but what it has pushed, and then its return address. */
+/*
+ * A stub's frame holds little but what it has pushed, and then its return address.  One that was
+ * entered by a jump or a trap has none, and the next would skip a frame.  So would any call through
+ * a register that lies beyond a call of the stub itself.
+ */
 static bool guess_in_stub(struct java_walk *w, struct java_site *top)
 {
-	uint64_t sp = sampled_registers(w->thread).sp;
+	uint64_t sp = sampled_registers(w->thread).sp, fp = sampled_registers(w->thread).fp;
+	uint64_t size = jvm_get(w->memory, w->vm, JVM_BLOB_SIZE, top->blob);
+	bool has_met_own = target_at(w, sp) - top->blob < size;
+	/* While a frame is taken down, only rbp still says where it ends. */
+	uint64_t end = fp - sp < top->frame_size ? fp + 16 : sp + top->frame_size;
 
 	if (try_slot(w, top, sp, sp, false, CALLEE_OTHER) ||
 	    (top->frame_size && !top->in_prologue &&
-	     try_slot(w, top, sp, sp + top->frame_size - 8, true, CALLEE_OTHER)) ||
+	     try_slot(w, top, sp, end - 8, true, CALLEE_OTHER)) ||
 	    guess_in_transit(w, top))
 		return true;
-	for (uint64_t slot = sp + 8; slot < sp + 8 * (uint64_t)SCAN_WORDS; slot += 8)
-		if (may_return_from(w, top, java_stack_word(w, slot)) &&
+	for (uint64_t slot = sp + 8; slot < sp + 8 * (uint64_t)SCAN_WORDS; slot += 8) {
+		uint64_t target = target_at(w, slot);
+		bool is_own = target - top->blob < size;
+
+		if ((is_own || (target == JAVA_ANY_TARGET && !has_met_own)) &&
 		    try_slot(w, top, sp, slot, true, CALLEE_OTHER))
 			return true;
+		has_met_own |= is_own;
+	}
 	return false;
 }
 
@@ -207,8 +250,7 @@ static bool guess_in_leaf(struct java_walk *w)
 	uint64_t sp = sampled_registers(w->thread).sp;
 
 	for (uint64_t slot = sp; slot < sp + 8 * (uint64_t)SCAN_WORDS; slot += 8) {
-		uint64_t pc = java_stack_word(w, slot),
-			 target = jvm_heap_of(w->vm, pc) ? target_of_call(w, pc) : 0;
+		uint64_t pc = java_stack_word(w, slot), target = target_at(w, slot);
 
 		if (!target || jvm_heap_of(w->vm, target))
 			continue;
@@ -232,7 +274,7 @@ bool java_guess_callers(struct java_walk *w, struct java_site *top)
 {
 	if (!top)
 		return guess_in_leaf(w);
-	if (jvm_is_interpreter(w->vm, sampled_registers(w->thread).pc))
+	if (java_is_interpreter(w, sampled_registers(w->thread).pc))
 		return guess_in_interpreter(w, top);
 	return top->kind == SITE_METHOD ? guess_in_method(w, top)
 					: top->kind != SITE_CONTINUATION && guess_in_stub(w, top);

@@ -68,7 +68,10 @@ static uint32_t line_of(struct view *v, const struct jvm *vm, struct java_scope 
 	return best;
 }
 
-/* Where the pointer to a part's symbol is; 0 if the class names no source file. */
+/*
+ * Where the pointer to a part's symbol is; 0 if there is no source file.  A method handle's linker
+ * has a pool of its own, too short for its class's index of that file.
+ */
 static uint64_t slot_of(struct view *v, const struct jvm *vm, uint64_t method, enum part part)
 {
 	uint64_t constant = jvm_get(v, vm, JVM_METHOD_CONST, method);
@@ -83,7 +86,9 @@ static uint64_t slot_of(struct view *v, const struct jvm *vm, uint64_t method, e
 			 : jvm_has(vm, JVM_POOL_SOURCE) ? jvm_get(v, vm, JVM_POOL_SOURCE, pool)
 							: jvm_get(v, vm, JVM_CLASS_SOURCE, class);
 
-	return index ? pool + vm->at[JVM_POOL_SIZE] + 8 * index : 0;
+	return index && index < jvm_get(v, vm, JVM_POOL_LENGTH, pool)
+		   ? pool + vm->at[JVM_POOL_SIZE] + 8 * index
+		   : 0;
 }
 
 /* Each loop reads only what the one before it has announced. */

@@ -185,7 +185,7 @@ static bool read_code_cache(struct view *v, struct jvm *vm)
 	if (!queue)
 		return false;
 	vm->interpreter = jvm_get(v, vm, JVM_QUEUE_START, queue);
-	vm->interpreter_size = jvm_get(v, vm, JVM_QUEUE_SIZE, queue);
+	vm->interpreter_queue = queue;
 	vm->version = jvm_has(vm, JVM_OLD_HEAP) ? 8 : (unsigned)jvm_get(v, vm, JVM_VERSION, 0);
 	if (jvm_has(vm, JVM_OLD_HEAP)) {
 		add_heap(v, vm, jvm_get(v, vm, JVM_OLD_HEAP, 0));

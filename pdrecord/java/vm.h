@@ -47,6 +47,7 @@
 	X(CONST_NAME, "ConstMethod::_name_index")                                                  \
 	X(CONST_SIGNATURE, "ConstMethod::_signature_index")                                        \
 	X(POOL_SIZE, "ConstantPool")                                                               \
+	X(POOL_LENGTH, "ConstantPool::_length") \
 	X(POOL_CLASS, "ConstantPool::_pool_holder")                                                \
 	X(CLASS_NAME, "Klass::_name")                                                              \
 	X(SYMBOL_LENGTH, "Symbol::_length")                                                        \
@@ -119,8 +120,9 @@ struct jvm {
 	uint64_t own_code;		/* an address in libjvm.so */
 	unsigned version;		/* the JDK's, such as 21 */
 
-	uint64_t call_stub_return; /* where Java returns to C++ */
-	uint64_t interpreter, interpreter_size;
+	uint64_t call_stub_return;  /* where Java returns to C++ */
+	uint64_t interpreter;	    /* where its code begins */
+	uint64_t interpreter_queue; /* has its size, which the VM trims once it has made the code */
 	size_t nr_heaps;
 	struct code_heap {
 		uint64_t start, size, segmap;
@@ -158,11 +160,6 @@ static inline uint64_t jvm_get(struct view *v, const struct jvm *vm, enum jvm_en
 static inline bool jvm_has(const struct jvm *vm, enum jvm_entry entry)
 {
 	return vm->width[entry];
-}
-
-static inline bool jvm_is_interpreter(const struct jvm *vm, uint64_t pc)
-{
-	return pc - vm->interpreter < vm->interpreter_size;
 }
 
 /* The part of the code cache that pc is in, or NULL. */

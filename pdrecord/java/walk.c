@@ -25,6 +25,7 @@ struct cursor {
 	enum callee callee;
 	uint64_t start;	  /* of the current run */
 	bool is_anchored; /* the VM itself gave `at` */
+	bool is_guess;	  /* no step from a method to its caller has been made yet */
 };
 
 uint64_t java_stack_word(struct java_walk *w, uint64_t address)
@@ -73,7 +74,7 @@ static bool take_anchor(struct java_walk *w, struct cursor *c, uint64_t anchor)
 				      jvm_get(w->memory, w->vm, JVM_ANCHOR_FP, anchor) };
 
 	at.pc = at.pc ? at.pc : java_stack_word(w, at.sp - 8);
-	*c = (struct cursor){ at, CALLEE_OTHER, at.sp, true };
+	*c = (struct cursor){ at, CALLEE_OTHER, at.sp, .is_anchored = true };
 	return at.sp;
 }
 
@@ -110,6 +111,7 @@ static enum ending step_interpreted(struct java_walk *w, struct cursor *c, uint6
 	c->at = caller_by_fp(w, fp);
 	c->at.sp = sender_sp;
 	c->callee = CALLEE_JAVA;
+	c->is_guess = false;
 	return GOES_ON;
 }
 
@@ -129,6 +131,29 @@ static struct java_site *site_of(struct java_walk *w, const struct cursor *c)
 	return original && original->blob == site->blob ? original : site;
 }
 
+/*
+ * A stale frame can lie just where the true one does, and then has true callers.  So the call that
+ * returns to pc must not lead to C, nor to another compiled method.  A stub may lead to any, and so
+ * may a native method, as it can be a method handle's linker.
+ */
+static bool may_reach(struct java_walk *w, struct java_site *caller, uint64_t pc, uint64_t method)
+{
+	if (caller->callee == method)
+		return true;
+
+	uint64_t target = java_call_target(w, pc);
+
+	if (!jvm_heap_of(w->vm, target))
+		return !target || target == JAVA_ANY_TARGET || caller->is_call;
+
+	uint64_t called = java_compiled_method_at(w->memory, w->vm, target);
+
+	if (called && called != method)
+		return false;
+	caller->callee = method;
+	return true;
+}
+
 static enum ending step_over_barrier(struct java_walk *w, struct cursor *c)
 {
 	if (w->may_be_freezing)
@@ -145,11 +170,21 @@ static enum ending step_generated(struct java_walk *w, struct cursor *c)
 		return ENDS_WRONG;
 	if (site->kind == SITE_CONTINUATION && c->callee == CALLEE_JAVA)
 		return step_over_barrier(w, c);
+
+	const struct java_site *last =
+	    c->is_guess && w->frames.count ? w->frames.items[w->frames.count - 1].site : NULL;
+	uint64_t guessed = last ? last->method : 0;
+
 	*PD_PUSH(w->frames) = (struct java_frame){ site, .anchor = c->start };
-	if (!site->is_call && !c->is_anchored &&
-	    ((c->callee == CALLEE_JAVA && site->kind == SITE_METHOD && !site->is_native) ||
-	     !java_follows_call(w, c->at.pc)))
+	if (!site->is_call && !c->is_anchored) {
+		if ((c->callee == CALLEE_JAVA && site->kind == SITE_METHOD && !site->is_native) ||
+		    !java_call_target(w, c->at.pc))
+			return ENDS_WRONG;
+		c->at.sp += site->kind == SITE_METHOD ? java_popped_at(w, c->at.pc) : 0;
+	}
+	if (guessed && !may_reach(w, site, c->at.pc, guessed))
 		return ENDS_WRONG;
+	c->is_guess &= !guessed;
 	if (site->kind == SITE_UPCALL)
 		return jvm_has(w->vm, JVM_UPCALL_ANCHOR)
 			   ? leave_run(w, c,
@@ -159,7 +194,8 @@ static enum ending step_generated(struct java_walk *w, struct cursor *c)
 			   : ENDS_CUT;
 	if (!site->frame_size && c->at.fp < c->at.sp)
 		return ENDS_WRONG;
-	c->at = caller_by_fp(w, site->frame_size ? c->at.sp + site->frame_size - 16 : c->at.fp);
+	c->at = site->frame_size ? caller_by_fp(w, c->at.sp + site->frame_size - 16)
+				 : java_caller_of_stub(w, c->at.fp);
 	c->callee = site->kind == SITE_METHOD ? CALLEE_JAVA : CALLEE_OTHER;
 	return GOES_ON;
 }
@@ -180,8 +216,8 @@ static enum ending walk(struct java_walk *w, struct cursor *c, uint64_t bcp)
 				w->vm->at[JVM_WRAPPER_ANCHOR]);
 			continue;
 		}
-		ending = jvm_is_interpreter(w->vm, c->at.pc) ? step_interpreted(w, c, bcp)
-							     : step_generated(w, c);
+		ending = java_is_interpreter(w, c->at.pc) ? step_interpreted(w, c, bcp)
+							  : step_generated(w, c);
 		c->is_anchored &= !was_anchored;
 	}
 	return ending;
@@ -278,12 +314,12 @@ bool java_try_caller(struct java_walk *w, struct java_site *top, uint64_t start,
 		     struct frame_registers caller, enum callee callee)
 {
 	return jvm_heap_of(w->vm, caller.pc) &&
-	       try_walk(w, top, (struct cursor){ caller, callee, start, false }, 0);
+	       try_walk(w, top, (struct cursor){ caller, callee, start, .is_guess = true }, 0);
 }
 
 bool java_try_interpreted(struct java_walk *w, struct frame_registers at, uint64_t bcp)
 {
-	return try_walk(w, NULL, (struct cursor){ at, CALLEE_OTHER, at.sp, false }, bcp);
+	return try_walk(w, NULL, (struct cursor){ at, CALLEE_OTHER, .start = at.sp }, bcp);
 }
 
 /* A site from the cache may be stale, and is then made anew. */
@@ -309,6 +345,7 @@ void java_walk_thread(struct java_walk *w, const struct jvm *vm,
 	w->named = named;
 	w->java_thread = java_thread;
 	w->stack_base = jvm_get(w->memory, vm, JVM_THREAD_STACK_BASE, java_thread);
+	w->interpreter_size = jvm_get(w->memory, vm, JVM_QUEUE_SIZE, vm->interpreter_queue);
 	w->steps_left = STEPS_MAX;
 	code_cache_trim(&w->code);
 
@@ -321,11 +358,16 @@ void java_walk_thread(struct java_walk *w, const struct jvm *vm,
 	if (has_anchor && c.at.sp >= sp && try_walk(w, NULL, c, 0))
 		return;
 
-	struct java_site *top = jvm_heap_of(vm, pc) ? interrupted_site(w, pc) : NULL;
+	if (!jvm_heap_of(vm, pc)) {
+		if (!has_anchor)
+			java_guess_callers(w, NULL);
+		return;
+	}
+
+	struct java_site *top = interrupted_site(w, pc);
 
 	w->may_be_freezing |= top && top->is_native;
-
-	if (((top || !has_anchor) && java_guess_callers(w, top)) || !top)
+	if (!top || java_guess_callers(w, top))
 		return;
 	begin(w, top, sp);
 	cut_run(w, sp);

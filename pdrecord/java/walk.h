@@ -29,7 +29,7 @@ struct java_walk { /* zero it to begin */
 	const struct sampled_thread *thread;
 	struct view *memory;
 	struct named_frames *named;
-	uint64_t java_thread, stack_base;
+	uint64_t java_thread, stack_base, interpreter_size;
 	size_t steps_left;
 	bool may_be_freezing; /* frames may then be both on the stack and in the heap */
 };
@@ -41,6 +41,11 @@ void java_walk_thread(struct java_walk *w, const struct jvm *vm,
 void java_walk_free(struct java_walk *w);
 
 /* For the machine's file, and for continuations. */
+
+static inline bool java_is_interpreter(const struct java_walk *w, uint64_t pc)
+{
+	return pc - w->vm->interpreter < w->interpreter_size;
+}
 
 bool java_may_step(struct java_walk *w); /* to one more frame, within the limits */
 
@@ -70,7 +75,15 @@ struct interpreter_slots {
 
 struct interpreter_slots java_interpreter_slots(const struct jvm *vm);
 
-bool java_follows_call(struct java_walk *w, uint64_t pc);
+#define JAVA_ANY_TARGET UINT64_MAX /* of a call through a register */
+
+uint64_t java_call_target(struct java_walk *w, uint64_t pc); /* of one just before pc; or 0 */
+
+/* The bytes that a method's code at pc is about to pop, and that lie below its frame. */
+uint64_t java_popped_at(struct java_walk *w, uint64_t pc);
+
+/* For a stub whose blob gives no size of frame. */
+struct frame_registers java_caller_of_stub(struct java_walk *w, uint64_t fp);
 
 /* Guess at the callers of a thread that the VM has no last frame for.  False if no guess holds. */
 bool java_guess_callers(struct java_walk *w, struct java_site *top);

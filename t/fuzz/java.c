@@ -4,7 +4,7 @@
 #include "t/fuzz/remote.h"
 
 enum { SEGMAP = 0xf00, HEAP = 0x1000, HEAP_SIZE = 0x2000, SHIFT = 8, INTERPRETER = 0x1400 };
-enum { CALL_STUB_RETURN = 0x1600 };
+enum { CALL_STUB_RETURN = 0x1600, QUEUE = 0x5400 };
 
 struct header {
 	uint32_t version, registers[REGISTERS_MAX];
@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct jvm vm = { .version = header->version,
 			  .call_stub_return = BASE + CALL_STUB_RETURN,
 			  .interpreter = BASE + INTERPRETER,
-			  .interpreter_size = 1 << SHIFT,
+			  .interpreter_queue = BASE + QUEUE,
 			  .nr_heaps = 1,
 			  .heaps = { { BASE + HEAP, HEAP_SIZE, BASE + SEGMAP, SHIFT } },
 			  .continuations = { .current = 8,

@@ -196,7 +196,7 @@ def java() -> Iterator[bytes]:
            "PC_SCOPE": 8, "BLOCK_SIZE": 0x40, "BLOCK_USED": 0, "WRAPPER_SLOT": 2, "SYMBOL_LENGTH": 0,
            "SYMBOL_BODY": 8}
     absent = {"THREAD_LIST", "NMETHOD_IMMUTABLE"}
-    blob, interpreter, stub, sp = 0x1040, 0x1400, 0x1600, 0x6000
+    blob, interpreter, stub, queue, sp = 0x1040, 0x1400, 0x1600, 0x5400, 0x6000
     thread, method, const, pool, klass, symbol, kind, code = range(0x3000, 0x5000, 0x400)
     fields = {
         thread: {"THREAD_STACK_BASE": base + 0x7000, "THREAD_STACK_SIZE": 0x2000},
@@ -204,10 +204,11 @@ def java() -> Iterator[bytes]:
                "NMETHOD_METHOD": base + method, "NMETHOD_STUBS": 0x3C0, "NMETHOD_PCS": code - blob,
                "NMETHOD_DEPENDENCIES": code - blob + 32, "NMETHOD_SCOPES": base + code + 32,
                "NMETHOD_METADATA": code - blob + 40},
+        queue: {"QUEUE_SIZE": 0x100},
         method: {"METHOD_CONST": base + const},
         const: {"CONST_POOL": base + pool, "CONST_CODE_SIZE": 8, "CONST_NAME": 40, "CONST_SIGNATURE": 40,
                 "CONST_FLAGS": at["CONST_HAS_LINES"]},
-        pool: {"POOL_CLASS": base + klass},
+        pool: {"POOL_CLASS": base + klass, "POOL_LENGTH": 41},
         klass: {"CLASS_NAME": base + symbol},
     }
     words = {owner + at[name]: value for owner, all_of in fields.items() for name, value in all_of.items()}
