@@ -45,7 +45,7 @@ for jdk in ${JDKS:-$(dirname "$(realpath "$(command -v javac)")")}; do
 	export jdk classes
 
 	test_expect_success "JDK $version: every stack is as the VM itself has it" '
-		record Scenes interpreted inlined deoptimised thread && agrees &&
+		record Scenes interpreted inlined deoptimised thread interpreted thread && agrees &&
 		grep ";JavaMain;.*;Scenes.main;Scenes.outer;Scenes.middle;Scenes.leaf;Scenes.spin" stacks
 	'
 

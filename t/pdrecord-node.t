@@ -59,11 +59,12 @@ for node in ${NODES:-node}; do
 	version=$("$node" --version)
 	export node
 
-	# With no compiler; with all but the last; with all; and with all at once.
+	# With no compiler; with all but the last; with all; and with all at once.  A stack comes twice,
+	# as a preempted thread that holds the lock on the mappings can keep one from being read.
 	for flags in '--no-opt --no-maglev --no-sparkplug' '--no-opt --always-sparkplug' --sparkplug \
 		'--no-concurrent-recompilation --no-concurrent-osr'; do
 		test_expect_success "$version $flags: every stack is as V8 itself has it" "
-			record $flags \"\$SCENES\" plain hot callback later worker && agrees
+			record $flags \"\$SCENES\" plain hot callback later worker plain callback later worker && agrees
 		"
 	done
 
