@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "pdrecord/node/maglev.h"
 #include "pdrecord/node/positions.h"
+#include "pdrecord/node/translation.h"
 
 enum { CACHE_BYTES_MAX = 24 << 20, CODE_SIZE_MAX = 1 << 20, INLINED_MAX = 256 };
 
@@ -132,9 +132,18 @@ void js_announce_frame(struct js_code_cache *c, const struct heap *h, const stru
 	v->failed = had_failed;
 }
 
+/* Before Node 24, the word before a function's name leads to its bytecode, or to baseline code. */
+static uint64_t bytecode_of(const struct heap *h, uint64_t shared)
+{
+	uint64_t word = view_word(h->memory, shared + (uint64_t)h->v8->at[V8_SHARED_NAME] - 8);
+	uint64_t baseline = heap_object_of(h, word, V8_TYPE_CODE);
+
+	return baseline ? data_word(h, baseline) : word;
+}
+
 /* False if there is no record of a call there. */
-static bool name_maglev(struct js_code_cache *c, const struct heap *h, struct js_code code,
-			uint64_t data, struct named_frames *named)
+static bool name_call(struct js_code_cache *c, const struct heap *h, struct js_code code,
+		      uint64_t data, struct named_frames *named)
 {
 	struct translated_frame frames[TRANSLATED_MAX];
 	int64_t index = h->v8->at[V8_DEOPT_LITERALS];
@@ -142,22 +151,27 @@ static bool name_maglev(struct js_code_cache *c, const struct heap *h, struct js
 		       (uint32_t)view_int(h->memory, code.object + h->v8->version.code_size);
 	uint64_t literals = heap_object(h, heap_item(h, data, index)).address;
 	uint64_t protected = heap_object(h, heap_item(h, data, index - 1)).address;
-	size_t count = maglev_frames(h, end, data, code.offset + 1, frames);
+	size_t count = translation_frames(h, (struct safepoints){ end, code.kind == CODE_MAGLEV },
+					  data, code.offset + 1, frames);
 
 	for (size_t n = count; n-- && !h->memory->failed;) {
 		uint64_t shared =
 		    heap_object_of(h, heap_item(h, literals, frames[n].shared), V8_TYPE_SHARED);
-		uint64_t bytecode = heap_object_of(h, heap_item(h, protected, frames[n].bytecode),
-						   V8_TYPE_BYTECODE);
 
 		h->memory->failed |= !shared;
-		if (shared)
-			js_name_function(&c->scripts, h, shared,
-					 bytecode ? position_at(h, bytecode_positions(h, bytecode),
-								frames[n].bytecode_offset)
-							.offset
-						  : -1,
-					 named);
+		if (!shared)
+			break;
+
+		uint64_t word = frames[n].bytecode < 0
+				    ? bytecode_of(h, shared)
+				    : heap_item(h, protected, frames[n].bytecode);
+		uint64_t bytecode = heap_object_of(h, word, V8_TYPE_BYTECODE);
+		struct remote_bytes positions =
+		    bytecode ? bytecode_positions(h, bytecode) : (struct remote_bytes){ 0 };
+
+		js_name_function(&c->scripts, h, shared,
+				 position_at(h, positions, frames[n].bytecode_offset).offset,
+				 named);
 	}
 	return count;
 }
@@ -192,6 +206,7 @@ static void name_optimised(struct js_code_cache *c, const struct heap *h, struct
 /* What names a frame, and the key by which the names are cached. */
 struct identity {
 	struct js_code code;
+	bool is_interrupted;
 	uint64_t data;	 /* of optimised code; or else: */
 	uint64_t shared; /* and if its place in the bytecode is known: */
 	uint64_t bytecode;
@@ -203,7 +218,7 @@ struct identity {
 static bool identify(struct js_code_cache *c, const struct heap *h, const struct js_frame *frame,
 		     struct identity *id)
 {
-	*id = (struct identity){ .bytecode_offset = -1 };
+	*id = (struct identity){ .is_interrupted = frame->is_interrupted, .bytecode_offset = -1 };
 	if (frame->pc)
 		id->code = js_code_at(c, h, frame->pc);
 	if (id->code.kind > CODE_BASELINE) {
@@ -240,7 +255,7 @@ static void name(struct js_code_cache *c, const struct heap *h, const struct ide
 	int32_t offset = id->bytecode_offset, position = -1;
 
 	if (id->data) {
-		if (id->code.kind != CODE_MAGLEV || !name_maglev(c, h, id->code, id->data, frames))
+		if (id->is_interrupted || !name_call(c, h, id->code, id->data, frames))
 			name_optimised(c, h, id->code, id->data, frames);
 		return;
 	}

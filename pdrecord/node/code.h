@@ -14,10 +14,11 @@ struct js_code {
 	uint32_t offset; /* of the address that was asked for */
 };
 
-/* The words of a frame.  The last two mean something only if it is interpreted, and may be 0. */
+/* The words of a frame.  Those of its bytecode mean something only if it is interpreted. */
 struct js_frame {
 	uint64_t pc; /* within an instruction of generated code, or else 0 */
 	uint64_t function, bytecode, bytecode_offset;
+	bool is_interrupted; /* at pc, which is otherwise within a call */
 };
 
 struct js_code_cache { /* zero it to begin */

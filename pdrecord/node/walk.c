@@ -43,9 +43,10 @@ static bool is_builtin(const struct js_walk *w, uint64_t pc)
 
 static struct js_frame frame_at(const struct js_walk *w, uint64_t fp, uint64_t pc)
 {
-	return (struct js_frame){ is_builtin(w, pc) ? 0 : pc, slot_word(w, fp, V8_FRAME_FUNCTION),
-				  slot_word(w, fp, V8_FRAME_BYTECODE),
-				  slot_word(w, fp, V8_FRAME_OFFSET) };
+	return (struct js_frame){ .pc = is_builtin(w, pc) ? 0 : pc,
+				  .function = slot_word(w, fp, V8_FRAME_FUNCTION),
+				  .bytecode = slot_word(w, fp, V8_FRAME_BYTECODE),
+				  .bytecode_offset = slot_word(w, fp, V8_FRAME_OFFSET) };
 }
 
 static bool is_interpreted(const struct js_walk *w, const struct js_frame *frame)
@@ -56,6 +57,7 @@ static bool is_interpreted(const struct js_walk *w, const struct js_frame *frame
 static void add(struct js_walk *w, struct cursor *c, uint64_t start, struct js_frame frame,
 		const char *label)
 {
+	frame.is_interrupted = frame.pc == w->thread->registers[REGISTER_PC];
 	*PD_PUSH(w->frames) = (struct walked_frame){ frame, label, w->named->stack.ranges.count };
 	c->start = c->start ? c->start : start;
 }

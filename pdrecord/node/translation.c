@@ -1,8 +1,8 @@
-#include "pdrecord/node/maglev.h"
+#include "pdrecord/node/translation.h"
 
 enum { SAFEPOINTS_MAX = 1 << 16, OPERATIONS_MAX = 1 << 16, OPERANDS_MAX = 8 };
 
-/* The first opcodes begin JavaScript frames, and the first two of those interpreted ones. */
+/* Four opcodes in a row begin JavaScript frames, and the first two of those interpreted ones. */
 enum { INTERPRETED_OPCODES = 2, FRAME_OPCODES = 4 };
 
 struct operation {
@@ -20,13 +20,14 @@ static uint32_t next_field(const struct heap *h, uint64_t *at, size_t size)
 }
 
 /*
- * The table of safepoints follows the code, and its header gives the sizes of an entry's fields.  A
- * frame that has been deoptimised returns to the entry's trampoline.  Gives -1 if there is none.
+ * The table's header gives the sizes of an entry's fields.  A frame that has been deoptimised
+ * returns to the entry's trampoline, which lies beyond all calls.  Gives -1 if there is none.
  */
-static int64_t deoptimisation_at(const struct heap *h, uint64_t table, uint32_t offset)
+static int64_t deoptimisation_at(const struct heap *h, struct safepoints table, uint32_t offset)
 {
-	enum { HEADER_SIZE = 16 };
-	uint64_t header = table + h->v8->version.safepoint_count, at = table + HEADER_SIZE;
+	enum { MAGLEV_HEADER_SIZE = 16 };
+	uint64_t header = table.address + h->v8->version.safepoint_count;
+	uint64_t at = table.is_maglev ? table.address + MAGLEV_HEADER_SIZE : header + 8;
 	uint32_t count = next_field(h, &header, 4), sizes = next_field(h, &header, 4);
 	size_t registers_size = sizes >> 1 & 7, pc_size = sizes >> 4 & 7,
 	       index_size = sizes >> 7 & 7;
@@ -38,7 +39,9 @@ static int64_t deoptimisation_at(const struct heap *h, uint64_t table, uint32_t 
 
 		if (pc == offset || trampoline == offset + 1)
 			return (int64_t)index - 1;
-		at += 1 + registers_size;
+		if (pc > offset)
+			break;
+		at += table.is_maglev + registers_size;
 	}
 	return -1;
 }
@@ -62,12 +65,12 @@ static int32_t signed_operand(uint32_t operand)
  * A translation begins with the distance back to the one that it builds on, and its numbers of
  * frames.  The last opcode, or a byte beyond it, says how many operations are as in that one.
  */
-size_t maglev_frames(const struct heap *h, uint64_t code_end, uint64_t data, uint32_t offset,
-		     struct translated_frame frames[TRANSLATED_MAX])
+size_t translation_frames(const struct heap *h, struct safepoints table, uint64_t data,
+			  uint32_t offset, struct translated_frame frames[TRANSLATED_MAX])
 {
 	enum { ENTRIES_AFTER_INLININGS = 4, ENTRY_ITEMS = 3, ENTRY_TRANSLATION = 1 };
 	const struct v8 *v8 = h->v8;
-	int64_t entry = v8->nr_opcodes ? deoptimisation_at(h, code_end, offset) : -1;
+	int64_t entry = v8->nr_opcodes ? deoptimisation_at(h, table, offset) : -1;
 	struct remote_bytes own = heap_bytes(h, heap_item(h, data, 0)), basis;
 	size_t count = 0;
 
@@ -98,8 +101,8 @@ size_t maglev_frames(const struct heap *h, uint64_t code_end, uint64_t data, uin
 			op = old;
 			same--;
 		}
-		left -= op.code < FRAME_OPCODES;
-		if (op.code < INTERPRETED_OPCODES)
+		left -= op.code - v8->version.frame_opcode < FRAME_OPCODES;
+		if (op.code - v8->version.frame_opcode < INTERPRETED_OPCODES)
 			frames[count++] = (struct translated_frame){
 				signed_operand(op.operands[0]), signed_operand(op.operands[1]),
 				v8->version.major >= 13 ? signed_operand(op.operands[2]) : -1
