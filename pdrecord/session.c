@@ -312,6 +312,7 @@ int session_run(const struct options *opt, struct target *target, struct event_l
 
 	prepare(&s);
 	describe(&s, pmus);
+	queue_release(s.queue);
 
 	if (opt->command && !command_start(&s.command)) {
 		queue_abandon(s.queue);

@@ -33,14 +33,14 @@ struct queue {
 	STAILQ_HEAD(, block) blocks;
 	size_t size, actions;
 	struct pd_buffer spare; /* a written block's memory, which saves page faults */
-	bool closing;
+	bool is_released, closing;
 };
 
 /* NULL at the end. */
 static struct block *take(struct queue *q)
 {
 	pthread_mutex_lock(&q->lock);
-	while (STAILQ_EMPTY(&q->blocks) && !q->closing)
+	while ((STAILQ_EMPTY(&q->blocks) || !q->is_released) && !q->closing)
 		pthread_cond_wait(&q->filled, &q->lock);
 
 	struct block *block = STAILQ_FIRST(&q->blocks);
@@ -155,6 +155,14 @@ void queue_start(struct queue *q)
 	errno = pthread_create(&q->thread, NULL, run, q);
 	if (errno)
 		pd_fail_errno("cannot start a thread");
+}
+
+void queue_release(struct queue *q)
+{
+	pthread_mutex_lock(&q->lock);
+	q->is_released = true;
+	pthread_mutex_unlock(&q->lock);
+	pthread_cond_signal(&q->filled);
 }
 
 void queue_abandon(struct queue *q)

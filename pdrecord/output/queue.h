@@ -13,6 +13,9 @@ struct queue *queue_new(const struct options *opt);
 /* Once the recording is sure to begin, and after signals_catch(). */
 void queue_start(struct queue *q);
 
+/* Nothing is written until then, so that the first byte tells a script that recording has begun. */
+void queue_release(struct queue *q);
+
 /* Under --last, before the first push: records go to window, which this takes over. */
 void queue_divert(struct queue *q, struct window *window);
 
