@@ -14,7 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	unsigned char *memory = map_input(data, size);
 	const struct header *header = (const struct header *)memory;
-	struct v8 v8 = { .version = { 13, 6, 0, 8, 16, 24, 32, 8, 16, 52, 56, 24, 3, 8, 4, false },
+	struct v8 v8 = { .version = { 13, 6, 0, 8, 16, 24, 32, 8, 16, 52, 56, 24, 3, 8, 4, 0,
+				      false },
 			 .text = BUILTINS,
 			 .text_size = BUILTINS,
 			 .nr_bytecodes = BYTECODES,
