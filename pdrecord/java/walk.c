@@ -158,6 +158,7 @@ static enum ending step_over_barrier(struct java_walk *w, struct cursor *c)
 {
 	if (w->may_be_freezing)
 		return ENDS_CUT;
+	c->is_guess = false;
 	c->at = java_add_frozen_frames(w, c->at.sp, c->start);
 	return c->at.pc ? GOES_ON : ENDS_CUT;
 }
