@@ -38,16 +38,6 @@ static uint64_t blob_at(struct view *v, const struct jvm *vm, uint64_t pc)
 	return 0;
 }
 
-uint64_t java_compiled_method_at(struct view *v, const struct jvm *vm, uint64_t pc)
-{
-	uint64_t blob = blob_at(v, vm, pc);
-	char name[sizeof("nmethod") + 1] = "";
-
-	if (blob)
-		view_text(v, jvm_get(v, vm, JVM_BLOB_NAME, blob), name, sizeof(name));
-	return strcmp(name, "nmethod") == 0 ? jvm_get(v, vm, JVM_NMETHOD_METHOD, blob) : 0;
-}
-
 /* No two compilations have the same id. */
 static uint64_t fingerprint_of(struct view *v, const struct jvm *vm, const struct java_site *site)
 {
@@ -190,7 +180,6 @@ static void describe_method(struct code_cache *c, struct view *v, const struct j
 	int64_t offset = (int64_t)(pc - m.code);
 	uint64_t next = find_pc(v, vm, &m, offset + !is_return);
 
-	site->method = m.method;
 	site->in_stubs = pc - site->blob >= jvm_get(v, vm, JVM_NMETHOD_STUBS, site->blob);
 	site->original_pc = (int32_t)jvm_get(v, vm, JVM_NMETHOD_ORIGINAL_PC, site->blob);
 	c->scopes.count = 0;

@@ -18,7 +18,6 @@ enum site_kind {
 struct java_site {
 	enum site_kind kind;
 	uint64_t blob;
-	uint64_t method;     /* that was compiled; or 0 */
 	uint64_t frame_size; /* in bytes, with the return address; 0 if the blob gives none */
 	bool is_call;	/* the VM has a record of a call of Java, or of itself, that returns here */
 	bool is_native; /* a method with no bytecode, whose calls the VM keeps no record of */
@@ -27,7 +26,6 @@ struct java_site {
 	int32_t original_pc;	    /* where a deoptimised frame keeps its true pc, from its sp */
 	struct named_frames frames; /* innermost first */
 
-	uint64_t callee; /* the last method that its call was shown to reach */
 	uint64_t fingerprint;
 	bool is_stale;
 };
@@ -45,9 +43,6 @@ struct code_cache { /* zero it to begin */
  */
 struct java_site *java_site_at(struct code_cache *c, struct view *v, const struct jvm *vm,
 			       uint64_t pc, bool is_return);
-
-/* The method whose bytecode was compiled to the code at pc, or 0.  This is not cached. */
-uint64_t java_compiled_method_at(struct view *v, const struct jvm *vm, uint64_t pc);
 
 /*
  * Whether its blob is still there.  If not, it becomes stale.  Announce several to check them at

@@ -244,7 +244,10 @@ static uint64_t saved_by_barrier(struct java_walk *w, uint64_t pc)
 	return 0;
 }
 
-/* Java calls some C functions, such as the clock, without telling the VM. */
+/*
+ * Java calls some C functions, such as the clock, without telling the VM.  A native method always
+ * tells it, so a return address into one is stale.
+ */
 static bool guess_in_leaf(struct java_walk *w)
 {
 	uint64_t sp = sampled_registers(w->thread).sp;
@@ -255,16 +258,19 @@ static bool guess_in_leaf(struct java_walk *w)
 		if (!target || jvm_heap_of(w->vm, target))
 			continue;
 
+		struct java_site *site = java_site_at(&w->code, w->memory, w->vm, pc, true);
+
+		if (!site || (site->is_native && java_site_holds(w->memory, w->vm, site)))
+			continue;
+
+		bool is_thawing = site->kind == SITE_CONTINUATION;
 		uint64_t saved = saved_by_barrier(w, pc);
 		struct frame_registers method = { pc, slot + 8 + saved, 0 };
 
 		if ((saved && java_try_caller(w, NULL, slot + 8, method, CALLEE_OTHER)) ||
 		    try_slot(w, NULL, slot + 8, slot, true, CALLEE_OTHER))
 			return true;
-
-		const struct java_site *site = java_site_at(&w->code, w->memory, w->vm, pc, true);
-
-		if (site && site->kind == SITE_CONTINUATION)
+		if (is_thawing)
 			break;
 	}
 	return false;

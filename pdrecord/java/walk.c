@@ -25,7 +25,6 @@ struct cursor {
 	enum callee callee;
 	uint64_t start;	  /* of the current run */
 	bool is_anchored; /* the VM itself gave `at` */
-	bool is_guess;	  /* no step from a method to its caller has been made yet */
 };
 
 uint64_t java_stack_word(struct java_walk *w, uint64_t address)
@@ -74,7 +73,7 @@ static bool take_anchor(struct java_walk *w, struct cursor *c, uint64_t anchor)
 				      jvm_get(w->memory, w->vm, JVM_ANCHOR_FP, anchor) };
 
 	at.pc = at.pc ? at.pc : java_stack_word(w, at.sp - 8);
-	*c = (struct cursor){ at, CALLEE_OTHER, at.sp, .is_anchored = true };
+	*c = (struct cursor){ at, CALLEE_OTHER, at.sp, true };
 	return at.sp;
 }
 
@@ -111,7 +110,6 @@ static enum ending step_interpreted(struct java_walk *w, struct cursor *c, uint6
 	c->at = caller_by_fp(w, fp);
 	c->at.sp = sender_sp;
 	c->callee = CALLEE_JAVA;
-	c->is_guess = false;
 	return GOES_ON;
 }
 
@@ -131,34 +129,10 @@ static struct java_site *site_of(struct java_walk *w, const struct cursor *c)
 	return original && original->blob == site->blob ? original : site;
 }
 
-/*
- * A stale frame can lie just where the true one does, and then has true callers.  So the call that
- * returns to pc must not lead to C, nor to another compiled method.  A stub may lead to any, and so
- * may a native method, as it can be a method handle's linker.
- */
-static bool may_reach(struct java_walk *w, struct java_site *caller, uint64_t pc, uint64_t method)
-{
-	if (caller->callee == method)
-		return true;
-
-	uint64_t target = java_call_target(w, pc);
-
-	if (!jvm_heap_of(w->vm, target))
-		return !target || target == JAVA_ANY_TARGET || caller->is_call;
-
-	uint64_t called = java_compiled_method_at(w->memory, w->vm, target);
-
-	if (called && called != method)
-		return false;
-	caller->callee = method;
-	return true;
-}
-
 static enum ending step_over_barrier(struct java_walk *w, struct cursor *c)
 {
 	if (w->may_be_freezing)
 		return ENDS_CUT;
-	c->is_guess = false;
 	c->at = java_add_frozen_frames(w, c->at.sp, c->start);
 	return c->at.pc ? GOES_ON : ENDS_CUT;
 }
@@ -171,11 +145,6 @@ static enum ending step_generated(struct java_walk *w, struct cursor *c)
 		return ENDS_WRONG;
 	if (site->kind == SITE_CONTINUATION && c->callee == CALLEE_JAVA)
 		return step_over_barrier(w, c);
-
-	const struct java_site *last =
-	    c->is_guess && w->frames.count ? w->frames.items[w->frames.count - 1].site : NULL;
-	uint64_t guessed = last ? last->method : 0;
-
 	*PD_PUSH(w->frames) = (struct java_frame){ site, .anchor = c->start };
 	if (!site->is_call && !c->is_anchored) {
 		if ((c->callee == CALLEE_JAVA && site->kind == SITE_METHOD && !site->is_native) ||
@@ -183,9 +152,6 @@ static enum ending step_generated(struct java_walk *w, struct cursor *c)
 			return ENDS_WRONG;
 		c->at.sp += site->kind == SITE_METHOD ? java_popped_at(w, c->at.pc) : 0;
 	}
-	if (guessed && !may_reach(w, site, c->at.pc, guessed))
-		return ENDS_WRONG;
-	c->is_guess &= !guessed;
 	if (site->kind == SITE_UPCALL)
 		return jvm_has(w->vm, JVM_UPCALL_ANCHOR)
 			   ? leave_run(w, c,
@@ -315,12 +281,12 @@ bool java_try_caller(struct java_walk *w, struct java_site *top, uint64_t start,
 		     struct frame_registers caller, enum callee callee)
 {
 	return jvm_heap_of(w->vm, caller.pc) &&
-	       try_walk(w, top, (struct cursor){ caller, callee, start, .is_guess = true }, 0);
+	       try_walk(w, top, (struct cursor){ caller, callee, start, false }, 0);
 }
 
 bool java_try_interpreted(struct java_walk *w, struct frame_registers at, uint64_t bcp)
 {
-	return try_walk(w, NULL, (struct cursor){ at, CALLEE_OTHER, .start = at.sp }, bcp);
+	return try_walk(w, NULL, (struct cursor){ at, CALLEE_OTHER, at.sp, false }, bcp);
 }
 
 /* A site from the cache may be stale, and is then made anew. */
