@@ -78,6 +78,11 @@ for node in ${NODES:-node}; do
 		grep ";js::wasm;(wasm);js::b;js::spin" names >/dev/null && ! grep wasm:// names
 	'
 
+	test_expect_success "$version: a builtin keeps its frame where it is inlined" '
+		record --no-concurrent-recompilation --no-concurrent-osr "$SCENES" mapped && agrees &&
+		has_share ";js::each:[^;]*;js::map:;js::spin:" ";js::spin:[^;]*;js::burn:" 95
+	'
+
 	test_expect_success "$version: code that has no file is named by its URL, and never by its text" '
 		record "$SCENES" urls && grep -q ";js::marked:named.js;js::burn" stacks &&
 		grep -q ";js::inline:data:text/javascript;js::burn" stacks && ! grep -ac "js::[[:print:]]*secret" out.data &&

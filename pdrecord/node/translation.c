@@ -2,7 +2,7 @@
 
 enum { SAFEPOINTS_MAX = 1 << 16, OPERATIONS_MAX = 1 << 16, OPERANDS_MAX = 8 };
 
-/* Four opcodes in a row begin JavaScript frames, and the first two of those interpreted ones. */
+/* Four opcodes in a row begin JavaScript frames: two interpreted ones, and two of builtins. */
 enum { INTERPRETED_OPCODES = 2, FRAME_OPCODES = 4 };
 
 struct operation {
@@ -101,12 +101,17 @@ size_t translation_frames(const struct heap *h, struct safepoints table, uint64_
 			op = old;
 			same--;
 		}
-		left -= op.code - v8->version.frame_opcode < FRAME_OPCODES;
-		if (op.code - v8->version.frame_opcode < INTERPRETED_OPCODES)
-			frames[count++] = (struct translated_frame){
-				signed_operand(op.operands[0]), signed_operand(op.operands[1]),
-				v8->version.major >= 13 ? signed_operand(op.operands[2]) : -1
-			};
+
+		uint32_t kind = op.code - v8->version.frame_opcode;
+		bool has_bytecode = kind < INTERPRETED_OPCODES && v8->version.major >= 13;
+
+		if (kind >= FRAME_OPCODES)
+			continue;
+		left--;
+		frames[count++] =
+		    (struct translated_frame){ signed_operand(op.operands[0]),
+					       signed_operand(op.operands[1]),
+					       has_bytecode ? signed_operand(op.operands[2]) : -1 };
 	}
 	return left || own.at > own.end ? 0 : count;
 }
