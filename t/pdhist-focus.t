@@ -49,7 +49,8 @@ test_expect_success '--max-stack cuts what the three have left' '
 test_expect_success 'the heading says what was left out' '
 	given stacks && pdhist --focus emit -i in.data | pdprint >out &&
 	grep -x "# Filters: --focus emit, which left out 86.67%" out &&
-	pdhist --focus emit -i in.data -o focused.hist && pdhist --hide copy -i in.data | pdprint --diff focused.hist >out &&
+	pdhist --focus emit -i in.data -o focused.hist &&
+	pdhist --hide copy -i in.data | cat in.hist - | pdprint --diff focused.hist >out &&
 	grep -x "# Filters before: --focus emit" out && grep -x "# Filters after:  --hide copy" out
 '
 

@@ -111,3 +111,17 @@ uint32_t pd_hist_find_event(const struct pd_hist *h, const char *name, const boo
 			return n;
 	return alike;
 }
+
+void pd_hist_add_filters(struct pd_hist *h, const char *filters)
+{
+	enum { DESCRIPTION_MAX = 1000 };
+	const char *old = pd_hist_text(h, h->filters);
+
+	if (!filters || strstr(old, filters) || strlen(old) > DESCRIPTION_MAX)
+		return;
+
+	char *text = pd_format("%s%s%s", old, *old ? "; " : "", filters);
+
+	h->filters = pd_hist_string(h, text);
+	free(text);
+}

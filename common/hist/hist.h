@@ -177,6 +177,9 @@ static inline void pd_hist_add_distribution(struct pd_hist *h, uint32_t row,
 
 void pd_hist_drop_rows(struct pd_hist *h);
 
+/* Add that description of filters to the histogram's own.  NULL adds nothing. */
+void pd_hist_add_filters(struct pd_hist *h, const char *filters);
+
 static inline const char *pd_hist_text(const struct pd_hist *h, uint32_t string)
 {
 	return (const char *)h->text.data + h->strings.items[string];

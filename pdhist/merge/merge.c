@@ -254,20 +254,6 @@ static void add_rows(struct merger *m)
 		pd_hist_settle_rows(m->to);
 }
 
-void merge_filters(struct pd_hist *to, const char *filters)
-{
-	enum { DESCRIPTION_MAX = 1000 };
-	const char *old = pd_hist_text(to, to->filters);
-
-	if (!filters || strstr(old, filters) || strlen(old) > DESCRIPTION_MAX)
-		return;
-
-	char *text = pd_format("%s%s%s", old, *old ? "; " : "", filters);
-
-	to->filters = pd_hist_string(to, text);
-	free(text);
-}
-
 /* Each host, and each boot, has its own clock, so times are brought together by their dates. */
 static void add_times(struct merger *m)
 {
@@ -301,8 +287,8 @@ static void add_totals(struct merger *m)
 		to->flags |= PD_HIST_DETAIL;
 		time_slices_widen(to, from->slice);
 	}
-	merge_filters(to, pd_hist_text(from, from->filters));
-	merge_filters(to, m->opt->filter.description);
+	pd_hist_add_filters(to, pd_hist_text(from, from->filters));
+	pd_hist_add_filters(to, m->opt->filter.description);
 	pd_losses_add(&to->losses, &from->losses);
 	add_times(m);
 	for (size_t n = 0; n < from->thread_counts.count; n++) {

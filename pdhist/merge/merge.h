@@ -13,6 +13,3 @@ uint32_t merge_known_keys(const struct pd_hist *from, const struct options *opt)
 /* host is the name in the source's header, for rows that have none. */
 void merge(struct pd_hist *to, struct time_slices *slices, const struct pd_hist *from,
 	   const char *host, struct options *opt);
-
-/* Add that description of filters to the histogram's own.  NULL adds nothing. */
-void merge_filters(struct pd_hist *to, const char *filters);

@@ -234,7 +234,7 @@ void report_add(struct report *report, const struct pd_reader *in, const struct 
 void report_note(struct report *report, const char *cut)
 {
 	if (report->begun)
-		merge_filters(&report->total, cut);
+		pd_hist_add_filters(&report->total, cut);
 }
 
 void report_skip(struct report *report, const struct pd_reader *in)

@@ -95,6 +95,7 @@ static uint32_t *append(struct pd_hist *to, const struct pd_hist *from)
 	append_rows(to, from, &m);
 	to->flags |= from->flags;
 	to->single_keys = 0;
+	pd_hist_add_filters(to, pd_hist_text(from, from->filters));
 	pd_losses_add(&to->losses, &from->losses);
 	free(m.strings);
 	free(m.objects);
