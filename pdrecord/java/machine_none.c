@@ -9,10 +9,10 @@ struct interpreter_slots java_interpreter_slots(const struct jvm *vm)
 	return (struct interpreter_slots){ 0 };
 }
 
-uint64_t java_call_target(struct java_walk *w, uint64_t pc)
+bool java_follows_call(struct java_walk *w, uint64_t pc)
 {
 	(void)w, (void)pc;
-	return 0;
+	return false;
 }
 
 uint64_t java_popped_at(struct java_walk *w, uint64_t pc)

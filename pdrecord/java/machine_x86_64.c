@@ -20,14 +20,20 @@ struct interpreter_slots java_interpreter_slots(const struct jvm *vm)
 				: (struct interpreter_slots){ -1, -3, -7, -8 };
 }
 
-uint64_t java_call_target(struct java_walk *w, uint64_t pc)
+/* What a call just before pc leads to: its target, UINT64_MAX if that is in a register, or 0. */
+static uint64_t target_of_call(struct java_walk *w, uint64_t pc)
 {
 	unsigned char code[CALL_SIZE];
 
 	view_read(w->memory, pc - sizeof(code), code, sizeof(code));
 	if (code[3] == CALL_INDIRECT && code[4] >> 3 == 0xd0 >> 3)
-		return JAVA_ANY_TARGET;
+		return UINT64_MAX;
 	return code[0] == CALL ? pc + (uint64_t)(int64_t)(int32_t)pd_load32(code + 1) : 0;
+}
+
+bool java_follows_call(struct java_walk *w, uint64_t pc)
+{
+	return target_of_call(w, pc);
 }
 
 /*
@@ -187,7 +193,7 @@ static uint64_t target_at(struct java_walk *w, uint64_t slot)
 {
 	uint64_t pc = java_stack_word(w, slot);
 
-	return jvm_heap_of(w->vm, pc) ? java_call_target(w, pc) : 0;
+	return jvm_heap_of(w->vm, pc) ? target_of_call(w, pc) : 0;
 }
 
 /*
@@ -212,7 +218,7 @@ static bool guess_in_stub(struct java_walk *w, struct java_site *top)
 		uint64_t target = target_at(w, slot);
 		bool is_own = target - top->blob < size;
 
-		if ((is_own || (target == JAVA_ANY_TARGET && !has_met_own)) &&
+		if ((is_own || (target == UINT64_MAX && !has_met_own)) &&
 		    try_slot(w, top, sp, slot, true, CALLEE_OTHER))
 			return true;
 		has_met_own |= is_own;

@@ -47,7 +47,7 @@
 	X(CONST_NAME, "ConstMethod::_name_index")                                                  \
 	X(CONST_SIGNATURE, "ConstMethod::_signature_index")                                        \
 	X(POOL_SIZE, "ConstantPool")                                                               \
-	X(POOL_LENGTH, "ConstantPool::_length") \
+	X(POOL_LENGTH, "ConstantPool::_length")                                                    \
 	X(POOL_CLASS, "ConstantPool::_pool_holder")                                                \
 	X(CLASS_NAME, "Klass::_name")                                                              \
 	X(SYMBOL_LENGTH, "Symbol::_length")                                                        \

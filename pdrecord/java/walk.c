@@ -148,7 +148,7 @@ static enum ending step_generated(struct java_walk *w, struct cursor *c)
 	*PD_PUSH(w->frames) = (struct java_frame){ site, .anchor = c->start };
 	if (!site->is_call && !c->is_anchored) {
 		if ((c->callee == CALLEE_JAVA && site->kind == SITE_METHOD && !site->is_native) ||
-		    !java_call_target(w, c->at.pc))
+		    !java_follows_call(w, c->at.pc))
 			return ENDS_WRONG;
 		c->at.sp += site->kind == SITE_METHOD ? java_popped_at(w, c->at.pc) : 0;
 	}
@@ -324,7 +324,6 @@ void java_walk_thread(struct java_walk *w, const struct jvm *vm,
 	    has_anchor && state != vm->at[JVM_STATE_NATIVE] && state != vm->at[JVM_STATE_BLOCKED];
 	if (has_anchor && c.at.sp >= sp && try_walk(w, NULL, c, 0))
 		return;
-
 	if (!jvm_heap_of(vm, pc)) {
 		if (!has_anchor)
 			java_guess_callers(w, NULL);

@@ -75,9 +75,7 @@ struct interpreter_slots {
 
 struct interpreter_slots java_interpreter_slots(const struct jvm *vm);
 
-#define JAVA_ANY_TARGET UINT64_MAX /* of a call through a register */
-
-uint64_t java_call_target(struct java_walk *w, uint64_t pc); /* of one just before pc; or 0 */
+bool java_follows_call(struct java_walk *w, uint64_t pc);
 
 /* The bytes that a method's code at pc is about to pop, and that lie below its frame. */
 uint64_t java_popped_at(struct java_walk *w, uint64_t pc);
