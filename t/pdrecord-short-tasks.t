@@ -46,7 +46,7 @@ test_expect_success SAMPLING_ALL 'no two recordings have the same period, so non
 
 # A thread loses what it runs after its last sample, which is a quarter of a millisecond at most.
 test_expect_success USER_ONLY "without privileges, the tasks' own samples are thinned evenly" '
-	given tasks && unprivileged pdrecord --call-graph dwarf -e cpu-clock -o in.data -- ./tasks 400 5 0 1000 >spent &&
+	given tasks && unprivileged pdrecord --call-graph dwarf -e cpu-clock -o in.data -- ./tasks 400 5 0 2500 >spent &&
 	read -r first second steady <spent && folded -i in.data >stacks &&
 	is_about ";first" "$first" 15 && is_about ";steady" "$steady" 15 &&
 	listed period <in.data >periods && sort -u periods >actual && lines_are actual 4750000
