@@ -106,7 +106,7 @@ test_expect_success SAMPLING '--stat counts only the region' '
 	stage && pdrecord --stat -e task-clock -D -1 --control fifo:control,ack \
 		-o out.data -- ./actor e200 n :enable c50 :disable n l200 >clock &&
 	pdprint -i out.data | awk "/task-clock/ { print \$1 }" >>clock && cat clock &&
-	awk "{ exit \$3 < 45 || \$3 > \$2 - \$1 + 1 }" clock
+	awk "{ exit \$3 < 45 || \$3 > \$2 - \$1 + 1 || \$3 >= 200 }" clock
 '
 
 test_expect_success SAMPLING 'time while disabled is not a wait' '
