@@ -109,8 +109,7 @@ uint32_t profile_call(struct profile *p, uint32_t caller, const struct named_fra
 	    frame_of(p, frame, p->details, frame->is_inlined ? PD_FRAME_INLINED : 0));
 }
 
-/* Our own output under --wakers goes on past the function that waited.  0 if this stack does not.
- */
+/* Our output under --wakers goes on past the function that waited.  0 if this stack does not. */
 static uint32_t waiting_frame(const struct pd_hist *h, uint32_t stack)
 {
 	bool is_past_waker = false;

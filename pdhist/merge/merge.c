@@ -186,7 +186,7 @@ static bool is_in_time(const struct merger *m, const struct pd_row *row)
 	       range_filter_overlaps(&m->opt->filter.times, row->time, row->time + m->from->slice);
 }
 
-/* Under --hide, a row goes to its innermost function that is shown, in the mode of that code. */
+/* Under --hide, a row goes to a caller that is shown, in the mode of that code. */
 static struct pd_row without_hidden_leaf(const struct merger *m, struct pd_row row)
 {
 	const struct pd_hist *h = m->from;

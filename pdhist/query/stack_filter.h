@@ -30,5 +30,8 @@ static inline uint32_t stack_filter_own(const struct stack_filter *s, uint32_t s
 					       : stack;
 }
 
-/* The frame that a kept row is charged to: its own, or else its innermost that is not hidden. */
+/*
+ * The frame that a kept row is charged to: its own, or else its innermost that is not hidden.  That
+ * is an inlined one only if the event's rows may be, or if no other is left.
+ */
 uint32_t stack_filter_leaf(const struct stack_filter *s, const struct pd_row *row);

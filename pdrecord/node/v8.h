@@ -63,9 +63,9 @@ struct v8_version {
 	uint8_t code_data, code_positions, code_flags, code_size; /* in a Code */
 	uint8_t bytecode_positions;				  /* in a BytecodeArray */
 	uint8_t kind_regexp, marker_wasm;			  /* of a Code, and of a frame */
-	uint8_t safepoint_count;				  /* in the header of their table */
-	uint8_t frame_opcode;	/* the first of a translation's that begins a JavaScript frame */
-	bool has_breakable_bit; /* in a table of source positions */
+	uint8_t safepoint_count; /* in the header of a table of safepoints */
+	uint8_t frame_opcode;	 /* the first of a translation's that begins a JavaScript frame */
+	bool has_breakable_bit;	 /* in a table of source positions */
 };
 
 enum { V8_SCALES = 3, V8_BYTECODES_MAX = 256, V8_OPCODES_MAX = 128 };
